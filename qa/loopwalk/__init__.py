@@ -1,0 +1,1 @@
+"""A QA harness for command-line tools that keep state."""

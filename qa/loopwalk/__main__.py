@@ -1,0 +1,3 @@
+from loopwalk.cli.main import main
+
+main()

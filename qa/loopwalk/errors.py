@@ -1,0 +1,47 @@
+"""Expected failures, each with the exit status that it maps to."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    INTERRUPTED = 130
+
+
+class LoopwalkError(Exception):
+    """A failure that is shown as its message alone, with no traceback."""
+
+    status = Exit.INCONCLUSIVE
+
+
+class InputError(LoopwalkError):
+    """Something the user wrote is wrong. Each fault names the file, the place and the fix."""
+
+    status = Exit.BAD_INPUT
+
+    def __init__(self, *faults: str) -> None:
+        super().__init__(*faults)
+        self.faults = faults
+
+    def __str__(self) -> str:
+        return "\n".join(self.faults)
+
+
+class HarnessError(LoopwalkError):
+    """loopwalk could not do its work. It says nothing about the engine."""
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """The end of an "unknown name" message: the nearest valid name, or else the choices."""
+    from difflib import get_close_matches
+
+    choices = sorted(set(valid))
+    if nearest := get_close_matches(name, choices, n=1, cutoff=0.6):
+        return f"did you mean {nearest[0]!r}?"
+    if not choices:
+        return "none is declared"
+    return "choose from " + ", ".join(choices[:24]) + (", ..." if len(choices) > 24 else "")

@@ -1,0 +1,48 @@
+"""Running a program that the harness itself needs, such as git or npm."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+from loopwalk.errors import HarnessError
+from loopwalk.process.child import Child
+
+
+class Output(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode("utf-8", "replace").strip()
+
+    @property
+    def complaint(self) -> str:
+        """The last lines that the program printed about a failure."""
+        lines = (self.stderr or self.stdout).decode("utf-8", "replace").strip().splitlines()
+        return "\n".join(lines[-8:]) or f"exit status {self.code}"
+
+
+def run_helper(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float = 60,
+) -> Output:
+    """Run to the end, in the caller's environment unless `env` is given."""
+    with TemporaryFile() as feed, TemporaryFile() as out, TemporaryFile() as err:
+        feed.write(stdin)
+        feed.seek(0)
+        environment = os.environ if env is None else env
+        with Child(argv, cwd=cwd, env=environment, stdin=feed, stdout=out, stderr=err) as child:
+            ended = child.wait(timeout)
+        if ended.timed_out:
+            raise HarnessError(f"{argv[0]} did not finish within {timeout:g} s")
+        out.seek(0)
+        err.seek(0)
+        return Output(ended.code, out.read(), err.read())

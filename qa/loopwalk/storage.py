@@ -1,0 +1,42 @@
+"""Atomic writes, and the folders where loopwalk keeps its own files."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from loopwalk.errors import HarnessError
+
+
+def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -> None:
+    """Replace `path` whole or not at all. An existing file keeps its mode, and a link its target."""
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    real = Path(os.path.realpath(path))
+    draft = real.with_name(f".{real.name[:80]}.{os.urandom(6).hex()}.tmp")
+    try:
+        if path.is_char_device() or path.is_fifo():  # /dev/stdout must be written, not replaced
+            path.write_bytes(data)
+            return
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with open(draft, "xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if mode is not None:
+            draft.chmod(mode)
+        elif real.exists():
+            draft.chmod(real.stat().st_mode & 0o7777)
+        os.replace(draft, real)
+    except OSError as error:
+        raise HarnessError(f"{path}: cannot write: {error.strerror}. The file was left as it was.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def cache_dir() -> Path:
+    """Engines, runtimes and reusable results. Deleting it loses only time."""
+    if chosen := os.environ.get("LOOPWALK_CACHE_DIR"):
+        return Path(chosen).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("loopwalk")
