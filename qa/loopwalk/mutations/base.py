@@ -1,0 +1,39 @@
+"""What a mutation is: a pure function from one file to an edit, which says what it means."""
+
+from collections.abc import Callable
+
+import attrs
+
+
+@attrs.frozen
+class Subject:
+    """The file to mutate, and what the target says about files of its kind."""
+
+    path: str
+    content: bytes
+    siblings: frozenset[str] = frozenset()  # the names that are taken in the same folder
+    id_pattern: str | None = None  # matches a line that declares an entity; group 1 is its id
+    words: tuple[str, ...] = ()  # words that mean something to the engine, such as "None" or "Pending"
+    size: int | None = None  # in bytes, for a mutation that grows the file
+
+
+@attrs.frozen
+class Link:
+    target: str  # relative to the link's folder
+
+
+@attrs.frozen
+class Edit:
+    files: dict[str, bytes | Link | None]  # by path; None deletes
+    canaries: tuple[str, ...] = ()  # planted text, one or more lines each, that no write may touch
+
+
+@attrs.frozen
+class Mutation:
+    """`apply` returns None for a file that it has nothing to do with."""
+
+    id: str
+    summary: str
+    apply: Callable[[Subject], Edit | None]
+    keeps: bool  # True: the same meaning in other bytes. False: damage.
+    family: str = "custom"  # a target may promise a whole family at once
