@@ -63,6 +63,8 @@ def loopwalk() -> None:
 
 def main() -> NoReturn:
     """A command returns its exit status, or None for success."""
+    if sys.argv[1:] in (["guard", "turn-start"], ["guard", "turn-end"]):
+        _hook(sys.argv[2])
     try:
         sys.exit(int(loopwalk.main(prog_name="loopwalk", standalone_mode=False) or 0))
     except click.ClickException as error:
@@ -78,6 +80,21 @@ def main() -> NoReturn:
         if isinstance(error, OSError):
             _fail(str(error), Exit.INCONCLUSIVE)
         _fail(f"internal fault: {error!r}. Set LOOPWALK_DEBUG=1 for the traceback.", Exit.INCONCLUSIVE)
+
+
+def _hook(name: str) -> NoReturn:
+    """An agent waits for this on every turn, and takes any status above 1 for a block."""
+    try:
+        import gc
+
+        from loopwalk.guard.hook import run_hook
+        from loopwalk.process.strays import adopt_orphans
+
+        gc.disable()  # a large tree makes many objects and no cycles
+        adopt_orphans()  # spares each git call a search of the process table
+        sys.exit(run_hook(name))
+    except Exception as error:
+        _fail(f"this turn was not checked: {error!r}", Exit.FAILED)
 
 
 def _fail(message: str, status: Exit) -> NoReturn:

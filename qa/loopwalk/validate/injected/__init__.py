@@ -1,0 +1,1 @@
+"""Modules that are copied into the project's own Python, which may be old and lack loopwalk."""

@@ -1,0 +1,120 @@
+"""Starting commands under a keeper, each with a log file of its own."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryFile
+
+import attrs
+
+from loopwalk.errors import HarnessError
+from loopwalk.process import Child
+from loopwalk.validate.keeper import MAX_LOG_BYTES
+from loopwalk.validate.repo import Repo, plain_environment
+
+INSIDE = "LOOPWALK_VALIDATING"
+_KEEPER_SLACK_SECONDS = 30
+
+
+@attrs.frozen
+class Attempt:
+    log: Path
+    timeout: float
+    code: int = 0
+    seconds: float = 0
+    timed_out: bool = False
+    overflowed: bool = False
+    left_running: int = 0
+    unstarted: str = ""
+    missing: bool = False
+
+    @property
+    def finished(self) -> bool:
+        """It ran and chose its own exit status."""
+        return not (self.unstarted or self.timed_out or self.overflowed) and self.code >= 0
+
+    @property
+    def passed(self) -> bool:
+        return self.finished and self.code == 0
+
+    @property
+    def ending(self) -> str:
+        if self.timed_out:
+            return f"timed out after {self.timeout:g} s"
+        if self.overflowed:
+            return f"printed more than {MAX_LOG_BYTES // 2**20} MiB"
+        return self.unstarted or (f"exit status {self.code}" if self.code >= 0 else f"signal {-self.code}")
+
+
+class Launcher:
+    """Safe to use from many threads. Closing it ends every command, running or yet to start."""
+
+    def __init__(self, repo: Repo, fresh_logs: bool) -> None:
+        self._logs = repo.state / "logs"
+        self._env = {**plain_environment(), INSIDE: str(repo.git_dir)}
+        self._taken: set[str] = set()
+        self._lock = threading.Lock()
+        reading, writing = os.pipe()
+        self._lifeline, self._holding = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+        if fresh_logs:
+            shutil.rmtree(self._logs, ignore_errors=True)
+        self._logs.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self) -> "Launcher":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        self._lifeline.close()
+
+    def cancel(self) -> None:
+        self._holding.close()
+
+    def run(
+        self, label: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float
+    ) -> Attempt:
+        if self._holding.closed:
+            raise KeyboardInterrupt
+        log = self._new_log(label)
+        if not cwd.is_dir():
+            return Attempt(log, timeout, unstarted=f"the folder {cwd} does not exist; correct `cwd`")
+        if not _exists(argv[0], cwd, env.get("PATH")):
+            advice = "; give each argument as a string of its own in `run`" if " " in argv[0] else ""
+            return Attempt(
+                log, timeout, unstarted=f"the program {argv[0]!r} is missing{advice}", missing=True
+            )
+        order = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "log": str(log), "timeout": timeout}
+        with NamedTemporaryFile(dir=self._logs) as orders, TemporaryFile() as out, TemporaryFile() as err:
+            Path(orders.name).write_text(json.dumps(order))
+            keeper = [sys.executable, "-P", "-m", "loopwalk.validate.keeper", orders.name]
+            with Child(
+                keeper, cwd=Path(), env=self._env, stdin=self._lifeline, stdout=out, stderr=err
+            ) as child:
+                child.wait(timeout + _KEEPER_SLACK_SECONDS)
+            out.seek(0)
+            err.seek(0)
+            if not (answer := out.read().strip()):
+                complaint = err.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise HarnessError(f"lost track of {label}: {complaint or 'its keeper was stopped'}")
+        return Attempt(log, timeout, **json.loads(answer.rpartition(b"\n")[2]))
+
+    def _new_log(self, label: str) -> Path:
+        stem = name = re.sub(r"[^\w.-]+", "-", label, flags=re.ASCII).strip(".-")[:80].lower() or "check"
+        with self._lock:
+            number = 1
+            while name in self._taken:
+                number += 1
+                name = f"{stem}-{number}"
+            self._taken.add(name)
+        (self._logs / f"{name}.log").touch()
+        return self._logs / f"{name}.log"
+
+
+def _exists(program: str, cwd: Path, search: str | None) -> bool:
+    folders = [""] if "/" in program else (search or os.environ.get("PATH", os.defpath)).split(os.pathsep)
+    return any(os.path.isfile(os.path.join(cwd, folder, program)) for folder in folders)

@@ -1,0 +1,96 @@
+"""A git checkout, and running git in it without its hooks or the caller's repository variables."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.process import Output, run_helper
+
+# Git sets these for its hooks. Inherited, they would aim a check's own git at this repository.
+_LOCAL_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+_QUIET = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false")
+_GIT_SECONDS = 600
+
+
+def plain_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+
+
+def try_git(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> Output:
+    environment = {**plain_environment(), "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
+    return run_helper(["git", *_QUIET, *args], cwd=folder, env=environment, stdin=stdin, timeout=_GIT_SECONDS)
+
+
+def git(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
+    output = try_git(folder, *args, env=env, stdin=stdin)
+    if output.code:
+        raise HarnessError(f"git failed in {folder}: {output.complaint}")
+    return output.stdout
+
+
+def fields(output: bytes) -> list[str]:
+    """What git printed under -z."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+class Repo(NamedTuple):
+    root: Path
+    git_dir: Path  # this worktree's own
+    common_dir: Path  # shared by all worktrees
+
+    @property
+    def state(self) -> Path:
+        return self.git_dir / "loopwalk"
+
+    def ask(self, *args: str) -> str | None:
+        """Git's answer, or None where it has none."""
+        output = try_git(self.root, *args)
+        return None if output.code else os.fsdecode(output.stdout).removesuffix("\n")
+
+    def untracked(self) -> list[str]:
+        """Unignored files that git does not track. A nested repository is one name that ends in a slash."""
+        return fields(git(self.root, "ls-files", "-z", "--others", "--exclude-standard"))
+
+    def without_filters(self) -> dict[str, str]:
+        """Variables that switch off every clean and smudge filter, since git has no flag for it."""
+        keys = self.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
+        drivers = sorted({key.rpartition(".")[0] for key in keys.split("\0") if key})
+        count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        env: dict[str, str] = {}
+        for driver in drivers:
+            for key, value in (("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")):
+                env |= {f"GIT_CONFIG_KEY_{count}": f"{driver}.{key}", f"GIT_CONFIG_VALUE_{count}": value}
+                count += 1
+        return {**env, "GIT_CONFIG_COUNT": str(count)}
+
+
+def find_repo(start: Path) -> Repo:
+    if not start.is_dir():
+        raise InputError(f"{start}: no such folder.")
+    questions = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    output = try_git(start, "rev-parse", *questions)
+    if output.code:
+        raise InputError(
+            f"{start}: not inside a git checkout. Change to one, or run `git init`.\n{output.complaint}"
+        )
+    answers = output.stdout.split(b"\n")[:-1]
+    if len(answers) != len(questions):  # a folder's name holds a newline
+        answers = [git(start, "rev-parse", question)[:-1] for question in questions]
+    return Repo(*((start / os.fsdecode(answer)).resolve() for answer in answers))
