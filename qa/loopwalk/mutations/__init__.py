@@ -1,0 +1,65 @@
+"""The built-in mutations: pure functions from one file to an edit."""
+
+from loopwalk.mutations import (
+    additions,
+    canaries,
+    damage,
+    data_style,
+    encodings,
+    lookalikes,
+    markdown_style,
+    strays,
+    whitespace,
+)
+from loopwalk.mutations.base import Edit, Link, Mutation, Subject
+
+__all__ = ["BUILT_IN", "Edit", "Link", "Mutation", "Subject"]
+
+# In this order, all that keep the meaning can be applied to one file, one after another.
+# Restyling comes before the additions, while the file is still small and quick to parse.
+BUILT_IN: tuple[Mutation, ...] = (
+    strays.stray_file,
+    strays.stray_lookalike_file,
+    markdown_style.wrapped_lines,
+    markdown_style.wrapped_fields,
+    markdown_style.bullet_style,
+    markdown_style.emphasis_style,
+    markdown_style.checkbox_case,
+    markdown_style.closing_hashes,
+    data_style.key_order,
+    data_style.list_style,
+    data_style.quoting,
+    data_style.trailing_comment,
+    whitespace.table_padding,
+    whitespace.blank_lines,
+    whitespace.indentation,
+    lookalikes.lookalike_fence,
+    lookalikes.lookalike_comment,
+    lookalikes.lookalike_prose,
+    additions.extra_table,
+    additions.history_section,
+    additions.echo_heading,
+    additions.extra_section,
+    additions.extra_key,
+    canaries.canary_annotation,
+    canaries.canary_prose,
+    canaries.canary_comment,
+    canaries.canary_code,
+    canaries.canary_section,
+    canaries.canary_frontmatter_comment,
+    canaries.canary_key,
+    whitespace.trailing_space,
+    whitespace.no_final_newline,
+    encodings.crlf,
+    encodings.bom,
+    damage.truncate_frontmatter,
+    damage.truncate,
+    damage.empty,
+    damage.duplicate_phase_id,
+    damage.nonsequential_phases,
+    damage.unicode_headings,
+    damage.escaped_pipes,
+    damage.oversized,
+    damage.delete,
+    damage.symlink,
+)

@@ -1,0 +1,97 @@
+"""Content of a user's own, which has nothing to do with the engine."""
+
+import re
+from typing import Any
+
+from loopwalk.mutations.base import Edit
+from loopwalk.mutations.decoys import Forger, declares_id, samples
+from loopwalk.mutations.draft import MARKDOWN, STRUCTURED, TAG, Draft, keeping
+from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.keys import PLAIN_KEY, add_keys
+from loopwalk.mutations.outline import Addition, Outline, cells, table_row
+
+_VERSION = r"\bv[0-9]+(?:\.[0-9]+)*\b"
+_MAX_COPIED = 12
+
+
+def new_section(outline: Outline, line: int, level: int, title: str, body: str) -> list[Addition]:
+    """The section, or nothing if its heading would declare an entity or repeat a real heading."""
+    heading = f"{'#' * level} {title}"
+    taken = any(title.lower() == other.title.lower() for other in outline.headings)
+    return [] if taken or declares_id(outline.draft, heading) else [Addition(line, f"{heading}\n\n{body}")]
+
+
+@keeping("extra-section", "addition", MARKDOWN, "Adds an unrelated section, early and late")
+def extra_section(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    body = "Kept here so that it is not forgotten.\n\n- Return the borrowed ladder\n- Book a larger room"
+    added = []
+    for first in outline.subheadings()[:1]:
+        added += new_section(outline, first.line, first.level, "Office reminders", body)
+    added += new_section(outline, outline.end, outline.top_level(), "Odds and ends", body)
+    return outline.add(added)
+
+
+@keeping("history-section", "addition", MARKDOWN, "Repeats labelled lines with old values in a section above")
+def history_section(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    for first in outline.subheadings()[:1]:
+        labels = [one for one in samples(outline, each=1) if one.kind == "label" and one.line > first.line]
+        lines = [line for one in labels for line in one.decoys if not declares_id(draft, line)]
+        if lines:
+            body = "\n".join(["Copied from an earlier draft, and out of date.", "", *lines])
+            return outline.add(new_section(outline, first.line, first.level, "Old notes (obsolete)", body))
+    return None
+
+
+@keeping("echo-heading", "addition", MARKDOWN, "Adds late notes headed with the file's own version or name")
+def echo_heading(draft: Draft) -> Edit | None:
+    outline, data = Outline(draft), Entries(draft).data
+    fields = data.items() if isinstance(data, dict) else ()
+    values = {key: value for key, value in fields if isinstance(value, str)}
+    titles = [heading.title for heading in outline.headings]
+    versions = re.findall(_VERSION, "\n".join([*titles, *values.values(), *draft.subject.words]))
+    names = [value for key, value in values.items() if key.lower().endswith(("name", "title"))]
+    names += [title.rpartition(": ")[2] for title in titles if ": " in title]
+    names = [name for name in names if re.fullmatch(r"\w[\w .-]{0,40}", name) and not TAG.search(name)]
+    level = min(6, max(3, outline.top_level() + 1))
+    return outline.add(
+        addition
+        for token in dict.fromkeys(versions[:2] + names[:2])
+        for addition in new_section(outline, outline.end, level, f"{token} notes", "Nothing to add so far.")
+    )
+
+
+@keeping("extra-table", "addition", MARKDOWN, "Adds an unrelated table with the same first column")
+def extra_table(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    added = []
+    for table in outline.tables()[:_MAX_COPIED]:
+        header, _, *keys = (cells(outline.lines[line])[0] for line in table[: 2 + 3])
+        rows = [table_row([key, "Robin", "Upstairs"]) for key in keys if not TAG.search(key)]
+        rows = [row for row in rows if not declares_id(draft, row)]
+        grid = "\n".join([table_row([header, "Ask", "Desk"]), "|---|---|---|", *rows])
+        # The sentences keep a reader, too, from taking the two tables for one.
+        added.append(Addition(table.start, f"Whom to ask about these.\n\n{grid}\n\nThe real table follows."))
+        added.append(Addition(outline.block_from(table.stop), f"Whom to ask on weekends.\n\n{grid}"))
+    return outline.add(added)
+
+
+@keeping("extra-key", "addition", STRUCTURED, "Adds unknown keys, some holding keys named as real ones")
+def extra_key(draft: Draft) -> Edit | None:
+    entries, forger = Entries(draft), Forger(draft)
+    if not isinstance(entries.data, dict):
+        return None
+    real = [
+        (key, value)
+        for key, value in entries.data.items()
+        if PLAIN_KEY.fullmatch(key) and isinstance(value, str | int) and not TAG.search(str(value))
+    ]
+    nested = {key: _other(forger, value) for key, value in real[:_MAX_COPIED]} or {"desk": "upstairs"}
+    return add_keys(draft, entries, {"x_earlier": nested}, {"x_reviewer": "Robin Lee", "x_later": nested})
+
+
+def _other(forger: Forger, value: str | int) -> Any:
+    if isinstance(value, str):
+        return forger.other_value(value.partition("\n")[0])
+    return not value if isinstance(value, bool) else value + 7

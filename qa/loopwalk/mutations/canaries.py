@@ -1,0 +1,158 @@
+"""Ordinary user content that no write may touch.
+
+Each canary is one line, or lies in a code block, so that restyling the file leaves it whole.
+"""
+
+import re
+from collections.abc import Iterator
+
+from loopwalk.mutations.base import Edit
+from loopwalk.mutations.decoys import BULLET, CHECKBOX, LABEL, Forger, declares_id
+from loopwalk.mutations.draft import COMMENTED, MARKDOWN, STRUCTURED, TAG, Draft, Splice, keeping
+from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.keys import add_keys
+from loopwalk.mutations.meaning import blocks
+from loopwalk.mutations.outline import MAX_SECTIONS, Addition, Outline, Section, cells, spread
+
+_COMMON_NUMBERS = "10-12 crates, 03-04 boxes, 2.5 litres, 3/4 cup, 40% off, model 1.2.3, bought 2019-03-14"
+_NUMBER_SHAPE = r"\bv?[0-9]+(?:[-./][0-9]+)+\b|\b[0-9]+%"
+_DESCRIBED_ITEM = re.compile(rf"{BULLET}(\*\*|__).+?\1 [-\u2013\u2014] \S")
+_REMARK_COLUMN = re.compile(r"\W*(notes?|comments?|remarks?|details?|description|rationale)\W*", re.I)
+_MAX_MENTIONS = 12
+
+
+@keeping("canary-comment", "canary", COMMENTED, "Plants a comment in each section, or among the keys")
+def canary_comment(draft: Draft) -> Edit | None:
+    if draft.format != "markdown":
+        return _hash_comments(draft)
+    outline = Outline(draft)
+    remarks = {s.end: f"ask Robin about this {draft.tag('comment', s.line)}" for s in _sections(outline)}
+    return outline.add(Addition(line, f"<!-- {text} -->", (text,)) for line, text in remarks.items())
+
+
+@keeping("canary-frontmatter-comment", "canary", MARKDOWN, "Plants comments among the front matter's keys")
+def canary_frontmatter_comment(draft: Draft) -> Edit | None:
+    return _hash_comments(draft)
+
+
+@keeping("canary-key", "canary", STRUCTURED, "Plants unknown keys: a string, a list and a mapping")
+def canary_key(draft: Draft) -> Edit | None:
+    note, item, nested = (draft.tag("key", place) for place in range(3))
+    last = {"x_user_list": [item], "x_user_table": {"remark": nested}}
+    return add_keys(draft, Entries(draft), {"x_user_note": note}, last, note, item, nested)
+
+
+@keeping("canary-code", "canary", MARKDOWN, "Plants a code block with odd spacing in each section")
+def canary_code(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    added = []
+    for section in _sections(outline):
+        tag = draft.tag("code", section.line)
+        code = f"first {tag}\n\n\n\n   three in  \n\ttab in\n* star\ntext\n \nlast {tag}"
+        added.append(Addition(section.end, f"```text\n{code}\n```", (code,)))
+    return outline.add(added)
+
+
+@keeping("canary-annotation", "canary", MARKDOWN, "Plants remarks on task items and in free-text cells")
+def canary_annotation(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    splices = []
+    for line, column in sorted([*_item_ends(outline), *_cell_ends(outline)])[:MAX_SECTIONS]:
+        remark = f"(ask Robin {draft.tag('annotation', line)})"
+        offset = outline.offsets[line] + column
+        splices.append(Splice(offset, offset, f" {remark}", (remark,)))
+    before = repr(blocks(draft.text))
+
+    def check(text: str, chosen: object) -> bool:
+        after = repr(blocks(text))
+        for splice in splices:
+            after = after.replace(splice.text, "")
+        return after == before
+
+    return draft.edit(splices, check)
+
+
+@keeping("canary-prose", "canary", MARKDOWN, "Plants sentences with the engine's words and number shapes")
+def canary_prose(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    words = [word for word in draft.subject.words if word.strip() and word.isprintable()]
+    # Moved to unused numbers: an honest renumbering may follow a mention of a real id.
+    shapes = {re.sub("[0-9]", "0", found): found for found in re.findall(_NUMBER_SHAPE, draft.text)}
+    numbers = Forger(draft).renumber(", ".join(list(shapes.values())[:_MAX_MENTIONS]))
+    added = []
+    for index, section in enumerate(_sections(outline)):
+        labels = _labels(outline, range(outline.end) if index == 0 else range(section.line, section.end))
+        clauses = [
+            f"the shop listed {_COMMON_NUMBERS}",
+            numbers and f"the shelves were marked {numbers}",
+            words and f"the sign read {' or '.join(words)}",
+            labels and f"a paper form had {' and '.join(labels)} printed",
+        ]
+        sentences = tuple(
+            f"Robin says {clause} back then, see {draft.tag('prose', section.line, place)}."
+            for place, clause in enumerate(clauses)
+            if clause
+        )
+        sentences = tuple(sentence for sentence in sentences if not declares_id(draft, sentence))
+        if sentences:
+            added.append(Addition(section.end, "\n".join(sentences), sentences))
+    return outline.add(added)
+
+
+@keeping("canary-section", "canary", MARKDOWN, "Plants whole sections between and after the real ones")
+def canary_section(draft: Draft) -> Edit | None:
+    outline = Outline(draft)
+    places = [(heading.line, heading.level) for heading in spread(outline.subheadings()[1:], 12)]
+    added = []
+    for line, level in [*places, (outline.end, outline.top_level())]:
+        title = f"Jottings {draft.tag('title', line)}"
+        body = f"This part is kept by hand {draft.tag('section', line)}."
+        heading = f"{'#' * level} {title}"
+        if not declares_id(draft, heading):
+            added.append(Addition(line, f"{heading}\n\n{body}", (title, body)))
+    return outline.add(added)
+
+
+def _sections(outline: Outline) -> list[Section]:
+    return spread([section for section in outline.sections if not TAG.search(section.title)])
+
+
+def _labels(outline: Outline, lines: range) -> list[str]:
+    found = (LABEL.match(line) for number, line in outline.free_lines("paragraph_open") if number in lines)
+    labels = (label["label"] for label in found if label and not re.search("[0-9]", label["name"]))
+    return list(dict.fromkeys(label for label in labels if not TAG.search(label)))[:_MAX_MENTIONS]
+
+
+def _hash_comments(draft: Draft) -> Edit | None:
+    entries = Entries(draft)
+    if not entries.readable:
+        return None
+    places = [(entry.start, entries.indent(entry)) for entry in entries.all[:MAX_SECTIONS]]
+    splices = []
+    for offset, indent in [*places, (entries.end, "")]:
+        remark = f"set by hand {draft.tag('hash', offset)}"
+        splices.append(entries.add_lines(offset, f"{indent}# {remark}", remark))
+    return draft.restyle(splices)
+
+
+def _item_ends(outline: Outline) -> Iterator[tuple[int, int]]:
+    """Items whose tail is free text. The whole text of a plain item may be a value."""
+    last = {span.start: span[-1] for span in outline.spans("paragraph_open")}
+    for number, line in outline.free_lines("paragraph_open"):
+        if number in last and (CHECKBOX.match(line) or _DESCRIBED_ITEM.match(line)):
+            # Further lines may be fields of the item, whose values are not free text.
+            below = outline.lines[number + 1 : last[number] + 1]
+            if not any(LABEL.match(other.lstrip()) for other in below):
+                yield last[number], len(outline.lines[last[number]].rstrip())
+
+
+def _cell_ends(outline: Outline) -> Iterator[tuple[int, int]]:
+    for table in outline.tables():
+        header = cells(outline.lines[table.start])
+        column = next((i for i, title in enumerate(header) if i and _REMARK_COLUMN.fullmatch(title)), None)
+        for number in table[2:] if column else ():
+            row, end = cells(outline.lines[number]), 0
+            if column and len(row) == len(header) and re.search(r"\w", row[column]):
+                for cell in row[: column + 1]:
+                    end = outline.lines[number].index(cell, end) + len(cell)
+                yield number, end

@@ -1,0 +1,26 @@
+"""The same text as another system would save it."""
+
+import re
+from collections.abc import Callable
+
+from loopwalk.mutations.base import Edit, Mutation, Subject
+from loopwalk.mutations.draft import text_of
+from loopwalk.mutations.formats import BOM, Format, format_of
+
+
+def _recoding(name: str, summary: str, recode: Callable[[str], str], but: Format | None = None) -> Mutation:
+    def apply(subject: Subject) -> Edit | None:
+        text = text_of(subject.content)
+        if not text or text.startswith("#!"):  # the kernel reads a script's first line byte for byte
+            return None
+        recoded = text if format_of(subject.path) == but else recode(text)
+        return None if recoded == text else Edit({subject.path: recoded.encode()})
+
+    return Mutation(name, summary, apply, keeps=True, family="encoding")
+
+
+crlf = _recoding("crlf", "Ends lines with CRLF", lambda text: re.sub(r"(?<!\r)\n", "\r\n", text))
+# TOML has no byte-order mark, and its parsers refuse one.
+bom = _recoding(
+    "bom", "Starts the file with a byte-order mark", lambda text: BOM + text.removeprefix(BOM), but="toml"
+)

@@ -1,0 +1,80 @@
+"""Adding top-level keys to front matter, JSON, YAML and TOML."""
+
+import json
+import re
+from typing import Any
+
+from loopwalk.mutations.base import Edit
+from loopwalk.mutations.draft import Draft, Splice, spliced
+from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.formats import data_of
+from loopwalk.mutations.json_text import with_members
+from loopwalk.mutations.meaning import data_meaning
+
+PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+
+
+def add_keys(
+    draft: Draft, entries: Entries, first: dict[str, Any], last: dict[str, Any], *canaries: str
+) -> Edit | None:
+    """Add `first` above the real keys and `last` below. A value is a scalar, or a flat list or mapping."""
+    if not isinstance(entries.data, dict):
+        return None
+    first, last = ({_unused(key, entries.data): new[key] for key in new} for new in (first, last))
+    if entries.syntax == "json":
+        text = with_members(draft.text, first, last)
+    else:
+        spell = _yaml_lines if entries.syntax == "yaml" else _toml_lines
+        starts = [entry.start for entry in entries.all if entry.group == 0]
+        top = starts[0] if starts else entries.start
+        # In TOML, a plain key below a table's header would belong to that table.
+        tables = {key: value for key, value in last.items() if isinstance(value, dict)}
+        upper = first | {key: last[key] for key in last if key not in tables}
+        above = spell(upper if entries.syntax == "toml" else first)
+        below = _toml_tables(tables) if entries.syntax == "toml" else spell(last)
+        text = spliced(draft.text, [entries.add_lines(top, above), entries.add_lines(entries.end, below)])
+    added = first | last
+
+    def check(text: str, _: object) -> bool:
+        if data_meaning(draft.format, text, ignoring=added) != data_meaning(draft.format, draft.text):
+            return False
+        return all(data_of(draft.format, text).get(key) == value for key, value in added.items())
+
+    return draft.edit([Splice(0, len(draft.text), text, canaries)], check)
+
+
+def _unused(key: str, data: dict[str, Any]) -> str:
+    while key in data:
+        key += "_more"
+    return key
+
+
+def _yaml_scalar(value: Any) -> str:
+    plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][A-Za-z ]{4,}[a-z]", value)
+    return value if plain else json.dumps(value, ensure_ascii=False)
+
+
+def _yaml_lines(members: dict[str, Any]) -> str:
+    lines = []
+    for key, value in members.items():
+        if isinstance(value, dict):
+            lines += [f"{key}:", *(f"  {name}: {_yaml_scalar(item)}" for name, item in value.items())]
+        elif isinstance(value, list):
+            lines += [f"{key}:", *(f"  - {_yaml_scalar(item)}" for item in value)]
+        else:
+            lines.append(f"{key}: {_yaml_scalar(value)}")
+    return "\n".join(lines)
+
+
+def _toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml_value(item)}" for key, item in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _toml_lines(members: dict[str, Any]) -> str:
+    return "\n".join(f"{key} = {_toml_value(value)}" for key, value in members.items())
+
+
+def _toml_tables(tables: dict[str, Any]) -> str:
+    return "\n".join(f"\n[{name}]\n{_toml_lines(members)}" for name, members in tables.items())
