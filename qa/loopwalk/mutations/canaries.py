@@ -11,7 +11,7 @@ from loopwalk.mutations.decoys import BULLET, CHECKBOX, LABEL, Forger, declares_
 from loopwalk.mutations.draft import COMMENTED, MARKDOWN, STRUCTURED, TAG, Draft, Splice, keeping
 from loopwalk.mutations.entries import Entries
 from loopwalk.mutations.keys import add_keys
-from loopwalk.mutations.meaning import blocks
+from loopwalk.mutations.meaning import blocks, data_meaning
 from loopwalk.mutations.outline import MAX_SECTIONS, Addition, Outline, Section, cells, spread
 
 _COMMON_NUMBERS = "10-12 crates, 03-04 boxes, 2.5 litres, 3/4 cup, 40% off, model 1.2.3, bought 2019-03-14"
@@ -61,13 +61,13 @@ def canary_annotation(draft: Draft) -> Edit | None:
         remark = f"(ask Robin {draft.tag('annotation', line)})"
         offset = outline.offsets[line] + column
         splices.append(Splice(offset, offset, f" {remark}", (remark,)))
-    before = repr(blocks(draft.text))
+    before, data = repr(blocks(draft.text)), data_meaning("markdown", draft.text)
 
     def check(text: str, chosen: object) -> bool:
         after = repr(blocks(text))
         for splice in splices:
             after = after.replace(splice.text, "")
-        return after == before
+        return after == before and data_meaning("markdown", text) == data
 
     return draft.edit(splices, check)
 

@@ -28,7 +28,7 @@ def _copies(name: str) -> list[str]:
 def _beside(names: Callable[[str], list[str]]) -> Callable[[Subject], Edit | None]:
     def apply(subject: Subject) -> Edit | None:
         raw = text_of(subject.content)
-        if raw is None:
+        if not raw:
             return None
         folder, name = posixpath.split(subject.path)
         content = _other_version(Draft(subject, raw))

@@ -1,0 +1,49 @@
+import pytest
+
+from loopwalk.mutations.formats import format_of, read_data, sections
+
+ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
+
+
+def test_the_suffix_decides_the_format():
+    paths = ["a.MD", "a.yml", "a.toml", "a.json", "a.md/b"]
+    assert list(map(format_of, paths)) == ["markdown", "yaml", "toml", "json", "text"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "data"),
+    [
+        ("a.md", b"\xef\xbb\xbf--- \r\na: 1\r\n---\r\ntext", {"a": 1}),
+        ("a.md", b"---\n\nbelow a rule\n", {}),
+        ("a.yaml", b"1: 2020-01-02\n", {"1": "2020-01-02"}),
+        ("a.toml", b"a = 2020-01-02\n", {"a": "2020-01-02"}),
+        ("a.json", b"[1, null]", [1, None]),
+    ],
+)
+def test_data_is_plain(path, content, data):
+    assert read_data(path, content) == data
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "reason"),
+    [
+        ("a.md", b"---\na: 1\n", "never closed"),
+        ("a.md", b"\xff", "decode"),
+        ("a.json", b'{"a": 1, "a": 2}', "duplicate key 'a'"),
+        ("a.json", b"NaN", "not a number"),
+        ("a.json", b"[" * 5000, "too deeply"),
+        ("a.yaml", ALIAS_BOMB.encode(), "run away"),
+        ("a.txt", b"a: 1", "hold data"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_data_is_a_value_error(path, content, reason):
+    with pytest.raises(ValueError, match=reason):
+        read_data(path, content)
+
+
+def test_each_line_knows_the_headings_around_it():
+    text = "---\r\na: 1\r\n---\r\nx\ry\n# A\n### B ###\n```\n# no\n```\n## C\n"
+    expected = [("front matter",)] * 3 + [(), ("A",)] + [("A", "B")] * 4 + [("A", "C")] * 2
+    assert sections("a.md", text) == expected
+    assert sections("a.yaml", "# A\n") == [(), ()]
