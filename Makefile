@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint unit qa
+.PHONY: demo validate test lint unit qa
 
 demo: $(READY)
 	$(BIN)/loopwalk run gsd full-loop
+
+validate: $(READY)
+	$(BIN)/loopwalk validate $(ARGS)
 
 test: lint unit qa
 
