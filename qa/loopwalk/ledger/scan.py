@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _HEADER = re.compile(rf"<!-- (?P<kind>{KIND}):v1(?P<pairs>(?: [\w.-]+=(?:(?!-->)\S)+)+) -->")
-_TOKEN = re.compile(rf"(?P<marked><!--\W{{0,8}}?|(?<![a-z0-9-]))(?P<kind>{KIND}):v1(?![0-9a-z])", re.I)
+_TOKEN = re.compile(
+    rf"(?:(?P<marked><!--\W{{0,8}}?[\w.-]+)|(?<![a-z0-9-])(?P<kind>{KIND})):v1(?![0-9a-z])", re.I
+)
 _DIGEST = ("[0-9a-f]{64}", "64 hexadecimal digits")
 _SEAL = re.compile(f"digest=({_DIGEST[0]})")
 _UNDECODED = re.compile("[\udc80-\udcff]")

@@ -1,0 +1,163 @@
+"""Which API a LEDGER names, and which token may go there. Only our own Gitea is contacted."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from loopwalk.errors import InputError
+from loopwalk.ledger import check_ledger
+from loopwalk.ledger.adapters.tokens import find_token
+from loopwalk.target.install import install_conda
+
+GITHUB = "https://github.com/o/r/issues/5"
+ENTERPRISE = "github+https://code.test/o/r/issues/5"
+GITLAB = "https://code.test/g/o/r/-/issues/5"
+GITEA = "https://code.test/o/r/issues/5"
+
+
+@pytest.fixture
+def environment(monkeypatch):
+    def put(text):
+        for pair in text.split():
+            monkeypatch.setenv(*pair.split("=", 1))
+
+    return put
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """The only folder on PATH, so that no real client is asked."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+
+    def add(name, script):
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+
+    return add
+
+
+def secret_for(url):
+    token = find_token(check_ledger(url).place)
+    return token and token.secret
+
+
+@pytest.mark.parametrize(
+    ("url", "variables", "api"),
+    [
+        (f"{GITHUB}#issuecomment-1", "", "https://api.github.com/repos/o/r"),
+        ("https://www.github.com/o/r/pull/5/", "", "https://api.github.com/repos/o/r"),
+        (ENTERPRISE, "", "https://code.test/api/v3/repos/o/r"),
+        (GITEA, "GH_HOST=code.test", "https://code.test/api/v3/repos/o/r"),
+        (GITEA, "GITHUB_SERVER_URL=https://code.test GITEA_ACTIONS=1", "https://code.test/api/v1/repos/o/r"),
+        (GITLAB, "", "https://code.test/api/v4/projects/g%2Fo%2Fr"),
+        (GITLAB, "GITLAB_HOST=https://code.test/g", "https://code.test/g/api/v4/projects/o%2Fr"),
+        ("forgejo+http://code.test:3000/git/o/r/issues/5", "", "http://code.test:3000/git/api/v1/repos/o/r"),
+    ],
+)
+def test_an_issue_url_names_its_api(environment, url, variables, api):
+    environment(variables)
+    ledger = check_ledger(url)
+    assert (ledger.place.api, ledger.folder) == (f"{api}/issues/5", None)
+    assert check_ledger(ledger.argument) == ledger
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("", "LEDGER is not a name"),
+        ("https://code.test/o/r", "not an issue's URL"),
+        ("ftp://code.test/o/r/issues/5", "not an issue's URL"),
+        ("https://code.test:port/o/r/issues/5", "bad host or port"),
+        ("https://ann:hunter2@code.test/o/r/issues/5", "put the token in a variable"),
+        (f"githib+{GITEA}", "did you mean 'github'"),
+        ("code.test/o/r/issues/5", "Give its whole URL"),
+        ("o/r#5", "Give its whole URL"),
+        (f"{__file__}/inside", "not a folder"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_address_is_refused_with_advice(text, advice):
+    with pytest.raises(InputError, match=advice) as caught:
+        check_ledger(text)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_the_default_folder_belongs_to_the_project(cli, monkeypatch):
+    assert cli("read") == (0, "No records in .loopwalk/ledger.\n", "")
+    Path("loopwalk.toml").write_text('[ledger]\nfolder = "qa/runs"\n')
+    Path("deep").mkdir()
+    monkeypatch.chdir("deep")
+    cli.posted("default", {})
+    assert (check_ledger().folder / "1.md").samefile("../qa/runs/1.md")
+
+
+@pytest.mark.parametrize("line", ["max_wait = -1", 'max_wait = "2m"', f'folder = "{GITEA}"', 'foldr = "x"'])
+def test_bad_settings_are_named_by_file_and_line(cli, line):
+    Path("loopwalk.toml").write_text(f"[ledger]\n{line}\n")
+    outcome = cli("read")
+    assert outcome.code == 2
+    assert "loopwalk.toml:" in outcome.err
+    assert line.split()[0] in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("url", "variables", "secret"),
+    [
+        (GITHUB, "GH_TOKEN=a GITHUB_TOKEN=b", "a"),
+        (GITHUB, "GITHUB_TOKEN=b", "b"),
+        (GITHUB, "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test", None),
+        (GITHUB, "GH_ENTERPRISE_TOKEN=a GITLAB_TOKEN=b GITEA_TOKEN=c", None),
+        (ENTERPRISE, "GH_TOKEN=a GITHUB_TOKEN=b", None),
+        (ENTERPRISE, "GITHUB_ENTERPRISE_TOKEN=a", "a"),
+        (ENTERPRISE, "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test", "b"),
+        (GITLAB, "GITLAB_ACCESS_TOKEN=a GITLAB_HOST=code.test", "a"),
+        (GITLAB, "GITLAB_TOKEN=a GITLAB_HOST=other.test", None),
+        (GITEA, "FORGEJO_TOKEN=a", "a"),
+        (GITEA, "GH_TOKEN=a GITHUB_TOKEN=b GITLAB_TOKEN=c", None),
+        (GITEA, "GITEA_TOKEN=a GITEA_SERVER_URL=https://other.test", None),
+    ],
+)
+def test_a_variable_is_used_only_for_its_own_host(environment, programs, url, variables, secret):
+    environment(variables)
+    assert secret_for(url) == secret
+
+
+def test_a_client_is_asked_about_the_host_and_shown_no_other_token(environment, programs):
+    environment("GH_TOKEN=a GITLAB_TOKEN=b GITLAB_HOST=other.test")
+    programs("gh", '[ "$*" = "auth token --hostname code.test" ] && echo "${GH_TOKEN:-from-gh}"')
+    programs("glab", '[ "$*" = "config get token --host code.test" ] && echo "${GITLAB_TOKEN:-from-glab}"')
+    assert (secret_for(ENTERPRISE), secret_for(GITLAB)) == ("from-gh", "from-glab")
+
+
+def test_a_client_that_fails_or_answers_for_another_host_gives_no_token(programs):
+    programs("gh", "echo nope; exit 1")
+    programs("glab", "echo Please log in")
+    programs("tea", "echo host=other.test; echo password=a")
+    assert [secret_for(url) for url in (GITHUB, GITLAB, GITEA)] == [None] * 3
+
+
+def test_a_malformed_token_is_not_shown(cli, gitlab, monkeypatch):
+    monkeypatch.setenv("GITLAB_TOKEN", "hunter2\nmore")
+    outcome = cli.read(gitlab)
+    assert (outcome.code, gitlab.requests, "hunter2" in outcome.err) == (2, [], False)
+
+
+def test_a_missing_token_gets_advice(cli, gitlab, programs, monkeypatch):
+    monkeypatch.delenv("GITLAB_TOKEN")
+    assert "No token was found. Set GITLAB_TOKEN, or log in with glab." in cli.post(gitlab, {}).err
+
+
+@pytest.mark.qa
+@pytest.mark.xdist_group("gitea")
+def test_the_token_comes_from_a_real_tea_login(cli, gitea, monkeypatch):
+    monkeypatch.setenv("PATH", str(install_conda("tea 0.12.*", print) / "bin"), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", os.getcwd())
+    monkeypatch.delenv("GITEA_TOKEN")
+    assert "No token was found" in cli.read(gitea).err
+    site = gitea.address.partition("/ann/")[0]
+    subprocess.run(["tea", "login", "add", "--url", site, "--token", gitea.token], check=True, timeout=120)
+    assert cli.posted(gitea, {})["ordinal"] == 1
