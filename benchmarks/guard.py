@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 LOOPWALK = str(Path(sys.executable).with_name("loopwalk"))
 ENV = {
-    **{name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+    **{name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "PYTHON"))},
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
 }

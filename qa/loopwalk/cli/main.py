@@ -92,7 +92,9 @@ def _hook(name: str) -> NoReturn:
 
         gc.disable()  # a large tree makes many objects and no cycles
         adopt_orphans()  # spares each git call a search of the process table
-        sys.exit(run_hook(name))
+        status = run_hook(name)
+        gc.freeze()  # nor is a last collection at exit worth its time
+        sys.exit(status)
     except Exception as error:
         _fail(f"this turn was not checked: {error!r}", Exit.FAILED)
 

@@ -186,6 +186,8 @@ def _expression(at: Place, pattern: str) -> Faults:
 
 def _globs(at: Place, globs: Globs) -> Faults:
     """A glob that can match nothing would switch its check off in silence."""
+    if globs and all(glob.startswith("!") for glob in globs):
+        yield at, 'only excludes, so it can match no file; put "**" first'
     for glob in globs:
         if re.search(r"\{.*,.*\}", glob):
             yield at, f"{glob!r}: braces are not expanded; write one glob for each choice"

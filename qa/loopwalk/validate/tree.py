@@ -11,6 +11,7 @@ import stat
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ from loopwalk.validate.scope import Kind, Scope
 
 _MIB = 2**20
 _SECOND = 10**9
+# Nobody can set ctime back, so an edit that keeps the size and mtime still shows.
+_STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
 
 
 class UnknownTree(HarnessError):
@@ -42,11 +45,7 @@ def read_tree(repo: Repo, scope: Scope) -> Tree:
     if not cache or cache["scope"] != key:
         cache = {"paths": [], "stamps": [], "entries": []}
     paths = sorted(found)
-    # Nobody can set ctime back, so an edit that keeps the size and mtime still shows.
-    stamps = [
-        hash((info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino, info.st_mode))
-        for info in map(found.__getitem__, paths)
-    ]
+    stamps = list(map(hash, map(_STAMP, map(found.__getitem__, paths))))
     entries, secret, docs = cache["entries"], Kind.SECRET.value, Kind.DOCS.value
     if paths != cache["paths"] or stamps != cache["stamps"] or len(entries) != len(paths):
         entries = _still_known(cache, paths, stamps, scope)

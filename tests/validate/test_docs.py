@@ -1,0 +1,46 @@
+"""The examples in the two manuals, run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from loopwalk.guard.config import GuardConfig, read_guard_config
+from loopwalk.validate.config import Config, read_config
+
+ROOT = Path(__file__).parents[2]
+
+
+def examples(language):
+    pages = [(ROOT / "docs" / name).read_text() for name in ("validate.md", "guard.md")]
+    return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)]
+
+
+def steady(text):
+    return re.sub(r"\(([0-9a-f]{8}|[\d.]+ s)\)", "()", text)
+
+
+@pytest.mark.parametrize("number", range(len(examples("toml"))))
+def test_settings_are_accepted(tmp_path, number):
+    (tmp_path / "loopwalk.toml").write_text(examples("toml")[number])
+    assert (read_config(tmp_path), read_guard_config(tmp_path)) != (Config(), GuardConfig())
+
+
+@pytest.mark.parametrize("number", range(len(examples("console"))))
+def test_commands_print_what_is_shown(repo, monkeypatch, number):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    repo.commit({"loopwalk.toml": examples("toml")[0]})
+    repo.git("switch", "--create", "feature")
+    for step in re.split(r"^\$ ", examples("console")[number], flags=re.MULTILINE)[1:]:
+        command, _, shown = step.partition("\n")
+        printed = subprocess.check_output(command, shell=True, cwd=repo.root, text=True)
+        assert re.fullmatch(".*".join(map(re.escape, steady(shown).split("..."))), steady(printed)), printed
+
+
+def test_this_repositorys_make_validate_runs_its_own_checks():
+    planned = subprocess.check_output(["make", "--dry-run", "validate"], cwd=ROOT, text=True)
+    assert "loopwalk validate" in planned
+    assert ("make", "unit") in [check.run for check in read_config(ROOT).checks]
