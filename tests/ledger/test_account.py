@@ -7,6 +7,7 @@ import pytest
 from ledger.doubles import HANG_UP
 from ledger.places import header, unsealed
 from loopwalk import ledger
+from loopwalk.errors import InputError
 from loopwalk.ledger.record import digest_of
 from loopwalk.stamp import Stamp
 
@@ -161,3 +162,46 @@ def test_an_attempt_that_arrives_late_needs_no_new_post(cli, github):
     outcome = cli.post(github, {})
     assert outcome.err.startswith(f"loopwalk: {github.origin}/acme/tool/issues/57: collision")
     assert outcome.err.endswith(f"delete comment {max(github.texts())}.\n")
+
+
+def test_a_retry_on_a_forge_only_lists_once(cli, github):
+    cli.posted(github, {})
+    github.requests.clear()
+    cli.posted(github, {})
+    assert [request.method for request in github.requests] == ["GET"]
+
+
+def test_a_near_miss_that_arrives_during_a_post_is_named(cli, github):
+    github.script["POST"] = [lambda request: (github.add("see own:v1"), github.serve(request))[1]]
+    github.script["GET"] = [github.serve, lambda _: (200, list(github.comments.values())[:1], {})]
+    assert "is a near miss" in cli.post(github, {}, kind="own").err
+
+
+def test_a_filter_may_name_every_attribute(cli, folder):
+    folder.add(unsealed(1))
+    assert cli.ordinals(folder, "--skill", "qa", "--attr", "id=PO-57-1") == [1]
+
+
+def test_a_read_only_folder_is_read_but_refused_for_a_post(folder, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # modes do not stop root
+    assert ledger.read(folder.address, warn=pytest.fail) == []
+    with pytest.raises(InputError, match="cannot write here"):
+        ledger.post(folder.address, "k", "qa", "", {}, None, pytest.fail)
+
+
+def test_a_digest_leaves_out_only_itself_crs_and_trailing_whitespace():
+    assert digest_of("a digest=1 b\r\nc\r\n ") == digest_of("a b\nc")
+    assert digest_of("a\nb digest=1\nc") != digest_of("a\nb digest=2\nc")
+    assert digest_of("a\n\udce9") != digest_of("a\n\udce8")  # bytes of a file that is not UTF-8
+
+
+def test_each_kind_of_damage_comes_with_its_repair(cli, github):
+    sealed = cli.posted(github, {"n": 1})["comment_id"]
+    github.edit(sealed, github.texts()[sealed] + "PS")
+    github.touch(github.add(unsealed(3)))
+    assert [line.rpartition(". ")[2] for line in cli.read(github).err.splitlines()[1:]] == [
+        "Records are immutable: restore its text from the comment's history, "
+        "and post corrections as new records.",
+        "If its text is right, add the same text as a new comment and delete this one.",
+        "Add the exact text of what was deleted as a new comment, or start a new ledger.",
+    ]

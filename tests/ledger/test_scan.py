@@ -84,13 +84,14 @@ def test_a_near_miss_is_loud_when_it_was_updated_a_second_or_more_later(millisec
     [
         ("skill=qa", "its attribute id is missing"),
         ("id=PO-57-1 id=PO-57-2", "its attribute id is given twice"),
+        (f"{'k' * 99}=1 {'k' * 99}=2", f"its attribute {'k' * 39}… is given twice"),
         ("id=PO-57-0", "its attribute id=PO-57-0 is not PREFIX-ISSUE-ORDINAL, as in PO-57-3"),
         ("id=PO-57-٣", "its attribute id=PO-57-٣ is not PREFIX-ISSUE-ORDINAL, as in PO-57-3"),
         (f"id=P-5-{'9' * 5000}", f"its attribute id=P-5-{'9' * 35}… is not PREFIX"),
         ("id=PO-57-1 digest=abc", "its attribute digest=abc is not 64 hexadecimal digits"),
         ("id=PO-57-1 prev=abc", "its attribute prev=abc is not 64 hexadecimal digits"),
     ],
-    ids=lambda value: value[:30],
+    ids=range(8),
 )
 def test_bad_attributes_are_named(pairs, reason):
     [fault] = scanned(f"<!-- phase-outcome:v1 {pairs} -->{FENCE}").unparsed
