@@ -15,11 +15,12 @@ def changed(checkout, main=""):
 
 
 def test_committed_staged_unstaged_and_untracked_work_all_count(repo):
-    repo.start(files={"gone": "x", "staged": "x", "touched": "x", ".gitignore": "ignored\n"})
+    repo.start(files={"gone": "x", "touched": "x", ".gitignore": "ignored\n"})
     repo.commit({"committed": "x"})
     repo.write({"staged": "y"})
     repo.git("add", "staged")
-    repo.write({"staged": "x", "app.py": "two\n", "untracked": "x", "ignored": "x", "touched": "x"})
+    (repo.root / "staged").unlink()  # so that only the index holds it
+    repo.write({"app.py": "two\n", "untracked": "x", "ignored": "x", "touched": "x"})
     (repo.root / "gone").unlink()
     assert repo.validate().report["changed"] == ["app.py", "committed", "gone", "staged", "untracked"]
 
