@@ -106,13 +106,13 @@ def test_what_waits_for_a_failed_check_is_not_run(repo):
 
 
 def test_a_failure_shows_its_failing_lines_and_the_last_line_counts_warnings(repo):
-    noisy = r"seq 500; printf 'a.c:3: error: \033]0;x\007 no\n'; seq 500; exit 3"
+    noisy = r"seq 500; printf 'a.c:3: error: \033]0;x\007 no\nF401 unused\n --> b.py:1:8\n'; seq 500; exit 3"
     repo.start(check("build", noisy), rules=[{"kind": "protected", "paths": ["app.py"]}])
     repo.write({"app.py": "two\n"})
     ran = repo.validate()
     assert (ran.code, ran.last) == (1, "FAIL: 1 failure, 1 warning")
     assert "a.c:3: error:" in ran.out and "exit status 3" in ran.out and "\x1b" not in ran.out
-    assert len(ran.out.splitlines()) < 40
+    assert "F401 unused" in ran.out and len(ran.out.splitlines()) < 40
 
 
 def test_a_missing_program_fails_unless_the_check_is_optional(repo):

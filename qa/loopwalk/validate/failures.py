@@ -33,7 +33,12 @@ def failing_lines(log: Path) -> list[str]:
     if len(lines) <= _SHOWN:
         return lines
     telling = [number for number, line in enumerate(lines) if _TEST.search(line)][:10]
-    others = (n for n, line in enumerate(lines) if _DIAGNOSTIC.search(line) or _ALARM.search(line))
+    # ruff and rustc put the message on the line before its place.
+    others = (
+        number
+        for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True))
+        if _DIAGNOSTIC.search(line) or _ALARM.search(line) or following.lstrip().startswith("--> ")
+    )
     telling = list(dict.fromkeys([*telling, *others]))[: _SHOWN - 3]
     end = range(len(lines) - (3 if telling else _SHOWN), len(lines))
     return [lines[number] for number in sorted({*telling, *end})]

@@ -131,7 +131,7 @@ class Prover:
 
 
 def _verdict(name: str, noun: str, outcomes: Outcomes, attempts: list[Attempt]) -> Result:
-    words = {False: "passed without the change", True: "failed", None: "did not load or run"}
+    words = {False: "passed without the change", True: "failed there, as wanted", None: "did not load or run"}
     groups = {outcome: [test for test in outcomes if outcomes[test] is outcome] for outcome in words}
     status = Status.WARN if groups[False] else Status.PASS if groups[True] else Status.SKIP
     parts = [f"{counted(len(tests), noun)} {words[outcome]}" for outcome, tests in groups.items() if tests]
