@@ -22,7 +22,7 @@ unit: $(READY)
 	$(BIN)/pytest -q -n 2
 
 qa: $(READY)
-	$(BIN)/pytest -q -n 2 -m qa
+	$(BIN)/pytest -q -n 2 -m qa --dist loadgroup
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

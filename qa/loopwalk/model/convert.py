@@ -54,6 +54,17 @@ def unstructure(record: object) -> Any:
 SPARSE = {"sparse": True}
 
 
+def optional(default: T) -> T:
+    """A field that files leave out while it holds its default."""
+    return attrs.field(default=default, metadata=SPARSE)
+
+
+def described(doc: str, default: Any = None) -> Any:
+    """An optional field that users write. `doc` goes into the schema; a callable default is a factory."""
+    initial = attrs.Factory(default) if callable(default) else default
+    return attrs.field(default=initial, metadata={**SPARSE, "doc": doc})
+
+
 def key_of(field: "attrs.Attribute[Any]") -> str:
     """A field's name in files: `with_` is written `with`."""
     return field.name.rstrip("_")

@@ -1,0 +1,38 @@
+"""What a scenario's author said would happen."""
+
+from loopwalk import ABSENT, PASS, Kind, Objection, Scene, Verdicts, describe, oracle, passes, show
+from loopwalk_oracles.wording import outcome_of
+
+# Other oracles report these, and one fault should give one finding.
+_BROKE_DOWN = (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
+
+
+@oracle("expectation", "A step's outcome and its `expect` hold")
+def expectation(scene: Scene) -> Verdicts:
+    step, calls = scene.step.step, scene.step.calls
+    for result in calls if step.outcome != "any" and not (step.provokes and step.outcome == "ok") else ():
+        # A read's soft error is an answer too, and its form is a smell.
+        answered = result.answered or (result.kind is Kind.SOFT_ERROR and result.effect != "write")
+        if result.kind in _BROKE_DOWN:
+            return
+        if result.refused if step.outcome == "error" else answered:
+            yield PASS
+            continue
+        wanted, verb = ("a refusal", "accepted") if step.outcome == "error" else ("success", "refused")
+        yield Objection(
+            (result.command, verb), f"`{result.command}` was {verb}", wanted, outcome_of(result), call=result
+        )
+        return
+    command = calls[0].command if calls else step.action
+    for observed in scene.step.observed("expectation"):
+        seen = observed.readings[0].value if observed.readings[0].found else ABSENT
+        if passes(observed.test, seen, observed.expected):
+            yield PASS
+            continue
+        yield Objection(
+            (command, observed.name, observed.test),
+            f"`{command}` gave an unexpected {observed.name}",
+            describe(observed.test, observed.expected),
+            show(seen),
+            {"selector": observed.name, "test": observed.test, "expected": observed.expected, "seen": seen},
+        )

@@ -1,0 +1,112 @@
+"""What a call should not give or leave: impossible values, stray files and stray processes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from loopwalk import PASS, Objection, RunResult, Scene, Verdict, Verdicts, leaves, oracle, select, show
+from loopwalk.model.comparisons import general_path
+from loopwalk.model.filters import is_number
+from loopwalk.model.relations import ValueRule
+from loopwalk.model.result import ENGINE, WORKSPACE
+from loopwalk_oracles.wording import changes_in, diff_in
+
+# Two segments or more, since `/name` is as likely to be a command as a path.
+_ABSOLUTE_PATH = re.compile(r"/[^\s/:]+/[^\n]*")
+
+
+@oracle(
+    "value-hygiene", "No NaN, undefined or impossible value is given or stored; outside paths are a smell"
+)
+def value_hygiene(scene: Scene) -> Verdicts:
+    for result, needs in scene.calls():
+        if result.answered:
+            found: list[Verdict] = [*_junk(result, needs), *_outside_paths(scene, result, needs)]
+            yield from found or [PASS]
+            yield from () if scene.step.damaged else _ranges(scene, result, needs)
+
+
+def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
+    """One leak tends to show in several places at once, so each token is reported at its first."""
+    name, first = result.command, {junk.token: junk.where for junk in reversed(result.junk)}
+    for token, where in first.items():
+        # An answer that is nothing but the token comes from shared code that prints, not from the command.
+        cause = (token, "$" if result.value in (token, f"{token}\n") else name)
+        title, seen = f"`{name}` answers with {token}", f"{token} at {where} in {show(result.value)}"
+        yield Objection(cause, title, "a real value, or a refusal", seen, {"where": where}, result, needs)
+    for change in result.changes:
+        for token in set(change.junk) - first.keys():
+            title, seen = f"`{name}` stores {token}", f"{token} in {change.path}"
+            yield Objection(
+                (token, name), title, "a real value, or a refusal", seen, diff_in([change]), result, needs
+            )
+
+
+def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
+    outside = [
+        (path, value)
+        for path, value in leaves(result.value)
+        if isinstance(value, str) and _ABSOLUTE_PATH.fullmatch(value) and not value.startswith(WORKSPACE)
+    ]
+    allowed = [select(one, {"$": result.value}) for one in scene.spec.outside_paths] if outside else []
+    exempt = {*result.argv, *(value for _, value in leaves(allowed))}
+    for path, value in outside:
+        if value not in exempt:
+            key = next((part for part in reversed(path) if isinstance(part, str)), "$")
+            place = "the engine's own folder" if value.startswith(ENGINE) else "a path outside the project"
+            title, evidence = f"`{key}` names {place}", {"where": general_path(path)}
+            yield Objection(
+                ("outside", key), title, "a path in the project", value, evidence, result, needs, smell=True
+            )
+
+
+def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts:
+    for name, rule in scene.spec.values.items():
+        if rule.commands and result.command not in rule.commands:
+            continue
+        found = select(rule.each, {"$": result.value})
+        for holder in found if isinstance(found, list) and rule.each != "$" else [found]:
+            for _, value in leaves(select(rule.select, {"$": holder}) or None):
+                # What the caller typed is the caller's business.
+                if value is None or str(value) in result.args.values():
+                    continue
+                if expected := _broken(rule, value, holder):
+                    title = f"`{result.command}` gives an impossible {name}"
+                    evidence = {"selector": rule.select, "value": value}
+                    yield Objection((name,), title, expected, show(value), evidence, result, needs)
+                else:
+                    yield PASS
+
+
+def _broken(rule: ValueRule, value: Any, holder: Any) -> str:
+    if rule.matches and not re.fullmatch(rule.matches, str(value)):
+        return f"a match for {rule.matches}"
+    limit = select(rule.at_most, {"$": holder}) if rule.at_most else None
+    if is_number(value) and is_number(limit) and value > limit:
+        return f"at most {rule.at_most}, which is {limit}"
+    if is_number(value) and rule.min is not None and value < rule.min:
+        return f"at least {rule.min:g}"
+    return f"at most {rule.max:g}" if is_number(value) and rule.max is not None and value > rule.max else ""
+
+
+@oracle("left-running", "A call leaves no process behind", severity="smell")
+def left_running(scene: Scene) -> Verdicts:
+    for result in scene.step.calls:
+        if result.left_running:
+            title = f"`{result.command}` leaves processes running"
+            yield Objection((result.command,), title, "none", str(result.left_running), call=result)
+        else:
+            yield PASS
+
+
+@oracle("stray-write", "A call writes only in the project and the declared state roots", severity="smell")
+def stray_write(scene: Scene) -> Verdicts:
+    for result in scene.step.calls:
+        strays = [
+            one for one in result.changes if not one.in_state and one.after and one.after.kind != "folder"
+        ]
+        for root in sorted({change.path.partition("/")[0] for change in strays}):
+            title, seen = f"Files are written under {root}/, outside the declared state", changes_in(strays)
+            yield Objection((root,), title, "no such files, or an entry in state.roots", seen, call=result)
+        if not strays:
+            yield PASS

@@ -1,0 +1,125 @@
+"""Doing the same thing twice."""
+
+from loopwalk import (
+    PASS,
+    Objection,
+    RunResult,
+    Scene,
+    StepRecord,
+    Verdict,
+    Verdicts,
+    differences,
+    oracle,
+    show,
+)
+from loopwalk_oracles.wording import changes_in, diff_in, outcome_of
+
+
+def _contrast(scene: Scene, first: RunResult, second: RunResult) -> tuple[str, str, str] | None:
+    """Where two whole answers differ under the masks, and what each has there."""
+    if (first.kind, first.exit_code) != (second.kind, second.exit_code):
+        return "its outcome", outcome_of(first), outcome_of(second)
+    for part in ("value", "error"):
+        one, other = getattr(first, part), getattr(second, part)
+        if one != other and (
+            found := next(differences(scene.masker.value(one), scene.masker.value(other)), None)
+        ):
+            return found.where, show(found.old), show(found.new)
+    return None
+
+
+@oracle("determinism", "The same call on the same files gives the same answer and the same files")
+def determinism(scene: Scene) -> Verdicts:
+    result, again = scene.step.result, scene.step.probe("again")
+    if result is None or again is None:
+        return
+    name = result.command
+    if contrast := _contrast(scene, result, again.result):
+        where, first, second = contrast
+        key = where.rpartition(".")[2]
+        cause = ("answer", key) if "." in where else ("answer", name)
+        title = f"`{name}` varies in {where}"
+        yield Objection(
+            cause, title, first, second, {"where": where, "fix": "mask it, if it may vary"}, needs=("again",)
+        )
+    elif again.unlike:
+        title = f"`{name}` writes {again.unlike[0]} differently each time"
+        yield Objection(("files", again.unlike[0]), title, "the same files", again.diff, needs=("again",))
+    else:
+        yield PASS
+
+
+@oracle(
+    "read-only-idempotence",
+    "A read changes no file, folder or link, and a second one answers the same",
+    needs='effect = "read" on a command',
+    is_on=lambda spec: any(command.effect == "read" for command in spec.commands.values()),
+)
+def read_only_idempotence(scene: Scene) -> Verdicts:
+    for result, needs in scene.calls():
+        if result.effect != "read" or scene.step.step.parallel or needs == ("repeat",):
+            continue
+        name, changes = result.command, result.state_changes
+        repeat = None if needs else scene.step.probe("repeat")
+        if changes:
+            title = f"`{name}` is a read, but changes files"
+            yield Objection((name,), title, "no change", changes_in(changes), diff_in(changes), result, needs)
+        elif repeat and (contrast := _contrast(scene, result, repeat.result)):
+            title = f"`{name}` is a read, but changes its own next answer in {contrast[0]}"
+            yield Objection((name,), title, contrast[1], contrast[2], needs=("repeat",))
+        else:
+            yield PASS
+
+
+@oracle(
+    "write-idempotence",
+    "A write that is declared repeatable does nothing more the second time",
+    needs='repeatable = "at-once" on a command',
+    is_on=lambda spec: any(command.repeatable != "no" for command in spec.commands.values()),
+)
+def write_idempotence(scene: Scene) -> Verdicts:
+    result = scene.step.result
+    if result is None or not result.ok or result.effect != "write" or scene.step.damaged:
+        return
+    name = result.command
+    if repeat := scene.step.probe("repeat"):
+        yield _nothing_more(repeat.result, "at once", needs=("repeat",))
+    if scene.spec.command_of(name).repeatable != "no" and (since := _same_write(scene, result)):
+        at_once = not any(record.changed_state for back, record in scene.earlier() if back < since)
+        if at_once or scene.spec.command_of(name).repeatable == "always":
+            yield _nothing_more(result, "at once" if at_once else "later", since=since)
+
+
+def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0) -> Verdict:
+    if not second.effects:
+        return PASS
+    title = f"`{second.command}` does more when it is repeated {when}"
+    seen, evidence = changes_in(second.effects), diff_in(second.effects)
+    return Objection(
+        (second.command, when), title, "no further change", seen, evidence, needs=needs, since=since
+    )
+
+
+def _same_write(scene: Scene, result: RunResult) -> int:
+    """How many steps back the same call succeeded, if nothing since gives it work to do again."""
+    undone_by = scene.spec.command_of(result.command).undone_by
+    for back, record in scene.earlier():
+        earlier = record.result
+        if (
+            earlier
+            and earlier.ok
+            and (earlier.command, earlier.args, earlier.effect) == (result.command, result.args, "write")
+        ):
+            return back if earlier.argv == result.argv else 0
+        if _may_undo(record, result, undone_by):
+            break
+    return 0
+
+
+def _may_undo(record: StepRecord, result: RunResult, undone_by: tuple[str, ...]) -> bool:
+    if record.step.exec is not None or record.step.checkout or record.step.parallel:
+        return any(call.effects for call in record.results) or bool(record.step.checkout)
+    touched = {change.path for change in result.effects}
+    if any(edit.path in touched for edit in record.written):
+        return True
+    return any(call.effects and (call.command in undone_by or not call.declared) for call in record.calls)

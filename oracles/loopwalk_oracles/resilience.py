@@ -1,0 +1,70 @@
+"""Writes that race, are killed, or meet a fresh clone."""
+
+from collections import Counter
+
+from loopwalk import PASS, Kind, Objection, Scene, Verdicts, oracle
+from loopwalk_oracles.wording import diff_in, outcome_of
+
+
+@oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
+def lost_update(scene: Scene) -> Verdicts:
+    for observed in scene.step.observed("race"):
+        acknowledged = [result for result in scene.step.calls if result.ok]
+        name, missing = acknowledged[0].command, observed.readings[0].value
+        ids = Counter((result.command, result.minted) for result in acknowledged if result.minted)
+        evidence = diff_in(scene.step.calls[-1].effects)
+        if shared := [minted for (_, minted), count in ids.items() if count > 1]:
+            expected, seen = "an id for each", f"{shared[0]} was given out more than once"
+        elif missing:
+            expected, seen = (
+                f"the effects of all {len(acknowledged)} that succeeded",
+                f"missing: {'; '.join(missing[:4])}",
+            )
+        else:
+            yield PASS
+            continue
+        title = f"Racing `{name}` calls all succeed, but not all take effect"
+        yield Objection((name,), title, expected, seen, evidence, acknowledged[0], ("serial",))
+
+
+@oracle(
+    "interrupt-safety",
+    "A killed write leaves each file old or new, and no lock that blocks the next call",
+    needs='effect = "write" on a command',
+    is_on=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
+)
+def interrupt_safety(scene: Scene) -> Verdicts:
+    result, killed = scene.step.result, scene.step.interruption
+    if result is None or killed is None:
+        return
+    retry, cleared = scene.step.probe("kill"), scene.step.probe("kill/cleared")
+    if killed.torn:
+        title = f"A kill during `{result.command}` leaves {killed.torn[0]} half written"
+        yield Objection(
+            ("torn", killed.torn[0]), title, "the old content or the new", killed.detail, needs=("kill",)
+        )
+    elif retry and cleared and cleared.result.ok:
+        title = f"A kill during `{result.command}` leaves files that block the next call"
+        seen, evidence = outcome_of(retry.result), {"leftovers": killed.leftovers}
+        yield Objection(("stale lock",), title, "the call works again", seen, evidence, needs=("kill",))
+    else:
+        yield PASS
+
+
+@oracle(
+    "fresh-checkout",
+    "A step that works also works after commit and clone",
+    needs="state.committed = true",
+    is_on=lambda spec: spec.state.committed,
+)
+def fresh_checkout(scene: Scene) -> Verdicts:
+    result, clone = scene.step.result, scene.step.probe("clone")
+    if result is None or clone is None:
+        return
+    # A "no" can be right there: nothing is left to commit in a clone.
+    if clone.result.ok or clone.result.kind is Kind.NEGATIVE:
+        yield PASS
+        return
+    cause = ("fails in a clone",) if result.effects else (result.command,)
+    title = f"`{result.command}` fails in a fresh clone"
+    yield Objection(cause, title, "success, as before the clone", outcome_of(clone.result), needs=("clone",))

@@ -1,0 +1,105 @@
+"""Reading back what a write accepted."""
+
+import re
+
+from loopwalk import (
+    ABSENT,
+    PASS,
+    Objection,
+    Observation,
+    RunResult,
+    Scene,
+    Verdicts,
+    describe,
+    leaves,
+    oracle,
+    passes,
+    show,
+)
+from loopwalk.model.filters import as_text
+from loopwalk_oracles.wording import diff_in, read_as
+
+# By the first character that did not survive. One symptom in one kind of file most likely has one cause.
+_SYMPTOMS = {
+    "line breaks": "[\r\n]",
+    "replacement patterns": r"[$%{]",
+    "quotes": "[\"'`]",
+    "backslashes": r"\\",
+    "pipes": r"\|",
+    "brackets and markup": r"[][()<>*_]",
+    "colons and hashes": "[:#]",
+    "non-ASCII text": r"[^\x00-\x7f]",
+}
+_LITERAL = re.compile(r"[-+.\de]+|null|true|false|")
+
+
+@oracle(
+    "round-trip",
+    "What a write accepted reads back the same; a clean refusal passes",
+    needs="reads_back on a command",
+    is_on=lambda spec: any(command.reads_back for command in spec.commands.values()),
+)
+def round_trip(scene: Scene) -> Verdicts:
+    result = scene.step.result
+    if result is None or scene.step.damaged:
+        return
+    if broken := next((change for change in result.changes if change.broke and not scene.step.mutated), None):
+        title = f"`{result.command}` writes {broken.file_kind} so that it no longer parses"
+        yield Objection(
+            ("unparsable", broken.file_kind), title, "a file that parses", broken.broke, diff_in([broken])
+        )
+        return
+    for observed in scene.step.observed("read-back"):
+        [reading] = observed.readings
+        if passes(observed.test, reading.value if reading.found else ABSENT, observed.expected):
+            yield PASS
+        elif observed.expected != "":  # an empty argument is as good as none
+            yield _objection(result, observed)
+
+
+def _objection(result: RunResult, observed: Observation) -> Objection:
+    [reading], name = observed.readings, result.command
+    wanted = as_text(observed.expected)
+    seen = "\n".join(as_text(value) for _, value in leaves(reading.value) if value is not None)
+    symptom, near = _symptom(wanted, seen) if observed.test in ("equals", "contains") else ("", "")
+    stored_in = min(
+        (change.file_kind for change in result.effects if change.after),
+        default="",
+        key=lambda kind: ("*" in kind, kind),
+    )
+    cause = (symptom, stored_in) if symptom else ("missing", name, observed.name)
+    what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
+    return Objection(
+        cause,
+        f"What `{name}` writes {what}" if not symptom else f"`{name}` {what}",
+        f"{describe(observed.test, observed.expected)} from {observed.name}",
+        show(near) if near and len(seen) > len(near) else read_as(reading),
+        {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
+        needs=(reading.probe,),
+        smell=symptom == "spaces",  # few tools promise to keep them
+    )
+
+
+def _symptom(wanted: str, seen: str) -> tuple[str, str]:
+    """What was mangled, and the text where that shows. Nothing if the value is not there at all."""
+    if not seen:
+        return "", ""
+    if _LITERAL.fullmatch(wanted):
+        return "text that looks like a number or null" if len(seen) < 12 else "", ""
+    if " ".join(wanted.split(" ")).strip(" ") in seen or re.sub(" +", " ", wanted).strip(" ") in seen:
+        return "spaces" if wanted not in seen else "the text around a value", seen[:160]
+    starts = [found.start() for found in re.finditer(re.escape(wanted.lstrip()[:4]), seen)]
+    if not starts:
+        return "", ""
+    wanted = wanted.lstrip()
+    kept, start = max((_shared_length(wanted, seen[start : start + len(wanted)]), start) for start in starts)
+    lost = wanted[kept:].lstrip(" ")[:1] + wanted[kept - 1 : kept]
+    symptoms = (
+        name for character in lost for name, pattern in _SYMPTOMS.items() if re.match(pattern, character)
+    )
+    return next(symptoms, "long text" if kept > 40 else "plain words"), seen[start : start + len(wanted) + 40]
+
+
+def _shared_length(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))

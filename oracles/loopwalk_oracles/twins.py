@@ -1,0 +1,106 @@
+"""A call on mutated files, beside the same call on clean ones."""
+
+import re
+from typing import Any
+
+from loopwalk import ABSENT, PASS, Kind, Objection, RunResult, Scene, Verdicts, differences, oracle, show
+from loopwalk.model.filters import as_text
+from loopwalk.model.selectors import refine
+from loopwalk_oracles.wording import outcome_of
+
+_WORD = re.compile(r"[^\W_]+")
+_NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
+
+
+@oracle(
+    "equivalence",
+    "The same meaning in other bytes gives the same answer and files",
+    needs=_NEEDS,
+    is_on=lambda spec: spec.files,
+)
+def equivalence(scene: Scene) -> Verdicts:
+    result, clean, mutated = scene.step.result, scene.step.probe("clean"), scene.step.mutated
+    if (
+        result is None
+        or clean is None
+        or scene.step.damaged
+        or Kind.CRASH in (result.kind, clean.result.kind)
+    ):
+        return
+    contrast = _contrast(scene, clean.result, result)
+    if contrast is None and not clean.unlike:
+        yield PASS
+        return
+    where, expected, seen = contrast or (
+        f"what it writes to {clean.unlike[0]}",
+        "the same result",
+        clean.diff,
+    )
+    ids, kinds = _what_was_mutated(scene)
+    what = f"{ids} on {kinds}" if mutated else "Another spelling of an id"
+    yield Objection(
+        (ids, kinds) if mutated else ("spelling", result.command),
+        f"{what} changes `{result.command}` in {where}",
+        expected,
+        seen,
+        {"where": where, "files": sorted({one.path for one in mutated}), "diff": clean.diff},
+        needs=("clean",),
+        smell=not all(one.promised for one in mutated),
+    )
+
+
+@oracle(
+    "silent-damage",
+    "A damaged file gives an error, a warning, or the same answer",
+    severity="smell",
+    needs="[files.NAME]",
+    is_on=lambda spec: spec.files,
+)
+def silent_damage(scene: Scene) -> Verdicts:
+    result, clean = scene.step.result, scene.step.probe("clean")
+    if result is None or clean is None or all(one.keeps for one in scene.step.mutated):
+        return
+    warned = not result.ok or set(result.warnings) - set(clean.result.warnings)
+    if warned or not (contrast := _contrast(scene, clean.result, result)):
+        yield PASS
+        return
+    ids, kinds = _what_was_mutated(scene)
+    title = f"Damage to {kinds} silently changes answers"
+    expected = f"an error, a warning, or {contrast[1]} at {contrast[0]}"
+    yield Objection(
+        (kinds,), title, expected, f"{contrast[2]} after {ids}", {"mutations": ids}, needs=("clean",)
+    )
+
+
+def _what_was_mutated(scene: Scene) -> tuple[str, str]:
+    mutated = scene.step.mutated
+    return " and ".join(sorted({one.id for one in mutated})), ", ".join(
+        sorted({one.file_kind for one in mutated})
+    )
+
+
+def _contrast(scene: Scene, clean: RunResult, twin: RunResult) -> tuple[str, str, str] | None:
+    if (clean.ok, clean.answered) != (twin.ok, twin.answered):
+        return "its outcome", outcome_of(clean), outcome_of(twin)
+    if not clean.answered:
+        return None
+    for found in differences(scene.twin_masker.value(clean.value), scene.twin_masker.value(twin.value)):
+        if not _is_echo(scene, twin, found.old, found.new):
+            return found.where, show(found.old), show(found.new)
+    return None
+
+
+def _is_echo(scene: Scene, twin: RunResult, old: Any, new: Any) -> bool:
+    """An answer that quotes a file, or an argument, may quote it as it was written."""
+    if scene.step.step.same_as and ABSENT not in (old, new):
+        filters = scene.spec.canonical_filters(twin.command, twin.args)
+        return bool(refine(filters, as_text(old).strip('"')) == refine(filters, as_text(new).strip('"')))
+    families = {one.family for one in scene.step.mutated if one.keeps}
+    if old is ABSENT:
+        return "addition" in families
+    if not families or not isinstance(old, str) or not isinstance(new, str):
+        return False
+    said, twin_said = _WORD.findall(old.lower()), _WORD.findall(new.lower())
+    if "\n" in old or "\n" in new:
+        return set(said) <= set(twin_said)
+    return said == twin_said and bool(families & {"style", "grammar"})

@@ -1,0 +1,22 @@
+"""Phrases that several oracles use in their findings."""
+
+from collections.abc import Iterable
+
+from loopwalk import ABSENT, FileChange, Reading, RunResult, show
+
+
+def outcome_of(result: RunResult) -> str:
+    said = result.crash or result.error or result.stderr.strip() or result.value
+    return f"{result.kind.value}, exit {result.exit_code}" + (f": {show(said)}" if said else "")
+
+
+def read_as(reading: Reading) -> str:
+    return "a refusal" if reading.refused else show(reading.value if reading.found else ABSENT)
+
+
+def changes_in(changes: Iterable[FileChange]) -> str:
+    return ", ".join([f"{change.path} {change.how}" for change in changes][:5])
+
+
+def diff_in(changes: Iterable[FileChange]) -> dict[str, str]:
+    return {"diff": "\n".join(f"{change.path}\n{change.diff}" for change in list(changes)[:2])}

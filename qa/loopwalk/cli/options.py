@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+import re
+from pathlib import Path
+
+import click
+
+from loopwalk.runner.bench import all_cores
+
+
+def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("write it as I/N, with I from 1 to N, such as 2/4")
+    return int(found[1]), int(found[2])
+
+
+engine_option = click.option(
+    "--engine", type=click.Path(path_type=Path), help="A local build, in place of the target's release."
+)
+jobs_option = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, 256),
+    default=all_cores,
+    help="Calls at once. By default, one a core.",
+)
+shard_option = click.option("--shard", metavar="I/N", callback=_shard, help="Do one part of N; see `merge`.")

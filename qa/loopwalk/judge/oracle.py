@@ -1,0 +1,94 @@
+"""What an oracle is: a pure function from one step of a trace, and the steps before it, to verdicts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.model.finding import Severity
+from loopwalk.model.masks import Masker
+from loopwalk.model.result import RunResult
+from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import StepRecord
+
+
+class _Pass(Enum):
+    PASS = "pass"
+
+
+PASS = _Pass.PASS
+
+
+@attrs.frozen
+class Unknown:
+    """The evidence is missing. This is never counted as a pass."""
+
+    reason: str
+
+
+@attrs.frozen
+class Objection:
+    """`cause` decides the group, so it holds no path, value, time or name that a user chose."""
+
+    cause: tuple[str, ...]
+    title: str
+    expected: str
+    seen: str
+    evidence: dict[str, Any] = attrs.field(factory=dict)
+    call: RunResult | None = None  # the call to blame, if not the step's own
+    needs: tuple[str, ...] = ()  # the labels of the probes that show it
+    since: int = 0  # how many steps back its evidence starts
+    smell: bool = False  # no contract was stated here, whatever the oracle's severity
+
+
+Verdict = _Pass | Unknown | Objection
+Verdicts = Iterator[Verdict]
+
+
+@attrs.frozen
+class Scene:
+    spec: TargetSpec
+    _steps: Sequence[StepRecord]
+    _index: int
+    masker: Masker
+    twin_masker: Masker  # also hides what may vary when files are mutated
+
+    @property
+    def step(self) -> StepRecord:
+        return self._steps[self._index]
+
+    def earlier(self) -> Iterator[tuple[int, StepRecord]]:
+        """The latest first, each with how many steps back it is."""
+        return ((back, self._steps[self._index - back]) for back in range(1, self._index + 1))
+
+    def calls(self) -> Iterator[tuple[RunResult, tuple[str, ...]]]:
+        """The step's own calls and the probes that followed, each with the `needs` that make it again."""
+        yield from ((result, ()) for result in self.step.calls)
+        yield from ((probe.result, (probe.label,)) for probe in self.step.probes if probe.start == "after")
+
+
+Check = Callable[[Scene], Iterable[Verdict]]
+
+
+@attrs.frozen
+class Oracle:
+    """`check` yields one verdict for each check that it really made, and none where it does not apply."""
+
+    id: str
+    severity: Severity
+    summary: str
+    check: Check
+    needs: str = ""  # the declaration that turns it on
+    is_on: Callable[[TargetSpec], object] = lambda _: True
+
+
+def oracle(
+    id: str,
+    summary: str,
+    *,
+    severity: Literal["violation", "smell"] = "violation",
+    needs: str = "",
+    is_on: Callable[[TargetSpec], object] = lambda _: True,
+) -> Callable[[Check], Oracle]:
+    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on)

@@ -1,0 +1,115 @@
+"""What a target says about its commands, their arguments and their results."""
+
+from typing import Literal
+
+import attrs
+
+from loopwalk.model.convert import described
+from loopwalk.model.relations import Claim, Scoped, Source
+
+Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]
+Effect = Literal["read", "write", "tidy", "dry-run", "unknown"]
+
+
+@attrs.frozen
+class Exits:
+    success: tuple[int, ...] | None = described("By default, 0.")
+    negative: tuple[int, ...] | None = described('A legitimate "no".')
+    error: tuple[int, ...] | None = described("Refusals. By default, any other code.")
+    usage: tuple[int, ...] | None = described("Usage errors, which need no envelope.")
+    busy: tuple[int, ...] | None = described("Refusals because of a lock.")
+    soft_error: tuple[int, ...] | None = described("Codes that come with a soft error.")
+
+    def overlaid(self, other: "Exits | None") -> "Exits":
+        given = attrs.asdict(other, filter=lambda _, value: value is not None) if other else {}
+        return attrs.evolve(self, **{name: tuple(codes) for name, codes in given.items()}) if given else self
+
+
+@attrs.frozen
+class Envelope(Scoped):
+    stream: Literal["stdout", "stderr"] = described(
+        "Where it is: the whole stream, or its last line.", "stderr"
+    )
+    select: str = described("A selector for the envelope within that JSON.", "$")
+    required: tuple[str, ...] = described("Keys that it must have.", ())
+    always: bool = described("Promised for every command, not only for those that answer in JSON.", False)
+    exempt: tuple[str, ...] = described("Regexes for messages that may be plain.", ())
+
+
+@attrs.frozen
+class Errors:
+    envelope: Envelope | None = described("The shape of a structured error.")
+    soft: tuple[str, ...] = described("Selectors that, when true, mark a failure despite a success code.", ())
+    warnings: tuple[str, ...] = described("Selectors that, when true, mark a warning inside an answer.", ())
+    crash: tuple[str, ...] = described("More regexes for runtime errors.", ())
+    not_crash: tuple[str, ...] = described("Regexes for messages that only look like one.", ())
+
+
+@attrs.frozen
+class Region:
+    files: tuple[str, ...] = described("Globs.", ())
+    sections: tuple[str, ...] = described('Regexes for Markdown headings, or "front matter".', ())
+    lines: tuple[str, ...] = described("Regexes for lines.", ())
+
+
+@attrs.frozen
+class Command(Scoped):
+    run: str | None = described("Its arguments, with slots such as {text}. By default, its name.")
+    options: tuple[str, ...] = described('Optional arguments, such as "--name {name}".', ())
+    open: bool = described("Further arguments change nothing that is declared here.", False)
+    slots: dict[str, str] = described("The type of each slot whose name is not a type's.", dict)
+    effect: Effect = described("`tidy` is a read that may rewrite state.", "unknown")
+    output: Output | None = described("By default, the target's.")
+    fields: dict[str, str] = described("Selectors that turn prose into an object.", dict)
+    exits: Exits | None = described("Overrides the target's.")
+    negative: tuple[str, ...] = described('Selectors that, when true, mark a legitimate "no".', ())
+    changed: str | bool = described(
+        "A selector that is true when it claims a change; true for always.", False
+    )
+    partial: str | None = described("Why a refusal may still change files.")
+    repeatable: Literal["no", "at-once", "always"] = described("When a second call must do nothing.", "no")
+    undone_by: tuple[str, ...] = described("Commands after which a repeat may have work to do again.", ())
+    mints: str | None = described("A selector for the new id that it announces.")
+    owns: Region | None = described("What it may alter or remove. Every other line must survive.")
+    reads_back: tuple[Claim, ...] = described("Where its arguments must turn up.", ())
+    ensures: tuple[Claim, ...] = described("What else is true once it has succeeded.", ())
+    affects: tuple[str, ...] | None = described(
+        "The quantities and counters to read after it. By default, all."
+    )
+    generate: bool = described("False keeps --perturb and explore from calling it.", True)
+
+
+@attrs.frozen
+class Flag(Scoped):
+    """An argument that any command accepts."""
+
+    carry: bool = described("It picks the state, so probes get it too and counters are kept apart.", False)
+    output: Output | None = described("It changes the answer's format, so selectors no longer apply.")
+    effect: Effect | None = described("It changes the effect, as --dry-run does.")
+    exits: Exits | None = described("It changes the exit codes.")
+
+
+@attrs.frozen
+class Aliases:
+    prefix: tuple[str, ...] = described("Leading words that change nothing.", ())
+    separator: str | None = described("A character that may join the words of a command.")
+
+
+@attrs.frozen
+class Rewrite:
+    from_: str
+    to: str
+
+
+@attrs.frozen
+class SlotType(Scoped):
+    kind: Literal["text", "name", "id", "number", "choice", "path", "json"] = described(
+        "Decides which awkward values are tried.", "text"
+    )
+    examples: tuple[str, ...] = described("Ordinary values.", ())
+    ids: Source | None = described("Where the ids that exist are listed.")
+    files: str | None = described("A glob for the paths that exist.")
+    absent: str | None = described("A well-formed value that does not exist.")
+    canonical: str = described("Filters that make two spellings of one id equal.", "")
+    spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
+    never: tuple[str, ...] = described("Classes of awkward value not to try.", ())

@@ -1,0 +1,55 @@
+"""Hiding what a target says may vary, so that the rest can be compared whole."""
+
+import copy
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from loopwalk.model.filters import as_text
+from loopwalk.model.selectors import jsonpath, regex
+from loopwalk.model.target import Mask, TargetSpec
+
+MASKED = "<masked>"
+
+
+class Masker:
+    def __init__(self, masks: Iterable[Mask]) -> None:
+        masks = list(masks)
+        self._selects = [(jsonpath(mask.select), mask.unordered) for mask in masks if mask.select]
+        self._patterns = [(regex(mask.pattern), mask.rename) for mask in masks if mask.pattern]
+
+    @classmethod
+    def of(cls, spec: TargetSpec, *, twins: bool = False) -> "Masker":
+        return cls(mask for mask in spec.masks.values() if twins or not mask.twins_only)
+
+    def text(self, text: str, names: dict[str, str] | None = None) -> str:
+        """With `names`, ids are numbered in order of appearance, so that mixing two up still shows."""
+
+        def renamed(found: re.Match[str]) -> str:
+            return MASKED if names is None else names.setdefault(found[0], f"<id {len(names) + 1}>")
+
+        for pattern, rename in self._patterns:
+            text = pattern.sub(renamed if rename else MASKED, text)
+        return text
+
+    def value(self, value: Any) -> Any:
+        holder = [copy.deepcopy(value) if self._selects else value]
+        for query, unordered in self._selects:
+            # Deepest first, so that a node is still there when its turn comes.
+            for node in sorted(query.find(holder[0]), key=lambda node: -len(node.location)):
+                parent: Any = holder
+                *route, last = (0, *node.location)
+                for part in route:
+                    parent = parent[part]
+                if not unordered:
+                    parent[last] = MASKED
+                elif isinstance(parent[last], list):
+                    parent[last].sort(key=lambda item: self.text(as_text(item)))
+        return self._strings(holder[0], {}) if self._patterns else holder[0]
+
+    def _strings(self, value: Any, names: dict[str, str]) -> Any:
+        if isinstance(value, dict):
+            return {self.text(key, names): self._strings(inner, names) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self._strings(inner, names) for inner in value]
+        return self.text(value, names) if isinstance(value, str) else value

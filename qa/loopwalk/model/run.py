@@ -1,0 +1,165 @@
+"""The record of one run, from which every report is made."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.errors import Exit
+from loopwalk.model.convert import optional
+from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.target import LoopStep, TargetSpec
+from loopwalk.model.trace import StepRecord, Trace
+
+
+@attrs.frozen
+class EngineStamp:
+    target: str  # its name
+    location: str  # what to type to name it again: a bundled name, or a folder
+    release: str | None
+    digest: str | None  # None when the engine's files cannot all be known
+    runtime: str | None = None
+    path: str | None = optional(None)  # of a local build
+
+
+@attrs.frozen
+class Provenance:
+    harness: dict[str, Any]
+    suite: dict[str, Any]
+    engine: EngineStamp
+    python: str
+    platform: str
+    started: str
+
+
+@attrs.frozen
+class Totals:
+    calls: int = 0  # engine processes really started
+    shared: int = 0  # calls answered by the same call elsewhere in this run
+    reused: int = 0  # scenarios taken from the result cache
+    seconds: float = 0.0
+    engine_cpu: float = optional(0.0)
+    harness_cpu: float = optional(0.0)
+
+
+@attrs.frozen
+class Stale:
+    """A held finding that this run could have seen, and did not."""
+
+    group: str
+    title: str
+    file: str
+
+
+@attrs.frozen
+class Exploration:
+    seed: int
+    actions: int  # generated steps
+    covered: int  # of `coverable` commands, value classes and mutations
+    coverable: int
+    corpus: int  # walks kept for the next run
+    never_succeeded: tuple[str, ...]
+    curve: dict[str, int]  # for each group, the calls made when it was first met
+
+
+@attrs.frozen
+class Group:
+    """Findings with one likely cause, the shortest first."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def example(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def id(self) -> str:
+        return self.example.group
+
+    @property
+    def commands(self) -> list[str]:
+        return sorted({finding.command for finding in self.findings if finding.command})
+
+
+def grouped(findings: Iterable[Finding]) -> list[Group]:
+    """What fails comes first, then other violations, then smells."""
+    members: dict[str, list[Finding]] = {}
+    for finding in sorted(
+        findings, key=lambda one: (not one.fails, one.held, one.length, one.scenario, one.step)
+    ):
+        members.setdefault(finding.group, []).append(finding)
+    return sorted((Group(tuple(found)) for found in members.values()), key=_rank)
+
+
+def _rank(group: Group) -> tuple[bool, bool, bool, str, str]:
+    first = group.example
+    return not first.fails, first.severity is Severity.SMELL, first.held, first.oracle, first.title
+
+
+@attrs.frozen
+class Run:
+    mode: Literal["run", "explore"]
+    provenance: Provenance
+    declarations: TargetSpec  # the target as it was resolved, so that the run can be judged again
+    loop: tuple[LoopStep, ...]
+    traces: tuple[Trace, ...]
+    findings: tuple[Finding, ...]
+    oracles: dict[str, Tally]
+    totals: Totals
+    doubts: tuple[Doubt, ...] = optional(())
+    reruns: dict[str, tuple[int, ...]] = attrs.field(factory=dict)  # by group: times shown, times tried
+    stale: tuple[Stale, ...] = optional(())
+    shard: tuple[int, ...] | None = optional(None)  # I and N
+    exploration: Exploration | None = optional(None)
+    interrupted: bool = optional(False)
+
+    @property
+    def failed(self) -> tuple[Finding, ...]:
+        """Violations that are neither held nor provoked. Never a smell."""
+        return tuple(finding for finding in self.findings if finding.fails)
+
+    @property
+    def smells(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity is Severity.SMELL)
+
+    @property
+    def groups(self) -> list[Group]:
+        return grouped(self.findings)
+
+    @property
+    def checked(self) -> int:
+        """Checks that could have failed the run."""
+        return sum(tally.checked for tally in self.oracles.values() if tally.severity is Severity.VIOLATION)
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
+        if self.failed:
+            return "failed"
+        nothing_checked = not self.checked and not (self.shard and not self.traces)
+        if nothing_checked or self.interrupted or any(doubt.blocking for doubt in self.doubts):
+            return "inconclusive"
+        return "passed"
+
+    @property
+    def status(self) -> Exit:
+        if self.interrupted:
+            return Exit.INTERRUPTED
+        return {"passed": Exit.PASSED, "failed": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}[self.verdict]
+
+    @property
+    def points(self) -> dict[str, int]:
+        """Engine calls at each point of the loop."""
+        counts = {point: 0 for step in self.loop for point in step.points}
+        for trace in self.traces:
+            for record in trace.steps:
+                if record.at in counts:
+                    counts[record.at] += len(record.calls)
+        return counts
+
+    def history(self, finding: Finding) -> list[StepRecord]:
+        """The steps that led to a finding, ending with its own."""
+        steps = next(trace for trace in self.traces if trace.name == finding.scenario).steps
+        if not finding.branch:
+            return list(steps[: finding.step + 1])
+        branch, index = finding.branch
+        return [*steps[: finding.step], *steps[finding.step].branches[branch].steps[: index + 1]]

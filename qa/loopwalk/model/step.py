@@ -1,0 +1,113 @@
+"""A scenario as its file spells it. Once its templates are filled in, a step is concrete."""
+
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.model.convert import described
+
+SCENARIO_FORMAT = 1
+ACTIONS = (
+    "run",
+    "parallel",
+    "exec",
+    "write",
+    "append",
+    "edit",
+    "delete",
+    "mkdir",
+    "mutate",
+    "checkout",
+    "use",
+)
+PROBES = (
+    "usual",
+    "relations",
+    "again",
+    "repeat",
+    "clean",
+    "read-back",
+    "ensures",
+    "agreement",
+    "counters",
+    "routes",
+    "ids",
+    "serial",
+    "kill",
+    "clone",
+)
+_RELATIONS = ("read-back", "ensures", "agreement", "counters", "routes", "ids")
+
+
+@attrs.frozen
+class Step:
+    """A step does one thing: it has exactly one of the keys in ACTIONS."""
+
+    at: str | None = described("A point of the loop. It holds until the next `at`.")
+    name: str | None = described("A label for reports.")
+    releases: str | None = described("Leave the step out on releases outside this range.")
+
+    when: str | None = described("A Jinja expression. The step is left out when it is false.")
+
+    run: tuple[str, ...] | None = described("Arguments for the engine.")
+    parallel: tuple[tuple[str, ...], ...] | None = described("Several engine calls, started at once.")
+    exec: tuple[str, ...] | None = described("Another program that the agent runs. It is not judged.")
+    env: dict[str, str] = described("More environment variables for this step.", dict)
+    outcome: Literal["ok", "error", "any"] = described("Whether the call should succeed.", "ok")
+    expect: dict[str, Any] = described("Selectors, each with a value or a table of comparisons.", dict)
+    capture: dict[str, str] = described("Names for later templates, each with a selector.", dict)
+    provokes: str | None = described("An oracle whose violation this step is meant to show.")
+    same_as: tuple[str, ...] | None = described("Another spelling of `run` that must do the same.")
+    probes: tuple[str, ...] | None = described("The probes to make, in place of the usual ones.")
+
+    write: str | None = described("A file to write, from `fixture`, `template`, `text` or `base64`.")
+    append: str | None = described("A file to add to.")
+    fixture: str | None = described("A Jinja template in the fixtures folder.")
+    rejected: bool = described("With `fixture`: the engine is expected to reject it.", False)
+    template: str | None = described("A Jinja template, given in place.")
+    text: str | None = described("The content, byte for byte.")
+    base64: str | None = described("The content, when it is not text.")
+    link: str | None = described("With `write`: make a symbolic link to this.")
+    executable: bool = described("With `write`: set the executable bits.", False)
+    edit: str | None = described("A file in which `old` becomes `new`.")
+    old: str | None = described("Text that must be in the file.")
+    new: str | None = described("Its replacement.")
+    delete: str | None = described("A file or folder to delete.")
+    mkdir: str | None = described("A folder to make.")
+    mutate: str | None = described("A mutation to apply to `files`.")
+    files: str | None = described("A glob.")
+    size: int | None = described("Bytes, for a mutation that grows a file.")
+    checkout: bool | None = described("Replace the project with a fresh clone of it.")
+
+    use: str | None = described("A file of shared steps, from the target's folder.")
+    with_: dict[str, Any] = described("Values for the templates of this step, or of the shared steps.", dict)
+    repeat: int | None = described("Do the step this many times, with `index` from 1.")
+
+    @property
+    def actions(self) -> list[str]:
+        return [action for action in ACTIONS if getattr(self, action) is not None]
+
+    @property
+    def action(self) -> str:
+        return self.actions[0]
+
+    def wants(self, probe: str, *, usually: bool) -> bool:
+        """Labels nest: `agreement` covers `agreement/plans/stats`, which in turn needs `agreement/plans`."""
+        asked = ("usual",) if self.probes is None else self.probes
+        if (usually and "usual" in asked) or ("relations" in asked and probe.partition("/")[0] in _RELATIONS):
+            return True
+        return any(f"{probe}/".startswith(f"{one}/") or one.startswith(f"{probe}/") for one in asked)
+
+
+@attrs.frozen
+class ScenarioFile:
+    format: Literal[1] = attrs.field(default=1, metadata={"doc": "The version of this file format."})
+    description: str = described("What the scenario shows.", "")
+    seed: str | None = described("A starting world from target.toml.")
+    setup: bool = described("False leaves out the target's set-up steps.", True)
+    releases: str | None = described("The releases that can run it.")
+    out_of_order: bool = described("Allow `at` to skip loop steps.", False)
+    literal: bool = described("Treat no string as a template.", False)
+    vars: dict[str, Any] = described("Values for templates.", dict)
+    shows: str | None = described("In a repro: the fingerprint of its finding.")
+    steps: tuple[Step, ...] = described("What happens, in order.", ())

@@ -1,0 +1,168 @@
+"""target.toml as a record. Only `command` is needed; each further declaration turns on more oracles."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
+from loopwalk.model.convert import described
+from loopwalk.model.relations import Conflict, Counter, Quantity, Route, Scoped, Source, ValueRule
+from loopwalk.model.step import Step
+
+
+@attrs.frozen
+class LoopStep:
+    step: str
+    points: tuple[str, ...]
+
+
+@attrs.frozen
+class Runtime:
+    program: str
+    conda: str  # the conda-forge package that has it
+    versions: str  # the range that the engine needs
+    install: str | None = described("The version to install when PATH has none in range.")
+
+
+@attrs.frozen
+class Fact(Scoped):
+    """Something read from the engine once, before any walk."""
+
+    run: tuple[str, ...] | None = described("Arguments for the engine.")
+    exec: tuple[str, ...] | None = described("Or another program.")
+    file: str | None = described("Or a file.")
+    select: str = described("A selector.", "$")
+
+
+@attrs.frozen
+class EngineSource:
+    npm: str | None = described("An npm package.")
+    pypi: str | None = described("A PyPI package.")
+    conda: str | None = described("A conda-forge package.")
+    release: str | None = described("The version to install when none is asked for.")
+    dependencies: bool = described("False installs the package alone.", True)
+    runtime: Runtime | None = described("An interpreter that it needs.")
+    needs: tuple[str, ...] = described("Other programs that must be on PATH.", ())
+    version: Fact | None = described(
+        "How to learn the release of an engine that was not installed by version."
+    )
+    files: tuple[str, ...] = described(
+        "All the engine's files and folders, so that its results can be cached.", ()
+    )
+
+
+@attrs.frozen
+class State:
+    roots: tuple[str, ...] = described("Globs for state outside the project, such as `~/.tool/`.", ())
+    ignore: tuple[str, ...] = described("Globs whose changes mean nothing, such as `.git/`.", ())
+    markers: tuple[str, ...] = described("Names that the engine looks for in parent folders.", ())
+    committed: bool = described("Users commit the state, so a fresh clone must work.", False)
+    relocatable: bool = described("False when state depends on the project's path without holding it.", True)
+    words: tuple[str, ...] = described("Words that mean something to the engine, for canaries.", ())
+
+
+@attrs.frozen
+class FileKind(Scoped):
+    glob: str | tuple[str, ...] = described("Which files.", ())
+    keeps: tuple[str, ...] = described("Mutations, or families, that the engine promises to see through.", ())
+    skip: tuple[str, ...] = described("Mutations, or families, that are not to be tried.", ())
+    guards: tuple[Source, ...] = described(
+        "File sources; keeping mutations are tried only while all hold.", ()
+    )
+    id_pattern: str | None = described("A regex for a line that declares an entity; group 1 is its id.")
+    bookkeeping: Region | None = described("Parts that any write may redo.")
+    derived: bool = described("The whole file is bookkeeping.", False)
+
+
+@attrs.frozen
+class Mask(Scoped):
+    select: str | None = described("A JSONPath for values that may vary.")
+    pattern: str | None = described("A regex for text that may vary, in answers, files and file names.")
+    rename: bool = described("With `pattern`: the matches are ids, to be renamed consistently.", False)
+    unordered: bool = described("With `select`: the list's order may vary.", False)
+    twins_only: bool = described("It varies only when files are mutated.", False)
+
+
+@attrs.frozen
+class Recipe(Scoped):
+    """Steps for a starting world, or for a move of the stub agent."""
+
+    steps: tuple[Step, ...] = described("As in a scenario.", ())
+    slots: dict[str, str] = described("Template names, each with the type that explore draws it from.", dict)
+    vary: dict[str, tuple[Any, ...]] = described(
+        "Template names with choices. The first is the usual one.", dict
+    )
+
+
+@attrs.frozen
+class RegexMutation(Scoped):
+    from_: str = described("A regex, in multi-line mode.", "")
+    to: str = described("Its replacement.", "")
+    keeps: bool = described("The engine's grammar says that both mean the same.", True)
+
+
+@attrs.frozen
+class Regrade(Scoped):
+    severity: Literal["violation", "smell", "off"] = described("The oracle's severity here.", "smell")
+
+
+@attrs.frozen
+class TargetSpec:
+    format: Literal[1] = described("The version of this file format.", 1)
+    name: str | None = described("Part of every fingerprint. By default, the folder's name.")
+    description: str = described("One line.", "")
+    suite_version: str | None = described("Stamped on runs when the suite is not in a git checkout.")
+    include: tuple[str, ...] = described("Globs for more files of declarations.", ())
+    plugins: tuple[str, ...] = described("Python files with oracles or mutations.", ())
+    command: tuple[str, ...] = described("What starts the engine, with no shell.", ())
+    engine: EngineSource = described("Where the engine comes from. By default, PATH.", EngineSource)
+    env: dict[str, str] = described("Variables to set.", dict)
+    pass_env: tuple[str, ...] = described("Variables to take from the caller.", ())
+    timeout: float = described("Seconds for one call.", 60.0)
+    fixtures: str | None = described("The folder of fixtures.")
+    provenance: bool = described("Every fixture must state where its shape comes from.", False)
+    setup: tuple[Step, ...] = described("Steps before every scenario.", ())
+    seeds: dict[str, Recipe] = described("Starting worlds.", dict)
+    moves: dict[str, Recipe] = described("What the stub agent can do during explore.", dict)
+    facts: dict[str, Fact] = described("What to read from the engine.", dict)
+    loop: str | tuple[LoopStep, ...] = described(
+        "The loop's steps and points, or the fact that lists them.", ()
+    )
+    output: Output = described("The format of declared commands, unless they say otherwise.", "auto")
+    pointer: str | None = described("A prefix by which stdout names a file that holds the answer.")
+    exits: Exits = described("What exit codes mean.", Exits)
+    errors: Errors = described("What failures look like.", Errors)
+    aliases: Aliases = described("Other spellings of commands.", Aliases)
+    flags: dict[str, Flag] = described("Arguments that any command accepts.", dict)
+    commands: dict[str, Command] = described("The commands, by name.", dict)
+    types: dict[str, SlotType] = described("The types of their slots.", dict)
+    state: State = described("Where state lives.", State)
+    files: dict[str, FileKind] = described("Kinds of file, by name. The first match counts.", dict)
+    masks: dict[str, Mask] = described("What may vary between equal calls.", dict)
+    outside_paths: tuple[str, ...] = described("JSONPaths whose values may lie outside the workspace.", ())
+    values: dict[str, ValueRule] = described("Possible ranges and shapes.", dict)
+    quantities: dict[str, Quantity] = described("Values that several sources report.", dict)
+    counters: dict[str, Counter] = described("Values that never fall.", dict)
+    routes: dict[str, Route] = described("Advice that must lead somewhere.", dict)
+    conflicts: dict[str, Conflict] = described("Places where the engine's contract contradicts itself.", dict)
+    mutations: dict[str, RegexMutation] = described("Mutations from the engine's own grammar.", dict)
+    oracles: dict[str, Regrade] = described("Changes of severity, each with a reason.", dict)
+    overrides: tuple[dict[str, Any], ...] = described("Tables with `releases`, laid over all of this.", ())
+
+    def command_of(self, name: str) -> Command:
+        """An undeclared command promises nothing."""
+        return self.commands.get(name, _UNDECLARED)
+
+    def type_of(self, command: str, slot: str) -> SlotType:
+        return self.types.get(self.type_name(command, slot), _PLAIN_TEXT)
+
+    def type_name(self, command: str, slot: str) -> str:
+        return self.command_of(command).slots.get(slot, slot)
+
+    def canonical_filters(self, command: str, slots: Iterable[str]) -> str:
+        return " | ".join(filter(None, (self.type_of(command, slot).canonical for slot in slots)))
+
+
+_UNDECLARED = Command()
+_PLAIN_TEXT = SlotType()

@@ -1,0 +1,146 @@
+"""The record of a walk: all that an oracle may look at."""
+
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.model.convert import optional
+from loopwalk.model.result import RunResult
+from loopwalk.model.step import Step
+
+
+@attrs.frozen
+class Reading:
+    """One value, taken from an answer or a file."""
+
+    source: str
+    found: bool
+    value: Any = optional(None)
+    probe: str = optional("")  # what a step's `probes` must hold to take this reading again
+    argv: tuple[str, ...] | None = optional(None)  # the call that gave it
+    file: str | None = optional(None)  # or the file
+    refused: bool = optional(False)
+
+
+@attrs.frozen
+class Observation:
+    """Readings that belong to one declared relation. Its oracle says whether the relation holds.
+
+    | kind | readings |
+    |---|---|
+    | expectation, read-back, ensures | one, to test against `expected` by `test` |
+    | quantity | one for each source, the reference first |
+    | counter | its value before the step, if that was read, and after it; `key` is the scope |
+    | route | the route as printed, then as resolved; `expected` is what is allowed |
+    | id | the ids that existed before the step; `expected` is the one that was given |
+    | race | what the acknowledged calls leave in every order, and the race did not |
+    """
+
+    kind: Literal["expectation", "read-back", "ensures", "quantity", "counter", "route", "id", "race"]
+    name: str
+    readings: tuple[Reading, ...]
+    key: str = optional("")  # the entity or scope that it is about
+    test: str = optional("equals")
+    expected: Any = optional(None)
+
+
+@attrs.frozen
+class Probe:
+    """A call made on a snapshot, which the walk never sees."""
+
+    label: str
+    result: RunResult
+    start: Literal["before", "after", "other"]  # the state that it ran on, relative to the step
+    unlike: tuple[str, ...] = optional(())  # kinds of file that then differ from the step's outcome
+    diff: str = optional("")
+
+
+@attrs.frozen
+class Mutated:
+    id: str
+    family: str
+    keeps: bool
+    path: str
+    file_kind: str
+    promised: bool  # the target says that the engine treats it as the same
+
+
+@attrs.frozen
+class Interruption:
+    """A write that was killed as soon as it touched a file, and then called again."""
+
+    torn: tuple[str, ...]  # kinds of file that were neither old nor new
+    leftovers: tuple[str, ...]
+    detail: str = optional("")
+
+
+@attrs.frozen
+class Written:
+    """One concrete change by the stub agent. With no content and no link, the path was deleted."""
+
+    path: str
+    text: str | None = optional(None)
+    base64: str | None = optional(None)
+    link: str | None = optional(None)
+    folder: bool = optional(False)
+    executable: bool = optional(False)
+    existed: bool = optional(False)
+
+
+@attrs.frozen
+class StepRecord:
+    step: Step  # concrete, so it replays with no fixture or capture
+    origin: str = optional("")  # the file and place that it came from
+    at: str | None = optional(None)
+    results: tuple[RunResult, ...] = optional(())  # one; several for `parallel`; none for an edit
+    changed_state: bool = optional(False)
+    written: tuple[Written, ...] = optional(())
+    mutated: tuple[Mutated, ...] = optional(())  # by this step, or just before it for a call
+    damaged: bool = optional(False)  # a damaging mutation came earlier, so relations need not hold
+    probes: tuple[Probe, ...] = optional(())
+    observations: tuple[Observation, ...] = optional(())
+    interruption: Interruption | None = optional(None)
+    skipped: str = optional("")  # why it did not run: an earlier step failed to give it a value
+    fault: str = optional("")  # the harness or the stub agent failed, which says nothing of the engine
+    branches: tuple["Branch", ...] = optional(())
+
+    @property
+    def calls(self) -> tuple[RunResult, ...]:
+        """The step's own engine calls. The result of `exec` is the agent's, and is not among them."""
+        return () if self.step.exec is not None else self.results
+
+    @property
+    def result(self) -> RunResult | None:
+        """The call of a `run` step."""
+        return self.results[0] if self.step.run is not None and self.results else None
+
+    def probe(self, label: str) -> Probe | None:
+        return next((probe for probe in self.probes if probe.label == label), None)
+
+    @property
+    def needed_later(self) -> bool:
+        """A walk that leaves this step out may come to another state."""
+        result = self.result
+        return self.changed_state or bool(self.calls and not (result and result.effect == "read"))
+
+    def observed(self, kind: str) -> list[Observation]:
+        return [observation for observation in self.observations if observation.kind == kind]
+
+
+@attrs.frozen
+class Branch:
+    """A side walk, made in place of the step that holds it."""
+
+    label: str
+    steps: tuple[StepRecord, ...]
+
+
+@attrs.frozen
+class Trace:
+    name: str
+    steps: tuple[StepRecord, ...]
+    description: str = optional("")
+    not_run: str = optional("")  # why this release cannot run it
+    perturbed: bool = optional(False)
+    reused: bool = optional(False)  # taken from the result cache
+    kept: str = optional("")  # the workspace, under --keep

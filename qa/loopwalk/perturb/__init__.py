@@ -1,0 +1,1 @@
+"""Side walks that vary one step: twins, canaries, awkward values, races, kills and clones."""

@@ -1,0 +1,72 @@
+"""The families of perturbation, and which steps of a walk get them."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from loopwalk.model.filters import as_text
+from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import Branch, StepRecord
+from loopwalk.perturb import arguments, files
+from loopwalk.perturb.site import Site
+
+Family = Callable[[Site], Iterator[Branch]]
+
+
+def relations(site: Site) -> Iterator[Branch]:
+    """Every relation after a write, not only those that it is said to affect."""
+    if site.result.effects:
+        yield site.walk("relations", [site.step("relations")])
+
+
+def kills(site: Site) -> Iterator[Branch]:
+    if site.result.effects and site.result.effect == "write":
+        yield site.walk("kill", [site.step("kill")])
+
+
+def clones(site: Site) -> Iterator[Branch]:
+    if site.caller.spec.state.committed:
+        yield site.walk("clone", [site.step("clone")])
+
+
+def old_writes(site: Site) -> Iterator[Branch]:
+    """After this step, each earlier call of the same command again, where that should do nothing."""
+    if site.match.command.repeatable == "always":
+        earlier = (record.result for record in site.history[:-1] if record.result)
+        for argv in dict.fromkeys(
+            one.argv for one in earlier if one.ok and one.command == site.result.command
+        ):
+            if argv != site.result.argv:
+                yield site.walk("old write", [site.step(), site.step(run=argv)])
+
+
+FAMILIES: dict[str, Family] = {
+    "canaries": files.canaries,
+    "relations": relations,
+    "old-writes": old_writes,
+    "mixed-values": arguments.mixed_values,
+    "spellings": arguments.spellings,
+    "twins": files.promised_twins,
+    "values": arguments.single_values,
+    "races": arguments.races,
+    "clones": clones,
+    "kills": kills,
+    "other-twins": files.other_twins,
+    "damage": files.damage,
+}
+
+
+def sites_in(
+    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str] | None, family: str
+) -> list[int]:
+    """For each command, the step that shows the most: its first effective write, or its largest answer."""
+    best: dict[str, tuple[tuple[bool, int], int]] = {}
+    for index, record in enumerate(records):
+        result = record.result
+        if not result or not result.answered or record.damaged or record.mutated or record.step.same_as:
+            continue
+        if (commands is None or result.command in commands) and spec.command_of(result.command).generate:
+            size = (
+                index if family == "old-writes" else -index if result.effects else len(as_text(result.value))
+            )
+            rank = (result.declared and bool(result.effects or result.effect == "read"), size)
+            best[result.command] = max(best.get(result.command, (rank, index)), (rank, index))
+    return sorted(index for _, index in best.values())

@@ -1,0 +1,109 @@
+"""Perturbing a step's files: twins that mean the same, canaries, and damage."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from loopwalk.model.step import Step
+from loopwalk.model.trace import Branch
+from loopwalk.mutations import Mutation
+from loopwalk.perturb.site import Site, culprits
+from loopwalk.walk.mutate import CANARY, listed
+from loopwalk.walk.reader import Reader
+
+_DAMAGES_PER_COMMAND = 2
+
+
+class Change(NamedTuple):
+    mutation: Mutation
+    path: str
+    kind: str
+    promised: bool
+
+    @property
+    def step(self) -> Step:
+        return Step(mutate=self.mutation.id, files=self.path)
+
+
+def promised_twins(site: Site) -> Iterator[Branch]:
+    yield from _search(site, "twin", [one for one in _keeping(site) if one.promised])
+
+
+def other_twins(site: Site) -> Iterator[Branch]:
+    yield from _search(site, "twin", [one for one in _keeping(site) if not one.promised])
+
+
+def canaries(site: Site) -> Iterator[Branch]:
+    written = [change.path for change in site.result.state_changes if change.before]
+    planted = [one for one in _changes(site, written) if one.mutation.family == CANARY]
+    if planted and site.result.effect != "read":
+        yield site.walk("canaries", [*(one.step for one in planted), site.step()])
+
+
+def damage(site: Site) -> Iterator[Branch]:
+    """Each command meets a few kinds of damage, so that a suite meets all of them at little cost."""
+    changes = [one for one in _changes(site, _subjects(site)) if not one.mutation.keeps]
+    ids = sorted({one.mutation.id for one in changes})
+    start = zlib.crc32(site.result.command.encode()) % (len(ids) or 1)
+    for chosen in (ids[start:] + ids[:start])[:_DAMAGES_PER_COMMAND]:
+        yield from _search(site, "damage", [one for one in changes if one.mutation.id == chosen])
+
+
+def _keeping(site: Site) -> list[Change]:
+    return [
+        one for one in _changes(site, _subjects(site)) if one.mutation.keeps and one.mutation.family != CANARY
+    ]
+
+
+def _subjects(site: Site) -> list[str]:
+    """One file of each declared kind: one that the call names or writes, or else the newest."""
+    world, layout = site.world, site.caller.layout
+    written = {change.path for change in site.result.effects}
+    words = [word.rstrip("/") for word in site.result.argv if "/" in word or "." in word]
+
+    def nearness(name: str) -> tuple[bool, bool, int]:
+        named = any(word.endswith(name) or name.startswith(f"{word}/") for word in words)
+        return named, name in written, world.entries[name].mtime_ns
+
+    by_kind = {
+        layout.declared_name(name): name for name in sorted(world.files, key=nearness) if layout.watched(name)
+    }
+    return [by_kind[kind] for kind in site.caller.spec.files if kind in by_kind]
+
+
+def _changes(site: Site, paths: Sequence[str]) -> Iterator[Change]:
+    layout, reader = site.caller.layout, Reader(site.caller, site.world)
+    for path in paths:
+        name, kind = layout.declared_name(path), layout.declared(path)
+        if name is None or kind.derived or not reader.holds(kind.guards, {"path": path}):
+            continue
+        for mutation in site.caller.mutations.values():
+            promised = listed(mutation, kind.keeps) and not listed(mutation, kind.skip)
+            # A mutation from the engine's own grammar is meant for the files that name it.
+            if promised or not (
+                listed(mutation, kind.skip) or (mutation.family == "grammar" and mutation.keeps)
+            ):
+                yield Change(mutation, path, name, promised)
+
+
+def _search(site: Site, label: str, changes: list[Change]) -> Iterator[Branch]:
+    def mute_key(change: Change) -> tuple[str, str, bool]:
+        return change.mutation.id, change.kind, bool(site.result.effects)
+
+    def walk(chosen: Sequence[Change]) -> Branch:
+        ordered = [one for one in changes if one in chosen]
+        return site.walk(label, [*(one.step for one in ordered), site.step("clean")])
+
+    # A mutation that finds nothing to change would only deepen the search.
+    fresh = [one for one in changes if mute_key(one) not in site.muted]
+    changes = [one for one in fresh if site.walk(label, [one.step]).steps[0].mutated]
+    harmless = changes
+    for found in culprits(changes, lambda chosen: site.objects(walk(chosen))):
+        site.muted.update(map(mute_key, found))
+        harmless = [one for one in harmless if one not in found]
+        yield walk(found)
+    if harmless and not site.objects(together := walk(harmless)):
+        # Nothing here needs replaying, so the record keeps the call and drops the edits.
+        yield attrs.evolve(together, steps=together.steps[-1:])

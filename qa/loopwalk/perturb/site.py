@@ -1,0 +1,118 @@
+"""A step to perturb, and the search for the few changes that matter among many."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import attrs
+
+from loopwalk.judge.judge import Judge
+from loopwalk.judge.repro import quiet
+from loopwalk.model.commands import SlotType
+from loopwalk.model.filters import as_text
+from loopwalk.model.globs import matches
+from loopwalk.model.result import RunResult
+from loopwalk.model.step import Step
+from loopwalk.model.trace import Branch, StepRecord
+from loopwalk.target.grammar import Match
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.driver import Moment
+from loopwalk.walk.reader import Reader
+from loopwalk.walk.script import side_walk
+from loopwalk.walk.world import World
+
+T = TypeVar("T")
+
+
+@attrs.frozen(slots=False)
+class Site:
+    caller: Caller
+    judge: Judge
+    history: Sequence[StepRecord]  # ending with this step, as examined
+    moment: Moment
+    muted: set[Hashable] = attrs.field(factory=set)  # changes already known to matter, not to be tried again
+
+    @property
+    def result(self) -> RunResult:
+        return self.moment.outcomes[0].result
+
+    @property
+    def match(self) -> Match:
+        return self.caller.grammar.match(self.result.argv)
+
+    @property
+    def world(self) -> World:
+        return self.moment.before.world
+
+    def step(self, *probes: str, run: tuple[str, ...] | None = None) -> Step:
+        """This step again, with nothing expected of it."""
+        step = quiet(self.moment.record.step, probes)
+        return attrs.evolve(step, run=self.result.argv if run is None else run, same_as=None)
+
+    def walk(self, label: str, steps: Sequence[Step], caller: Caller | None = None) -> Branch:
+        return Branch(label, tuple(side_walk(caller or self.caller, self.moment.before, steps)[0]))
+
+    def objects(self, branch: Branch) -> bool:
+        """Some oracle has something to say that it does not say of the step itself."""
+        findings = self.judge.latest([*self.history[:-1], *branch.steps], len(branch.steps))
+        return any(
+            finding.group not in self._known and finding.oracle not in _REMARKS for finding in findings
+        )
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {finding.group for finding in self.judge.latest(self.history)}
+
+    def existing(self, kind: SlotType) -> list[str]:
+        return existing(self.caller, self.world, kind, self.match.carried, self.result.args)
+
+
+# These remark on the form of an answer, which says nothing about the change that was tried.
+_REMARKS = ("soft-error-exit-zero", "untyped-success", "contract-conflict")
+
+
+def existing(
+    caller: Caller,
+    world: World,
+    kind: SlotType,
+    carried: tuple[str, ...] = (),
+    slots: dict[str, str] | None = None,
+) -> list[str]:
+    """The ids or paths of a type that a world holds."""
+    if kind.files:
+        return [name for name in sorted(world.entries) if _fits(kind.files, name, world)]
+    listed = Reader(caller, world, carried=carried).read(kind.ids, slots or {}) if kind.ids else None
+    values = listed.value if listed and isinstance(listed.value, list) else []
+    return list(
+        dict.fromkeys(as_text(value) for value in values if value is not None and "\0" not in as_text(value))
+    )
+
+
+def _fits(glob: str, name: str, world: World) -> bool:
+    """A glob that ends in a slash names folders, and not what is in them."""
+    if glob.endswith("/"):
+        return (
+            world.entries[name].kind == "folder" and matches(glob, name) and name.count("/") < glob.count("/")
+        )
+    return world.entries[name].kind == "file" and matches(glob, name)
+
+
+def culprits(changes: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    """Small sets of changes that matter. All are tried together, and split only where needed."""
+    if changes and matters(changes):
+        yield from _split(changes, [], matters)
+
+
+def _split(changes: list[T], given: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    if len(changes) == 1:
+        yield changes
+        return
+    halves = changes[: len(changes) // 2], changes[len(changes) // 2 :]
+    alone = False
+    for half in halves:
+        if matters([*given, *half]):
+            alone = True
+            yield from _split(half, given, matters)
+    if not alone:  # it takes something from each half
+        second = next(_split(halves[1], [*given, *halves[0]], matters))
+        yield [*next(_split(halves[0], [*given, *second], matters)), *second]

@@ -1,0 +1,1 @@
+"""The one runner behind the CLI, the pytest plugin and the Python API."""

@@ -1,0 +1,91 @@
+"""A target made ready: its engine installed, its plugins loaded, its scenarios checked."""
+
+import os
+import platform
+import resource
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import attrs
+
+from loopwalk.judge.judge import Judge
+from loopwalk.judge.plugins import Extension, Plugins, load_plugins
+from loopwalk.model.convert import unstructure
+from loopwalk.model.run import Provenance, Totals
+from loopwalk.runner.events import Listener, Notice, ignore
+from loopwalk.scenario.find import find_scenarios
+from loopwalk.scenario.load import Loader
+from loopwalk.scenario.plan import Scenario
+from loopwalk.stamp import harness_stamp, stamp
+from loopwalk.target.engine import Engine, resolve_engine
+from loopwalk.target.load import load_target
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.pool import DEFAULT_MEMORY, Pool
+from loopwalk.walk.sharing import Meter
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@attrs.frozen(slots=False)
+class Bench:
+    engine: Engine
+    plugins: Plugins
+
+    @classmethod
+    def open(
+        cls, target: str, local: Path | None = None, listen: Listener = ignore, more: Iterable[Extension] = ()
+    ) -> "Bench":
+        """`target` is a bundled name or a folder, with an optional `@release`."""
+        engine = resolve_engine(load_target(target), local, lambda text: listen(Notice(text)))
+        return cls(engine, load_plugins(engine.target, engine.spec, more))
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.engine.spec, self.plugins.oracles.values())
+
+    def loader(self) -> Loader:
+        return Loader(self.engine, self.plugins.mutations, self.plugins.oracles)
+
+    def scenarios(self, references: Sequence[str] = ()) -> list[Scenario]:
+        """By name or file; all of the target's if none is given."""
+        return self.loader().load(find_scenarios(self.engine.target, references))
+
+    @contextmanager
+    def calling(self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True) -> Iterator[Caller]:
+        pool = Pool(self.engine, jobs, memory)
+        try:
+            yield Caller.of(self.engine, self.plugins.mutations, pool, share=share)
+        finally:
+            pool.close()
+
+    def provenance(self) -> Provenance:
+        return Provenance(
+            unstructure(harness_stamp()),
+            unstructure(stamp(self.engine.target.folder)),
+            self.engine.stamp,
+            platform.python_version(),
+            f"{platform.system()} {platform.machine()}",
+            datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._start = _clocks()
+
+    def totals(self, meter: Meter, reused: int = 0) -> Totals:
+        seconds, engine, harness = (
+            round(now - start, 3) for now, start in zip(_clocks(), self._start, strict=True)
+        )
+        return Totals(meter.calls, meter.shared, reused, seconds, engine, harness)
+
+
+def _clocks() -> tuple[float, float, float]:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.monotonic(), children.ru_utime + children.ru_stime, time.process_time()

@@ -1,0 +1,87 @@
+"""Driving a walk from Python, one step at a time."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.judge.oracle import Oracle
+from loopwalk.model.convert import ShapeError, spell, structure
+from loopwalk.model.finding import Finding
+from loopwalk.model.result import RunResult
+from loopwalk.model.step import Step
+from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.mutations import Mutation
+from loopwalk.runner.bench import Bench
+from loopwalk.scenario.plan import Planned
+from loopwalk.walk.driver import Position
+from loopwalk.walk.probes import examine
+from loopwalk.walk.script import moments
+
+
+class Walk:
+    """One project in a private workspace, after the target's set-up steps. Use it in a `with` block."""
+
+    def __init__(
+        self, target: str | Path, *, engine: Path | None = None, plugins: Iterable[Oracle | Mutation] = ()
+    ) -> None:
+        self._bench = Bench.open(str(target), engine, more=plugins)
+        self._records: list[StepRecord] = []
+        with ExitStack() as stack:
+            self._caller = stack.enter_context(self._bench.calling())
+            self._position = Position(self._caller.start)
+            self._take(self._bench.loader().recipe("setup"))
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def run(self, *argv: str) -> RunResult:
+        """Call the engine. A refusal is a result like any other."""
+        return self.step(run=list(argv), outcome="any").results[0]
+
+    def write(self, path: str, text: str) -> None:
+        self.step(write=path, text=text)
+
+    def read(self, path: str) -> str | None:
+        """A text file as it is now, or None."""
+        return self._position.world.text(path)
+
+    def step(self, **keys: Any) -> StepRecord:
+        """Take any one step, given by the keys of a scenario file."""
+        try:
+            step = structure(keys, Step)
+        except ShapeError as error:
+            raise InputError(*(f"{spell(place)}: {message}" for place, message in error.faults)) from None
+        self._take(self._bench.loader().literal(step))
+        return self._records[-1]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Violations and smells so far. Raises HarnessError if a violation oracle could not judge."""
+        judgement = self._bench.judge.traces([Trace("by hand", tuple(self._records))])
+        if doubt := next((doubt for doubt in judgement.doubts if doubt.blocking and doubt.oracle), None):
+            raise HarnessError(
+                f"the oracle {doubt.oracle} could not judge step {doubt.step + 1}: {doubt.message}"
+            )
+        return judgement.findings
+
+    @property
+    def failed(self) -> list[Finding]:
+        """Violations only."""
+        return [finding for finding in self.findings if finding.fails]
+
+    def _take(self, steps: Iterable[Planned]) -> None:
+        for moment in moments(self._caller, steps, {}, self._position):
+            met = {result.command for record in self._records for result in record.calls}
+            record = examine(
+                self._caller, moment, first=any(one.command not in met for one in moment.record.calls)
+            )
+            if record.fault or record.skipped:
+                raise HarnessError(record.fault or record.skipped)
+            self._records.append(record)
+            self._position = moment.after

@@ -1,0 +1,48 @@
+"""What a runner tells its front end as it goes. Events may come from any thread."""
+
+from collections.abc import Callable
+
+import attrs
+
+from loopwalk.model.trace import StepRecord, Trace
+
+
+@attrs.frozen
+class Notice:
+    """Something slow is under way, such as an install."""
+
+    text: str
+
+
+@attrs.frozen
+class RunStarted:
+    scenarios: int
+    steps: int
+
+
+@attrs.frozen
+class StepTaken:
+    scenario: str
+    record: StepRecord
+    calls: int  # engine calls in the whole run so far
+
+
+@attrs.frozen
+class Busy:
+    """Work after the steps themselves: perturbing, or running findings again."""
+
+    what: str
+    calls: int
+
+
+@attrs.frozen
+class ScenarioEnded:
+    trace: Trace
+
+
+Event = Notice | RunStarted | StepTaken | Busy | ScenarioEnded
+Listener = Callable[[Event], None]
+
+
+def ignore(_: Event) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Scenario files: loading, checking, and filling in their templates."""

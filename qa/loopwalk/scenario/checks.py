@@ -1,0 +1,116 @@
+"""Faults in one step that its shape does not show."""
+
+import base64
+import posixpath
+from collections.abc import Collection, Iterator
+
+import attrs
+
+from loopwalk.errors import suggest
+from loopwalk.model.convert import key_of
+from loopwalk.model.result import WORKSPACE
+from loopwalk.model.selectors import selector
+from loopwalk.model.step import ACTIONS, PROBES, Step
+from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS
+from loopwalk.scenario.templates import is_template
+from loopwalk.target.checks import Faults, expectation_faults, parse_faults
+from loopwalk.target.releases import release_range
+
+MAX_STEPS = 100_000
+_CONTENTS = ("fixture", "template", "text", "base64", "link")
+_GOES_WITH = {
+    **dict.fromkeys(("env", "outcome"), ("run", "parallel", "exec")),
+    **dict.fromkeys(("provokes", "probes"), ("run", "parallel")),
+    **dict.fromkeys(("fixture", "template", "text", "base64", "rejected"), ("write", "append")),
+    **dict.fromkeys(("link", "executable"), ("write",)),
+    **dict.fromkeys(("old", "new"), ("edit",)),
+    **dict.fromkeys(("files", "size"), ("mutate",)),
+    **dict.fromkeys(("expect", "capture"), tuple(action for action in ACTIONS if action != "use")),
+    "same_as": ("run",),
+}
+_NEEDS = {"edit": ("old", "new"), "mutate": ("files",)}
+_PLAIN = Step()
+
+
+@attrs.frozen
+class Vocabulary:
+    """The names that a step may use."""
+
+    points: Collection[str]
+    mutations: Collection[str]
+    oracles: Collection[str]
+
+
+def step_faults(step: Step, vocabulary: Vocabulary) -> Faults:
+    if len(step.actions) != 1:
+        has = " and ".join(step.actions) or "none"
+        yield (), f"a step does one thing: give exactly one of {', '.join(ACTIONS)} (it has {has})"
+        return
+    yield from _key_faults(step)
+    for key, what, valid in (
+        ("at", "point", vocabulary.points),
+        ("mutate", "mutation", vocabulary.mutations),
+        ("provokes", "oracle", vocabulary.oracles),
+    ):
+        # With no declared loop, `at` is only a label.
+        if (name := getattr(step, key)) is not None and name not in valid and valid:
+            yield (key,), f"unknown {what} {name!r}; {suggest(name, valid)}"
+    for probe in step.probes or ():
+        if probe.partition("/")[0] not in PROBES:
+            yield ("probes",), f"unknown probe {probe!r}; {suggest(probe, PROBES)}"
+    for key in ("write", "append", "edit", "delete", "mkdir", "files"):
+        if (path := getattr(step, key)) is not None and _escapes(path):
+            yield (key,), f"{path!r} is not inside the project; give a relative path, or one under ~/"
+    yield from expectation_faults(("expect",), step.expect, _selector_or_template)
+    for name, text in step.capture.items():
+        yield from parse_faults(("capture", name), _selector_or_template, text)
+    if step.releases is not None:
+        yield from parse_faults(("releases",), release_range, step.releases)
+    if step.base64 is not None:
+        yield from parse_faults(("base64",), lambda text: base64.b64decode(text, validate=True), step.base64)
+
+
+def _key_faults(step: Step) -> Faults:
+    action = step.action
+    for field in attrs.fields(Step):
+        key, given = key_of(field), getattr(step, field.name) != getattr(_PLAIN, field.name)
+        if given and action not in _GOES_WITH.get(key, ACTIONS):
+            yield (key,), f"{key} goes with {' or '.join(_GOES_WITH[key])}, not with {action}"
+    for key in _NEEDS.get(action, ()):
+        if getattr(step, key) is None:
+            yield (), f"{action} needs `{key}`; add it"
+    if action in ("write", "append") and sum(getattr(step, key) is not None for key in _CONTENTS) != 1:
+        yield (), f"{action} needs exactly one of {', '.join(_CONTENTS)}"
+    if step.exec == () or step.old == "" or step.checkout is False:
+        yield (action,), "this does nothing; fill it in, or remove the step"
+    if step.parallel is not None and not 2 <= len(step.parallel) <= 64:
+        yield ("parallel",), "give from 2 to 64 calls"
+    if step.repeat is not None and not 0 < step.repeat <= MAX_STEPS:
+        yield ("repeat",), f"must be from 1 to {MAX_STEPS:,}"
+    if step.size is not None and not 0 < step.size <= 64 * 2**20:
+        yield ("size",), "must be from 1 byte to 64 MiB"
+    if any("\0" in word for word in strings_in([step.run, step.exec, step.parallel, step.env])):
+        yield (action,), "no program can be given a NUL character; remove it"
+
+
+def templates_in(step: Step) -> Iterator[tuple[str, str]]:
+    """Each string of a step that is filled in, with its key."""
+    for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "template", "env", "expect", "capture"):
+        yield from ((key, text) for text in strings_in(getattr(step, key)))
+
+
+def strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from strings_in(inner)
+
+
+def _escapes(path: str) -> bool:
+    outside = path.startswith("/") and not path.startswith(f"{WORKSPACE}/")
+    return not path or "\0" in path or outside or posixpath.normpath(path).partition("/")[0] == ".."
+
+
+def _selector_or_template(text: str) -> object:
+    return None if is_template(text) else selector(text)

@@ -1,0 +1,31 @@
+"""Finding scenario files by name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from loopwalk.errors import InputError, suggest
+from loopwalk.target.load import Target
+
+_NOT_SCENARIOS = ("loopwalk.toml", "pyproject.toml")
+
+
+def scenario_files(target: Target) -> dict[str, Path]:
+    """The scenarios in a target's folder, by name."""
+    declarations = {document.path for document in target.documents}
+    return {
+        path.stem: path
+        for path in sorted(target.folder.iterdir())
+        if path.suffix in (".toml", ".json")
+        and path not in declarations
+        and path.name not in _NOT_SCENARIOS
+        and not path.name.startswith((".", "_"))
+        and path.is_file()
+    }
+
+
+def find_scenarios(target: Target, references: Sequence[str]) -> list[Path]:
+    """Each reference is a name or a file. With none, all of the target's."""
+    known = scenario_files(target)
+    if unknown := [name for name in references if name not in known and not Path(name).is_file()]:
+        raise InputError(*(f"{name}: no such scenario or file; {suggest(name, known)}" for name in unknown))
+    return list(dict.fromkeys(known.get(name) or Path(name) for name in references or known))

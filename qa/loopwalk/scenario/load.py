@@ -1,0 +1,224 @@
+"""Reading scenario files, with every fault in them reported at once."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import InputError, suggest
+from loopwalk.model.convert import Place, spell
+from loopwalk.model.documents import Document, read_document
+from loopwalk.model.step import SCENARIO_FORMAT, ScenarioFile, Step
+from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_faults, strings_in, templates_in
+from loopwalk.scenario.order import order_faults
+from loopwalk.scenario.plan import Planned, Scenario
+from loopwalk.scenario.templates import TemplateError, needed_names, read_fixture
+from loopwalk.target.checks import parse_faults
+from loopwalk.target.engine import Engine
+from loopwalk.target.releases import release_range, within
+
+
+@attrs.frozen
+class _Context:
+    """What the steps around a shared file hand down to it."""
+
+    scopes: tuple[dict[str, Any], ...] = ()
+    conditions: tuple[tuple[int, str], ...] = ()
+    using: tuple[Path, ...] = ()
+    literal: bool = False
+
+
+class Loader:
+    def __init__(self, engine: Engine, mutations: Iterable[str], oracles: Iterable[str]) -> None:
+        self._engine = engine
+        points = [point for step in engine.loop for point in step.points]
+        self._vocabulary = Vocabulary(points, set(mutations), set(oracles))
+        self._files: dict[Path, tuple[Document, ScenarioFile]] = {}
+        self._faults: dict[str, None] = {}
+        self._known: set[str] = set()  # the template names that have a value by now
+        self._count = 0
+
+    def load(self, paths: Sequence[Path]) -> list[Scenario]:
+        scenarios: dict[str, Scenario] = {}
+        for path in paths:
+            try:
+                scenario = self._scenario(path)
+            except InputError as error:
+                self._faults |= dict.fromkeys(error.faults)
+                continue
+            if scenario.name in scenarios:
+                self._faults[f"{path}: {scenarios[scenario.name].path} has the same name. Rename one."] = None
+            scenarios[scenario.name] = scenario
+        self._raise()
+        return list(scenarios.values())
+
+    def recipe(self, table: str, name: str = "") -> tuple[Planned, ...]:
+        """The steps of `setup`, or of one entry in `seeds` or `moves`."""
+        self._known, self._count = {"release"}, 0
+        planned = tuple(self._recipe(table, name))
+        self._raise()
+        return planned
+
+    def literal(self, step: Step) -> tuple[Planned, ...]:
+        """One step that was given in Python."""
+        planned = tuple(self._expand(Document(Path("step"), "", {}), (), [step], _Context(literal=True)))
+        self._raise()
+        return planned
+
+    def _raise(self) -> None:
+        faults, self._faults = self._faults, {}
+        if faults:
+            raise InputError(*faults)
+
+    def _read(self, path: Path) -> tuple[Document, ScenarioFile]:
+        if path not in self._files:
+            document = read_document(path)
+            if isinstance(version := document.data.get("format"), int) and version > SCENARIO_FORMAT:
+                message = f"this loopwalk reads format {SCENARIO_FORMAT}. Upgrade loopwalk."
+                raise InputError(document.fault(("format",), message))
+            self._files[path] = document, document.structure(ScenarioFile)
+        return self._files[path]
+
+    def _scenario(self, path: Path) -> Scenario:
+        document, file = self._read(path)
+        spec = self._engine.spec
+        self._known, self._count = {"release", *file.vars}, 0
+        if faults := list(parse_faults(("releases",), release_range, file.releases or "")):
+            raise InputError(document.fault(*faults[0]))
+        if not within(self._engine.release, file.releases):
+            return Scenario(path.stem, file, (), path, not_run=f"it needs a release in {file.releases}")
+        if not file.steps:
+            self._fault(document, (), "there are no steps; add one under [[steps]]")
+        steps = list(self._recipe("setup")) if file.setup else []
+        if file.seed is not None and file.seed in spec.seeds:
+            steps += self._recipe("seeds", file.seed)
+            # A seed's usual choices hold unless the scenario makes its own.
+            usual = {name: choices[0] for name, choices in spec.seeds[file.seed].vary.items() if choices}
+            file = attrs.evolve(file, vars=usual | file.vars)
+        elif file.seed is not None:
+            self._fault(document, ("seed",), f"unknown seed {file.seed!r}; {suggest(file.seed, spec.seeds)}")
+        steps += self._expand(document, ("steps",), file.steps, _Context(literal=file.literal))
+        if not file.out_of_order:
+            self._faults |= dict.fromkeys(f"{path}: {one}" for one in order_faults(steps, self._engine.loop))
+        return Scenario(path.stem, file, tuple(steps), path)
+
+    def _recipe(self, table: str, name: str = "") -> Iterator[Planned]:
+        spec, target = self._engine.spec, self._engine.target
+        if table == "setup":
+            return self._expand(target.document_for(("setup",)), ("setup",), spec.setup, _Context())
+        recipe = (spec.seeds if table == "seeds" else spec.moves)[name]
+        self._known |= {*recipe.vary, *recipe.slots}
+        document = target.document_for((table, name))
+        return self._expand(document, (table, name, "steps"), recipe.steps, _Context())
+
+    def _expand(
+        self, document: Document, at: Place, steps: Sequence[Step], outer: _Context
+    ) -> Iterator[Planned]:
+        for index, step in enumerate(steps):
+            place = (*at, index)
+            faults = list(step_faults(step, self._vocabulary))
+            for inner, message in faults:
+                self._fault(document, (*place, *inner), message)
+            if faults:
+                self._known |= step.capture.keys()
+            elif within(self._engine.release, step.releases):
+                for number in range(1, (step.repeat or 1) + 1):
+                    context = self._entered(document, place, step, outer, number)
+                    yield from self._planned(document, place, step, context)
+
+    def _entered(
+        self, document: Document, place: Place, step: Step, outer: _Context, number: int
+    ) -> _Context:
+        scopes = (*outer.scopes, {"index": number}) if step.repeat else outer.scopes
+        conditions = (*outer.conditions, (len(scopes), step.when)) if step.when else outer.conditions
+        texts = [("with", text) for text in strings_in(step.with_)]
+        texts += [("when", "{{ " + step.when + " }}")] if step.when else []
+        self._check_names(document, place, texts, scopes)
+        return attrs.evolve(
+            outer, scopes=(*scopes, step.with_) if step.with_ else scopes, conditions=conditions
+        )
+
+    def _planned(self, document: Document, place: Place, step: Step, context: _Context) -> Iterator[Planned]:
+        self._count += 1
+        if self._count > MAX_STEPS:
+            raise InputError(document.fault(place, f"more than {MAX_STEPS:,} steps. Split the scenario."))
+        if step.use is not None:
+            for index, planned in enumerate(self._shared(document, place, step.use, context)):
+                first = index == 0 and planned.step.at is None
+                yield attrs.evolve(planned, step=attrs.evolve(planned.step, at=step.at)) if first else planned
+            return
+        if not context.literal:
+            self._check_names(document, place, templates_in(step), context.scopes)
+        if step.fixture is not None:
+            step = attrs.evolve(step, template=self._fixture(document, place, step))
+            self._check_names(document, place, [("fixture", step.template or "")], context.scopes)
+        self._known |= step.capture.keys()
+        plain = attrs.evolve(
+            step, releases=None, when=None, repeat=None, with_={}, fixture=None, rejected=False
+        )
+        literal = context.literal and plain.template is None and not context.conditions
+        yield Planned(
+            plain, f"{document.path.name}: {spell(place)}", context.scopes, context.conditions, literal
+        )
+
+    def _shared(self, document: Document, place: Place, name: str, context: _Context) -> Iterator[Planned]:
+        folder = self._engine.target.folder
+        path = next((path for path in (folder / name, folder / f"{name}.toml") if path.is_file()), None)
+        if path is None:
+            others = [str(file.relative_to(folder).with_suffix("")) for file in folder.glob("*/*.toml")]
+            self._fault(
+                document, (*place, "use"), f"there is no {name!r} in {folder}; {suggest(name, others)}"
+            )
+        elif path in context.using:
+            self._fault(document, (*place, "use"), f"{name!r} uses itself; remove the cycle")
+        else:
+            shared, file = self._read(path)
+            given = self._known.union(*context.scopes)
+            defaults = ({key: value} for key, value in file.vars.items() if key not in given)
+            inner = _Context(
+                (*context.scopes, *defaults), context.conditions, (*context.using, path), file.literal
+            )
+            yield from self._expand(shared, ("steps",), file.steps, inner)
+
+    def _fixture(self, document: Document, place: Place, step: Step) -> str:
+        folder, name, place = self._engine.target.fixtures, step.fixture or "", (*place, "fixture")
+        if not (folder / name).is_file():
+            others = [str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file()]
+            self._fault(document, place, f"there is no {name!r} in {folder}; {suggest(name, others)}")
+            return ""
+        fixture = read_fixture(folder / name)
+        if self._engine.spec.provenance and fixture.provenance is None:
+            fix = "start it with {# provenance: template NAME #} or {# provenance: grammar RULE #}"
+            self._fault(document, place, f"{folder / name} does not say where its shape comes from; {fix}")
+        elif step.rejected and fixture.provenance != "grammar":
+            fix = "start it with {# provenance: grammar RULE #}"
+            self._fault(document, place, f"a rejected fixture must name the rule that it breaks; {fix}")
+        return fixture.template
+
+    def _check_names(
+        self,
+        document: Document,
+        place: Place,
+        texts: Iterable[tuple[str, str]],
+        scopes: Sequence[dict[str, Any]],
+    ) -> None:
+        known = self._known.union(*scopes)
+        for key, text in texts:
+            try:
+                unknown = sorted(needed_names(text) - known)
+            except TemplateError as error:
+                self._fault(document, (*place, key), str(error))
+                continue
+            for name in unknown:
+                near = difflib.get_close_matches(name, known, n=1)
+                fix = (
+                    f"did you mean {near[0]!r}?"
+                    if near
+                    else "capture it earlier, or set it in `with` or `vars`"
+                )
+                self._fault(document, (*place, key), f"the template needs {name!r}; {fix}")
+
+    def _fault(self, document: Document, place: Place, message: str) -> None:
+        self._faults[document.fault(place, message)] = None

@@ -1,0 +1,1 @@
+"""target.toml: loading it, matching calls to its commands, and installing its engine."""

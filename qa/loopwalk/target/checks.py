@@ -1,0 +1,195 @@
+"""Faults in a target that its shape does not show: names that lead nowhere, and bad patterns."""
+
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import suggest
+from loopwalk.model.commands import Command, Region, Rewrite, SlotType
+from loopwalk.model.comparisons import TESTS, tests_in
+from loopwalk.model.convert import Place, key_of
+from loopwalk.model.filters import is_number
+from loopwalk.model.relations import Claim, Conflict, Quantity, Reporter, Route, Source, ValueRule
+from loopwalk.model.selectors import jsonpath, refine, regex, selector, slots_in
+from loopwalk.model.step import Step
+from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec
+from loopwalk.target.grammar import Grammar
+from loopwalk.target.releases import release_range
+
+Faults = Iterator[tuple[Place, str]]
+Parser = Callable[[str], object]
+
+PLACEHOLDERS = ("project", "home", "scratch", "workspace", "engine", "target", "cache")
+_SELECTORS = (
+    "select when answer given each key scope resolve at_most soft warnings negative changed mints fields"
+)
+_REGEXES = "pattern matches exempt crash not_crash sections lines id_pattern from"
+_PARSERS: dict[str, Parser] = {
+    **dict.fromkeys(_SELECTORS.split(), selector),
+    **dict.fromkeys(_REGEXES.split(), regex),
+    **dict.fromkeys(("normalize", "canonical", "convert"), lambda filters: refine(filters, "")),
+    **dict.fromkeys(("releases", "versions"), release_range),
+    "outside_paths": jsonpath,
+    "options": shlex.split,
+}
+_SPECIAL_PARSERS: dict[tuple[type, str], Parser | None] = {
+    (Mask, "select"): jsonpath,
+    (ValueRule, "each"): jsonpath,
+    (Command, "run"): shlex.split,
+    (Conflict, "when"): None,
+}
+
+
+def declaration_faults(spec: TargetSpec) -> Faults:
+    if not spec.command:
+        yield (), 'say what starts the engine, as in command = ["mytool"]'
+    if not 0 < spec.timeout < 1e6:
+        yield ("timeout",), "must be a positive number of seconds"
+    if isinstance(spec.loop, str):
+        yield from _named(("loop",), "fact", [spec.loop], spec.facts)
+    texts: dict[Place, str] = {("command", index): word for index, word in enumerate(spec.command)}
+    for place, text in (texts | {("env", name): value for name, value in spec.env.items()}).items():
+        near = [slot for slot in slots_in(text) if slot.islower() and f"${{{slot}}}" not in text]
+        yield from _named(place, "placeholder", near, PLACEHOLDERS)
+    records = list(_records(spec, ()))
+    unparsable = [fault for place, record in records for fault in _syntax_faults(place, record)]
+    unparsable += [fault for text in spec.flags for fault in parse_faults(("flags", text), shlex.split, text)]
+    yield from unparsable
+    # Slots are read from `run`, so they can be checked only once that parses.
+    grammar = (
+        None
+        if any("quotation" in message or "escaped" in message for _, message in unparsable)
+        else Grammar(spec)
+    )
+    for place, record in records:
+        yield from _meaning_faults(place, record, spec)
+        if grammar and isinstance(record, Command):
+            yield from _slot_faults(place, record, grammar)
+
+
+def expectation_faults(place: Place, expect: dict[str, Any], parse: Parser = selector) -> Faults:
+    for text, wanted in expect.items():
+        yield from parse_faults((*place, text), parse, text)
+        for test, operand in tests_in(wanted).items():
+            here = (*place, text, test)
+            if test not in TESTS:
+                yield (
+                    here,
+                    f"unknown test {test!r}; {suggest(test, TESTS)} (for an object, write equals = {{...}})",
+                )
+            elif test in _OPERANDS and not _OPERANDS[test][0](operand) and "{{" not in str(operand):
+                yield here, f"needs {_OPERANDS[test][1]}"
+            elif test == "matches":
+                yield from parse_faults(here, regex, operand)
+
+
+_OPERANDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    **dict.fromkeys(("lt", "le", "gt", "ge", "length"), (is_number, "a number")),
+    "matches": (lambda operand: isinstance(operand, str), "a regular expression"),
+    "one_of": (lambda operand: isinstance(operand, list), "a list"),
+    "absent": (lambda operand: isinstance(operand, bool), "true or false"),
+}
+
+
+def parse_faults(place: Place, parse: Parser, text: str) -> Faults:
+    try:
+        parse(text)
+    except ValueError as error:
+        yield place, str(error)
+
+
+def _records(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    if attrs.has(type(value)) and not isinstance(value, Step):
+        yield place, value
+        for field in attrs.fields(type(value)):
+            yield from _records(getattr(value, field.name), (*place, key_of(field)))
+    elif isinstance(value, dict | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _records(inner, (*place, key))
+
+
+def _syntax_faults(place: Place, record: Any) -> Faults:
+    for field in attrs.fields(type(record)):
+        key, value = key_of(field), getattr(record, field.name)
+        if parse := _SPECIAL_PARSERS.get((type(record), key), _PARSERS.get(key)):
+            texts = (
+                value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else [value]
+            )
+            for text in texts:
+                if isinstance(text, str):
+                    yield from parse_faults((*place, key), parse, text)
+
+
+def _named(place: Place, what: str, names: Collection[str | None], valid: Collection[str]) -> Faults:
+    for name in names:
+        if name is not None and name not in valid:
+            yield place, f"unknown {what} {name!r}; {suggest(name, valid)}"
+
+
+def _at_most_one(place: Place, record: Any, *keys: str, needed: bool = False) -> Faults:
+    given = [key for key in keys if getattr(record, key) is not None]
+    if len(given) > 1 or (needed and not given):
+        yield place, f"give {'exactly' if needed else 'at most'} one of {', '.join(keys)}"
+
+
+def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
+    if isinstance(record, Source):
+        needed = isinstance(record, Reporter) or place[0] in ("counters", "routes", "types")
+        yield from _at_most_one(place, record, "read", "file", "fact", needed=needed and place[-1] != "among")
+        yield from _named((*place, "read"), "command", [record.read], spec.commands)
+        yield from _named((*place, "fact"), "fact", [record.fact], spec.facts)
+    for key in ("lowered_by", "undone_by", "commands") if place else ():
+        yield from _named((*place, key), "command", getattr(record, key, ()), spec.commands)
+    match record:
+        case Claim():
+            yield from _at_most_one(place, record, "value", "answer", needed=record.test != "absent")
+        case Reporter() if (record.each is None) != (record.key is None):
+            yield place, "`each` and `key` go together"
+        case Quantity() if len(record.sources) < 2:
+            yield place, "a quantity needs two or more sources"
+        case Route():
+            yield from _at_most_one(place, record, "allowed", "among", "accepted_by")
+            yield from _named((*place, "accepted_by"), "command", [record.accepted_by], spec.commands)
+        case Command():
+            yield from _named(
+                (*place, "affects"), "quantity", record.affects or (), [*spec.quantities, *spec.counters]
+            )
+            yield from _named((*place, "slots"), "type", record.slots.values(), spec.types)
+        case Conflict():
+            yield from expectation_faults((*place, "when"), record.when)
+            if len(record.statements) != 2 or not record.when:
+                yield place, "a conflict needs two `statements` and a `when`"
+        case Mask():
+            yield from _at_most_one(place, record, "select", "pattern", needed=True)
+        case Fact():
+            yield from _at_most_one(place, record, "run", "exec", "file", needed=True)
+        case EngineSource():
+            yield from _at_most_one(place, record, "npm", "pypi", "conda")
+        case FileKind() if not record.glob:
+            yield place, "say which files, with `glob`"
+        case Regrade() if not record.reason.strip():
+            yield place, "say why, with `reason`"
+        case SlotType(kind="choice") if not record.examples:
+            yield place, "list the choices in `examples`"
+        case Rewrite() | RegexMutation():
+            try:
+                re.sub(record.from_, record.to, "")
+            except (re.error, IndexError) as error:
+                yield (*place, "to"), f"cannot rewrite with this: {error}"
+
+
+def _slot_faults(place: Place, command: Command, grammar: Grammar) -> Faults:
+    name = str(place[-1])
+    own = [*grammar.slots(name), *grammar.slots(name, optional=True)]
+    yield from _named((*place, "slots"), "slot", command.slots, own)
+    region = command.owns or Region()
+    for text in (*region.files, *region.sections, *region.lines):
+        yield from _named((*place, "owns"), "slot", slots_in(text), own)
+    for key in ("reads_back", "ensures"):
+        for index, claim in enumerate(getattr(command, key)):
+            texts = [claim.value, claim.file, claim.select, *claim.with_.values()]
+            used = [slot for text in texts if isinstance(text, str) for slot in slots_in(text)]
+            yield from _named((*place, key, index), "slot", used, [*own, "minted"])

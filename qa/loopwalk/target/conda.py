@@ -1,0 +1,28 @@
+"""Installs one conda-forge package: python -m loopwalk.target.conda REQUIREMENT PREFIX DOWNLOADS"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from rattler import Gateway, VirtualPackage, install, solve
+
+
+async def _install(requirement: str, prefix: Path, downloads: Path) -> None:
+    gateway = Gateway(cache_dir=downloads / "index")
+    records = await solve(
+        ["conda-forge"], [requirement], gateway=gateway, virtual_packages=VirtualPackage.detect()
+    )
+    await install(
+        records, prefix, cache_dir=downloads / "packages", execute_link_scripts=False, show_progress=False
+    )
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+    except Exception as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+    # The solver's threads can crash an interpreter that is shutting down.
+    os._exit(0)

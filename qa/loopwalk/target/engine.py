@@ -1,0 +1,242 @@
+"""One release of a target's engine, ready to be started."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.model.convert import Place, ShapeError, structure
+from loopwalk.model.filters import ABSENT
+from loopwalk.model.result import ENGINE, WORKSPACE
+from loopwalk.model.run import EngineStamp
+from loopwalk.model.selectors import fill, select
+from loopwalk.model.target import Fact, LoopStep, TargetSpec
+from loopwalk.process import run_helper
+from loopwalk.storage import cache_dir
+from loopwalk.target.digest import digest_of
+from loopwalk.target.install import Say, find_runtime, install_engine
+from loopwalk.target.load import Target
+
+FOLDERS = {"project": "project", "home": "home", "scratch": "tmp"}
+_PINNED_TIME = "2026-01-01T00:00:00Z"
+_BASE_ENV = {
+    "HOME": "{home}",
+    "TMPDIR": "{scratch}",
+    "XDG_CONFIG_HOME": "{home}/.config",
+    "XDG_DATA_HOME": "{home}/.local/share",
+    "XDG_STATE_HOME": "{home}/.local/state",
+    "XDG_CACHE_HOME": "{home}/.cache",
+    "TZ": "UTC",
+    "LANG": "C.UTF-8",
+    "LC_ALL": "C.UTF-8",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "DO_NOT_TRACK": "1",
+    "EDITOR": "false",
+    "PAGER": "cat",
+    "SOURCE_DATE_EPOCH": "1767225600",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_CEILING_DIRECTORIES": "{workspace}",
+    **{f"GIT_{role}_NAME": "loopwalk" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "loopwalk@example.invalid" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_DATE": _PINNED_TIME for role in ("AUTHOR", "COMMITTER")},
+}
+
+
+@attrs.frozen(slots=False)
+class Engine:
+    target: Target
+    spec: TargetSpec
+    release: str | None
+    command: tuple[str, ...]  # still with its placeholders
+    root: Path | None
+    search_path: str
+    files: tuple[Path, ...]  # all that it is made of; empty when that is not known
+    runtime: str | None = None
+    local: Path | None = None
+
+    def places(self, workspace: Path | str) -> dict[str, str]:
+        return {
+            **{name: f"{workspace}/{folder}" for name, folder in FOLDERS.items()},
+            "workspace": str(workspace),
+            "engine": str(self.root or ""),
+            "target": str(self.target.folder),
+            "cache": str(cache_dir() / "scratch"),
+        }
+
+    def environment(self, workspace: Path | str) -> dict[str, str]:
+        """Built from nothing: of the caller's variables, only PATH and `pass_env` get through."""
+        places = self.places(workspace) | {"PATH": self.search_path}
+        declared = {name: fill(value, places) for name, value in (_BASE_ENV | self.spec.env).items()}
+        return {"PATH": self.search_path, **declared, **self.passed}
+
+    @cached_property
+    def passed(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in self.spec.pass_env if name in os.environ}
+
+    def launch(self, workspace: Path | str, words: Sequence[str] | None = None) -> list[str]:
+        places = self.places(workspace)
+        return [fill(word, places) for word in (self.command if words is None else words)]
+
+    def stand_ins(self, workspace: Path) -> Mapping[str, str]:
+        """Real folders, with the names that records give them."""
+        return {str(workspace): WORKSPACE} | ({str(self.root): ENGINE} if self.root else {})
+
+    @cached_property
+    def digest(self) -> str | None:
+        return digest_of(self.files) if self.files else None
+
+    @property
+    def stamp(self) -> EngineStamp:
+        local = str(self.local) if self.local else None
+        return EngineStamp(
+            self.target.name, self.target.location, self.release, self.digest, self.runtime, local
+        )
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return {name: self.read_fact(("facts", name), fact) for name, fact in self.spec.facts.items()}
+
+    @cached_property
+    def loop(self) -> tuple[LoopStep, ...]:
+        if not isinstance(self.spec.loop, str):
+            return self.spec.loop
+        listed = self.facts.get(self.spec.loop, [])
+        try:
+            steps = [{"step": step["step"], "points": step["points"]} for step in listed]
+            return structure(steps, tuple[LoopStep, ...])
+        except (ShapeError, LookupError, TypeError):
+            message = "that fact must be a list of objects, each with `step` and `points`"
+            raise InputError(self.target.fault(("loop",), message)) from None
+
+    def read_fact(self, place: Place, fact: Fact) -> Any:
+        with TemporaryDirectory(prefix="loopwalk-") as workspace:
+            for folder in FOLDERS.values():
+                Path(workspace, folder).mkdir()
+            try:
+                text = self._fact_text(fact, workspace)
+            except (OSError, HarnessError) as error:
+                raise HarnessError(
+                    self.target.fault(place, f"cannot read this from the engine: {error}")
+                ) from None
+        try:
+            data = json.loads(text)
+        except ValueError:
+            data = text
+        if (value := select(fact.select, {"$": data, "stdout": text, "text": text})) is ABSENT:
+            raise InputError(self.target.fault((*place, "select"), f"it finds nothing in {text[:200]!r}"))
+        return value
+
+    def _fact_text(self, fact: Fact, workspace: str) -> str:
+        if fact.file:
+            return Path(fill(fact.file, self.places(workspace))).read_text(errors="replace")
+        argv = self.launch(workspace, fact.exec or (*self.command, *(fact.run or ())))
+        env = self.environment(workspace)
+        output = run_helper(argv, cwd=Path(workspace, "project"), env=env, timeout=self.spec.timeout)
+        if output.code:
+            raise HarnessError(output.complaint)
+        return output.text or output.stderr.decode(errors="replace").strip()
+
+
+def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda _: None) -> Engine:
+    """Install what is missing. After the first time, this needs no network."""
+    release = target.asked_release or target.everything.engine.release
+    spec = target.spec_for(release)
+    source, command = spec.engine, spec.command
+    installable = source.npm or source.pypi or source.conda
+    root: Path | None = None
+    files: list[Path] = []
+    bins: list[Path] = []
+    if local:
+        local = local.absolute()
+        root, command = _local_build(local, command)
+        files = [local if local.is_dir() else root] if root else []
+    elif installable and release is None:
+        raise InputError(
+            target.fault(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
+        )
+    runtime = None
+    if source.runtime:
+        program, version = find_runtime(source.runtime, say)
+        bins, runtime = [program.parent], f"{source.runtime.program} {version}"
+    if installable and release and not local:
+        root, folder = install_engine(source, release, bins[0] if bins else None, say)
+        files, bins = [folder], [*bins, folder / "node_modules" / ".bin"]
+    bins = [*([root / "bin", root] if root else []), *bins]
+    # An entry such as "." would let a file in the project stand in for a program.
+    outer = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(entry)]
+    search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
+    engine = Engine(target, spec, release, command, root, search_path, (), runtime, local)
+    engine = _with_programs_found(engine)
+    if not local:
+        files += [target.folder / word for word in engine.launch("", source.files)]
+    engine = attrs.evolve(engine, files=tuple(files))
+    return engine if installable and not local else _with_own_release(engine)
+
+
+def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tuple[str, ...]]:
+    """`--engine` may name the build's folder, or its entry point."""
+    if not path.exists():
+        raise InputError(f"--engine {path}: no such file or folder")
+    if path.is_dir():
+        return path, command
+    for index, word in enumerate(command):
+        if word.startswith("{engine}/") and str(path).endswith(tail := word.removeprefix("{engine}")):
+            return Path(str(path).removesuffix(tail)), command
+        if word.startswith(("{engine}", "{target}/")):
+            return None, (*command[:index], str(path), *command[index + 1 :])
+    return None, (str(path), *command[1:])
+
+
+def _with_programs_found(engine: Engine) -> Engine:
+    target, (program, *arguments) = engine.target, engine.launch("")
+    if engine.root is None and any("{engine}" in word for word in engine.command):
+        raise InputError(target.fault(("command",), "{engine} needs a package in [engine], or --engine PATH"))
+    wanted = str(target.folder / program) if "/" in program else program
+    if not (found := shutil.which(wanted, path=engine.search_path)):
+        why = (
+            "is not on PATH"
+            if "/" not in program
+            else "is not executable"
+            if os.path.exists(wanted)
+            else "is missing"
+        )
+        raise InputError(
+            target.fault(("command",), f"{wanted} {why}. Install it, or give a build with --engine PATH.")
+        )
+    for word, path in zip(engine.command[1:], arguments, strict=True):
+        if word.startswith(("{engine}/", "{target}/")) and not os.path.exists(path):
+            raise InputError(target.fault(("command",), f"{path} is missing. Check the path, or --engine."))
+    for needed in engine.spec.engine.needs:
+        if not shutil.which(needed, path=engine.search_path):
+            raise InputError(target.fault(("engine", "needs"), f"{needed} is not on PATH. Install it."))
+    return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
+
+
+def _with_own_release(engine: Engine) -> Engine:
+    """A local build, or a program on PATH, is whatever release it says it is."""
+    target, fact = engine.target, engine.spec.engine.version
+    release = target.asked_release
+    if fact and (engine.root or "{engine}" not in (fact.file or "")):
+        said = str(engine.read_fact(("engine", "version"), fact))
+        actual = found[0] if (found := re.search(r"\d+(\.\d+)+[\w+-]*", said)) else said
+        if release and not engine.local and not f"{actual}.".startswith(f"{release}."):
+            raise InputError(_cannot_install(target, f"the one on PATH is {actual}"))
+        release = release if release and engine.local else actual
+    elif release and not engine.local:
+        raise InputError(_cannot_install(target, "it names no package"))
+    return attrs.evolve(engine, release=release, spec=target.spec_for(release))
+
+
+def _cannot_install(target: Target, why: str) -> str:
+    fix = "Add npm, pypi or conda to [engine], or give that build with --engine PATH."
+    return target.fault(("engine",), f"cannot run release {target.asked_release}: {why}. {fix}")

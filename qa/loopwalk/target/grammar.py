@@ -1,0 +1,226 @@
+"""Matching an argv to a declared command, and building one from slot values."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import attrs
+
+from loopwalk.model.commands import Command, Effect, Exits, Flag, Output
+from loopwalk.model.selectors import fill, slots_in
+from loopwalk.model.target import TargetSpec
+
+Group = tuple[str, ...]  # one positional argument, or a flag with its value
+_VARIADIC = re.compile(r"\{([\w-]+)\.\.\.\}")
+
+
+@attrs.frozen
+class Match:
+    """What the target says about one call."""
+
+    name: str
+    declared: bool  # false when only the leading words are known
+    command: Command
+    args: dict[str, str]
+    effect: Effect
+    output: Output
+    exits: Exits
+    carried: tuple[str, ...] = ()  # arguments that pick the state
+    reshaped: bool = False  # a flag changed the answer's format
+    places: dict[str, tuple[int, int, str]] = attrs.field(factory=dict)  # slot: group start, index, template
+
+
+class Grammar:
+    def __init__(self, spec: TargetSpec) -> None:
+        self._spec = spec
+        self._flags = {tuple(shlex.split(text)): flag for text, flag in spec.flags.items()}
+        self._known: dict[tuple[str, ...], Match] = {}
+
+    def words(self, name: str) -> tuple[str, ...]:
+        run = self._spec.commands[name].run
+        return _split(name if run is None else run)
+
+    def slots(self, name: str, *, optional: bool = False) -> list[str]:
+        options = [word for option in self._spec.commands[name].options for word in _split(option)]
+        return [slot for word in (options if optional else self.words(name)) for slot in _slots(word)]
+
+    def argv(self, name: str, values: Mapping[str, str]) -> tuple[str, ...] | None:
+        """None unless every required slot has a value. An option is added when its slots have."""
+        if not set(self.slots(name)) <= values.keys():
+            return None
+        words = list(self.words(name))
+        end = words.index("--") if "--" in words else len(words)
+        for option in reversed(self._spec.commands[name].options):
+            if (slots := _slots(option)) and set(slots) <= values.keys():
+                words[end:end] = _split(option)
+        return tuple(fill(_VARIADIC.sub(r"{\1}", word), values) for word in words)
+
+    def match(self, argv: tuple[str, ...]) -> Match:
+        if argv not in self._known:
+            fits = [(len(self.words(name)), name) for name in self._spec.commands]
+            matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv))]
+            exact = [match for match in matches if match.declared]
+            best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
+            self._known[argv] = best or self._undeclared(self._leading_words(argv), argv)
+        return self._known[argv]
+
+    def _literals(self, match: Match) -> int:
+        return sum(not _slots(word) for word in self.words(match.name))
+
+    def _lead(self, match: Match) -> tuple[int, int]:
+        return len(_lead(self.words(match.name))), -len(self.words(match.name))
+
+    def _unaliased(self, argv: Sequence[str]) -> list[tuple[int, str]]:
+        """Each word with its index in the argv as typed."""
+        aliases, words = self._spec.aliases, list(enumerate(argv))
+        if aliases.prefix and tuple(argv[: len(aliases.prefix)]) == aliases.prefix:
+            words = words[len(aliases.prefix) :]
+        if aliases.separator and words and not words[0][1].startswith("-"):
+            words[:1] = [(words[0][0], part) for part in words[0][1].split(aliases.separator, 1)]
+        return words
+
+    def _leading_words(self, argv: Sequence[str]) -> str:
+        words = [word for _, word in self._unaliased(argv)]
+        first = next(
+            (word for word in words if not word.startswith("-")), words[0] if words else "(no arguments)"
+        )
+        families = {name.split()[0] for name in self._spec.commands if " " in name}
+        following = words[words.index(first) + 1 :][:1] if first in families else []
+        return " ".join([first, *(word for word in following if re.fullmatch("[a-z][a-z-]*", word))])
+
+    def _fit(self, name: str, argv: Sequence[str]) -> Match | None:
+        command, words = self._spec.commands[name], self._unaliased(argv)
+        lead = _lead(self.words(name))
+        if not set(lead) <= {word for _, word in words}:
+            return None
+        required = list(_groups(self.words(name)))
+        optional = [_split(option) for option in command.options]
+        reading = _Reading(words)
+        while reading.remaining:
+            flags = [] if reading.past_flags else [*filter(_is_flag, [*required, *optional]), *self._flags]
+            positional = [group for group in [*required, *optional] if not _is_flag(group)][:1]
+            group = next((group for group in [*flags, *positional] if reading.take(group)), None)
+            if group is None:
+                if required and required[0][0] in lead:
+                    return None
+                reading.skip()
+            elif group in required or group in optional:
+                (required if group in required else optional).remove(group)
+        if required and required[0][0] in lead:
+            return None
+        if required or (reading.skipped and not command.open):
+            return self._undeclared(name, argv)
+        return self._flagged(
+            Match(
+                name,
+                True,
+                command,
+                reading.args,
+                command.effect,
+                command.output or ("text" if command.fields else self._spec.output),
+                self._spec.exits.overlaid(command.exits),
+                places=reading.places,
+            ),
+            argv,
+        )
+
+    def _undeclared(self, name: str, argv: Sequence[str]) -> Match:
+        exits = self._spec.exits.overlaid(self._spec.command_of(name).exits)
+        return self._flagged(Match(name, False, Command(), {}, "unknown", "auto", exits), argv)
+
+    def _flagged(self, match: Match, argv: Sequence[str]) -> Match:
+        for flag, words in self._flags_in(argv):
+            match = attrs.evolve(
+                match,
+                effect=flag.effect or match.effect,
+                output=flag.output or match.output,
+                exits=match.exits.overlaid(flag.exits),
+                carried=match.carried + (words if flag.carry else ()),
+                reshaped=match.reshaped or flag.output is not None,
+            )
+        return match
+
+    def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[Flag, tuple[str, ...]]]:
+        for group, flag in self._flags.items():
+            for start in range(len(argv) - len(group) + 1):
+                words = tuple(argv[start : start + len(group)])
+                if all(_pattern(one).fullmatch(word) for one, word in zip(group, words, strict=True)):
+                    yield flag, words
+
+
+class _Reading:
+    """A cursor over an argv that collects slot values."""
+
+    def __init__(self, words: list[tuple[int, str]]) -> None:
+        self.remaining = words
+        self.args: dict[str, str] = {}
+        self.places: dict[str, tuple[int, int, str]] = {}
+        self.skipped = self.past_flags = False
+
+    def skip(self) -> None:
+        self.remaining, self.skipped = self.remaining[1:], True
+
+    def take(self, group: Group) -> bool:
+        head = self.remaining[: len(group)]
+        found = [_pattern(one).fullmatch(word) for one, (_, word) in zip(group, head, strict=False)]
+        if len(head) < len(group) or not all(found):
+            return False
+        if not _is_flag(group) and head[0][1].startswith("--") and not self.past_flags:
+            return False
+        for template, (index, _), match in zip(group, head, found, strict=True):
+            for slot, value in zip(_slots(template), match.groups() if match else (), strict=True):
+                self.args[slot], self.places[slot] = (
+                    value,
+                    (head[0][0], index, _VARIADIC.sub(r"{\1}", template)),
+                )
+        self.remaining = self.remaining[len(group) :]
+        while _VARIADIC.fullmatch(group[-1]) and self.remaining and not self.remaining[0][1].startswith("-"):
+            self.remaining = self.remaining[1:]
+        self.past_flags |= group == ("--",)
+        return True
+
+
+def with_value(argv: Sequence[str], match: Match, slot: str, value: str | None) -> tuple[str, ...]:
+    """The same call with another value in one slot, or with that argument left out."""
+    start, index, template = match.places[slot]
+    if value is None:
+        return (*argv[:start], *argv[index + 1 :])
+    return (*argv[:index], fill(template, {**match.args, slot: value}), *argv[index + 1 :])
+
+
+@lru_cache(maxsize=4096)
+def _split(template: str) -> tuple[str, ...]:
+    return tuple(shlex.split(template))
+
+
+@lru_cache(maxsize=4096)
+def _slots(word: str) -> tuple[str, ...]:
+    return tuple(slots_in(_VARIADIC.sub(r"{\1}", word)))
+
+
+@lru_cache(maxsize=4096)
+def _pattern(word: str) -> re.Pattern[str]:
+    marked = fill(_VARIADIC.sub(r"{\1}", word), dict.fromkeys(_slots(word), "\0"))
+    return re.compile("(.*?)".join(map(re.escape, marked.split("\0"))), re.DOTALL)
+
+
+@lru_cache(maxsize=4096)
+def _lead(words: tuple[str, ...]) -> tuple[str, ...]:
+    """The literal words that name the command."""
+    end = next((at for at, word in enumerate(words) if _slots(word) or (at and word[:1] == "-")), len(words))
+    return words[:end]
+
+
+def _is_flag(group: Group) -> bool:
+    return group[0].startswith("-")
+
+
+def _groups(words: Sequence[str]) -> Iterator[Group]:
+    at = 0
+    while at < len(words):
+        word, following = words[at], words[at + 1 : at + 2]
+        bare_flag = word.startswith("-") and word != "--" and "=" not in word
+        size = 2 if bare_flag and following and not following[0].startswith("-") else 1
+        yield tuple(words[at : at + size])
+        at += size

@@ -1,0 +1,167 @@
+"""Finding a target by name, and reading its declarations for one release."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import InputError, suggest
+from loopwalk.model.convert import Place, ShapeError, structure, unstructure
+from loopwalk.model.documents import Document, read_document
+from loopwalk.model.target import TargetSpec
+from loopwalk.target.checks import declaration_faults
+from loopwalk.target.releases import within
+
+MANIFEST = "target.toml"
+# These hold the user's own data or steps, in which `releases` is not ours to act on.
+_OPAQUE = ("env", "steps", "setup", "vary", "with", "when", "value", "slots", "fields", "overrides")
+
+
+def bundled_root() -> Path:
+    """An editable install copies the data once, so a checkout is read from the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    checkout = package.parents[1] / "scenarios"
+    return (
+        checkout if package.parent.name == "qa" and checkout.is_dir() else package / "bundled" / "scenarios"
+    )
+
+
+def bundled_names() -> list[str]:
+    return sorted(manifest.parent.name for manifest in bundled_root().glob(f"*/{MANIFEST}"))
+
+
+@attrs.frozen
+class Target:
+    folder: Path
+    documents: tuple[Document, ...]
+    everything: TargetSpec  # the declarations for all releases at once
+    asked_release: str | None
+
+    @property
+    def name(self) -> str:
+        return self.everything.name or self.folder.name
+
+    @property
+    def location(self) -> str:
+        return self.folder.name if self.folder.parent == bundled_root() else str(self.folder)
+
+    @property
+    def fixtures(self) -> Path:
+        if self.everything.fixtures:
+            return self.folder / self.everything.fixtures
+        inside, beside = self.folder / "fixtures", self.folder.parent.parent / "fixtures" / self.folder.name
+        return beside if beside.is_dir() and not inside.is_dir() else inside
+
+    def spec_for(self, release: str | None) -> TargetSpec:
+        data = unstructure(self.everything)
+        for override in data.pop("overrides", ()):
+            if within(release, override["releases"]):
+                data = _merged(
+                    data, {key: value for key, value in override.items() if key not in _SCOPE}, False
+                )
+        return structure({**_pruned(data, release), "name": self.name}, TargetSpec)
+
+    def document_for(self, place: Place) -> Document:
+        return max(self.documents, key=lambda document: _depth(document.data, place))
+
+    def fault(self, place: Place, message: str) -> str:
+        return self.document_for(place).fault(place, message)
+
+
+_SCOPE = ("releases", "reason")
+
+
+def load_target(reference: str) -> Target:
+    """`reference` is a bundled name or a folder, with an optional `@release`."""
+    folder, release = _locate(reference)
+    main = read_document(folder / MANIFEST)
+    if isinstance(version := main.data.get("format"), int) and version > 1:
+        raise InputError(main.fault(("format",), "this loopwalk reads format 1. Upgrade loopwalk."))
+    documents, faults = [main], []
+    includes = main.data.get("include")
+    for index, glob in enumerate(includes if isinstance(includes, list) else ()):
+        relative = isinstance(glob, str) and glob and not glob.startswith("/")
+        if not (paths := sorted(folder.glob(glob)) if relative else []):
+            faults.append(main.fault(("include", index), f"no file in {folder} matches {glob!r}"))
+        documents += map(read_document, paths)
+    data: dict[str, Any] = {}
+    for document in documents:
+        try:
+            document.structure(TargetSpec)
+        except InputError as error:
+            faults += error.faults
+        data = _merged(data, document.data, True)
+    if faults:
+        raise InputError(*faults)
+    target = Target(folder, tuple(documents), structure(data, TargetSpec), release)
+    problems = [*declaration_faults(target.everything), *_override_faults(data)]
+    if problems:
+        raise InputError(*(target.fault(place, message) for place, message in problems))
+    return target
+
+
+def _override_faults(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
+    known = set(declaration_faults(structure(data, TargetSpec)))
+    for index, override in enumerate(data.get("overrides", ())):
+        if not isinstance(override.get("releases"), str):
+            yield ("overrides", index), 'say which releases it is for, as in releases = "<2"'
+            continue
+        changes = {key: value for key, value in override.items() if key not in _SCOPE}
+        try:
+            within(None, override["releases"])
+            faults = list(declaration_faults(structure(_merged(data, changes, False), TargetSpec)))
+        except ShapeError as error:
+            faults = error.faults
+        except ValueError as error:
+            faults = [(("releases",), str(error))]
+        yield from ((("overrides", index, *place), why) for place, why in faults if (place, why) not in known)
+
+
+def _locate(reference: str) -> tuple[Path, str | None]:
+    name, release = reference, None
+    if not Path(reference).exists() and (found := re.fullmatch(r"(.+)@([^/@]*)", reference)):
+        name, release = found[1], found[2].removeprefix("v")
+        if not re.fullmatch(r"\d[\w.+-]*", release):
+            raise InputError(
+                f"{reference}: {found[2]!r} is not a release. Name an exact one, as in {name}@1.2.0."
+            )
+    path = Path(name)
+    if path.name == MANIFEST and path.is_file():
+        return path.resolve().parent, release
+    if (path / MANIFEST).is_file():
+        return path.resolve(), release
+    if name in bundled_names():
+        return bundled_root() / name, release
+    if path.is_dir():
+        raise InputError(f"{path}: there is no {MANIFEST} in this folder. `loopwalk init` writes one.")
+    raise InputError(
+        f"{name}: neither a folder with a {MANIFEST} nor a bundled target; {suggest(name, bundled_names())}"
+    )
+
+
+def _merged(base: Any, other: Any, extend_lists: bool) -> Any:
+    if isinstance(base, dict) and isinstance(other, dict):
+        return base | {key: _merged(base.get(key), value, extend_lists) for key, value in other.items()}
+    return base + other if extend_lists and isinstance(base, list) and isinstance(other, list) else other
+
+
+def _pruned(data: Any, release: str | None) -> Any:
+    def applies(value: Any) -> bool:
+        releases = value.get("releases") if isinstance(value, dict) else None
+        return not isinstance(releases, str) or within(release, releases)
+
+    if isinstance(data, list):
+        return [_pruned(item, release) for item in data if applies(item)]
+    if isinstance(data, dict):
+        kept = {key: value for key, value in data.items() if applies(value)}
+        return {key: value if key in _OPAQUE else _pruned(value, release) for key, value in kept.items()}
+    return data
+
+
+def _depth(data: Any, place: Place) -> int:
+    try:
+        return 1 + _depth(data[place[0]], place[1:])
+    except (LookupError, TypeError):
+        return 0

@@ -1,0 +1,1 @@
+"""Carrying a project through an engine, and recording what happens."""

@@ -1,0 +1,37 @@
+"""The world that a colleague gets: all of the project committed, and then cloned with real git."""
+
+from loopwalk.errors import HarnessError
+from loopwalk.process import run_helper
+from loopwalk.target.engine import FOLDERS
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.workspace import remove_tree
+from loopwalk.walk.world import World
+
+
+def checked_out(caller: Caller, world: World) -> World:
+    return caller.once((world.state, "checkout"), lambda: _cloned(caller, world))
+
+
+def _cloned(caller: Caller, world: World) -> World:
+    with caller.pool.holding(world) as workspace:
+        project, origin = workspace.root / FOLDERS["project"], workspace.root / "origin"
+        env = caller.engine.environment(workspace.root)
+
+        def git(*arguments: str) -> None:
+            if (output := run_helper(["git", *arguments], cwd=workspace.root, env=env)).code:
+                raise HarnessError(f"cannot commit and clone the project: {output.complaint}")
+
+        try:
+            project.rename(origin)
+            git("init", "--quiet", "--template=", str(origin))
+            git("-C", str(origin), "add", "--all")
+            git("-C", str(origin), "commit", "--quiet", "--allow-empty", "--no-verify", "--message", "Share")
+            git("clone", "--quiet", "--template=", "--no-hardlinks", str(origin), str(project))
+            git("-C", str(project), "remote", "remove", "origin")
+            remove_tree(
+                project / (".git/logs" if ".git" in world.entries else ".git")
+            )  # the logs name `origin`
+        finally:
+            remove_tree(origin)
+            after = workspace.snapshot(world)
+        return after

@@ -1,0 +1,55 @@
+"""Killing a write as soon as it touches a file, and seeing what that leaves."""
+
+import posixpath
+
+from loopwalk.model.trace import Interruption, Probe
+from loopwalk.walk.agent import with_files
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.changes import diff_of
+from loopwalk.walk.driver import Moment
+from loopwalk.walk.layout import parse_fault
+from loopwalk.walk.world import PROJECT_ROOT, Entry
+
+
+def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list[Probe]]:
+    """Two kills: one when a file that the write replaces changes, one when its folder does, as for a lock."""
+    step, start, end, layout = moment.record.step, moment.before.world, moment.after.world, caller.layout
+    argv = step.run or ()
+    changed = [
+        change for change in moment.outcomes[0].result.effects if change.after and change.after.kind == "file"
+    ]
+    files = [change.path for change in changed if change.before]
+    folders = sorted({posixpath.dirname(change.path) or PROJECT_ROOT for change in changed})
+    found: tuple[Interruption | None, list[Probe]] = (None, [])
+    for watched in filter(None, (files, folders)):
+        if (killed := caller.kill(start, argv, step.env, watched)) is None:
+            continue
+        torn = [
+            name
+            for name in files
+            if _torn(name, start.entries[name], killed.entries.get(name), end.entries[name])
+        ]
+        known = {layout.masker.text(name) for name in (*start.entries, *end.entries)}
+        leftovers = [name for name in sorted(killed.entries) if layout.masker.text(name) not in known]
+        retry = caller.call(killed, argv, step.env).result
+        probes = [Probe("kill", retry, "other")]
+        if leftovers and not retry.ok:
+            cleared = with_files(killed, dict.fromkeys(leftovers))
+            probes.append(Probe("kill/cleared", caller.call(cleared, argv, step.env).result, "other"))
+        detail = "\n".join(
+            f"{name}\n{diff_of(start.entries[name], killed.entries.get(name))}" for name in torn[:1]
+        )
+        found = Interruption(tuple(sorted(set(map(layout.kind_of, torn)))), tuple(leftovers), detail), probes
+        if torn or len(probes) > 1:
+            break
+    return found
+
+
+def _torn(name: str, old: Entry, left: Entry | None, new: Entry) -> bool:
+    """A whole file from between two saves of one command is not torn."""
+    if left is None:
+        return True
+    if left.content in (old.content, new.content):
+        return False
+    unparsable = parse_fault(name, left.content) and not parse_fault(name, new.content)
+    return bool(unparsable) or new.content.startswith(left.content)

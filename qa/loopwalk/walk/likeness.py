@@ -1,0 +1,77 @@
+"""Whether two runs of one write came to the same end."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from loopwalk.mutations.formats import FRONT_MATTER
+from loopwalk.walk.changes import diff_of
+from loopwalk.walk.layout import Layout
+from loopwalk.walk.world import Difference, Entry, World
+
+
+class Unlike(NamedTuple):
+    kinds: tuple[str, ...] = ()  # of the files that differ
+    diff: str = ""  # of the first
+
+
+def unlike(layout: Layout, one: World, other: World) -> Unlike:
+    return _summary(
+        layout, [pair for pair in _paired(layout, one, other) if not layout.same_substance(*pair)]
+    )
+
+
+def unlike_twins(
+    layout: Layout, starts: tuple[World, World], ends: tuple[World, World], canonical: Callable[[str], str]
+) -> Unlike:
+    """For one write on a clean world and on its mutated twin, each pair given in that order.
+
+    The two may differ by the words that the mutation added or removed, and by no others.
+    """
+
+    def words(name: str, entry: Entry | None) -> Counter[str]:
+        return Counter(map(canonical, layout.words(name, entry, layout.twin_masker).elements()))
+
+    mutated = {
+        name: (words(name, old), words(name, new)) for name, old, new in starts[0].differences(starts[1])
+    }
+    added = {name: twin - clean for name, (clean, twin) in mutated.items()}
+    removed = sum((clean - twin for clean, twin in mutated.values()), Counter[str]())
+    anywhere = sum(added.values(), Counter[str]())
+    strays = {posixpath.basename(name) for name in mutated if name not in starts[0].entries}
+
+    def differs(name: str, clean: Entry | None, twin: Entry | None) -> bool:
+        unwritten = starts[0].entries.get(name) == clean and starts[1].entries.get(name) == twin
+        if unwritten or posixpath.basename(name) in strays or layout.same_substance(name, clean, twin):
+            return False
+        if clean is None or twin is None:
+            return True
+        said, twin_said = words(name, clean), words(name, twin)
+        extra, missing = twin_said - said - added.get(name, anywhere), said - twin_said - removed
+        return bool(extra or missing or _keys(layout, name, clean) - _keys(layout, name, twin))
+
+    return _summary(layout, [pair for pair in _paired(layout, *ends) if differs(*pair)])
+
+
+def _keys(layout: Layout, name: str, entry: Entry) -> set[str]:
+    """Of the front matter. The same words could stand in the body, where they are no longer data."""
+    lines = (line.text.strip() for line in layout.substance(name, entry) if line.headings == FRONT_MATTER)
+    return {line.partition(":")[0] for line in lines if not line.startswith("#")}
+
+
+def _paired(layout: Layout, one: World, other: World) -> list[Difference]:
+    """Names are compared under the masks, since they may hold a date or a random id."""
+    by_name: dict[str, Difference] = {}
+    for name, left, right in one.differences(other):
+        if layout.watched(name):
+            masked = layout.masker.text(name)
+            _, held_left, held_right = by_name.get(masked, (name, None, None))
+            if not (left and held_left) and not (right and held_right):
+                by_name[masked] = (name, left or held_left, right or held_right)
+    return list(by_name.values())
+
+
+def _summary(layout: Layout, pairs: list[Difference]) -> Unlike:
+    kinds = tuple(sorted({layout.kind_of(name) for name, _, _ in pairs}))
+    return Unlike(kinds, "\n".join(f"{name}\n{diff_of(one, other)}" for name, one, other in pairs[:1]))

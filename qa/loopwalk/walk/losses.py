@@ -1,0 +1,99 @@
+"""Finding content that a write had no business with, and that is gone after it."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from loopwalk.model.commands import Region
+from loopwalk.model.globs import matches
+from loopwalk.model.result import Loss
+from loopwalk.model.selectors import fill
+from loopwalk.mutations.formats import sections
+from loopwalk.target.grammar import Match
+from loopwalk.walk.layout import Layout, Line, in_sections, within
+from loopwalk.walk.world import Canary, Difference, Entry
+
+_MOST = 12  # of each sort, for one file
+
+
+class Losses:
+    """Content that moved to another changed file is not lost."""
+
+    def __init__(
+        self, layout: Layout, match: Match, changed: Sequence[Difference], canaries: Sequence[Canary]
+    ) -> None:
+        self._layout, self._args, self._canaries = layout, match.args, canaries
+        self._declared = match.command.owns is not None
+        self._owns = match.command.owns or Region()
+        self._texts = [_unix(new.text) for _, _, new in changed if new and new.text]
+        self._lines = {
+            _key(line)
+            for name, _, new in (changed if self._declared else ())
+            for line in layout.substance(name, new)
+        }
+
+    def of(self, name: str, old: Entry, new: Entry | None) -> tuple[Loss, ...]:
+        owned = matches([fill(glob, self._args) for glob in self._owns.files], name)
+        # With no word from the target, a command that deletes a file is taken to mean it.
+        if old.text is None or owned or self._layout.declared(name).derived or not (new or self._declared):
+            return ()
+        before, after = _unix(old.text), _unix((new.text or "") if new else "")
+        planted = [canary for canary in self._canaries if canary.text in before]
+        fresh = sorted(set(after.split("\n")) - set(before.split("\n")))
+        canaries = self._lost_canaries(name, before, planted, fresh)
+        lines = self._lost_lines(name, old, new, planted) if self._declared else ()
+        return (*canaries, *islice(lines, _MOST))
+
+    def _lost_canaries(
+        self, name: str, before: str, planted: list[Canary], fresh: list[str]
+    ) -> Iterator[Loss]:
+        reported = set()
+        for canary in planted:
+            if canary.mutation in reported or any(canary.text in text for text in self._texts):
+                continue
+            number = before.count("\n", 0, before.index(canary.text))
+            line = Line(before.split("\n")[number], sections(name, before)[number])
+            became = _nearest(line.text, fresh)
+            if in_sections(self._owns, line, self._args) or (
+                within(self._owns, line, self._args) and not became
+            ):
+                continue
+            reported.add(canary.mutation)
+            reflowed = "\n" in canary.text and any(
+                canary.text.partition("\n")[0] in text for text in self._texts
+            )
+            yield Loss(canary.text, "rewritten" if became or reflowed else "dropped", became, *canary[1:])
+
+    def _lost_lines(self, name: str, old: Entry, new: Entry | None, planted: list[Canary]) -> Iterator[Loss]:
+        before = self._layout.substance(name, old)
+        known = {line.text for line in before}
+        fresh = [line.text for line in self._layout.substance(name, new) if line.text not in known]
+        for line in before:
+            if _key(line) in self._lines or not any(map(str.isalnum, line.text)):
+                continue
+            if any(canary.text in line.text or line.text.strip() in canary.text for canary in planted):
+                continue
+            if not within(self._owns, line, self._args):
+                became = _nearest(line.text, fresh)
+                yield Loss(line.text, "rewritten" if became else "dropped", became)
+            elif remnant := self._remnant(line.text, fresh):
+                yield Loss(line.text, "remnant", remnant)
+
+    def _remnant(self, text: str, fresh: list[str]) -> str:
+        """The tail of a line whose head was cut off, left standing as a line of its own."""
+        given = "\n".join(self._args.values())
+        tails = (line.strip() for line in fresh if any(map(str.isalpha, line)))
+        return next((tail for tail in tails if text.strip().endswith(f" {tail}") and tail not in given), "")
+
+
+def _unix(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _key(line: Line) -> str:
+    return "".join(line.text.split())
+
+
+def _nearest(text: str, candidates: list[str]) -> str:
+    near = difflib.get_close_matches(text[:400], [line[:400] for line in candidates[:200]], n=1, cutoff=0.6)
+    return near[0] if near else ""

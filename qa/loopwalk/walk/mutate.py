@@ -1,0 +1,64 @@
+"""Applying a mutation to the files of a world."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import lru_cache
+
+import attrs
+
+from loopwalk.errors import HarnessError
+from loopwalk.model.trace import Mutated
+from loopwalk.mutations import Edit, Link, Mutation, Subject
+from loopwalk.walk.agent import resolved, with_files
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.world import Canary, Entry, World
+
+CANARY = "canary"  # this family adds content, so it is judged by what survives and not by equal answers
+
+
+def listed(mutation: Mutation, names: Sequence[str]) -> bool:
+    return mutation.id in names or mutation.family in names
+
+
+def mutated(
+    caller: Caller, world: World, mutation: Mutation, glob: str, size: int | None = None
+) -> tuple[World, tuple[Mutated, ...]]:
+    """The new world, and a record for each file that really changed."""
+    records = []
+    for name in dict.fromkeys(resolved(world, path) for path in world.find(glob)):
+        if (entry := world.entries.get(name)) is None or entry.kind != "file" or caller.layout.ignored(name):
+            continue
+        kind, folder = caller.layout.declared(name), posixpath.dirname(name)
+        siblings = frozenset(
+            posixpath.basename(one) for one in world.entries if posixpath.dirname(one) == folder
+        )
+        subject = Subject(name, entry.content, siblings, kind.id_pattern, caller.spec.state.words, size)
+        if (edit := _apply(mutation, subject)) is None:
+            continue
+        files = {resolved(world, one, follow=False): _entry(new, entry) for one, new in edit.files.items()}
+        if all(world.entries.get(one) == new for one, new in files.items()):
+            continue
+        promised = listed(mutation, kind.keeps)
+        planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
+        world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
+        file_kind = caller.layout.kind_of(name)
+        records.append(Mutated(mutation.id, mutation.family, mutation.keeps, name, file_kind, promised))
+    return world, tuple(records)
+
+
+@lru_cache(maxsize=4096)
+def _apply(mutation: Mutation, subject: Subject) -> Edit | None:
+    try:
+        edit = mutation.apply(subject)
+    except Exception as error:  # a plugin's code
+        raise HarnessError(f"the mutation {mutation.id} failed on {subject.path}: {error!r}") from None
+    if not isinstance(edit, Edit | None):
+        raise HarnessError(f"the mutation {mutation.id} must return an Edit or None")
+    return edit
+
+
+def _entry(new: bytes | Link | None, original: Entry) -> Entry | None:
+    """Times are kept, since an engine may rightly answer otherwise about a newer file."""
+    if isinstance(new, Link):
+        return Entry("link", 0o777, original.mtime_ns, new.target.encode())
+    return None if new is None else attrs.evolve(original, content=new)

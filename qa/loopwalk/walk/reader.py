@@ -1,0 +1,126 @@
+"""Taking the readings that a target's sources name, in one world."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+import attrs
+
+from loopwalk.model.filters import ABSENT
+from loopwalk.model.relations import Source
+from loopwalk.model.result import Kind
+from loopwalk.model.selectors import fill, select, slots_in
+from loopwalk.model.trace import Probe, Reading
+from loopwalk.mutations.formats import read_data
+from loopwalk.walk.caller import Argv, Caller, Env, Outcome
+from loopwalk.walk.classify import Roots
+from loopwalk.walk.world import World
+
+Slots = Mapping[str, str]
+
+
+class Answer(NamedTuple):
+    roots: Roots
+    slots: Slots
+    place: Reading  # where it came from, with no value yet
+
+    def select(self, selector: str) -> Any:
+        return select(selector, self.roots, self.slots)
+
+    def reading(self, value: Any) -> Reading:
+        return self.place if value is ABSENT else attrs.evolve(self.place, found=True, value=value)
+
+
+@attrs.define
+class Reader:
+    caller: Caller
+    world: World
+    own: Outcome | None = None  # the step's own call, when this is the world after it
+    carried: Argv = ()
+    env: Env = attrs.field(factory=dict)
+    start: Literal["before", "after", "other"] = "after"
+    probes: dict[Argv, Probe] = attrs.field(factory=dict)  # the calls that it made
+
+    def read(self, source: Source, slots: Slots, probe: str = "") -> Reading | None:
+        """None when the source has nothing to say here."""
+        answer = self.answer(source, slots, probe)
+        return answer.reading(answer.select(source.select)) if answer else None
+
+    def holds(self, guards: Iterable[Source], slots: Slots, probe: str = "") -> bool:
+        return all((found := self.read(guard, slots, probe)) and found.value for guard in guards)
+
+    def answer(self, source: Source, slots: Slots, probe: str = "") -> Answer | None:
+        if not needed_slots(source) <= slots.keys():
+            return None
+        slots = {**slots, **{name: fill(value, slots) for name, value in source.with_.items()}}
+        place = Reading(source.label, False, probe=probe)
+        if source.fact is not None:
+            answer: Answer | None = Answer(
+                {"$": self.caller.engine.facts.get(source.fact, ABSENT)}, slots, place
+            )
+        elif source.file is not None:
+            answer = self._from_file(fill(source.file, slots), slots, place)
+        else:
+            answer = self._from_call(source.read, slots, place)
+        return answer if answer and (source.when is None or answer.select(source.when)) else None
+
+    def _from_file(self, glob: str, slots: Slots, place: Reading) -> Answer:
+        """Of several files, one that the step changed is meant."""
+        names = self.world.find(glob)
+        changed = [change.path for change in self.own.result.changes] if self.own else []
+        name = next((name for name in names if name in changed), names[0] if names else glob)
+        text = self.world.text(name)
+        return Answer({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
+
+    def _from_call(self, command: str | None, slots: Slots, place: Reading) -> Answer | None:
+        outcome = self.own if self._is_own(command, slots) else None
+        if outcome is None:
+            if command is None or self.caller.spec.command_of(command).effect not in ("read", "tidy"):
+                return None
+            if command not in self.caller.spec.commands or not (
+                argv := self.caller.grammar.argv(command, slots)
+            ):
+                return None
+            outcome = self.call(argv, place.probe)
+        result = outcome.result
+        # A call that broke down is reported as that. It is no evidence about any relation.
+        if result.kind in (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT) or result.malformed:
+            return None
+        place = attrs.evolve(place, argv=result.argv, refused=not result.answered)
+        return Answer(outcome.roots if result.answered else {}, slots, place)
+
+    def call(self, argv: Argv, label: str) -> Outcome:
+        end = argv.index("--") if "--" in argv else len(argv)
+        argv = (*argv[:end], *self.carried, *argv[end:])
+        outcome = self.caller.call(self.world, argv, self.env)
+        self.probes.setdefault(argv, Probe(label, outcome.result, self.start))
+        return outcome
+
+    def _is_own(self, command: str | None, slots: Slots) -> bool:
+        if self.own is None:
+            return False
+        match = self.caller.grammar.match(self.own.result.argv)
+        same_call = command == match.name and all(
+            slots.get(slot) == value for slot, value in match.args.items()
+        )
+        return match.declared and not match.reshaped and (command is None or same_call)
+
+
+def needed_slots(source: Source) -> set[str]:
+    own = {slot for text in (source.select, source.file, source.when) for slot in slots_in(text or "")}
+    return own - source.with_.keys() | {slot for text in source.with_.values() for slot in slots_in(text)}
+
+
+class _FileRoots(dict[str, Any]):
+    """Parses the file only if a selector asks for its data."""
+
+    def __init__(self, name: str, text: str) -> None:
+        super().__init__(text=text.removeprefix("\ufeff").replace("\r\n", "\n"))
+        self._name = name
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        if key == "$" and key not in self:
+            self[key] = ABSENT
+            with suppress(ValueError):
+                self[key] = read_data(self._name, self["text"].encode())
+        return super().get(key, default)

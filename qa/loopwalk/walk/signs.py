@@ -1,0 +1,44 @@
+"""Text that gives away a fault in any program: runtime errors, and values that leaked from its language."""
+
+import re
+from collections.abc import Iterable
+
+from loopwalk.model.selectors import regex
+
+# Group 1 is the message.
+_RUNTIME_ERRORS = (
+    r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(\S.*)",
+    r"^(?:Uncaught )?(\w*(?:Error|Exception)\b.*)\n(?:.*\n){0,3}?\s+at .*[(:]\d+",
+    r"\b((?:Type|Reference|Range|Attribute|Key|Index|Name|ZeroDivision|Recursion)Error: .*)",
+    r"([\w$.\[\]()]{1,80} is not (?:a function|iterable|a constructor)\b)",
+    r"(Cannot (?:read|set|destructure) propert(?:y|ies) .*|Cannot convert undefined or null.*)",
+    r"(Maximum call stack size exceeded|Invalid (?:regular expression: |array length|count value).*)",
+    r'(The "[\w\[\]]+" argument must be of type \w+)',
+    r"('\w+' object (?:has no attribute|is not (?:callable|subscriptable|iterable)).*)",
+    r"^(panic: .*)\n(?:.*\n){0,4}?goroutine \d+",
+    r"^thread '.*'.* panicked at (.*\n?.*)",
+    r"^Exception in thread \".*?\" (.*)",
+    r"^\S+\.rb:\d+:in [`'].*?': (.*)",
+    r"^(PHP Fatal error: .*|Segmentation fault.*|terminate called after .*|.*Assertion .* failed\.?)$",
+)
+_JUNK = re.compile(
+    r"\[object \w+\]|\bNaN\b|\bInvalid Date\b|<nil>|%!\w\(|<[\w.]+ object at 0x|(?<![\w ])-?Infinity\b"
+    r"|(?<!is )(?<!are )(?<!was )\bundefined\b(?! [a-z])"
+)
+_SCANNED_CHARS = 20_000
+
+
+def runtime_error(text: str, more: Iterable[str], harmless: Iterable[str]) -> str:
+    if len(text) > 2 * _SCANNED_CHARS:
+        text = f"{text[:_SCANNED_CHARS]}\n{text[-_SCANNED_CHARS:]}"
+    text = "\n".join(line[:1000] for line in text.split("\n"))
+    for pattern in map(regex, (*_RUNTIME_ERRORS, *more)):
+        if found := pattern.search(text):
+            message = " ".join((found[1 if pattern.groups else 0] or found[0]).split())[:300]
+            if not any(regex(allowed).search(message) for allowed in harmless):
+                return message
+    return ""
+
+
+def junk_in(text: str) -> list[str]:
+    return list(dict.fromkeys(_JUNK.findall(text)))
