@@ -1,0 +1,1 @@
+"""What happens to findings after a run: holding, replaying and comparing them."""

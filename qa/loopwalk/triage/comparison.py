@@ -1,0 +1,73 @@
+"""What differs between two releases that walked the same scenarios."""
+
+from typing import Literal
+
+import attrs
+
+from loopwalk.errors import Exit
+from loopwalk.model.run import Group, Run
+
+Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
+
+
+@attrs.frozen
+class Change:
+    """One change of behaviour, shown at the first step that met it."""
+
+    aspect: Aspect
+    where: str  # a path into the answer, or a kind of file; empty for the exit code and the result kind
+    old: str
+    new: str
+    scenario: str
+    step: int  # an index into the new run's trace
+    argv: tuple[str, ...]
+    count: int = 1  # the calls that show it
+    downstream: bool = False  # an earlier step had left other files, which may be the cause
+
+
+@attrs.frozen
+class NotRun:
+    """A scenario that one release cannot run, or not to its end."""
+
+    scenario: str
+    side: Literal["old", "new"]
+    why: str
+
+
+@attrs.frozen
+class Comparison:
+    old: Run
+    new: Run
+    new_groups: tuple[Group, ...] = ()  # their findings are those of the new run
+    fixed_groups: tuple[Group, ...] = ()  # of the old run
+    unchanged_groups: tuple[Group, ...] = ()  # of the new run
+    unchecked_groups: tuple[Group, ...] = ()  # of the old run; the new one did not go where they were met
+    changes: dict[str, tuple[Change, ...]] = attrs.field(factory=dict)  # by command
+    not_run: tuple[NotRun, ...] = ()
+    compared: int = 0  # steps that both releases took
+
+    @property
+    def failed(self) -> tuple[Group, ...]:
+        """New violations that are not held."""
+        return tuple(group for group in self.new_groups if group.example.fails)
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.new_groups or self.fixed_groups or self.changes)
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
+        if self.failed:
+            return "failed"
+        doubted = any(doubt.blocking for doubt in self.new.doubts)
+        return "inconclusive" if doubted or self._interrupted or not self.compared else "passed"
+
+    @property
+    def status(self) -> Exit:
+        if self._interrupted:
+            return Exit.INTERRUPTED
+        return {"passed": Exit.PASSED, "failed": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}[self.verdict]
+
+    @property
+    def _interrupted(self) -> bool:
+        return self.old.interrupted or self.new.interrupted

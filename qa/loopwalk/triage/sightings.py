@@ -1,0 +1,73 @@
+"""Where a finding was met, so that its absence counts only in a run that went there again."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import attrs
+
+from loopwalk.model.convert import described
+from loopwalk.model.finding import Finding
+from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import Branch, StepRecord
+
+
+@attrs.frozen
+class Sighting:
+    scenario: str = described("The scenario that met it.", "")
+    command: str = described("The command of the step.", "")
+    family: str = described("The family of perturbation, if it was met on a side walk.", "")
+    mode: Literal["run", "explore"] = described("The kind of run.", "run")
+
+
+def command_of(record: StepRecord) -> str:
+    return record.calls[0].command if record.calls else record.step.action
+
+
+def sighting_of(run: Run, finding: Finding) -> Sighting:
+    record = next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
+    if run.mode == "explore":
+        return Sighting(command=command_of(record), mode="explore")
+    family = _family(record.branches[finding.branch[0]]) if finding.branch else ""
+    return Sighting(finding.scenario, command_of(record), family)
+
+
+def sightings_of(run: Run, group: Group) -> tuple[Sighting, ...]:
+    """One for each scenario and family: a walk that comes to one command comes to the others."""
+    first: dict[tuple[str, str], Sighting] = {}
+    for finding in group.findings:
+        sighting = sighting_of(run, finding)
+        first.setdefault((sighting.scenario, sighting.family), sighting)
+    return tuple(first[key] for key in sorted(first))
+
+
+class Coverage:
+    """Where a run looked. Explore never goes the same way twice, so it counts as having looked nowhere."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._walked = set(self._places()) if run.mode == "run" else set()
+
+    def could_see(self, oracle: str, sighting: Sighting) -> bool:
+        doubted = any(
+            doubt.oracle == oracle and doubt.scenario == sighting.scenario for doubt in self._run.doubts
+        )
+        return oracle in self._run.oracles and sighting in self._walked and not doubted
+
+    def _places(self) -> Iterator[Sighting]:
+        for trace in self._run.traces:
+            # After a step that was not taken, the walk is not in the state that it was meant to be in.
+            if not all(map(_taken, trace.steps)):
+                continue
+            for record in trace.steps:
+                yield Sighting(trace.name, command_of(record))
+                for branch in record.branches:
+                    if all(map(_taken, branch.steps)):
+                        yield Sighting(trace.name, command_of(record), _family(branch))
+
+
+def _taken(record: StepRecord) -> bool:
+    return not record.fault and not record.skipped
+
+
+def _family(branch: Branch) -> str:
+    return branch.label.partition(" ")[0]
