@@ -1,0 +1,304 @@
+"""A to-do list kept in TODO.md and .todo/state.json. PLANTED_FAULTS names the faults to switch on.
+
+Tests start it thousands of times, so it does without `json` and `re`, which would double its start-up time.
+"""
+
+import _json
+import fcntl
+import os
+import sys
+import time
+
+FAULTS = os.environ.get("PLANTED_FAULTS", "").split()
+LIST, STATE, SCRATCH, LOCK = "TODO.md", ".todo/state.json", ".todo/scratch", ".todo/lock"
+SETTINGS = ("owner", "colour", "place")
+
+
+class Refusal(Exception):
+    pass
+
+
+class JsonRules:
+    strict, object_hook, object_pairs_hook = True, None, None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def dumps(value, indent=""):
+    if isinstance(value, dict) and value:
+        pairs = (f"{indent}  {dumps(key)}: {dumps(one, indent + '  ')}" for key, one in value.items())
+        return "{\n" + ",\n".join(pairs) + f"\n{indent}}}"
+    if isinstance(value, list):
+        return "[" + ", ".join(dumps(one, indent) for one in value) + "]"
+    if isinstance(value, str):
+        return _json.encode_basestring_ascii(value)
+    return "null" if value is None else str(value).lower()
+
+
+def read(path):
+    with open(path, "rb") as file:
+        return file.read().decode().removeprefix("\ufeff")
+
+
+def write(path, text):
+    if "torn-write" in FAULTS:
+        with open(path, "wb") as file:
+            time.sleep(0.1)
+            file.write(text.encode())
+        return
+    draft = f"{SCRATCH if 'needs-empty-folder' in FAULTS else '.todo'}/{os.getpid()}.tmp"
+    with open(draft, "wb") as file:
+        file.write(text.encode())
+    os.replace(draft, path)
+
+
+class Project:
+    """`lines` is the list as its user wrote it, and only a task's own line is ever rewritten."""
+
+    def __init__(self):
+        try:
+            self.lines = read(LIST).split("\n")
+            self.state = _json.make_scanner(JsonRules)(read(STATE).strip(), 0)[0]
+            self.tasks = list(self._tasks())
+            expected = self.state["count"], self.state["done"]
+        except (OSError, ValueError, StopIteration, LookupError, TypeError, SystemError):
+            raise Refusal(f"cannot read {LIST} and {STATE}; run `init`, or mend them") from None
+        if expected != (len(self.tasks), sum(task["done"] for task in self.tasks)):
+            print("" if "quiet-damage" in FAULTS else f"warning: {LIST} was changed by hand", file=sys.stderr)
+
+    def _tasks(self):
+        self.end, inside, closer = len(self.lines) - 1, False, ""
+        for number, raw in enumerate(self.lines):
+            line = raw if "crlf-blind" in FAULTS else raw.rstrip()
+            if closer:
+                closer = "" if closer in line else closer
+            elif line.startswith(("```", "~~~")) and "reads-fences" not in FAULTS:
+                closer = line[:3]
+            elif line.startswith("<!--") and "-->" not in line:
+                closer = "-->"
+            elif line.startswith("#"):
+                inside = line == "## Tasks"
+                self.end = number + 2 if inside else self.end
+            elif inside and line[:1] in "-*+" and line[1:7] in (" [ ] #", " [x] #"):
+                id, _, text = line[7:].partition(" ")
+                self.end = number + 1
+                yield {"id": id, "text": text, "done": line[3] == "x", "line": number}
+
+    def find(self, id):
+        wanted = id if "padded-id" in FAULTS else id.lstrip("0")
+        for task in self.tasks:
+            if task["id"] == wanted:
+                return task
+        if "crash" in FAULTS:
+            return self.tasks[len(self.tasks)]
+        if "crash-in-envelope" in FAULTS:
+            raise Refusal("TypeError: 'NoneType' object is not subscriptable")
+        if "refusal-writes" in FAULTS and sys.argv[1] != "show":
+            self.state["misses"] = self.state.get("misses", 0) + 1
+            self.save()
+        raise Refusal(f"there is no task {id}")
+
+    def put(self, task):
+        self.lines[task["line"]] = f"- [{'x' if task['done'] else ' '}] #{task['id']} {task['text']}"
+
+    def save(self):
+        if "no-lock" in FAULTS or "stale-lock" in FAULTS:
+            time.sleep(0.15)
+        if "drops-comments" in FAULTS:
+            self.lines = [line for line in self.lines if not (line[:4] == "<!--" and "-->" in line)]
+        if "drops-notes" in FAULTS:
+            self.lines = [line for line in self.lines if not line.startswith("Note:")]
+        write(LIST, "\n".join(self.lines))
+        write(STATE, dumps(self.state) + "\n")
+
+
+def checked(text):
+    if not text or text != text.strip() or not text.isprintable():
+        raise Refusal("a text is one line, with no space around it")
+    return text.partition("|")[0].strip() if "cuts-at-pipe" in FAULTS else text
+
+
+def public(task):
+    return {key: task[key] for key in ("id", "text", "done")}
+
+
+def init():
+    if os.path.exists(STATE):
+        return {"changed": False}
+    os.makedirs(SCRATCH if "needs-empty-folder" in FAULTS else ".todo", exist_ok=True)
+    if not os.path.exists(LIST):
+        write(LIST, "# To do\n\n## Tasks\n\n\n## Notes\n\nNote: the shed key is under the pot.\n")
+    write(STATE, dumps({"created": 0, "count": 0, "done": 0, "settings": {}}) + "\n")
+    return {"changed": True}
+
+
+def add(text):
+    project = Project()
+    id = str(
+        max([project.state["created"], *(int(one["id"]) for one in project.tasks if one["id"].isdecimal())])
+        + 1
+    )
+    project.lines.insert(project.end, f"- [ ] #{id} {checked(text)}")
+    project.state.update(created=int(id), count=project.state["count"] + 1)
+    if "random-file" in FAULTS:
+        project.state["token"] = os.urandom(8).hex()
+    if "stores-undefined" in FAULTS:
+        project.state["author"] = "undefined"
+    project.save()
+    if "stray-file" in FAULTS:
+        with open(os.path.expanduser("~/.todo-history"), "a") as file:
+            print(id, file=file)
+    return {"id": id}
+
+
+def tick(id, done):
+    project = Project()
+    task, state = project.find(id), project.state
+    again = "ticks-twice" in FAULTS or ("ticks-again-later" in FAULTS and state.get("last") != task["id"])
+    changed = task["done"] != done
+    if changed or (done and again):
+        state["done"] += done - task["done"]
+        if again:
+            state.update(last=task["id"], ticks=state.get("ticks", 0) + 1)
+        project.put({**task, "done": done})
+        if done or "reopen-does-nothing" not in FAULTS:
+            project.save()
+    return {"id": task["id"], "changed": changed}
+
+
+def rename(id, text):
+    project = Project()
+    task = project.find(id)
+    project.put({**task, "text": checked(text), "done": task["done"] and "rename-reopens" not in FAULTS})
+    project.save()
+    return {"id": task["id"], "changed": text != task["text"]}
+
+
+def remove(id, flag=None):
+    project = Project()
+    if flag not in (None, "--dry-run"):
+        raise Refusal("the only option is --dry-run")
+    if "absent-id-writes" in FAULTS and all(task["id"] != id.lstrip("0") for task in project.tasks):
+        project.state["removed"] = id
+        project.save()
+        return {"id": id}
+    task = project.find(id)
+    if not flag or "dry-run-writes" in FAULTS:
+        del project.lines[task["line"]]
+        project.state["count"] -= 1
+        project.state["done"] -= task["done"]
+        project.state["created"] -= "counter-falls" in FAULTS
+        project.save()
+    return {"id": task["id"]}
+
+
+def setting(key, value=None):
+    project = Project()
+    settings = project.state["settings"]
+    if key not in SETTINGS:
+        raise Refusal(f"the settings are {', '.join(SETTINGS)}")
+    if value is not None:
+        settings[key] = value.lower() if "lowers-values" in FAULTS else value
+        project.save()
+    unset = {"unset": True} if key not in settings and "conflict" in FAULTS else {}
+    return {"key": key, "value": settings.get(key), **unset}
+
+
+def listing():
+    tasks = Project().tasks
+    if "read-writes" in FAULTS:
+        write(".todo/seen", "yes\n")
+    return {"tasks": [public(task) for task in tasks]}
+
+
+def stats():
+    project = Project()
+    total, done = len(project.tasks), project.state["done"]
+    percent = 100 * min(done, total) // (total or 1)
+    return {
+        "total": total - done * ("miscounts" in FAULTS),
+        "done": done,
+        "created": project.state["created"],
+        "percent": percent + 100 * ("over-100" in FAULTS),
+        "summary": f"{'NaN' if 'nan' in FAULTS else percent}% done",
+        "file": "/srv/todo/TODO.md" if "outside-path" in FAULTS else LIST,
+    }
+
+
+def advise():
+    waiting = [task["id"] for task in Project().tasks if not task["done"]]
+    if not waiting:
+        return {"command": "add", "id": None}
+    return {
+        "command": "finish" if "bad-route" in FAULTS else "done",
+        "id": waiting[-("wrong-next" in FAULTS)],
+    }
+
+
+def about():
+    """Nothing else reads this answer, so a fault in its form meets one oracle alone."""
+    if "hang" in FAULTS:
+        time.sleep(600)
+    if "daemon" in FAULTS and not os.fork():
+        time.sleep(600)
+    if "error-exit-zero" in FAULTS:
+        print(dumps({"error": "no licence", "code": "refused"}), file=sys.stderr)
+    if "odd-exit" in FAULTS:
+        sys.exit(7)
+    if "prose" in FAULTS:
+        return "todo, version 1"
+    return {"name": "todo", **({"session": os.urandom(8).hex()} if "random-answer" in FAULTS else {})}
+
+
+# Each command, with the numbers of arguments that it takes.
+COMMANDS = {
+    "init": (init, 0),
+    "add": (add, 1),
+    "done": (lambda id: tick(id, True), 1),
+    "reopen": (lambda id: tick(id, False), 1),
+    "rename": (rename, 2),
+    "remove": (remove, 1, 2),
+    "set": (setting, 2),
+    "get": (setting, 1),
+    "list": (listing, 0),
+    "show": (lambda id: public(Project().find(id)), 1),
+    "stats": (stats, 0),
+    "next": (advise, 0),
+    "about": (about, 0),
+    "commands": (lambda: {"commands": list(COMMANDS)}, 0),
+}
+
+
+def locked(function, arguments):
+    if "no-lock" not in FAULTS:
+        fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_EX)
+    if "stale-lock" not in FAULTS or function is not add:
+        return function(*arguments)
+    os.close(os.open(LOCK, os.O_CREAT | os.O_EXCL))
+    try:
+        return function(*arguments)
+    finally:
+        os.remove(LOCK)
+
+
+def main(name="", *arguments):
+    function, *counts = COMMANDS.get(name, (None,))
+    if len(arguments) not in counts:
+        print(f"usage: todo {'|'.join(COMMANDS)} [ARGUMENT...]", file=sys.stderr)
+        return 2
+    try:
+        answer = locked(function, arguments)
+    except (Refusal, OSError) as refusal:
+        message = refusal.strerror if isinstance(refusal, OSError) else str(refusal)
+        if "soft-error" in FAULTS:
+            print(dumps({"failure": message}))
+            return 0
+        envelope = dumps({"error": message, "code": "refused"})
+        print(message if "plain-error" in FAULTS else envelope, file=sys.stderr)
+        return 1
+    text = answer if isinstance(answer, str) else dumps(answer)
+    print(text[:-1] if "broken-json" in FAULTS and name == "commands" else text)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
