@@ -10,7 +10,8 @@ import pytest
 
 from validate.checkout import check
 
-BUGGY, FIXED = "def double(n):\n    return n + 2\n", "def double(n):\n    return n * 2\n"
+# The sizes differ, or Python would keep bytecode from the same second.
+BUGGY, FIXED = "def double(n):\n    return n + 2\n", "def double(n):\n    return n * 2 + 0\n"
 OLD_TEST = "from calc import double\n\ndef test_old():\n    assert double(2) == 4\n"
 NEW_TEST = "from calc import double\n\ndef test_new():\n    assert double(3) == 6\n"
 PYTEST = [sys.executable, "-m", "pytest"]
