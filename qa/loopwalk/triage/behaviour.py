@@ -1,0 +1,127 @@
+"""How two releases' results for one call differ, under the masks of both."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from loopwalk.model.comparisons import differences, show, type_name
+from loopwalk.model.filters import ABSENT
+from loopwalk.model.masks import Masker
+from loopwalk.model.result import FileChange, RunResult
+from loopwalk.model.target import TargetSpec
+from loopwalk.text import one_line
+from loopwalk.triage.comparison import Aspect
+from loopwalk.walk.layout import Line, within
+
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
+_CUT = "\n[...]"
+_SHOWN_LINES = 3
+
+
+class Contrast(NamedTuple):
+    aspect: Aspect
+    where: str
+    old: str
+    new: str
+
+
+class _Edit(NamedTuple):
+    how: str
+    kind: str
+    lines: Counter[str]  # each with its sign, as in a diff
+
+
+class Contraster:
+    def __init__(self, old: TargetSpec, new: TargetSpec) -> None:
+        self._masker = Masker(mask for mask in (old.masks | new.masks).values() if not mask.twins_only)
+        self._files = old.files | new.files
+
+    def __call__(self, old: RunResult, new: RunResult) -> list[Contrast]:
+        """A call that now ends another way differs in everything, so only its ending is told."""
+        return list(self._ending(old, new)) or [*self._answers(old, new), *self.files(old, new)]
+
+    def _ending(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
+        if old.exit_code != new.exit_code:
+            yield Contrast("exit code", "", str(old.exit_code), str(new.exit_code))
+        if old.kind != new.kind:
+            yield Contrast("result kind", "", self._gist(old), self._gist(new))
+
+    def _gist(self, result: RunResult) -> str:
+        said = result.crash or result.error or (not result.answered and result.stderr.strip()) or result.value
+        return result.kind.value + ("" if said is None else f": {show(self._masker.value(said), 300)}")
+
+    def _answers(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
+        parts: list[tuple[str, Any, Any]] = [("$", old.value, new.value)]
+        if old.value == new.value:  # an envelope on stdout is the value too
+            parts.append(("error", old.error, new.error))
+        if not old.answered and old.error is None:
+            parts.append(("stderr", old.stderr, new.stderr))
+        for root, one, other in parts:
+            for found in differences(self._masker.value(one), self._masker.value(other)):
+                yield _contrast(root + found.where.removeprefix("$"), found.old, found.new)
+
+    def files(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
+        """What each call did to a file is compared, not the file, which earlier steps may have parted."""
+        before, after = self._edits(old), self._edits(new)
+        for path in sorted(before | after):
+            one, other = before.get(path), after.get(path)
+            if one != other:
+                kind = (other or before[path]).kind
+                yield Contrast("file", kind, _told(path, one, other), _told(path, other, one))
+
+    def _edits(self, result: RunResult) -> dict[str, _Edit]:
+        names: dict[str, str] = {}
+        return {
+            self._masker.text(change.path, names): _Edit(change.how, change.file_kind, self._lines(change))
+            for change in result.effects
+        }
+
+    def _lines(self, change: FileChange) -> Counter[str]:
+        lines = change.diff.split("\n")
+        if change.diff.endswith(_CUT):
+            lines = lines[:-4]  # where the cut falls depends on the length of what is masked
+        bookkeeping = self._files[change.file_kind].bookkeeping if change.file_kind in self._files else None
+        signed = {"+": Counter[str](), "-": Counter[str]()}
+        for line in lines:
+            text = line[1:].rstrip()
+            if line[:1] in signed and text and not (bookkeeping and within(bookkeeping, Line(text))):
+                # A diff does not say which section a line is in, and stamps are what varies in bookkeeping.
+                text = self._masker.text(text)
+                signed[line[0]][_TIME.sub("<time>", text) if bookkeeping else text] += 1
+        net = {"-": signed["-"] - signed["+"], "+": signed["+"] - signed["-"]}
+        return Counter({sign + text: count for sign, texts in net.items() for text, count in texts.items()})
+
+
+def _contrast(where: str, old: Any, new: Any) -> Contrast:
+    if old is ABSENT or new is ABSENT:
+        return Contrast("key added" if old is ABSENT else "key removed", where, show(old), show(new))
+    if type_name(old) != type_name(new):
+        return Contrast("key retyped", where, *(f"{type_name(one)} {show(one)}" for one in (old, new)))
+    if isinstance(old, list):
+        return Contrast("value", where, _items(old, new), _items(new, old))
+    return Contrast(
+        "value", where, *(_near_the_parting(old, new) if isinstance(old, str) else map(show, (old, new)))
+    )
+
+
+def _items(own: list[Any], other: list[Any]) -> str:
+    if len(show(own)) < 80:
+        return show(own)
+    only = [item for item in own if item not in other]
+    return f"a list of {len(own)}" + (f", with {show(only)}" if only else "")
+
+
+def _near_the_parting(old: str, new: str) -> tuple[str, str]:
+    pairs = enumerate(zip(old, new, strict=False))
+    parting = next((index for index, (one, other) in pairs if one != other), min(len(old), len(new)))
+    if parting < 80:
+        return show(old), show(new)
+    return show(f"…{old[parting - 40 :]}"), show(f"…{new[parting - 40 :]}")
+
+
+def _told(path: str, own: _Edit | None, other: _Edit | None) -> str:
+    if own is None:
+        return f"{path} is left alone"
+    lines = list(own.lines - other.lines)[:_SHOWN_LINES] if other else []
+    return one_line(f"{path} is {own.how}" + (f": {' '.join(map(show, lines))}" if lines else ""), 300)
