@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from loopwalk import PASS, Objection, RunResult, Scene, Verdict, Verdicts, leaves, oracle, select, show
+from loopwalk import ABSENT, PASS, Objection, RunResult, Scene, Verdict, Verdicts, leaves, oracle, select, show
 from loopwalk.model.comparisons import general_path
 from loopwalk.model.filters import is_number
 from loopwalk.model.relations import ValueRule
@@ -66,9 +66,9 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
             continue
         found = select(rule.each, {"$": result.value})
         for holder in found if isinstance(found, list) and rule.each != "$" else [found]:
-            for _, value in leaves(select(rule.select, {"$": holder}) or None):
+            for _, value in leaves(select(rule.select, {"$": holder})):
                 # What the caller typed is the caller's business.
-                if value is None or str(value) in result.args.values():
+                if value is None or value is ABSENT or str(value) in result.args.values():
                     continue
                 if expected := _broken(rule, value, holder):
                     title = f"`{result.command}` gives an impossible {name}"

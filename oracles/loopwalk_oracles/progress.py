@@ -1,5 +1,7 @@
 """Moving forward: counts that never fall, and advice that leads somewhere."""
 
+from typing import Any
+
 from loopwalk import PASS, Objection, Observation, Scene, StepRecord, Verdicts, oracle, show
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
@@ -17,9 +19,10 @@ def monotonic_progress(scene: Scene) -> Verdicts:
         counter, now = scene.spec.counters[observed.name], observed.readings[-1].value
         if _may_lower(scene.step, counter) or not is_number(now):
             continue
-        since, before = (
-            (0, observed.readings[0].value) if observed.readings[1:] else _previous(scene, observed)
-        )
+        since, before, excused = _previous(scene, observed)
+        # A stored count may follow its cause late, so then even the reading from just before is out of date.
+        if observed.readings[1:] and not (excused and counter.file):
+            since, before = 0, observed.readings[0].value
         if not is_number(before):
             continue
         if now >= before:
@@ -36,14 +39,15 @@ def monotonic_progress(scene: Scene) -> Verdicts:
         )
 
 
-def _previous(scene: Scene, observed: Observation) -> tuple[int, object]:
+def _previous(scene: Scene, observed: Observation) -> tuple[int, Any, bool]:
+    """How many steps back the counter was last read, its value then, and whether it may have fallen since."""
     for back, record in scene.earlier():
         for earlier in record.observed("counter"):
             if (earlier.name, earlier.key) == (observed.name, observed.key):
-                return back, earlier.readings[-1].value
+                return back, earlier.readings[-1].value, False
         if _may_lower(record, scene.spec.counters[observed.name]):
-            break
-    return 0, None
+            return 0, None, True
+    return 0, None, False
 
 
 def _may_lower(record: StepRecord, counter: Counter) -> bool:

@@ -4,6 +4,7 @@ from loopwalk import (
     ABSENT,
     PASS,
     FileChange,
+    Kind,
     Objection,
     RunResult,
     Scene,
@@ -97,11 +98,12 @@ def honest_outcome(scene: Scene) -> Verdicts:
 
 def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
     name, needs, smell = result.command, (), False
+    declined = result.refused or (result.kind is Kind.NEGATIVE and result.effect == "write")
     ids = scene.step.observed("id")
     absent = next((observed for observed in ids if observed.expected not in observed.readings[0].value), None)
     if result.effect == "dry-run":
         why = "as a dry run"
-    elif result.refused and not scene.spec.command_of(name).partial:
+    elif declined and not scene.spec.command_of(name).partial:
         why, smell = "although it refuses", not result.declared and name not in scene.spec.commands
     elif absent:
         why = f"for a {absent.name} that does not exist"

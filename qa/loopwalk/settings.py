@@ -62,8 +62,9 @@ def _checked(document: Document, at: Place, table: object) -> Settings:
         for key in table
         if key not in known
     ]
-    if table.get("format", 1) != 1:
-        faults.append(document.fault((*at, "format"), "this loopwalk reads format 1. Upgrade loopwalk."))
+    if (version := table.get("format", 1)) != 1:
+        fix = "Upgrade loopwalk" if isinstance(version, int) and version > 1 else "Write format = 1"
+        faults.append(document.fault((*at, "format"), f"this loopwalk reads format 1. {fix}."))
     if faults:
         raise InputError(*faults)
     return Settings(document, at)

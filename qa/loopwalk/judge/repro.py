@@ -14,25 +14,38 @@ def repro_of(finding: Finding, history: Sequence[StepRecord]) -> ScenarioFile:
     """`history` ends with the finding's own step. Other checks and idle reads are left out."""
     last, first = len(history) - 1, len(history) - 1 - finding.since
     steps = [
-        quiet(record.step, finding.needs if index == first else ())
-        for index, record in enumerate(history[:last])
-        if record.needed_later or index == first
+        _as_it_went(record, finding.needs if index in (first, last) else ())
+        for index, record in enumerate(history)
+        if record.needed_later or index in (first, last)
     ]
-    own = history[last].step
-    final = quiet(own, finding.needs)
     if finding.oracle == EXPECTATION:
-        final = attrs.evolve(
-            final, outcome=own.outcome, expect=own.expect, capture=own.capture, provokes=own.provokes
+        own = history[last].step
+        steps[-1] = attrs.evolve(
+            steps[-1],
+            outcome=own.outcome,
+            expect=own.expect,
+            capture=own.capture,
+            provokes=own.provokes,
+            probes=own.probes if own.provokes else steps[-1].probes,
         )
-        final = attrs.evolve(final, probes=own.probes) if own.provokes else final
     return ScenarioFile(
-        description=finding.title, setup=False, literal=True, shows=finding.fingerprint, steps=(*steps, final)
+        description=finding.title,
+        setup=False,
+        literal=True,
+        shows=finding.fingerprint,
+        oracle=finding.oracle,
+        steps=tuple(steps),
     )
+
+
+def _as_it_went(record: StepRecord, probes: tuple[str, ...]) -> Step:
+    step = quiet(record.step, probes)
+    return attrs.evolve(step, refused=True) if record.result and not record.result.answered else step
 
 
 def quiet(step: Step, probes: tuple[str, ...] = ()) -> Step:
     """The step's action alone, with nothing expected of it."""
-    step = attrs.evolve(step, at=None, name=None, expect={}, capture={}, provokes=None)
+    step = attrs.evolve(step, at=None, name=None, expect={}, capture={}, provokes=None, refused=False)
     if step.run is not None or step.parallel is not None:
         return attrs.evolve(step, outcome="any", probes=probes)
     return step

@@ -56,6 +56,7 @@ class Step:
     outcome: Literal["ok", "error", "any"] = described("Whether the call should succeed.", "ok")
     expect: dict[str, Any] = described("Selectors, each with a value or a table of comparisons.", dict)
     capture: dict[str, str] = described("Names for later templates, each with a selector.", dict)
+    refused: bool = described("In a repro: the call got no answer when the finding was made.", False)
     provokes: str | None = described("An oracle whose violation this step is meant to show.")
     same_as: tuple[str, ...] | None = described("Another spelling of `run` that must do the same.")
     probes: tuple[str, ...] | None = described("The probes to make, in place of the usual ones.")
@@ -110,4 +111,5 @@ class ScenarioFile:
     literal: bool = described("Treat no string as a template.", False)
     vars: dict[str, Any] = described("Values for templates.", dict)
     shows: str | None = described("In a repro: the fingerprint of its finding.")
+    oracle: str | None = described("In a repro: the oracle that reported it.")
     steps: tuple[Step, ...] = described("What happens, in order.", ())

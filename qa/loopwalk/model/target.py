@@ -65,6 +65,7 @@ class State:
 @attrs.frozen
 class FileKind(Scoped):
     glob: str | tuple[str, ...] = described("Which files.", ())
+    like: str | None = described("A kind that the same code reads, so that findings on both form one group.")
     keeps: tuple[str, ...] = described("Mutations, or families, that the engine promises to see through.", ())
     skip: tuple[str, ...] = described("Mutations, or families, that are not to be tried.", ())
     guards: tuple[Source, ...] = described(
@@ -72,6 +73,7 @@ class FileKind(Scoped):
     )
     id_pattern: str | None = described("A regex for a line that declares an entity; group 1 is its id.")
     bookkeeping: Region | None = described("Parts that any write may redo.")
+    volatile: bool = described("Its bytes vary between equal calls, as a database's do.", False)
     derived: bool = described("The whole file is bookkeeping.", False)
 
 

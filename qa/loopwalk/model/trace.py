@@ -133,6 +133,7 @@ class Branch:
 
     label: str
     steps: tuple[StepRecord, ...]
+    family: str = optional("")  # of perturbation
 
 
 @attrs.frozen

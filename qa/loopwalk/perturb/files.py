@@ -85,7 +85,7 @@ def _changes(site: Site, paths: Sequence[str]) -> Iterator[Change]:
             if promised or not (
                 listed(mutation, kind.skip) or (mutation.family == "grammar" and mutation.keeps)
             ):
-                yield Change(mutation, path, name, promised)
+                yield Change(mutation, path, layout.kind_of(path), promised)
 
 
 def _search(site: Site, label: str, changes: list[Change]) -> Iterator[Branch]:

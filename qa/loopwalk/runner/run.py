@@ -159,7 +159,7 @@ class Runner:
             for index in sites_in(self._caller.spec, records, commands, name):
                 site = Site(self._caller, self._bench.judge, records[: index + 1], taken[index], muted)
                 self._listen(Busy(f"{name} for {site.result.command}", self._caller.meter.calls))
-                found += [(index, branch) for branch in FAMILIES[name](site)]
+                found += [(index, attrs.evolve(branch, family=name)) for branch in FAMILIES[name](site)]
             return found
 
         branches: list[list[Branch]] = [[] for _ in records]

@@ -53,7 +53,9 @@ class Layout:
     def kind_of(self, name: str) -> str:
         """Free of ids and of names that a user chose, since it goes into fingerprints."""
         top, nested, _ = name.partition("/")
-        return self.declared_name(name) or f"{top + '/**/' if nested else ''}*{posixpath.splitext(name)[1]}"
+        if kind := self.declared_name(name):
+            return self._spec.files[kind].like or kind
+        return f"{top + '/**/' if nested else ''}*{posixpath.splitext(name)[1]}"
 
     def substance(self, name: str, entry: Entry | None, masker: Masker | None = None) -> list[Line]:
         """The lines of a text file that are neither blank nor bookkeeping, under the masks."""

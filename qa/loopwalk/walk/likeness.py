@@ -69,7 +69,7 @@ def _paired(layout: Layout, one: World, other: World) -> list[Difference]:
             _, held_left, held_right = by_name.get(masked, (name, None, None))
             if not (left and held_left) and not (right and held_right):
                 by_name[masked] = (name, left or held_left, right or held_right)
-    return list(by_name.values())
+    return [pair for pair in by_name.values() if not (all(pair) and layout.declared(pair[0]).volatile)]
 
 
 def _summary(layout: Layout, pairs: list[Difference]) -> Unlike:

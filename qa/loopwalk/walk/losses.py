@@ -39,7 +39,9 @@ class Losses:
             return ()
         before, after = _unix(old.text), _unix((new.text or "") if new else "")
         planted = [canary for canary in self._canaries if canary.text in before]
-        fresh = sorted(set(after.split("\n")) - set(before.split("\n")))
+        changed = sorted(set(after.split("\n")) - set(before.split("\n")))
+        # A line that holds a whole canary is that one's line, and not what another became.
+        fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
         canaries = self._lost_canaries(name, before, planted, fresh)
         lines = self._lost_lines(name, old, new, planted) if self._declared else ()
         return (*canaries, *islice(lines, _MOST))

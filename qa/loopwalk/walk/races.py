@@ -49,7 +49,7 @@ def _marks(caller: Caller, step: Step, start: World, outcomes: Sequence[Outcome]
     layout = caller.layout
     before, after = Counter[str](), Counter[str]()
     for name, old, new in start.differences(end):
-        if layout.watched(name):
+        if layout.watched(name) and not layout.declared(name).volatile:
             before += layout.words(name, old)
             after += layout.words(name, new)
     marks = Counter({f"the new text {word!r}": count for word, count in (after - before).items()})

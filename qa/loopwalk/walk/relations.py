@@ -141,7 +141,8 @@ class Relations:
         )
         allowed: Any = list(route.allowed) if route.allowed is not None else None
         if values and route.among and (among := self._after.read(route.among, self._slots, label)):
-            allowed = among.value
+            allowed = among.value if isinstance(among.value, list) else [among.value] * among.found
+            allowed = None if among.refused else allowed
         valid = refine(route.normalize, allowed) if isinstance(allowed, list) else None
         for value in values[: _MOST_FOLLOWED if route.accepted_by else None]:
             resolved = select(route.resolve, answer.roots, {"value": value}) if route.resolve else value
