@@ -68,20 +68,20 @@ class Project:
     def _tasks(self):
         self.end, inside, closer = len(self.lines) - 1, False, ""
         for number, raw in enumerate(self.lines):
-            line = raw if "crlf-blind" in FAULTS else raw.rstrip()
+            line = raw.rstrip(" \t" if "crlf-blind" in FAULTS and raw.endswith("\r") else None)
             if closer:
                 closer = "" if closer in line else closer
-            elif line.startswith(("```", "~~~")) and "reads-fences" not in FAULTS:
+            elif line.startswith(("```", "~~~")):
                 closer = line[:3]
             elif line.startswith("<!--") and "-->" not in line:
                 closer = "-->"
             elif line.startswith("#"):
-                inside = line == "## Tasks"
+                inside = line.rstrip(" #") == "## Tasks"
                 self.end = number + 2 if inside else self.end
-            elif inside and line[:1] in "-*+" and line[1:7] in (" [ ] #", " [x] #"):
+            elif inside and line[:1] in "-*+" and line[1:7].lower() in (" [ ] #", " [x] #"):
                 id, _, text = line[7:].partition(" ")
                 self.end = number + 1
-                yield {"id": id, "text": text, "done": line[3] == "x", "line": number}
+                yield {"id": id, "text": text, "done": line[3] != " ", "line": number}
 
     def find(self, id):
         wanted = id if "padded-id" in FAULTS else id.lstrip("0")
@@ -101,8 +101,8 @@ class Project:
         self.lines[task["line"]] = f"- [{'x' if task['done'] else ' '}] #{task['id']} {task['text']}"
 
     def save(self):
-        if "no-lock" in FAULTS or "stale-lock" in FAULTS:
-            time.sleep(0.15)
+        if "no-lock" in FAULTS or os.path.exists(LOCK):
+            time.sleep(0.15)  # long enough for a rival, or a kill, to come in
         if "drops-comments" in FAULTS:
             self.lines = [line for line in self.lines if not (line[:4] == "<!--" and "-->" in line)]
         if "drops-notes" in FAULTS:
@@ -292,7 +292,7 @@ def main(name="", *arguments):
         if "soft-error" in FAULTS:
             print(dumps({"failure": message}))
             return 0
-        envelope = dumps({"error": message, "code": "refused"})
+        envelope = dumps({"error": message, "code": "refused"}).replace("\n", "")
         print(message if "plain-error" in FAULTS else envelope, file=sys.stderr)
         return 1
     text = answer if isinstance(answer, str) else dumps(answer)
