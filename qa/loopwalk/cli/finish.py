@@ -1,41 +1,102 @@
 """What every command does with a Run: hold known findings, save it, show it and write its reports."""
 
 import functools
+import sys
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import click
 
+from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.errors import Exit
+from loopwalk.model.convert import ShapeError, structure
 from loopwalk.model.run import Run
-from loopwalk.runner.bench import Bench
+from loopwalk.report import words
+from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, ledger_body, renderers
+from loopwalk.report.outline import Outline, outline
+from loopwalk.report.saved import project_root, save_run, warn_on_stderr
+from loopwalk.report.terminal import Screen, show
+from loopwalk.stamp import Stamp
+from loopwalk.triage.baseline import held, unheld
+
+if TYPE_CHECKING:
+    from loopwalk.ledger import Ledger
+    from loopwalk.runner.bench import Bench
+    from loopwalk.target.load import Target
+
+_FORMATS = {
+    "json": "Write the whole run as JSON. For any report, - is standard output.",
+    "html": "Write a page that works offline.",
+    "junit": "Write JUnit XML, with a case for each step.",
+    "markdown": "Write the summary as Markdown.",
+}
+
+target_option = click.option(
+    "--target", metavar="TARGET", help="Where the run's target is now, if it has moved."
+)
 
 
 @attrs.frozen
 class Reports:
     baseline: bool = True
+    outputs: Outputs = attrs.field(factory=Outputs)
+    ledger: "Ledger | None" = None
 
 
 def report_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
-    """Gives the command one argument, `reports`."""
+    """Gives the command one argument, `reports`. A path that cannot be written is refused at once."""
 
     @click.option("--no-baseline", is_flag=True, help="Hold no finding.")
+    @ledger_option
     @functools.wraps(command)
-    def wrapper(no_baseline: bool, **others: Any) -> Exit:
-        return command(reports=Reports(not no_baseline), **others)
+    def wrapper(no_baseline: bool, ledger: "Ledger | None", **others: Any) -> Exit:
+        outputs = Outputs(**{name: others.pop(name) for name in _FORMATS})
+        return command(reports=Reports(not no_baseline, outputs, ledger), **others)
 
+    for name, doc in reversed(_FORMATS.items()):
+        click.option(f"--{name}", metavar="FILE", type=click.Path(path_type=Path), help=doc)(wrapper)
     return wrapper
 
 
-def finish(run: Run, bench: Bench, reports: Reports) -> Exit:
-    for group in run.groups:
-        one = group.example
-        click.echo(
-            f"{one.severity} {one.oracle} {one.title} x{len(group.findings)} {one.scenario}:{one.step}"
-        )
-        click.echo(f"    {one.argv}\n    expected {one.expected}\n    seen {one.seen}")
-    for doubt in run.doubts:
-        click.echo(doubt)
-    click.echo(f"{run.verdict} {run.totals}")
-    return run.status
+def finish(run: Run, bench: "Bench", reports: Reports) -> Exit:
+    run = held(run, bench.engine.target) if reports.baseline else run
+    return present(save_run(run, project_root()), reports)
+
+
+def finish_again(run: Run, target: "Target | None", reports: Reports, *, full: bool = False) -> Exit:
+    """For a run that was read from files, whose target may be on another machine."""
+    if not reports.baseline:
+        run = unheld(run)
+    elif target:
+        run = held(run, target)
+    else:
+        location = run.provenance.engine.location
+        warn_on_stderr(f"there is no target in {location}, so its baseline was not read. Give --target.")
+    return present(save_run(run, project_root()), reports, full=full)
+
+
+def present(run: Run, reports: Reports, *, full: bool = False) -> Exit:
+    """Show a run as it is, write its reports and post it."""
+    written = _deliver(outline(run, full=full), renderers(run, full=full), reports, full)
+    posted = _post(run, reports)
+    return run.status or (Exit.PASSED if written and posted else Exit.INCONCLUSIVE)
+
+
+def _deliver(said: Outline, made: Renderers, reports: Reports, full: bool) -> bool:
+    stream = sys.stderr if reports.outputs.takes_stdout else sys.stdout
+    show(Screen.of(stream, full=full).text(said), stream)
+    add_to_step_summary(made["markdown"])
+    return reports.outputs.write(made)
+
+
+def _post(run: Run, reports: Reports) -> bool:
+    if reports.ledger is None or run.interrupted:
+        return True
+    try:
+        suite = structure(run.provenance.suite, Stamp)
+    except ShapeError:
+        suite = Stamp("unknown")
+    summary = f"{words.engine_label(run)} {run.verdict}: {words.verdict_detail(run)}"
+    return post_outcome(reports.ledger, "qa-report", "qa", summary, ledger_body(run), suite)

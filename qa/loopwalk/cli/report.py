@@ -1,0 +1,41 @@
+"""loopwalk report"""
+
+from pathlib import Path
+
+import click
+
+from loopwalk.cli.finish import Reports, finish_again, present, report_options, target_option
+from loopwalk.errors import Exit, InputError
+from loopwalk.report.record import load_run
+from loopwalk.report.revisit import rejudged, target_of
+from loopwalk.report.saved import FOLDER, project_root, saved_runs
+from loopwalk.triage.baseline import unheld
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option("--all", "full", is_flag=True, help="Show every group in full, held ones and smells too.")
+@click.option("--rejudge", is_flag=True, help="Judge it with today's oracles, masks and baseline.")
+@target_option
+@report_options
+def command(file: Path | None, full: bool, rejudge: bool, target: str | None, reports: Reports) -> Exit:
+    """Render a saved run, or judge it again. No engine is called.
+
+    FILE is a JSON report; by default, the latest run that was saved here. The exit status is its verdict's.
+    """
+    if target and not rejudge:
+        raise click.UsageError("--target is for --rejudge.")
+    run = load_run(file or _latest())
+    if rejudge:
+        found = target_of(run, target)
+        status = finish_again(rejudged(run, found), found, reports, full=full)
+    else:
+        status = present(run if reports.baseline else unheld(run), reports, full=full)
+    return Exit.INCONCLUSIVE if status is Exit.INTERRUPTED else status
+
+
+def _latest() -> Path:
+    root = project_root()
+    if not (paths := saved_runs(root)):
+        raise InputError(f"no run is saved in {root / FOLDER}. Make one with `loopwalk run`, or give a FILE.")
+    return paths[0]

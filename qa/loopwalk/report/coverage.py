@@ -1,0 +1,120 @@
+"""What a run tried: which commands, and which mutations against them."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import attrs
+
+from loopwalk.model.finding import Finding, Severity
+from loopwalk.model.masks import Masker
+from loopwalk.model.run import Run
+from loopwalk.model.trace import Probe, StepRecord
+
+Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its side walks
+Effect = Literal["tried", "same", "changed", "smell", "violation"]
+_WORST_LAST: tuple[Effect, ...] = ("tried", "same", "changed", "smell", "violation")
+
+
+def spot_of(finding: Finding) -> Spot:
+    return finding.scenario, finding.step, finding.branch
+
+
+def findings_by_spot(run: Run) -> dict[Spot, list[Finding]]:
+    found: dict[Spot, list[Finding]] = {}
+    for finding in run.findings:
+        found.setdefault(spot_of(finding), []).append(finding)
+    return found
+
+
+def every_step(run: Run) -> Iterator[tuple[Spot, StepRecord]]:
+    """Those of side walks too."""
+    for trace in run.traces:
+        for index, record in enumerate(trace.steps):
+            yield (trace.name, index, ()), record
+            for number, branch in enumerate(record.branches):
+                for inner, step in enumerate(branch.steps):
+                    yield (trace.name, index, (number, inner)), step
+
+
+@attrs.define
+class CommandUse:
+    declared: bool
+    calls: int = 0
+    answered: int = 0
+
+
+def command_use(run: Run) -> dict[str, CommandUse]:
+    """Each declared command, and each other one that was called. Probes count."""
+    uses = {name: CommandUse(declared=True) for name in run.declarations.commands}
+    for _, record in every_step(run):
+        for result in (*record.calls, *(probe.result for probe in record.probes)):
+            use = uses.get(result.command) or uses.setdefault(result.command, CommandUse(declared=False))
+            use.calls += 1
+            use.answered += result.answered
+    return dict(sorted(uses.items()))
+
+
+@attrs.frozen
+class Cell:
+    """The worst that one mutation did to one command, and where."""
+
+    effect: Effect
+    spot: Spot
+
+
+def mutation_grid(run: Run) -> dict[str, dict[str, Cell]]:
+    """By mutation, then by command. Only a mutation that changed a file is in it."""
+    grid: dict[str, dict[str, Cell]] = {}
+    findings, masker = findings_by_spot(run), Masker.of(run.declarations, twins=True)
+    for spot, record, mutations in _calls_after_mutations(run):
+        cell = Cell(_effect(record, findings.get(spot, []), masker), spot)
+        for mutation in mutations:
+            row, command = grid.setdefault(mutation, {}), record.calls[0].command
+            if command not in row or _WORST_LAST.index(cell.effect) > _WORST_LAST.index(row[command].effect):
+                row[command] = cell
+    return dict(sorted(grid.items()))
+
+
+def _calls_after_mutations(run: Run) -> Iterator[tuple[Spot, StepRecord, set[str]]]:
+    for spot, record in every_step(run):
+        if record.result and record.mutated:
+            yield spot, record, {one.id for one in record.mutated}
+
+
+def _effect(record: StepRecord, findings: list[Finding], masker: Masker) -> Effect:
+    clean = record.probe("clean")
+    if clean is None:
+        return "tried"
+    if _same_as(clean, record, masker):
+        return "same"  # a finding here is the command's own, mutated or not
+    if findings:
+        return "violation" if any(one.severity is Severity.VIOLATION for one in findings) else "smell"
+    return "changed"
+
+
+def _same_as(clean: Probe, record: StepRecord, masker: Masker) -> bool:
+    one, other = clean.result, record.results[0]
+    if clean.unlike or (one.kind, one.exit_code) != (other.kind, other.exit_code):
+        return False
+    if len(one.warnings) != len(other.warnings):
+        return False
+    return bool(one.value == other.value or masker.value(one.value) == masker.value(other.value))
+
+
+def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
+    """Of those that scenarios ask for: the ones that changed no file, and the ones that changed no answer."""
+    no_file: list[str] = []
+    asked: set[str] = set()
+    for trace in run.traces:
+        for record in trace.steps:
+            if record.step.mutate and record.mutated:
+                asked.add(record.step.mutate)
+            elif record.step.mutate and not (record.skipped or record.fault):
+                no_file.append(f"{record.step.mutate} in {trace.name}")
+    grid = mutation_grid(run) if asked else {}
+    no_answer = [
+        name
+        for name in sorted(asked & grid.keys())
+        if {cell.effect for cell in grid[name].values()} - {"tried"} == {"same"}
+    ]
+    return list(dict.fromkeys(no_file)), no_answer

@@ -1,0 +1,144 @@
+"""What becomes of a finished run: it is held against the baseline, saved, and written out."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.model.run import Run
+from loopwalk.report import words
+from loopwalk.report.markdown import as_markdown
+from loopwalk.report.outline import outline
+from loopwalk.report.record import as_json, group_summary
+from loopwalk.report.saved import Warn, warn_on_stderr
+from loopwalk.report.terminal import show
+from loopwalk.storage import write_atomic
+
+STDOUT = (Path("-"), Path("/dev/stdout"))
+_LEDGER_GROUPS = 200  # a forge limits the size of a comment
+_STEP_SUMMARY_BYTES = 1000_000  # GitHub drops a larger one whole
+
+Renderers = Mapping[str, Callable[[], str]]
+
+
+@attrs.frozen
+class Outputs:
+    """Where each report goes. Making one raises InputError if a path could not be written."""
+
+    json: Path | None = None
+    html: Path | None = None
+    junit: Path | None = None
+    markdown: Path | None = None
+
+    def __attrs_post_init__(self) -> None:
+        faults = []
+        taken: dict[str, str] = {}
+        for name, path in self.paths.items():
+            real = "-" if path in STDOUT else os.path.realpath(path)
+            if taken.setdefault(real, name) != name and real != os.devnull:
+                faults.append(f"--{name} {path}: --{taken[real]} goes there too. Give each its own file.")
+            elif problem := _unwritable(path):
+                faults.append(f"--{name} {path}: {problem}. Choose another path.")
+        if faults:
+            raise InputError(*faults)
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        return {name: path for name, path in attrs.asdict(self).items() if path is not None}
+
+    @property
+    def takes_stdout(self) -> bool:
+        return any(path in STDOUT for path in self.paths.values())
+
+    def write(self, renderers: Renderers, warn: Warn = warn_on_stderr) -> bool:
+        """One that fails does not stop the others. True if all were written."""
+        written = True
+        for name, path in self.paths.items():
+            try:
+                if path in STDOUT:
+                    show(renderers[name](), sys.stdout)
+                else:
+                    write_atomic(path, renderers[name]())
+            except HarnessError as error:
+                warn(str(error))
+                written = False
+        return written
+
+
+def _unwritable(path: Path) -> str:
+    try:
+        if path in STDOUT or path.is_char_device() or path.is_fifo():
+            return ""
+        real = Path(os.path.realpath(path))
+        if real.is_dir():
+            return "this is a folder"
+        folder = next(parent for parent in real.parents if parent.exists())
+        if not folder.is_dir():
+            return f"{folder} is not a folder"
+        # Permission bits do not tell of a read-only disk, or of what root may do.
+        trial = folder / f".loopwalk-{os.urandom(6).hex()}.tmp"
+        trial.touch(exist_ok=False)
+        trial.unlink()
+    except OSError as error:
+        return f"cannot write there: {error.strerror}"
+    return ""
+
+
+def renderers(run: Run, *, full: bool = False) -> Renderers:
+    def html() -> str:
+        from loopwalk.report.page import as_html
+
+        return as_html(run)
+
+    def junit() -> str:
+        from loopwalk.report.junit import as_junit
+
+        return as_junit(run)
+
+    return {
+        "json": lambda: as_json(run),
+        "html": html,
+        "junit": junit,
+        "markdown": lambda: as_markdown(outline(run, full=full)),
+    }
+
+
+def add_to_step_summary(markdown: Callable[[], str], warn: Warn = warn_on_stderr) -> None:
+    """GitHub Actions names a file that all commands of a step append to."""
+    if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    try:
+        with open(name, "ab") as stream:
+            text = markdown().encode() + b"\n"
+            if stream.tell() + len(text) > _STEP_SUMMARY_BYTES:
+                text = text.partition(b"\n### ")[0] + b"\nThe rest is too long for a job summary.\n\n"
+            stream.write(text)
+    except OSError as error:
+        warn(f"GITHUB_STEP_SUMMARY: cannot write {name}: {error.strerror}")
+
+
+def ledger_body(run: Run) -> dict[str, Any]:
+    """It leaves out what the cache changes, so that a repeat of a run posts nothing new."""
+    counts, engine = words.group_counts(run), run.provenance.engine
+    return {
+        "target": engine.target,
+        "release": engine.release,
+        "engine_digest": engine.digest,
+        "mode": run.mode,
+        **({"shard": f"{run.shard[0]}/{run.shard[1]}"} if run.shard else {}),
+        "verdict": run.verdict,
+        "totals": {
+            "scenarios": len(run.traces),
+            "steps": sum(len(trace.steps) for trace in run.traces),
+            "violations": counts["new"],
+            "smells": counts["smell"],
+            "held": counts["held"],
+        },
+        "groups": [group_summary(group) for group in run.groups[:_LEDGER_GROUPS]],
+        "started": run.provenance.started,
+        "seconds": run.totals.seconds,
+    }

@@ -1,0 +1,102 @@
+"""JUnit XML: a suite for each scenario, and a case for each step."""
+
+from collections.abc import Iterable, Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from loopwalk.model.finding import Doubt, Finding
+from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.report import words
+from loopwalk.text import one_line, printable
+
+_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def as_junit(run: Run) -> str:
+    return document(words.engine_label(run), suites(run))
+
+
+def document(name: str, members: Iterable[Element]) -> str:
+    root = Element("testsuites", name=one_line(name))
+    root.extend(members)
+    for element in (*root, root):
+        cases = list(element.iter("testcase"))
+        element.set("tests", str(len(cases)))
+        for key, tag in _TAGS.items():
+            if element is not root or key != "skipped":
+                element.set(key, str(sum(case.find(tag) is not None for case in cases)))
+        element.set("time", f"{sum(float(case.get('time', 0)) for case in cases):.3f}")
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def suites(run: Run) -> list[Element]:
+    findings: dict[tuple[str, int], list[Finding]] = {}
+    doubts: dict[tuple[str, int], list[Doubt]] = {}
+    for finding in run.findings:
+        findings.setdefault((finding.scenario, finding.step), []).append(finding)
+    for doubt in run.doubts:
+        doubts.setdefault((doubt.scenario, doubt.step), []).append(doubt)
+    made = []
+    for trace in run.traces:
+        made.append(suite := _suite(run, trace.name))
+        if trace.not_run:
+            SubElement(add_case(suite, trace.name), "skipped", message=one_line(trace.not_run))
+        for index, record in enumerate(trace.steps):
+            case = _step_case(suite, trace, index, record)
+            _outcome(run, case, findings.get((trace.name, index), []), doubts.get((trace.name, index), []))
+    if run.verdict == "inconclusive" and all(suite.find("*/error") is None for suite in made):
+        # A CI that reads only this file must not take the run for a pass.
+        made.append(_suite(run, "loopwalk"))
+        SubElement(add_case(made[-1], "verdict"), "error", message=words.verdict_detail(run))
+    return made
+
+
+def _suite(run: Run, name: str) -> Element:
+    provenance = run.provenance
+    suite = Element("testsuite", name=one_line(f"{provenance.engine.target}.{name}"))
+    suite.set("timestamp", one_line(provenance.started.removesuffix("+00:00")))
+    properties = SubElement(suite, "properties")
+    for key, value in (("engine", words.engine_label(run)), ("stamps", words.stamps(run))):
+        SubElement(properties, "property", name=key, value=one_line(value))
+    return suite
+
+
+def add_case(suite: Element, name: str, seconds: float = 0.0) -> Element:
+    return SubElement(
+        suite, "testcase", classname=suite.get("name", ""), name=one_line(name), time=f"{seconds:.3f}"
+    )
+
+
+def _step_case(suite: Element, trace: Trace, index: int, record: StepRecord) -> Element:
+    number = str(index + 1).zfill(len(str(len(trace.steps))))  # viewers sort by name
+    name = " ".join(
+        filter(None, [number, record.at and f"[{record.at}]", record.step.name or words.step_label(record)])
+    )
+    return add_case(suite, name, sum(result.seconds for result in record.results))
+
+
+def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
+    failed = [finding for finding in findings if finding.fails]
+    held = [finding for finding in findings if finding.held and finding.severity == "violation"]
+    blocking = [doubt for doubt in doubts if doubt.blocking]
+    if failed:
+        failure = SubElement(
+            case, "failure", message=one_line(failed[0].title), type=one_line(failed[0].oracle)
+        )
+        failure.text = "\n\n".join(described(run, finding) for finding in failed)
+    elif blocking:
+        SubElement(case, "error", message=one_line(words.doubt_label(blocking[0])))
+    elif held:  # an expected failure, as pytest writes one
+        SubElement(case, "skipped", type="held", message=one_line(f"held: {held[0].title}"))
+    notes = [described(run, finding) for finding in findings if not finding.fails]
+    notes += [printable(f"not judged: {words.doubt_label(doubt)}") for doubt in doubts]
+    if notes:
+        SubElement(case, "system-out").text = "\n\n".join(notes)
+
+
+def described(run: Run, finding: Finding) -> str:
+    rows = words.facts(run, Group((finding,)))
+    rows += [("repro", words.replay_command(finding))] if finding.repro else []
+    head = f"{finding.title} ({finding.oracle}, {words.standing(finding)})"
+    return printable("\n".join([head, *(f"{label}: {text}" for label, text in rows)]))

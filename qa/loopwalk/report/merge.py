@@ -1,0 +1,185 @@
+"""Joining the parts of a run that was spread over shards or workers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.judge.judge import settled
+from loopwalk.model.finding import Doubt, Finding, Tally
+from loopwalk.model.run import Exploration, Run, Totals, grouped
+from loopwalk.report import words
+
+
+def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
+    """`names` are for messages. Held findings stay held; what is stale is for the baseline to say again.
+
+    Either every part has a shard number and all shards are there, or none has one.
+    """
+    if not runs:
+        raise InputError("there is no run to merge. Give the JSON report of each shard.")
+    parts = list(zip(names or [f"part {number + 1}" for number in range(len(runs))], runs, strict=True))
+    if faults := _mixed(parts) or _incomplete(parts) or _overlapping(parts):
+        raise InputError(*faults)
+    runs = _told_apart(sorted(runs, key=lambda run: run.shard or ()))
+    traces = [trace for run in runs for trace in run.traces]
+    if runs[0].shard:
+        traces.sort(key=lambda trace: trace.name)
+    order = {trace.name: index for index, trace in enumerate(traces)}
+    findings, reruns = _settled_together(runs)
+    started = min(run.provenance.started for run in runs)
+    return attrs.evolve(
+        runs[0],
+        provenance=attrs.evolve(runs[0].provenance, started=started),
+        traces=tuple(traces),
+        findings=tuple(sorted(findings, key=lambda finding: order[finding.scenario])),
+        oracles=_tallies(runs),
+        totals=_totals([run.totals for run in runs]),
+        doubts=tuple(sorted(_doubts(runs), key=lambda doubt: order.get(doubt.scenario, -1))),
+        reruns=reruns,
+        stale=(),
+        shard=None,
+        exploration=_exploration([run.exploration for run in runs if run.exploration]),
+        interrupted=any(run.interrupted for run in runs),
+    )
+
+
+def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
+    first_name, first = parts[0]
+    faults = []
+    for name, run in parts[1:]:
+        if _engine(run) != _engine(first):
+            problem = f"it tested {_engine(run)}, but {first_name} tested {_engine(first)}"
+        elif run.declarations != first.declarations:
+            problem = f"its target.toml is not the one that {first_name} had"
+        elif run.shard and first.shard and _manner(run) != _manner(first):
+            problem = f"it is from `{_manner(run)}`, but {first_name} is from `{_manner(first)}`"
+        else:
+            continue
+        faults.append(f"{name}: {problem}. Merge only the parts of one run.")
+    return faults
+
+
+def _engine(run: Run) -> str:
+    engine = run.provenance.engine
+    return f"{words.engine_label(run)} ({engine.digest[:12] if engine.digest else 'no digest'})"
+
+
+def _manner(run: Run) -> str:
+    return f"{run.mode} --shard I/{run.shard[1] if run.shard else 1}"
+
+
+def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
+    shards = {name: run.shard for name, run in parts if run.shard}
+    if not shards:
+        return []
+    if whole := [name for name, run in parts if not run.shard]:
+        return [f"{name}: this is a whole run, and not a shard. Leave it out." for name in whole]
+    count = next(iter(shards.values()))[1]
+    given = Counter(run.shard[0] for _, run in parts if run.shard)
+    faults = [
+        f"shard {number}/{count} is given {times} times, in "
+        f"{words.some([name for name, shard in shards.items() if shard[0] == number])}. Give it once."
+        for number, times in sorted(given.items())
+        if times > 1
+    ]
+    if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in given]:
+        are = "shards {} are" if len(missing) > 1 else "shard {} is"
+        faults.append(f"{are.format(words.some(missing))} missing. Give the report of every shard.")
+    return faults
+
+
+def _overlapping(parts: list[tuple[str, Run]]) -> list[str]:
+    holder: dict[str, int] = {}
+    for index, (name, run) in enumerate(parts):
+        for trace in run.traces if run.mode == "run" else ():
+            if (first := holder.setdefault(trace.name, index)) != index:
+                problem = f"the scenario {trace.name} is in {parts[first][0]} too"
+                return [f"{name}: {problem}. Merge only the parts of one run."]
+    perturbed = {trace.perturbed: name for name, run in parts if run.shard for trace in run.traces}
+    if len(perturbed) > 1 and parts[0][1].mode == "run":
+        return [f"{perturbed[True]}: it was perturbed, but {perturbed[False]} was not. Run both alike."]
+    return []
+
+
+def _told_apart(runs: list[Run]) -> list[Run]:
+    """Two explorations may give their walks the same names."""
+    counts = Counter(trace.name for run in runs for trace in run.traces)
+
+    def renamed(run: Run, number: int) -> Run:
+        def name(old: str) -> str:
+            return f"{old} (part {number})" if counts[old] > 1 and run.mode == "explore" else old
+
+        return attrs.evolve(
+            run,
+            traces=tuple(attrs.evolve(one, name=name(one.name)) for one in run.traces),
+            findings=tuple(attrs.evolve(one, scenario=name(one.scenario)) for one in run.findings),
+            doubts=tuple(attrs.evolve(one, scenario=name(one.scenario)) for one in run.doubts),
+        )
+
+    return [renamed(run, number) for number, run in enumerate(runs, 1)]
+
+
+def _settled_together(runs: Sequence[Run]) -> tuple[list[Finding], dict[str, tuple[int, ...]]]:
+    """Each part ran its own shortest example again. One run would have gone by the shortest of all."""
+    findings = [_as_judged(run, finding) for run in runs for finding in run.findings]
+    home = {trace.name: run for run in runs for trace in run.traces}
+    reruns = {}
+    for group in grouped(findings):
+        counts = (home[finding.scenario].reruns.get(group.id) for finding in group.findings)
+        if found := next(filter(None, counts), None):
+            reruns[group.id] = found
+    return [settled(finding, reruns) for finding in findings], dict(sorted(reruns.items()))
+
+
+def _as_judged(run: Run, finding: Finding) -> Finding:
+    """Undoes the lowering of a violation that did not show again in its own part."""
+    if not finding.tries or finding.shown or finding.depends_on_luck or finding.oracle not in run.oracles:
+        return finding
+    regrade = run.declarations.oracles.get(finding.oracle)
+    reason = finding.reason if finding.held else regrade.reason if regrade else ""
+    return attrs.evolve(finding, severity=run.oracles[finding.oracle].severity, reason=reason)
+
+
+def _doubts(runs: Sequence[Run]) -> list[Doubt]:
+    """One that is about no scenario is the same in every part."""
+    doubts = [doubt for run in runs for doubt in run.doubts]
+    return [
+        *dict.fromkeys(one for one in doubts if not one.scenario),
+        *(one for one in doubts if one.scenario),
+    ]
+
+
+def _tallies(runs: Sequence[Run]) -> dict[str, Tally]:
+    sums: dict[str, Tally] = {}
+    for name, tally in (item for run in runs for item in run.oracles.items()):
+        total = sums.setdefault(name, Tally(tally.severity))
+        total.checked += tally.checked
+        total.fired += tally.fired
+        total.unknown += tally.unknown
+    return sums
+
+
+def _totals(parts: list[Totals]) -> Totals:
+    """Time is summed like the rest: it is what the parts cost, and not how long one waited."""
+    return Totals(*(round(sum(column), 3) for column in zip(*map(attrs.astuple, parts), strict=True)))
+
+
+def _exploration(parts: list[Exploration]) -> Exploration | None:
+    if not parts:
+        return None
+    curve: dict[str, int] = {}
+    for group, calls in (item for part in parts for item in part.curve.items()):
+        curve[group] = min(calls, curve.get(group, calls))
+    return attrs.evolve(
+        parts[0],
+        actions=sum(part.actions for part in parts),
+        covered=max(part.covered for part in parts),  # a floor, as the parts record counts alone
+        coverable=max(part.coverable for part in parts),
+        corpus=sum(part.corpus for part in parts),
+        never_succeeded=tuple(
+            name for name in parts[0].never_succeeded if all(name in part.never_succeeded for part in parts)
+        ),
+        curve=curve,
+    )

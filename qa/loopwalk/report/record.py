@@ -1,0 +1,161 @@
+"""The JSON report: a whole Run, with a few derived keys for readers who have no loopwalk."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.model.convert import ShapeError, spell, structure, unstructure
+from loopwalk.model.documents import read_text
+from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import StepRecord
+
+FORMAT = 1
+MAX_REPORT_BYTES = 2**30
+_FAULTS_SHOWN = 5
+_LEADING_KEYS = ("mode", "provenance", "totals", "oracles")
+_DERIVED_KEYS = ("format", "verdict", "groups", "points")
+_DERIVED_STEP_KEYS = ("argv", "kind")
+
+attrs.resolve_types(StepRecord)
+
+
+def as_json(run: Run) -> str:
+    return json_text(as_data(run))
+
+
+def as_data(run: Run) -> dict[str, Any]:
+    data = unstructure(run)
+    scenarios = data.pop("traces")
+    for trace, scenario in zip(run.traces, scenarios, strict=True):
+        scenario["steps"] = [
+            _step_summary(record) | step for record, step in zip(trace.steps, scenario["steps"], strict=True)
+        ]
+    return {
+        "format": FORMAT,
+        "verdict": run.verdict,
+        **{key: data.pop(key) for key in _LEADING_KEYS},
+        "points": run.points,
+        "groups": [group_summary(group) for group in run.groups],
+        **data,
+        "scenarios": scenarios,
+    }
+
+
+def _step_summary(record: StepRecord) -> dict[str, Any]:
+    result = record.result
+    return {"at": record.at, "argv": result and list(result.argv), "kind": result and result.kind.value}
+
+
+def group_summary(group: Group) -> dict[str, Any]:
+    example = group.example
+    return {
+        "group": group.id,
+        "oracle": example.oracle,
+        "severity": example.severity.value,
+        "title": example.title,
+        "held": example.held,
+        "count": len(group.findings),
+        "fingerprint": example.fingerprint,
+    }
+
+
+def json_text(data: object) -> str:
+    """Strict ASCII JSON with a line for each finding and step, which `grep` and `diff` can work on."""
+    return _laid_out(data, "", 2) + "\n"
+
+
+def _laid_out(data: object, indent: str, levels: int) -> str:
+    inner = indent + " "
+    if isinstance(data, dict) and data and (levels > 0 or {"steps", "scenarios"} & data.keys()):
+        lines = [
+            f"{json.dumps(key)}: {_laid_out(value, inner, _below(key, levels))}"
+            for key, value in data.items()
+        ]
+        return "{\n" + ",\n".join(inner + line for line in lines) + f"\n{indent}}}"
+    if isinstance(data, list) and data and levels > 0:
+        return "[\n" + ",\n".join(inner + _laid_out(item, inner, 0) for item in data) + f"\n{indent}]"
+    return compact(data)
+
+
+def _below(key: str, levels: int) -> int:
+    return 1 if key in ("steps", "scenarios") else levels - 1
+
+
+def compact(data: object) -> str:
+    try:
+        return json.dumps(data, allow_nan=False)
+    except ValueError:
+        return json.dumps(_finite(data))
+
+
+def _finite(data: object) -> object:
+    """JSON has no NaN or infinity, so each is kept as its name."""
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(item) for item in data]
+    return json.dumps(data) if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def load_run(path: Path) -> Run:
+    """Raises InputError if the file is not the JSON report of a run."""
+    return run_from(read_report(path), path)
+
+
+def read_report(path: Path) -> dict[str, Any]:
+    advice = "Give a file that --json wrote, or one from .loopwalk/runs."
+    try:
+        data = json.loads(read_text(path, MAX_REPORT_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}. {advice}") from None
+    if not isinstance(data, dict) or not {"format", "verdict", "mode"} <= data.keys():
+        raise InputError(f"{path}: not the report of a run. {advice}")
+    if data["format"] != FORMAT:
+        raise InputError(f"{path}: format: this loopwalk reads format {FORMAT}. Upgrade loopwalk.")
+    return data
+
+
+def run_from(data: dict[str, Any], path: Path) -> Run:
+    if data.get("mode") == "compare":
+        raise InputError(f"{path}: this is a comparison of two runs. Give the report of one run.")
+    fields = {key: value for key, value in data.items() if key not in _DERIVED_KEYS}
+    if "scenarios" in fields:
+        fields["traces"] = _without_summaries(fields.pop("scenarios"))
+    try:
+        run = structure(fields, Run)
+    except ShapeError as error:
+        faults = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.faults]
+    else:
+        if not (faults := _dangling(run)):
+            return run
+    raise InputError(
+        *(f"{path}: {fault}" for fault in faults[:_FAULTS_SHOWN]),
+        "The report was edited, or another version of loopwalk wrote it. Make the run again.",
+    )
+
+
+def _without_summaries(scenarios: Any) -> Any:
+    for scenario in scenarios if isinstance(scenarios, list) else ():
+        steps = scenario.get("steps") if isinstance(scenario, dict) else None
+        for step in steps if isinstance(steps, list) else ():
+            for key in _DERIVED_STEP_KEYS if isinstance(step, dict) else ():
+                step.pop(key, None)
+    return scenarios
+
+
+def _dangling(run: Run) -> list[str]:
+    steps = {trace.name: trace.steps for trace in run.traces}
+    faults = []
+    for index, finding in enumerate(run.findings):
+        try:
+            record = steps[finding.scenario][finding.step]
+            if finding.branch:
+                branch, inner = finding.branch
+                record.branches[branch].steps[inner]
+        except (LookupError, ValueError):
+            faults.append(f"findings[{index}]: it names a step that the report does not hold")
+    return faults

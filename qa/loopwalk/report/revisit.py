@@ -1,0 +1,45 @@
+"""Coming back to a saved run, with today's target and no engine."""
+
+from pathlib import Path
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.judge.judge import Judge
+from loopwalk.judge.plugins import load_plugins
+from loopwalk.model.finding import Doubt, Severity
+from loopwalk.model.run import Run
+from loopwalk.target.load import MANIFEST, Target, bundled_names, load_target
+
+
+def target_of(run: Run, given: str | None = None) -> Target | None:
+    """None if it is not on this machine."""
+    engine = run.provenance.engine
+    location = given or engine.location
+    if not given and location not in bundled_names() and not Path(location, MANIFEST).is_file():
+        return None
+    target = load_target(location)
+    if target.name != engine.target:
+        raise InputError(
+            f"{location}: this is the target {target.name}, but the run is of {engine.target}. "
+            "Give its folder with --target."
+        )
+    return target
+
+
+def rejudged(run: Run, target: Target | None) -> Run:
+    """Oracles, their grades and the masks are today's. All else shaped the walk, and stays as it was."""
+    spec = run.declarations
+    if target:
+        today = target.spec_for(run.provenance.engine.release)
+        spec = attrs.evolve(spec, plugins=today.plugins, oracles=today.oracles, masks=today.masks)
+    oracles = load_plugins(target, spec).oracles
+    again = Judge(spec, oracles.values()).again(run)
+    lost = (
+        Doubt("", 0, "it judged the run, and is not here now", name, tally.severity is Severity.VIOLATION)
+        for name, tally in run.oracles.items()
+        if name not in oracles
+    )
+    repros = {finding.fingerprint: finding.repro for finding in run.findings}
+    findings = tuple(attrs.evolve(one, repro=repros.get(one.fingerprint)) for one in again.findings)
+    return attrs.evolve(again, declarations=spec, findings=findings, doubts=(*again.doubts, *lost))

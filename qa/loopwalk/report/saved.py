@@ -1,0 +1,150 @@
+"""Keeping the latest runs, and the repros that they name, under .loopwalk/.
+
+Beside each run is a list of its repros, so that pruning never has to read a run.
+"""
+
+import fcntl
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import attrs
+
+from loopwalk.errors import HarnessError
+from loopwalk.judge.repro import repro_of
+from loopwalk.model.run import Run
+from loopwalk.report.record import as_json
+from loopwalk.scenario.write import scenario_text
+from loopwalk.settings import find_settings
+from loopwalk.storage import write_atomic
+from loopwalk.text import printable
+
+FOLDER = ".loopwalk"
+KEPT_RUNS = 20
+KEPT_BYTES = 256 * 2**20
+
+_IGNORE = "# Written by loopwalk. A ledger kept here is yours to commit.\n/*\n!/ledger/\n"
+_RUN_NAME = re.compile(r"([0-9]{6,})-[0-9]{8}T[0-9]{6}Z\.(json|repros)")
+_REPRO_NAME = re.compile(r"[0-9a-f]+-[0-9a-f]{8}\.(toml|json)")
+
+Warn = Callable[[str], None]
+
+
+def warn_on_stderr(message: str) -> None:
+    print(f"loopwalk: warning: {printable(message)}", file=sys.stderr)
+
+
+def project_root() -> Path:
+    """The folder of the project's settings, or else the working directory."""
+    settings = find_settings(Path.cwd())
+    return settings.root if settings else Path.cwd()
+
+
+def saved_runs(root: Path) -> list[Path]:
+    """The newest first."""
+    return [path for path in _numbered(root.absolute() / FOLDER / "runs") if path.suffix == ".json"]
+
+
+def save_run(run: Run, root: Path, warn: Warn = warn_on_stderr) -> Run:
+    """The run, with a repro for each finding. If it cannot be saved, it comes back as it was."""
+    folder = root.absolute() / FOLDER
+    try:
+        with _locked(folder):
+            saved, files = _with_repros(run, folder / "repros")
+            path = _next_path(folder / "runs")
+            named = {Path(finding.repro).name for finding in saved.findings if finding.repro}
+            # The list goes first, so that whatever a killed save leaves is pruned in its turn.
+            write_atomic(path.with_suffix(".repros"), "".join(f"{name}\n" for name in sorted(named)))
+            _write_new(files)
+            write_atomic(path, as_json(saved))
+            with suppress(OSError):
+                _prune(folder)
+            return saved
+    except (OSError, HarnessError) as error:
+        reason = f"{folder}: {error.strerror}." if isinstance(error, OSError) else error
+        warn(f"this run was not saved, so `replay` and `triage` will not find it. {reason}")
+        return run
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    (folder / "runs").mkdir(parents=True, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        write_atomic(folder / ".gitignore", _IGNORE)
+    descriptor = os.open(folder / "runs", os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
+    """A repro is named for its content too, so that a later run never changes an earlier one's."""
+    # One that was made on another machine, as a shard's was, is made again here.
+    present = {repro for repro in {one.repro for one in run.findings} if repro and os.path.isfile(repro)}
+    paths: dict[str, str] = {}
+    files: dict[Path, str] = {}
+    for finding in (finding for group in run.groups for finding in group.findings):
+        if finding.repro not in present and finding.fingerprint not in paths:
+            text, suffix = scenario_text(repro_of(finding, run.history(finding)))
+            stem = re.sub("[^0-9a-f]", "", finding.fingerprint) or "0"  # a report may come from anywhere
+            path = folder / f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{suffix}"
+            paths[finding.fingerprint], files[path] = str(path), text
+    findings = tuple(
+        one if one.repro in present else attrs.evolve(one, repro=paths[one.fingerprint])
+        for one in run.findings
+    )
+    return attrs.evolve(run, findings=findings), files
+
+
+def _write_new(files: dict[Path, str]) -> None:
+    for path, text in files.items():
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_atomic(path, text)
+
+
+def _numbered(runs: Path) -> list[Path]:
+    try:
+        return sorted((path for path in runs.iterdir() if _RUN_NAME.fullmatch(path.name)), key=_number)[::-1]
+    except OSError:
+        return []
+
+
+def _number(path: Path) -> int:
+    return int(path.name.partition("-")[0])
+
+
+def _next_path(runs: Path) -> Path:
+    """Runs are ordered by number, because a clock may go back."""
+    number = max(map(_number, _numbered(runs)), default=0) + 1
+    return runs / f"{number:06}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.json"
+
+
+def _prune(folder: Path) -> None:
+    kept: set[str] = set()
+    size = 0
+    for path in saved_runs(folder.parent)[:KEPT_RUNS]:
+        size += path.stat().st_size
+        if size <= KEPT_BYTES or not kept:
+            kept.add(path.stem)
+    files = _numbered(folder / "runs")
+    old = [path for path in files if path.stem not in kept]
+    if not old:
+        return
+    for name in _repros_listed(old) - _repros_listed([path for path in files if path.stem in kept]):
+        if _REPRO_NAME.fullmatch(name):
+            (folder / "repros" / name).unlink(missing_ok=True)
+    for path in old:
+        path.unlink(missing_ok=True)
+
+
+def _repros_listed(files: list[Path]) -> set[str]:
+    lists = (path.read_text("utf-8", "replace") for path in files if path.suffix == ".repros")
+    return {name for text in lists for name in text.splitlines()}

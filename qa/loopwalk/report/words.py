@@ -1,0 +1,141 @@
+"""The phrases that every format shares."""
+
+import shlex
+from collections.abc import Sequence
+
+from loopwalk.model.finding import Doubt, Finding, Severity
+from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import StepRecord
+from loopwalk.text import counted
+
+STANDINGS = ("new", "held", "provoked", "smell")
+
+
+def standing(finding: Finding) -> str:
+    """One of STANDINGS. Only `new` fails a run."""
+    if finding.held:
+        return "held"
+    if finding.provoked:
+        return "provoked"
+    return "smell" if finding.severity is Severity.SMELL else "new"
+
+
+def engine_label(run: Run) -> str:
+    engine = run.provenance.engine
+    return " ".join(filter(None, [engine.target, engine.release, engine.path and "(local build)"]))
+
+
+def stamp_label(stamp: dict[str, object]) -> str:
+    if stamp.get("sha"):
+        return str(stamp["sha"])[:7] + ("+dirty" if stamp.get("dirty") else "")
+    return str(stamp.get("version") or "unknown")
+
+
+def stamps(run: Run) -> str:
+    provenance = run.provenance
+    digest = (provenance.engine.digest or "unknown")[:12]
+    return (
+        f"engine {digest}, suite {stamp_label(provenance.suite)}, harness {stamp_label(provenance.harness)}"
+    )
+
+
+def replay_command(finding: Finding) -> str:
+    return f"loopwalk replay {shlex.quote(finding.fingerprint)}"
+
+
+def step_label(record: StepRecord) -> str:
+    step = record.step
+    if step.run is not None:
+        return shlex.join(step.run) or "(no arguments)"
+    if step.parallel is not None:
+        return " & ".join(map(shlex.join, step.parallel))
+    if step.exec is not None:
+        return f"exec {shlex.join(step.exec)}"
+    if step.mutate is not None:
+        return f"mutate {step.mutate} {step.files or ''}".rstrip()
+    action = next(iter(step.actions), "nothing")
+    subject = getattr(step, action, None)
+    return f"{action} {subject}" if isinstance(subject, str) else action
+
+
+def where(run: Run, finding: Finding) -> str:
+    record = next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
+    side = f", side walk: {record.branches[finding.branch[0]].label}" if finding.branch else ""
+    return f"{finding.scenario}, step {finding.step + 1}{f' at {record.at}' if record.at else ''}{side}"
+
+
+def facts(run: Run, group: Group) -> list[tuple[str, str]]:
+    """All that is said of a group, but for its title and its repro."""
+    finding, count = group.example, len(group.findings)
+    rows = [
+        ("where", where(run, finding)),
+        ("call", shlex.join(finding.argv)),
+        ("expected", finding.expected),
+        ("seen", finding.seen),
+        ("met", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
+        ("rerun", _rerun(finding)),
+        ("held" if finding.held else "note", finding.reason),
+    ]
+    return [(label, text) for label, text in rows if text or label in ("expected", "seen")]
+
+
+def _by(commands: Sequence[str]) -> str:
+    return f", by {some(commands)}" if len(commands) > 1 else ""
+
+
+def _rerun(finding: Finding) -> str:
+    if not finding.tries:
+        return ""
+    luck = "; it depends on timing or chance" if finding.depends_on_luck else ""
+    return f"showed again in {finding.shown} of {counted(finding.tries, 'try', 'tries')}{luck}"
+
+
+def doubt_label(doubt: Doubt) -> str:
+    place = f"{doubt.scenario}, step {doubt.step + 1}: " if doubt.scenario else ""
+    return f"{place}{f'{doubt.oracle}: ' if doubt.oracle else ''}{doubt.message}"
+
+
+def some(names: Sequence[str], limit: int | None = 6) -> str:
+    if limit is None or len(names) <= limit + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
+
+
+def group_counts(run: Run) -> dict[str, int]:
+    found = [standing(group.example) for group in run.groups]
+    return {name: found.count(name) for name in STANDINGS}
+
+
+def verdict_detail(run: Run) -> str:
+    counts = group_counts(run)
+    parts = [
+        counted(counts["new"], "new violation") if counts["new"] else _why_inconclusive(run),
+        *(f"{counts[name]:,} {name}" for name in ("held", "provoked") if counts[name]),
+        *([counted(counts["smell"], "smell")] if counts["smell"] else []),
+    ]
+    return ", ".join([*parts, *(["interrupted"] if run.interrupted and counts["new"] else [])])
+
+
+def _why_inconclusive(run: Run) -> str:
+    if run.verdict != "inconclusive":
+        return "no new violation"
+    if run.interrupted:
+        return "interrupted"
+    return (
+        "some steps could not be judged" if any(one.blocking for one in run.doubts) else "nothing was checked"
+    )
+
+
+def effort(run: Run) -> str:
+    walked = [trace for trace in run.traces if not trace.not_run]
+    parts = [
+        counted(len(walked), "walk" if run.mode == "explore" else "scenario"),
+        counted(sum(len(trace.steps) for trace in walked), "step"),
+        counted(sum(tally.checked for tally in run.oracles.values()), "check"),
+        counted(run.totals.calls, "engine call"),
+    ]
+    return f"{', '.join(parts)} in {duration(run.totals.seconds)}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
