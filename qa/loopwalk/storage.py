@@ -11,20 +11,18 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -
     """Replace `path` whole or not at all. An existing file keeps its mode, and a link its target."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     real = Path(os.path.realpath(path))
-    draft = real.with_name(f".{real.name[:80]}.{os.urandom(6).hex()}.tmp")
+    draft = real.parent / f".{real.name[:50]}.{os.urandom(6).hex()}.tmp"
     try:
         if path.is_char_device() or path.is_fifo():  # /dev/stdout must be written, not replaced
             path.write_bytes(data)
             return
         real.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "xb") as stream:
+            if mode is not None or real.exists():
+                draft.chmod(real.stat().st_mode & 0o7777 if mode is None else mode)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if mode is not None:
-            draft.chmod(mode)
-        elif real.exists():
-            draft.chmod(real.stat().st_mode & 0o7777)
         os.replace(draft, real)
     except OSError as error:
         raise HarnessError(f"{path}: cannot write: {error.strerror}. The file was left as it was.") from None
@@ -36,7 +34,7 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -
 def cache_dir() -> Path:
     """Engines, runtimes and reusable results. Deleting it loses only time."""
     if chosen := os.environ.get("LOOPWALK_CACHE_DIR"):
-        return Path(chosen).absolute()
+        return Path(chosen).expanduser().resolve()
     from platformdirs import user_cache_path
 
-    return user_cache_path("loopwalk")
+    return user_cache_path("loopwalk").resolve()  # engines report their real folder

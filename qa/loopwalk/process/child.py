@@ -4,8 +4,10 @@ import os
 import select
 import signal
 import subprocess
+import sys
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -13,8 +15,8 @@ from typing import IO, NamedTuple
 from loopwalk.errors import HarnessError
 from loopwalk.process import strays
 
-_GRACE_SECONDS = 0.5
-_WATCH_SECONDS = 0.05
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_WATCH_SECONDS = 0.02
 _running: set["Child"] = set()
 
 
@@ -42,24 +44,31 @@ class Child:
         stdout: IO[bytes],
         stderr: IO[bytes],
         stdin: IO[bytes] | None = None,
+        grace: float = 0.5,
     ) -> None:
+        """`grace` is how many seconds it gets between SIGTERM and SIGKILL."""
+        self.peak_memory = 0  # bytes, of its largest process, once it has ended
         self._mark = os.urandom(8).hex()
         self._outputs = (stdout, stderr)
+        self._grace = grace
         self._started = time.monotonic()
         self._left_running: int | None = None
+        self._reaping = threading.Lock()
         try:
-            self._process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env={**env, strays.MARK: strays.marks(env, self._mark)},
-                stdin=stdin or subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
+            with strays.starting() as leaders:
+                self._process = subprocess.Popen(
+                    argv,
+                    cwd=cwd,
+                    env={**env, strays.MARK: strays.marks(env, self._mark)},
+                    stdin=stdin or subprocess.DEVNULL,
+                    stdout=stdout,
+                    stderr=stderr,
+                    start_new_session=True,
+                )
+                leaders.add(self.pid)
+                _running.add(self)
         except (OSError, ValueError) as error:
             raise StartError(f"cannot start {argv[0]}: {getattr(error, 'strerror', error)}") from None
-        _running.add(self)
 
     def __enter__(self) -> "Child":
         return self
@@ -72,18 +81,36 @@ class Child:
         return self._process.pid
 
     def running(self) -> bool:
-        return self._process.poll() is None
+        with self._reaping:
+            if self._process.returncode is None:
+                try:
+                    ended, status, usage = os.wait4(self.pid, os.WNOHANG)
+                except ChildProcessError:  # SIGCHLD is ignored here
+                    return self._process.poll() is None
+                if ended:
+                    self._process.returncode = os.waitstatus_to_exitcode(status)
+                    self.peak_memory = usage.ru_maxrss * RSS_UNIT
+        return self._process.returncode is None
 
-    def wait(self, timeout: float, max_output: int | None = None) -> Ended:
-        """Wait until `timeout` seconds after the start, or until a stream passes `max_output` bytes."""
-        timed_out = overflowed = False
-        while not self._exits_within(_WATCH_SECONDS) and not (timed_out or overflowed):
+    def wait(
+        self, timeout: float, max_output: int | None = None, watch: Callable[[], None] = lambda: None
+    ) -> Ended:
+        """Until `timeout` seconds after the start, or until a stream passes `max_output` bytes.
+
+        `watch` is called many times a second meanwhile.
+        """
+        timed_out = False
+        while not timed_out and not self._exits_within(_WATCH_SECONDS):
+            watch()
+            strays.reap()
+            if self.printed_over(max_output):
+                self.kill()
             timed_out = time.monotonic() - self._started > timeout
-            overflowed = self._printed_over(max_output)
         seconds = time.monotonic() - self._started
         left_running = self.stop()
-        overflowed = self._printed_over(max_output)
-        return Ended(self._process.returncode, seconds, timed_out, overflowed, left_running)
+        return Ended(
+            self._process.returncode, seconds, timed_out, self.printed_over(max_output), left_running
+        )
 
     def kill(self) -> None:
         """SIGKILL the group with no warning, as a power cut would."""
@@ -95,39 +122,42 @@ class Child:
             was_running = self.running()
             if was_running:
                 self._signal(signal.SIGTERM)
-                if not self._exits_within(_GRACE_SECONDS):
+                while not self._exits_within(self._grace):
                     self.kill()
-                    self._process.wait()
-            others = {child.pid for child in _running.copy() if child is not self}
-            swept = strays.sweep(self.pid, self._mark, spare=others)
+            swept = strays.sweep(self.pid, self._mark)
             self._left_running = 0 if was_running else swept
             _running.discard(self)
         return self._left_running
 
-    def _printed_over(self, limit: int | None) -> bool:
+    def printed_over(self, limit: int | None) -> bool:
         return limit is not None and any(os.fstat(out.fileno()).st_size > limit for out in self._outputs)
 
     def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, number)
+        if self._left_running is None:  # afterwards the id may be another's
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, number)
 
     def _exits_within(self, seconds: float) -> bool:
         if not self.running():
             return True
-        # Popen.wait polls with growing sleeps; a pidfd wakes at once.
         try:
             handle = os.pidfd_open(self.pid)
         except (AttributeError, OSError):
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(seconds)
+            deadline = time.monotonic() + seconds
+            while self.running() and time.monotonic() < deadline:
+                time.sleep(0.001)
         else:
             try:
-                watcher = select.poll()
-                watcher.register(handle, select.POLLIN)
-                watcher.poll(seconds * 1000)
+                readable(handle, seconds)
             finally:
                 os.close(handle)
         return not self.running()
+
+
+def readable(descriptor: int, seconds: float) -> bool:
+    watcher = select.poll()
+    watcher.register(descriptor, select.POLLIN)
+    return bool(watcher.poll(seconds * 1000))
 
 
 def stop_all() -> None:

@@ -33,6 +33,7 @@ def run_helper(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     timeout: float = 60,
+    max_output: int | None = None,
 ) -> Output:
     """Run to the end, in the caller's environment unless `env` is given."""
     with TemporaryFile() as feed, TemporaryFile() as out, TemporaryFile() as err:
@@ -40,9 +41,11 @@ def run_helper(
         feed.seek(0)
         environment = os.environ if env is None else env
         with Child(argv, cwd=cwd, env=environment, stdin=feed, stdout=out, stderr=err) as child:
-            ended = child.wait(timeout)
+            ended = child.wait(timeout, max_output)
         if ended.timed_out:
             raise HarnessError(f"{argv[0]} did not finish within {timeout:g} s")
+        if ended.overflowed:
+            raise HarnessError(f"{argv[0]} printed more than {max_output:,} bytes")
         out.seek(0)
         err.seek(0)
         return Output(ended.code, out.read(), err.read())

@@ -1,19 +1,23 @@
 """Finding and ending what a child left behind, and nothing else.
 
 A process is ours if it is in the child's session, carries the child's mark in its environment,
-or was orphaned below a process that called `adopt_orphans`.
+or descends from a process that called `adopt_orphans` and has no other child at work.
 """
 
 import os
 import signal
 import sys
+import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 MARK = "LOOPWALK_CHILD"
 _SETTLE_SECONDS = 0.2
-_adopter: int | None = None
+_KILL_SECONDS = 5
+_adopting = False
+_leaders: set[int] = set()
+_lock = threading.Lock()  # so that no thread takes another's newborn child for an orphan
 
 
 def marks(env: Mapping[str, str], mark: str) -> str:
@@ -23,37 +27,54 @@ def marks(env: Mapping[str, str], mark: str) -> str:
 
 def adopt_orphans() -> None:
     """Become the parent of descendants that daemonise. Only for a process that starts nothing but Childs."""
-    global _adopter
+    global _adopting
     if sys.platform == "linux":
         import ctypes
 
         set_child_subreaper = 36
-        if ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0:
-            _adopter = os.getpid()
+        _adopting = ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0
 
 
-def sweep(leader: int, mark: str, spare: set[int]) -> int:
-    found = _find(leader, mark, spare)
+@contextmanager
+def starting() -> Iterator[set[int]]:
+    """Start a child in this block, and add its id."""
+    with _lock:
+        yield _leaders
+
+
+def reap() -> None:
+    """Do init's job for adopted orphans: a child may be waiting for a daemon of its own to vanish."""
+    if _adopting and sys.platform == "linux":
+        with _lock, suppress(ChildProcessError):
+            peek = os.WEXITED | os.WNOHANG | os.WNOWAIT
+            while (dead := os.waitid(os.P_ALL, 0, peek)) and dead.si_pid not in _leaders:
+                os.waitpid(dead.si_pid, 0)
+
+
+def sweep(leader: int, mark: str) -> int:
+    """Kill what the ended child `leader` left running, and say how many there were."""
+    _leaders.discard(leader)
+    found = _find(leader, mark)
     # A helper that is just exiting is not a leak.
     deadline = time.monotonic() + _SETTLE_SECONDS
     while found and time.monotonic() < deadline:
-        time.sleep(0.01)
-        found = _find(leader, mark, spare)
+        time.sleep(0.02)
+        found = _find(leader, mark)
     count = len(found)
-    deadline = time.monotonic() + 5
+    deadline = time.monotonic() + _KILL_SECONDS
     while found and time.monotonic() < deadline:
         for pid in found:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         time.sleep(0.005)
-        found = _find(leader, mark, spare)
+        found = _find(leader, mark)
     return count
 
 
-def _find(leader: int, mark: str, spare: set[int]) -> list[int]:
-    adopting = _adopter == os.getpid() and not spare
-    if adopting and not _has_children():
-        return []
+def _find(leader: int, mark: str) -> list[int]:
+    with _lock:
+        if _adopting and not _leaders:
+            return _descendants()
     import psutil
 
     found = []
@@ -61,12 +82,21 @@ def _find(leader: int, mark: str, spare: set[int]) -> list[int]:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if process.status() != psutil.STATUS_ZOMBIE and (
-                os.getsid(pid) == leader
-                or (adopting and process.ppid() == _adopter)
-                or mark in process.environ().get(MARK, "")
+                os.getsid(pid) == leader or mark in process.environ().get(MARK, "")
             ):
                 found.append(pid)
     return found
+
+
+def _descendants() -> list[int]:
+    """The kernel says whether there are any, so one that forks while we look is not missed."""
+    deadline = time.monotonic() + _KILL_SECONDS
+    while _has_children() and time.monotonic() < deadline:
+        import psutil
+
+        if found := psutil.Process().children(recursive=True):
+            return [process.pid for process in found]
+    return []
 
 
 def _has_children() -> bool:
@@ -88,3 +118,12 @@ def _started_after(leader: int, pids: list[int]) -> list[int]:
     if newest >= leader:
         return [pid for pid in pids if leader < pid <= newest]
     return [pid for pid in pids if pid > leader or pid <= newest]
+
+
+def _forget() -> None:
+    global _adopting, _lock
+    _adopting, _lock = False, threading.Lock()
+    _leaders.clear()
+
+
+os.register_at_fork(after_in_child=_forget)

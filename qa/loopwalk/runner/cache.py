@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import re
+import stat
 import sys
 import zlib
 from contextlib import suppress
@@ -17,82 +19,121 @@ from loopwalk.model.convert import unstructure
 from loopwalk.storage import cache_dir, write_atomic
 from loopwalk.target.digest import digest_of
 from loopwalk.target.engine import Engine
+from loopwalk.walk.workspace import remove_tree
 
 MAX_CACHE_BYTES = 256 * 2**20
+_BLOCK_BYTES = 4096
+_OURS = re.compile(r"\.?[0-9a-f]{50}")
 
 
 def results_folder() -> Path:
     return cache_dir() / "results"
 
 
+def stored_results() -> list[tuple[Path, os.stat_result]]:
+    """The latest used come first. Drafts that a killed run left are among them."""
+    found = []
+    with suppress(OSError):
+        for path in results_folder().iterdir():
+            with suppress(OSError):  # another run may be trimming too
+                if _OURS.match(path.name):
+                    found.append((path, path.lstat()))
+    return sorted(found, key=lambda one: -one[1].st_mtime_ns)
+
+
+def trim_results(limit: int) -> None:
+    """Drop what was used longest ago."""
+    size = 0
+    for path, facts in stored_results():
+        if (size := size + max(facts.st_size, _BLOCK_BYTES)) > limit:
+            remove_tree(path)
+
+
 class ResultCache:
     def __init__(self, engine: Engine | None) -> None:
         """With no engine, or one whose files cannot all be known, nothing is kept."""
-        self._context = _context(engine) if engine and engine.digest else None
+        self._engine = engine
+        self._context = _context(engine, engine.digest) if engine else None
+        self._written: list[Path] = []
 
     def get(self, *key: object) -> Any:
         if self._context is None:
             return None
+        path = self._path(key)
         with suppress(OSError, ValueError, zlib.error):
-            path = self._path(key)
-            data = json.loads(zlib.decompress(path.read_bytes()))
-            os.utime(path)
-            return data["value"] if isinstance(data, dict) and data.get("key") == path.name else None
+            data = json.loads(zlib.decompress(path.read_bytes())) if path.is_file() else None
+            if isinstance(data, dict) and data.get("key") == path.name:
+                with suppress(OSError):  # a cache that is mounted read-only still serves
+                    os.utime(path)
+                return data.get("value")
         return None
 
     def put(self, value: Any, *key: object) -> None:
         if self._context is not None:
             path = self._path(key)
+            self._written.append(path)
+            if not os.path.isfile(path):
+                remove_tree(path)
             with suppress(HarnessError):  # a full disk costs only time
                 write_atomic(path, zlib.compress(json.dumps({"key": path.name, "value": value}).encode(), 1))
 
     def trim(self) -> None:
-        """Drop what was used longest ago."""
-        with suppress(OSError):
-            files = sorted(
-                ((path.stat(), path) for path in results_folder().iterdir()), key=lambda one: -one[0].st_mtime
-            )
-            size = 0
-            for facts, path in files:
-                if (size := size + facts.st_size) > MAX_CACHE_BYTES:
-                    path.unlink()
+        """Call it after a run. If the engine was rebuilt meanwhile, its results belong to neither build."""
+        written, self._written = self._written, []
+        if self._engine and written:
+            if _context(self._engine, digest_of(self._engine.files)) != self._context:
+                self._context = None
+                for path in written:
+                    remove_tree(path)
+            trim_results(MAX_CACHE_BYTES)
 
     def _path(self, key: object) -> Path:
         return results_folder() / hashlib.sha256(repr((self._context, key)).encode()).hexdigest()
 
 
-def _context(engine: Engine) -> str | None:
-    target, spec = engine.target, engine.spec
-    named = [word for word in (*spec.command, *spec.env.values()) if "{target}" in word]
-    own = digest_of(
-        [target.folder] if named else [target.folder / name for name in spec.plugins], skip=(".loopwalk",)
-    )
-    harness = _harness()
-    if own is None or harness is None:
+def _context(engine: Engine, engine_digest: str | None) -> str | None:
+    if engine_digest is None or None in (digests := (_target(engine), _harness())):
         return None
-    environment = sorted(engine.environment("").items())
     parts = (
-        engine.digest,
-        engine.release,
-        engine.runtime,
-        engine.command,
-        _programs(engine),
-        environment,
-        own,
-        harness,
+        (engine_digest, engine.release, engine.runtime, engine.command, engine.facts),
+        (digests, [document.text for document in engine.target.documents], unstructure(engine.spec)),
+        (sorted(engine.environment("").items()), _programs(engine)),
+        (sys.version, _libraries(), os.uname().release, os.getuid()),
     )
-    return hashlib.sha256(
-        repr((parts, unstructure(spec), engine.facts, sys.version, os.getuid())).encode()
-    ).hexdigest()
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def _programs(engine: Engine) -> list[tuple[str, int]]:
-    """An engine or a step may start anything on PATH, and installing a program changes its folder's time."""
-    found = []
-    for path in (engine.command[0], *engine.search_path.split(os.pathsep)):
+def _target(engine: Engine) -> str | None:
+    """Code in the target's folder may use any file beside it. Scenarios are in the keys, one by one."""
+    target, spec = engine.target, engine.spec
+    texts = (*spec.command, *spec.env.values())
+    has_code = spec.plugins or any("{target}" in text for text in texts) or _is_relative(spec.command[0])
+    code = [target.folder, *(target.folder / name for name in spec.plugins)] if has_code else []
+    return digest_of([target.fixtures, *code], skip=(".loopwalk",))
+
+
+def _is_relative(program: str) -> bool:
+    return "/" in program and not program.startswith(("/", "{"))
+
+
+def _programs(engine: Engine) -> list[tuple[str, int, int]]:
+    """An engine or a step may start anything on PATH. No way of replacing a file keeps its ctime."""
+    paths = [engine.command[0]]
+    for folder in dict.fromkeys(engine.search_path.split(os.pathsep)):
         with suppress(OSError):
-            found.append((path, os.stat(path).st_mtime_ns))
+            paths += [f"{folder}/{name}" for name in sorted(os.listdir(folder))]
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            if stat.S_ISREG((facts := os.stat(path)).st_mode) and facts.st_mode & 0o111:
+                found.append((path, facts.st_size, facts.st_ctime_ns))
     return found
+
+
+@cache
+def _libraries() -> list[str]:
+    """The names and versions of the packages beside loopwalk."""
+    return sorted({path.name for folder in sys.path for path in Path(folder).glob("*.dist-info")})
 
 
 @cache

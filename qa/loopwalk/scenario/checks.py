@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator
 import attrs
 
 from loopwalk.errors import suggest
-from loopwalk.model.convert import key_of
+from loopwalk.model.globs import HOME, SCRATCH
 from loopwalk.model.result import WORKSPACE
 from loopwalk.model.selectors import selector
 from loopwalk.model.step import ACTIONS, PROBES, Step
 from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS
 from loopwalk.scenario.templates import is_template
-from loopwalk.target.checks import Faults, expectation_faults, parse_faults
+from loopwalk.target.checks import Faults, env_faults, expectation_faults, parse_faults
 from loopwalk.target.releases import release_range
 
 MAX_STEPS = 100_000
@@ -64,6 +64,7 @@ def step_faults(step: Step, vocabulary: Vocabulary) -> Faults:
     yield from expectation_faults(("expect",), step.expect, _selector_or_template)
     for name, text in step.capture.items():
         yield from parse_faults(("capture", name), _selector_or_template, text)
+    yield from env_faults(("env",), step.env)
     if step.releases is not None:
         yield from parse_faults(("releases",), release_range, step.releases)
     if step.base64 is not None:
@@ -72,15 +73,16 @@ def step_faults(step: Step, vocabulary: Vocabulary) -> Faults:
 
 def _key_faults(step: Step) -> Faults:
     action = step.action
-    for field in attrs.fields(Step):
-        key, given = key_of(field), getattr(step, field.name) != getattr(_PLAIN, field.name)
-        if given and action not in _GOES_WITH.get(key, ACTIONS):
-            yield (key,), f"{key} goes with {' or '.join(_GOES_WITH[key])}, not with {action}"
+    for key, actions in _GOES_WITH.items():
+        if action not in actions and getattr(step, key) != getattr(_PLAIN, key):
+            yield (key,), f"{key} goes with {' or '.join(actions)}, not with {action}"
     for key in _NEEDS.get(action, ()):
         if getattr(step, key) is None:
             yield (), f"{action} needs `{key}`; add it"
     if action in ("write", "append") and sum(getattr(step, key) is not None for key in _CONTENTS) != 1:
         yield (), f"{action} needs exactly one of {', '.join(_CONTENTS)}"
+    if step.link == "" or "\0" in (step.link or ""):
+        yield ("link",), "no link can point there; give a path"
     if step.exec == () or step.old == "" or step.checkout is False:
         yield (action,), "this does nothing; fill it in, or remove the step"
     if step.parallel is not None and not 2 <= len(step.parallel) <= 64:
@@ -89,14 +91,15 @@ def _key_faults(step: Step) -> Faults:
         yield ("repeat",), f"must be from 1 to {MAX_STEPS:,}"
     if step.size is not None and not 0 < step.size <= 64 * 2**20:
         yield ("size",), "must be from 1 byte to 64 MiB"
-    if any("\0" in word for word in strings_in([step.run, step.exec, step.parallel, step.env])):
+    if any("\0" in word for word in strings_in([step.run, step.exec, step.parallel])):
         yield (action,), "no program can be given a NUL character; remove it"
 
 
 def templates_in(step: Step) -> Iterator[tuple[str, str]]:
     """Each string of a step that is filled in, with its key."""
     for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "template", "env", "expect", "capture"):
-        yield from ((key, text) for text in strings_in(getattr(step, key)))
+        if value := getattr(step, key):
+            yield from ((key, text) for text in strings_in(value) if is_template(text))
 
 
 def strings_in(value: object) -> Iterator[str]:
@@ -109,7 +112,8 @@ def strings_in(value: object) -> Iterator[str]:
 
 def _escapes(path: str) -> bool:
     outside = path.startswith("/") and not path.startswith(f"{WORKSPACE}/")
-    return not path or "\0" in path or outside or posixpath.normpath(path).partition("/")[0] == ".."
+    below_root = posixpath.normpath(path.removeprefix(f"{HOME}/").removeprefix(f"{SCRATCH}/"))
+    return not path or "\0" in path or outside or below_root.partition("/")[0] == ".."
 
 
 def _selector_or_template(text: str) -> object:

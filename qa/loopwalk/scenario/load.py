@@ -1,6 +1,8 @@
 """Reading scenario files, with every fault in them reported at once."""
 
 import difflib
+import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,13 @@ from loopwalk.model.step import SCENARIO_FORMAT, ScenarioFile, Step
 from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_faults, strings_in, templates_in
 from loopwalk.scenario.order import order_faults
 from loopwalk.scenario.plan import Planned, Scenario
-from loopwalk.scenario.templates import TemplateError, needed_names, read_fixture
+from loopwalk.scenario.templates import Fixture, TemplateError, needed_names, read_fixture
 from loopwalk.target.checks import parse_faults
 from loopwalk.target.engine import Engine
 from loopwalk.target.releases import release_range, within
+from loopwalk.target.salvage import MAX_FAULTS, and_more, salvage
+
+MAX_USE_DEPTH = 32
 
 
 @attrs.frozen
@@ -37,6 +42,10 @@ class Loader:
         self._vocabulary = Vocabulary(points, set(mutations), set(oracles))
         self._files: dict[Path, tuple[Document, ScenarioFile]] = {}
         self._faults: dict[str, None] = {}
+        self._faulty: set[tuple[Path, Place, str]] = set()
+        self._fault_counts: Counter[Path] = Counter()
+        self._damaged: dict[Path, set[Place]] = {}
+        self._fixtures: dict[Path, Fixture] = {}
         self._known: set[str] = set()  # the template names that have a value by now
         self._count = 0
 
@@ -68,17 +77,19 @@ class Loader:
         return planned
 
     def _raise(self) -> None:
-        faults, self._faults = self._faults, {}
-        if faults:
+        if faults := self._faults:
+            self._faults, self._faulty, self._fault_counts, self._files = {}, set(), Counter(), {}
             raise InputError(*faults)
 
     def _read(self, path: Path) -> tuple[Document, ScenarioFile]:
         if path not in self._files:
             document = read_document(path)
-            if isinstance(version := document.data.get("format"), int) and version > SCENARIO_FORMAT:
-                message = f"this loopwalk reads format {SCENARIO_FORMAT}. Upgrade loopwalk."
-                raise InputError(document.fault(("format",), message))
-            self._files[path] = document, document.structure(ScenarioFile)
+            if not difflib.get_close_matches("steps", document.data, cutoff=0.7):
+                fix = "Add one under [[steps]], or if this is no scenario, start its name with _."
+                raise InputError(f"{path}: there are no steps. {fix}")
+            file, _, faults, self._damaged[path] = salvage(document, ScenarioFile, SCENARIO_FORMAT)
+            self._faults |= dict.fromkeys(faults)
+            self._files[path] = document, file
         return self._files[path]
 
     def _scenario(self, path: Path) -> Scenario:
@@ -101,7 +112,10 @@ class Loader:
             self._fault(document, ("seed",), f"unknown seed {file.seed!r}; {suggest(file.seed, spec.seeds)}")
         steps += self._expand(document, ("steps",), file.steps, _Context(literal=file.literal))
         if not file.out_of_order:
-            self._faults |= dict.fromkeys(f"{path}: {one}" for one in order_faults(steps, self._engine.loop))
+            misplaced = order_faults(steps, self._engine.loop, seeded=file.seed is not None)
+            self._faults |= dict.fromkeys(
+                f"{path}: {one.removeprefix(f'{path.name}: ')}" for one in misplaced
+            )
         return Scenario(path.stem, file, tuple(steps), path)
 
     def _recipe(self, table: str, name: str = "") -> Iterator[Planned]:
@@ -118,15 +132,25 @@ class Loader:
     ) -> Iterator[Planned]:
         for index, step in enumerate(steps):
             place = (*at, index)
-            faults = list(step_faults(step, self._vocabulary))
+            damaged = place in self._damaged.get(document.path, ())
+            faults = [] if damaged else list(step_faults(step, self._vocabulary))
             for inner, message in faults:
                 self._fault(document, (*place, *inner), message)
-            if faults:
+            if faults or damaged:
                 self._known |= step.capture.keys()
+                yield Planned(Step(at=step.at), f"{document.path.name}: {spell(place)}")  # for the order
             elif within(self._engine.release, step.releases):
-                for number in range(1, (step.repeat or 1) + 1):
-                    context = self._entered(document, place, step, outer, number)
-                    yield from self._planned(document, place, step, context)
+                yield from self._repeated(document, place, step, outer)
+
+    def _repeated(self, document: Document, place: Place, step: Step, outer: _Context) -> Iterator[Planned]:
+        times = step.repeat or 1
+        for number in range(1, times + 1):
+            before, self._count = self._count, self._count + 1
+            yield from self._planned(
+                document, place, step, self._entered(document, place, step, outer, number)
+            )
+            if self._count + (self._count - before) * (times - number) > MAX_STEPS:
+                raise InputError(document.fault(place, f"more than {MAX_STEPS:,} steps. Split the scenario."))
 
     def _entered(
         self, document: Document, place: Place, step: Step, outer: _Context, number: int
@@ -141,13 +165,13 @@ class Loader:
         )
 
     def _planned(self, document: Document, place: Place, step: Step, context: _Context) -> Iterator[Planned]:
-        self._count += 1
-        if self._count > MAX_STEPS:
-            raise InputError(document.fault(place, f"more than {MAX_STEPS:,} steps. Split the scenario."))
         if step.use is not None:
-            for index, planned in enumerate(self._shared(document, place, step.use, context)):
-                first = index == 0 and planned.step.at is None
-                yield attrs.evolve(planned, step=attrs.evolve(planned.step, at=step.at)) if first else planned
+            at = step.at  # it goes to each shared step that may turn out to be the first
+            for planned in self._shared(document, place, step.use, context):
+                if at and planned.step.at is None:
+                    planned = attrs.evolve(planned, step=attrs.evolve(planned.step, at=at))
+                at = at if planned.step.at == at and planned.conditions != context.conditions else None
+                yield planned
             return
         if not context.literal:
             self._check_names(document, place, templates_in(step), context.scopes)
@@ -165,7 +189,7 @@ class Loader:
 
     def _shared(self, document: Document, place: Place, name: str, context: _Context) -> Iterator[Planned]:
         folder = self._engine.target.folder
-        path = next((path for path in (folder / name, folder / f"{name}.toml") if path.is_file()), None)
+        path = next((path for path in (folder / name, folder / f"{name}.toml") if os.path.isfile(path)), None)
         if path is None:
             others = [str(file.relative_to(folder).with_suffix("")) for file in folder.glob("*/*.toml")]
             self._fault(
@@ -173,10 +197,15 @@ class Loader:
             )
         elif path in context.using:
             self._fault(document, (*place, "use"), f"{name!r} uses itself; remove the cycle")
+        elif len(context.using) >= MAX_USE_DEPTH:
+            self._fault(
+                document, (*place, "use"), f"shared steps go more than {MAX_USE_DEPTH} deep; flatten them"
+            )
         else:
             shared, file = self._read(path)
-            given = self._known.union(*context.scopes)
-            defaults = ({key: value} for key, value in file.vars.items() if key not in given)
+            defaults = (
+                {key: value} for key, value in file.vars.items() if not self._has(key, context.scopes)
+            )
             inner = _Context(
                 (*context.scopes, *defaults), context.conditions, (*context.using, path), file.literal
             )
@@ -184,11 +213,12 @@ class Loader:
 
     def _fixture(self, document: Document, place: Place, step: Step) -> str:
         folder, name, place = self._engine.target.fixtures, step.fixture or "", (*place, "fixture")
-        if not (folder / name).is_file():
+        if not os.path.isfile(folder / name):
             others = [str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file()]
             self._fault(document, place, f"there is no {name!r} in {folder}; {suggest(name, others)}")
             return ""
-        fixture = read_fixture(folder / name)
+        if (fixture := self._fixtures.get(folder / name)) is None:
+            fixture = self._fixtures[folder / name] = read_fixture(folder / name)
         if self._engine.spec.provenance and fixture.provenance is None:
             fix = "start it with {# provenance: template NAME #} or {# provenance: grammar RULE #}"
             self._fault(document, place, f"{folder / name} does not say where its shape comes from; {fix}")
@@ -204,15 +234,14 @@ class Loader:
         texts: Iterable[tuple[str, str]],
         scopes: Sequence[dict[str, Any]],
     ) -> None:
-        known = self._known.union(*scopes)
         for key, text in texts:
             try:
-                unknown = sorted(needed_names(text) - known)
+                unknown = sorted(name for name in needed_names(text) if not self._has(name, scopes))
             except TemplateError as error:
                 self._fault(document, (*place, key), str(error))
                 continue
             for name in unknown:
-                near = difflib.get_close_matches(name, known, n=1)
+                near = difflib.get_close_matches(name, self._known.union(*scopes), n=1)
                 fix = (
                     f"did you mean {near[0]!r}?"
                     if near
@@ -220,5 +249,12 @@ class Loader:
                 )
                 self._fault(document, (*place, key), f"the template needs {name!r}; {fix}")
 
+    def _has(self, name: str, scopes: Sequence[dict[str, Any]]) -> bool:
+        return name in self._known or any(name in scope for scope in scopes)
+
     def _fault(self, document: Document, place: Place, message: str) -> None:
-        self._faults[document.fault(place, message)] = None
+        if (fault := (document.path, place, message)) not in self._faulty:
+            self._faulty.add(fault)
+            self._fault_counts[document.path] += 1
+            listed = self._fault_counts[document.path] <= MAX_FAULTS
+            self._faults[document.fault(place, message) if listed else and_more(document)] = None

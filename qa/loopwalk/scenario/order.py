@@ -6,16 +6,25 @@ from loopwalk.model.target import LoopStep
 from loopwalk.scenario.plan import Planned
 
 
-def order_faults(steps: Sequence[Planned], loop: Sequence[LoopStep]) -> Iterator[str]:
-    """A walk may start anywhere and go back, but it may not jump over a loop step that it never visited."""
+def order_faults(
+    steps: Sequence[Planned], loop: Sequence[LoopStep], *, seeded: bool = False
+) -> Iterator[str]:
+    """A walk may start anywhere and go back, but it first comes to a loop step from the one before it.
+
+    Only in a seeded world can the last loop step come before the first: an earlier round was under way.
+    """
     rank = {point: index for index, step in enumerate(loop) for point in step.points}
-    visited: set[int] = set()
-    due = 0
+    visited: dict[int, str] = {}
     for planned in steps:
-        if (here := rank.get(planned.step.at or "")) is None:
+        if (here := rank.get(point := planned.step.at or "")) is None:
             continue
-        if visited and here not in visited and here != due:
-            fix = "reorder the steps, or set out_of_order = true"
-            yield f"{planned.origin}: {planned.step.at!r} comes before {loop[due].step!r} was reached; {fix}"
-        visited.add(here)
-        due = (here + 1) % len(loop)
+        previous = (here - 1) % len(loop) if seeded else here - 1
+        if visited and here not in visited and previous not in visited:
+            later = [label for index, label in visited.items() if index > here]
+            why = (
+                f"belongs before {later[0]!r}"
+                if later
+                else f"comes before {loop[previous].step!r} was reached"
+            )
+            yield f"{planned.origin}: {point!r} {why}; reorder the steps, or set out_of_order = true"
+        visited.setdefault(here, point)

@@ -1,7 +1,7 @@
 """Jinja templates in steps and fixtures: sandboxed, and strict about undefined names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,8 +13,8 @@ from loopwalk.model.documents import read_text
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
 
-_PROVENANCE = re.compile(r"\{#\s*provenance:\s*(template|grammar)\s+(\S.*?)\s*#\}\r?\n?", re.DOTALL)
-_WHOLE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)*)\}\}", re.DOTALL)
+_PROVENANCE = re.compile(r"\s*\{#\s*provenance:\s*(template|grammar)\s+(\S.*?)\s*#\}[ \t]*\n?", re.DOTALL)
+_WHOLE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\}\}).)*?)-?\}\}", re.DOTALL)
 
 
 class TemplateError(ValueError):
@@ -28,7 +28,8 @@ class Fixture:
 
 
 def read_fixture(path: Path) -> Fixture:
-    text = read_text(path)
+    """Its lines end in LF however it was saved. The `crlf` mutation tries the other ending."""
+    text = read_text(path).replace("\r\n", "\n")
     if not (header := _PROVENANCE.match(text)):
         return Fixture(text, None)
     return Fixture(text[header.end() :], "template" if header[1] == "template" else "grammar")
@@ -48,13 +49,21 @@ def render(text: str, names: Mapping[str, Any]) -> str:
 
 
 def evaluate(expression: str, names: Mapping[str, Any]) -> Any:
-    from jinja2 import Undefined
-
     try:
-        value = _expression(expression)(names)
-        return str(value) if isinstance(value, Undefined) else value  # str() raises, naming it
+        return _plain(_expression(expression)(names))
     except Exception as error:
         raise TemplateError(str(error)) from None
+
+
+def _plain(value: Any) -> Any:
+    """JSON data. Filters such as `map` give generators, and an undefined name raises when it is read."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, Iterable):
+        return [_plain(inner) for inner in value]
+    raise TemplateError(f"it gives a {type(value).__name__}; to read a key of that name, write ['name']")
 
 
 def resolve(value: Any, names: Mapping[str, Any]) -> Any:
@@ -82,6 +91,8 @@ def needed_names(text: str) -> frozenset[str]:
         names = meta.find_undeclared_variables(tree)
     except TemplateSyntaxError as error:
         raise TemplateError(f"not a valid template (line {error.lineno}): {error.message}") from None
+    except RecursionError:
+        raise TemplateError("not a valid template: it is nested too deeply") from None
     guards = [use.node for use in uses if use.name in ("default", "defined", "undefined")]
     return frozenset(names - {node.name for node in guards if isinstance(node, nodes.Name)})
 

@@ -33,12 +33,10 @@ _PARSERS: dict[str, Parser] = {
     **dict.fromkeys(("normalize", "canonical", "convert"), lambda filters: refine(filters, "")),
     **dict.fromkeys(("releases", "versions"), release_range),
     "outside_paths": jsonpath,
-    "options": shlex.split,
 }
 _SPECIAL_PARSERS: dict[tuple[type, str], Parser | None] = {
     (Mask, "select"): jsonpath,
     (ValueRule, "each"): jsonpath,
-    (Command, "run"): shlex.split,
     (Conflict, "when"): None,
 }
 
@@ -54,20 +52,49 @@ def declaration_faults(spec: TargetSpec) -> Faults:
     for place, text in (texts | {("env", name): value for name, value in spec.env.items()}).items():
         near = [slot for slot in slots_in(text) if slot.islower() and f"${{{slot}}}" not in text]
         yield from _named(place, "placeholder", near, PLACEHOLDERS)
+    yield from env_faults(("env",), spec.env)
+    if any("\0" in word for word in spec.command):
+        yield ("command",), "no program can be given a NUL character; remove it"
     records = list(_records(spec, ()))
-    unparsable = [fault for place, record in records for fault in _syntax_faults(place, record)]
-    unparsable += [fault for text in spec.flags for fault in parse_faults(("flags", text), shlex.split, text)]
-    yield from unparsable
+    for place, record in records:
+        yield from _syntax_faults(place, record)
+    unsplittable = list(_word_faults(spec))
+    yield from unsplittable
     # Slots are read from `run`, so they can be checked only once that parses.
-    grammar = (
-        None
-        if any("quotation" in message or "escaped" in message for _, message in unparsable)
-        else Grammar(spec)
-    )
+    grammar = None if unsplittable else Grammar(spec)
     for place, record in records:
         yield from _meaning_faults(place, record, spec)
         if grammar and isinstance(record, Command):
             yield from _slot_faults(place, record, grammar)
+
+
+def env_faults(place: Place, env: dict[str, str]) -> Faults:
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in name + value:
+            yield (*place, name), "a variable needs a name without `=`, and can hold no NUL character"
+
+
+def _word_faults(spec: TargetSpec) -> Faults:
+    for text in spec.flags:
+        yield from parse_faults(("flags", text), _some_words, text)
+    for name, command in spec.commands.items():
+        yield from parse_faults(
+            ("commands", name, "run"), _words, name if command.run is None else command.run
+        )
+        for option in command.options:
+            yield from parse_faults(("commands", name, "options"), _some_words, option)
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"cannot split {text!r} into words ({error}); quote it as for a shell") from None
+
+
+def _some_words(text: str) -> None:
+    if not _words(text):
+        raise ValueError("this is empty; fill it in, or remove it")
 
 
 def expectation_faults(place: Place, expect: dict[str, Any], parse: Parser = selector) -> Faults:
@@ -82,10 +109,13 @@ def expectation_faults(place: Place, expect: dict[str, Any], parse: Parser = sel
                 )
             elif test in _OPERANDS and not _OPERANDS[test][0](operand) and "{{" not in str(operand):
                 yield here, f"needs {_OPERANDS[test][1]}"
-            elif test == "matches":
+            elif test == "matches" and "{{" not in str(operand):
                 yield from parse_faults(here, regex, operand)
+            elif test == "type" and "{{" not in str(operand):
+                yield from _named(here, "type", [str(operand)], _TYPES)
 
 
+_TYPES = ("null", "boolean", "number", "string", "list", "object", "absent")
 _OPERANDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     **dict.fromkeys(("lt", "le", "gt", "ge", "length"), (is_number, "a number")),
     "matches": (lambda operand: isinstance(operand, str), "a regular expression"),
@@ -97,7 +127,7 @@ _OPERANDS: dict[str, tuple[Callable[[Any], bool], str]] = {
 def parse_faults(place: Place, parse: Parser, text: str) -> Faults:
     try:
         parse(text)
-    except ValueError as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         yield place, str(error)
 
 
@@ -168,8 +198,10 @@ def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
             yield from _at_most_one(place, record, "run", "exec", "file", needed=True)
         case EngineSource():
             yield from _at_most_one(place, record, "npm", "pypi", "conda")
-        case FileKind() if not record.glob:
-            yield place, "say which files, with `glob`"
+        case FileKind():
+            yield from _named((*place, "like"), "kind of file", [record.like], spec.files)
+            if not record.glob:
+                yield place, "say which files, with `glob`"
         case Regrade() if not record.reason.strip():
             yield place, "say why, with `reason`"
         case SlotType(kind="choice") if not record.examples:

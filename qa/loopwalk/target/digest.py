@@ -14,15 +14,16 @@ def digest_of(roots: Iterable[Path], skip: Collection[str] = ()) -> str | None:
     """Of names, contents and executable bits, through links. None when they cannot all be read."""
     digest = hashlib.sha256()
     pending = [(root, str(index)) for index, root in enumerate(roots)]
-    visited: set[str] = set()
+    visited: dict[str, str] = {}
     files = size = 0
     try:
         while pending and files <= MAX_FILES and size <= MAX_BYTES:
             path, name = pending.pop()
             digest.update(os.fsencode(name) + b"\0")
             if path.is_dir():
-                if (real := os.path.realpath(path)) not in visited:
-                    visited.add(real)
+                first = visited.setdefault(os.path.realpath(path), name)
+                digest.update(os.fsencode(first) + b"/")
+                if first == name:
                     inner = sorted(set(os.listdir(path)) - {*_NEVER, *skip})
                     pending += [(path / entry, f"{name}/{entry}") for entry in inner]
             elif path.is_file():

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,6 +27,9 @@ from loopwalk.target.install import Say, find_runtime, install_engine
 from loopwalk.target.load import Target
 
 FOLDERS = {"project": "project", "home": "home", "scratch": "tmp"}
+_MAX_FACT_BYTES = 16 * 2**20
+_SECRET_NAME = re.compile("TOKEN|SECRET|KEY|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_SHORTEST_SECRET = 8  # a shorter value would be found in ordinary text
 _PINNED_TIME = "2026-01-01T00:00:00Z"
 _BASE_ENV = {
     "HOME": "{home}",
@@ -40,6 +44,7 @@ _BASE_ENV = {
     "TERM": "dumb",
     "NO_COLOR": "1",
     "DO_NOT_TRACK": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
     "EDITOR": "false",
     "PAGER": "cat",
     "SOURCE_DATE_EPOCH": "1767225600",
@@ -50,6 +55,11 @@ _BASE_ENV = {
     **{f"GIT_{role}_EMAIL": "loopwalk@example.invalid" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_DATE": _PINNED_TIME for role in ("AUTHOR", "COMMITTER")},
 }
+
+
+def scratch_folder() -> Path:
+    """`{cache}`: for what makes an engine faster and changes no answer, such as compiled code."""
+    return cache_dir() / "scratch"
 
 
 @attrs.frozen(slots=False)
@@ -70,8 +80,14 @@ class Engine:
             "workspace": str(workspace),
             "engine": str(self.root or ""),
             "target": str(self.target.folder),
-            "cache": str(cache_dir() / "scratch"),
+            "cache": self._scratch,
         }
+
+    @cached_property
+    def _scratch(self) -> str:
+        with suppress(OSError):
+            scratch_folder().mkdir(parents=True, exist_ok=True)
+        return str(scratch_folder())
 
     def environment(self, workspace: Path | str) -> dict[str, str]:
         """Built from nothing: of the caller's variables, only PATH and `pass_env` get through."""
@@ -88,8 +104,13 @@ class Engine:
         return [fill(word, places) for word in (self.command if words is None else words)]
 
     def stand_ins(self, workspace: Path) -> Mapping[str, str]:
-        """Real folders, with the names that records give them."""
-        return {str(workspace): WORKSPACE} | ({str(self.root): ENGINE} if self.root else {})
+        """Real folders and secrets, with the names that records give them."""
+        secrets = {
+            value: f"<@{name}>"
+            for name, value in self.passed.items()
+            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
+        }
+        return secrets | {str(workspace): WORKSPACE} | ({str(self.root): ENGINE} if self.root else {})
 
     @cached_property
     def digest(self) -> str | None:
@@ -130,7 +151,7 @@ class Engine:
                 ) from None
         try:
             data = json.loads(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             data = text
         if (value := select(fact.select, {"$": data, "stdout": text, "text": text})) is ABSENT:
             raise InputError(self.target.fault((*place, "select"), f"it finds nothing in {text[:200]!r}"))
@@ -140,8 +161,8 @@ class Engine:
         if fact.file:
             return Path(fill(fact.file, self.places(workspace))).read_text(errors="replace")
         argv = self.launch(workspace, fact.exec or (*self.command, *(fact.run or ())))
-        env = self.environment(workspace)
-        output = run_helper(argv, cwd=Path(workspace, "project"), env=env, timeout=self.spec.timeout)
+        cwd, env = Path(workspace, FOLDERS["project"]), self.environment(workspace)
+        output = run_helper(argv, cwd=cwd, env=env, timeout=self.spec.timeout, max_output=_MAX_FACT_BYTES)
         if output.code:
             raise HarnessError(output.complaint)
         return output.text or output.stderr.decode(errors="replace").strip()
@@ -149,7 +170,18 @@ class Engine:
 
 def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda _: None) -> Engine:
     """Install what is missing. After the first time, this needs no network."""
-    release = target.asked_release or target.everything.engine.release
+    engine = _found(target, target.asked_release or target.everything.engine.release, local, say)
+    source = engine.spec.engine
+    if (source.npm or source.pypi or source.conda) and not local:
+        return engine
+    release = _own_release(engine)
+    spec = target.spec_for(release)
+    if (spec.command, spec.engine) != (engine.spec.command, source):
+        return _found(target, release, local, say)
+    return attrs.evolve(engine, release=release, spec=spec)
+
+
+def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:
     spec = target.spec_for(release)
     source, command = spec.engine, spec.command
     installable = source.npm or source.pypi or source.conda
@@ -157,9 +189,10 @@ def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda 
     files: list[Path] = []
     bins: list[Path] = []
     if local:
-        local = local.absolute()
+        local = local.resolve() if os.path.isdir(local) else Path(os.path.abspath(local))
         root, command = _local_build(local, command)
-        files = [local if local.is_dir() else root] if root else []
+        # A virtualenv's editable packages lie outside it.
+        files = [root] if root and not (root / "pyvenv.cfg").exists() else []
     elif installable and release is None:
         raise InputError(
             target.fault(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
@@ -177,21 +210,32 @@ def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda 
     search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
     engine = Engine(target, spec, release, command, root, search_path, (), runtime, local)
     engine = _with_programs_found(engine)
-    if not local:
-        files += [target.folder / word for word in engine.launch("", source.files)]
-    engine = attrs.evolve(engine, files=tuple(files))
-    return engine if installable and not local else _with_own_release(engine)
+    if files or not local:
+        files += _declared_files(engine)
+    return attrs.evolve(engine, files=tuple(files))
+
+
+def _declared_files(engine: Engine) -> list[Path]:
+    """A misspelt name would digest as nothing, and stale results would then be reused."""
+    paths = [engine.target.folder / word for word in engine.launch("", engine.spec.engine.files)]
+    if not engine.local and (missing := [path for path in paths if not os.path.exists(path)]):
+        place = ("engine", "files")
+        raise InputError(
+            *(engine.target.fault(place, f"{path} is missing. Check the path.") for path in missing)
+        )
+    return paths
 
 
 def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tuple[str, ...]]:
     """`--engine` may name the build's folder, or its entry point."""
-    if not path.exists():
+    if not os.path.exists(path):
         raise InputError(f"--engine {path}: no such file or folder")
     if path.is_dir():
         return path, command
+    real = os.path.realpath(path)
     for index, word in enumerate(command):
-        if word.startswith("{engine}/") and str(path).endswith(tail := word.removeprefix("{engine}")):
-            return Path(str(path).removesuffix(tail)), command
+        if word.startswith("{engine}/") and real.endswith(tail := word.removeprefix("{engine}")):
+            return Path(real.removesuffix(tail)), command
         if word.startswith(("{engine}", "{target}/")):
             return None, (*command[:index], str(path), *command[index + 1 :])
     return None, (str(path), *command[1:])
@@ -213,6 +257,10 @@ def _with_programs_found(engine: Engine) -> Engine:
         raise InputError(
             target.fault(("command",), f"{wanted} {why}. Install it, or give a build with --engine PATH.")
         )
+    named = any("{engine}" in text for text in (*engine.command, *engine.spec.env.values()))
+    if engine.local and engine.root and not named and not Path(found).is_relative_to(engine.root):
+        fix = "Give the program's own file, or use {engine} in `command`."
+        raise InputError(f"--engine {engine.local}: the target would run {found}, which is not in it. {fix}")
     for word, path in zip(engine.command[1:], arguments, strict=True):
         if word.startswith(("{engine}/", "{target}/")) and not os.path.exists(path):
             raise InputError(target.fault(("command",), f"{path} is missing. Check the path, or --engine."))
@@ -222,7 +270,7 @@ def _with_programs_found(engine: Engine) -> Engine:
     return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
 
 
-def _with_own_release(engine: Engine) -> Engine:
+def _own_release(engine: Engine) -> str | None:
     """A local build, or a program on PATH, is whatever release it says it is."""
     target, fact = engine.target, engine.spec.engine.version
     release = target.asked_release
@@ -234,7 +282,7 @@ def _with_own_release(engine: Engine) -> Engine:
         release = release if release and engine.local else actual
     elif release and not engine.local:
         raise InputError(_cannot_install(target, "it names no package"))
-    return attrs.evolve(engine, release=release, spec=target.spec_for(release))
+    return release
 
 
 def _cannot_install(target: Target, why: str) -> str:

@@ -35,7 +35,7 @@ class Grammar:
     def __init__(self, spec: TargetSpec) -> None:
         self._spec = spec
         self._flags = {tuple(shlex.split(text)): flag for text, flag in spec.flags.items()}
-        self._known: dict[tuple[str, ...], Match] = {}
+        self._remembered = lru_cache(maxsize=20_000)(self._match)
 
     def words(self, name: str) -> tuple[str, ...]:
         run = self._spec.commands[name].run
@@ -57,13 +57,14 @@ class Grammar:
         return tuple(fill(_VARIADIC.sub(r"{\1}", word), values) for word in words)
 
     def match(self, argv: tuple[str, ...]) -> Match:
-        if argv not in self._known:
-            fits = [(len(self.words(name)), name) for name in self._spec.commands]
-            matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv))]
-            exact = [match for match in matches if match.declared]
-            best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
-            self._known[argv] = best or self._undeclared(self._leading_words(argv), argv)
-        return self._known[argv]
+        return self._remembered(argv)
+
+    def _match(self, argv: tuple[str, ...]) -> Match:
+        fits = [(len(self.words(name)), name) for name in self._spec.commands]
+        matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv))]
+        exact = [match for match in matches if match.declared]
+        best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
+        return best or self._undeclared(self._leading_words(argv), argv)
 
     def _literals(self, match: Match) -> int:
         return sum(not _slots(word) for word in self.words(match.name))
@@ -86,7 +87,7 @@ class Grammar:
             (word for word in words if not word.startswith("-")), words[0] if words else "(no arguments)"
         )
         families = {name.split()[0] for name in self._spec.commands if " " in name}
-        following = words[words.index(first) + 1 :][:1] if first in families else []
+        following = words[words.index(first) + 1 :][:1] if first in families and words else []
         return " ".join([first, *(word for word in following if re.fullmatch("[a-z][a-z-]*", word))])
 
     def _fit(self, name: str, argv: Sequence[str]) -> Match | None:
@@ -142,6 +143,7 @@ class Grammar:
         return match
 
     def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[Flag, tuple[str, ...]]]:
+        argv = argv[: argv.index("--")] if "--" in argv else argv
         for group, flag in self._flags.items():
             for start in range(len(argv) - len(group) + 1):
                 words = tuple(argv[start : start + len(group)])

@@ -4,13 +4,15 @@ import os
 import re
 import shutil
 import sys
-import tarfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.target import EngineSource, Runtime
-from loopwalk.process import StartError, run_helper
+from loopwalk.process import Output, StartError, run_helper
+from loopwalk.process.keeper import Order
+from loopwalk.process.kept import run_kept
 from loopwalk.storage import cache_dir, write_atomic
 from loopwalk.target.releases import within
 
@@ -19,7 +21,10 @@ Say = Callable[[str], None]
 _MARKER = ".loopwalk-installed"
 _INSTALL_SECONDS = 900
 _NPM = Runtime(program="node", conda="nodejs", versions=">=18")
-_NO_SUCH_RELEASE = re.compile("ETARGET|E404|No candidates|from versions: [0-9]")
+_MAX_LOG_BYTES = 64 * 2**20
+_NO_SUCH_RELEASE = re.compile("ETARGET|E404|No candidates|from versions: ")
+_UNREACHED = re.compile("Retrying|Could not fetch")  # after these, pip too says that it found no version
+_DISK_FULL = re.compile("ENOSPC|No space left on device")
 _OFFLINE_HINT = "The first use needs the network. Check it and try again, or give a build with --engine."
 
 
@@ -72,52 +77,105 @@ def _version(program: str) -> str | None:
 def _install(registry: str, label: str, say: Say, fill: Callable[[Path], None]) -> Path:
     """Environments hold their own path, so they are built in place and a marker says when one is whole."""
     safe = re.sub(r"[^\w.]+", "-", label.replace(">", "from").replace("<", "below")).strip("-.")
-    folder = cache_dir() / "engines" / registry.lower() / safe
-    if (folder / _MARKER).exists():
+    folder = engines_folder() / registry.lower() / safe
+    if _label_of(folder) == label:
         return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(folder, lambda: say(f"Waiting for another loopwalk to install {label}")):
+            if _label_of(folder) != label:
+                say(f"Installing {label} from {registry} (first use only)")
+                _fill_whole(folder, label, fill)
+    except (_Refused, OSError) as error:
+        raise _explained(error, label, registry) from None
+    return folder
+
+
+def engines_folder() -> Path:
+    return cache_dir() / "engines"
+
+
+def installed() -> dict[Path, str]:
+    """The folder of each engine and runtime, with what it is."""
+    labels = {folder: _label_of(folder) for folder in sorted(engines_folder().glob("*/*"))}
+    return {folder: label for folder, label in labels.items() if label}
+
+
+def uninstall_all(say: Say) -> None:
+    """An install that is under way is left to finish first."""
+    for lock in sorted(engines_folder().glob("*/*.lock")):
+        with _locked(lock.with_suffix(""), lambda: say("Waiting for another loopwalk to finish an install")):
+            _remove(lock.with_suffix(""))
+    shutil.rmtree(engines_folder() / "downloads", ignore_errors=True)
+
+
+def _label_of(folder: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        return (folder / _MARKER).read_bytes().decode()
+    return None
+
+
+@contextmanager
+def _locked(folder: Path, waiting: Callable[[], None]) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}.lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        say(f"Waiting for another loopwalk to install {label}")
+        waiting()
         lock.acquire()
     try:
-        if not (folder / _MARKER).exists():
-            say(f"Installing {label} from {registry} (first use only)")
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            _fill_or_explain(fill, folder, label, registry)
-            write_atomic(folder / _MARKER, label)
+        yield
     finally:
-        if not (folder / _MARKER).exists():
-            shutil.rmtree(folder, ignore_errors=True)
         lock.release()
-    return folder
+
+
+def _fill_whole(folder: Path, label: str, fill: Callable[[Path], None]) -> None:
+    try:
+        _remove(folder)
+        folder.mkdir()
+        fill(folder)
+        write_atomic(folder / _MARKER, label)
+    except BaseException:
+        _remove(folder)
+        raise
+
+
+def _remove(folder: Path) -> None:
+    (folder / _MARKER).unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class _Refused(Exception):
-    pass
+    """An installer failed."""
+
+    def __init__(self, output: Output) -> None:
+        super().__init__(output.complaint)
+        self.log = (output.stdout + output.stderr).decode(errors="replace")
 
 
-def _fill_or_explain(fill: Callable[[Path], None], folder: Path, label: str, registry: str) -> None:
-    try:
-        fill(folder)
-    except _Refused as error:
-        if _NO_SUCH_RELEASE.search(str(error)):
-            raise InputError(f"{registry} does not have {label}. Check the name and the release.") from None
-        raise HarnessError(f"cannot install {label} from {registry}. {_OFFLINE_HINT}\n{error}") from None
+def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessError | InputError:
+    if isinstance(error, OSError) or _DISK_FULL.search(error.log):
+        why = error.strerror if isinstance(error, OSError) else "No space left on device"
+        fix = "Put that right, or set LOOPWALK_CACHE_DIR to another folder."
+        return HarnessError(f"cannot install {label} in {engines_folder()}: {why}. {fix}")
+    if _NO_SUCH_RELEASE.search(error.log) and not _UNREACHED.search(error.log):
+        return InputError(f"{registry} does not have {label}. Check the name and the release.")
+    return HarnessError(f"cannot install {label} from {registry}. {_OFFLINE_HINT}\n{error}")
 
 
 def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None:
+    """Under a keeper, so that no installer goes on writing once we are killed and the lock is free."""
+    order = Order([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
     try:
-        output = run_helper(argv, cwd=cwd, env=env, timeout=_INSTALL_SECONDS)
+        [done] = run_kept(order)
     except StartError as error:
         raise HarnessError(f"{error}. Install it, or give a local build with --engine.") from None
-    if output.code:
-        raise _Refused(output.complaint)
+    if done.ended.timed_out:
+        raise _Refused(Output(1, b"", f"{argv[0]} did not finish within {_INSTALL_SECONDS} s".encode()))
+    if done.ended.code:
+        raise _Refused(Output(done.ended.code, done.stdout, done.stderr))
 
 
 def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | None, say: Say) -> None:
@@ -132,12 +190,18 @@ def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | Non
     if source.dependencies:
         _run(["npm", "install", "--prefix", str(into), "--no-package-lock", *quiet, package], into, env)
         return
-    _run(["npm", "pack", *quiet, package], into, env)
+    _run(["npm", "pack", "--pack-destination", str(into), *quiet, package], into, env)
     [tarball] = into.glob("*.tgz")
+    _unpack(tarball, into / "node_modules" / str(source.npm))
+
+
+def _unpack(tarball: Path, into: Path) -> None:
+    import tarfile
+
     with tarfile.open(tarball) as archive:
         members = [member for member in archive if member.isfile() and ".." not in Path(member.name).parts]
         for member in members:
-            file = into.joinpath("node_modules", source.npm or "", *Path(member.name).parts[1:])
+            file = into.joinpath(*Path(member.name).parts[1:])
             file.parent.mkdir(parents=True, exist_ok=True)
             if content := archive.extractfile(member):
                 file.write_bytes(content.read())
@@ -154,5 +218,5 @@ def _pip(requirement: str, into: Path) -> None:
 
 def _conda(requirement: str, into: Path) -> None:
     # In a child, because the solver's threads can neither be interrupted nor relied on to end.
-    downloads = cache_dir() / "engines" / "downloads"
+    downloads = engines_folder() / "downloads"
     _run([sys.executable, "-m", "loopwalk.target.conda", requirement, str(into), str(downloads)], into)

@@ -1,7 +1,9 @@
 """Finding a target by name, and reading its declarations for one release."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,13 @@ from loopwalk.model.documents import Document, read_document
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.checks import declaration_faults
 from loopwalk.target.releases import within
+from loopwalk.target.salvage import MAX_FAULTS, salvage
 
 MANIFEST = "target.toml"
+TARGET_FORMAT = 1
 # These hold the user's own data or steps, in which `releases` is not ours to act on.
 _OPAQUE = ("env", "steps", "setup", "vary", "with", "when", "value", "slots", "fields", "overrides")
+_BY_NAME = ("commands", "quantities", "counters", "routes", "types")
 
 
 def bundled_root() -> Path:
@@ -71,39 +76,74 @@ class Target:
 
 
 _SCOPE = ("releases", "reason")
+_TWICE = "an earlier file of this target gives this too; keep one"
 
 
 def load_target(reference: str) -> Target:
     """`reference` is a bundled name or a folder, with an optional `@release`."""
     folder, release = _locate(reference)
-    main = read_document(folder / MANIFEST)
-    if isinstance(version := main.data.get("format"), int) and version > 1:
-        raise InputError(main.fault(("format",), "this loopwalk reads format 1. Upgrade loopwalk."))
-    documents, faults = [main], []
-    includes = main.data.get("include")
-    for index, glob in enumerate(includes if isinstance(includes, list) else ()):
-        relative = isinstance(glob, str) and glob and not glob.startswith("/")
-        if not (paths := sorted(folder.glob(glob)) if relative else []):
-            faults.append(main.fault(("include", index), f"no file in {folder} matches {glob!r}"))
-        documents += map(read_document, paths)
+    faults: list[str] = []
+    documents = _documents(folder, faults)
     data: dict[str, Any] = {}
+    damaged: set[Place] = set()
+    whole = not faults
     for document in documents:
         try:
-            document.structure(TargetSpec)
+            part = salvage(document, TargetSpec, TARGET_FORMAT)
         except InputError as error:
-            faults += error.faults
-        data = _merged(data, document.data, True)
-    if faults:
+            faults, whole = [*faults, *error.faults], False
+            continue
+        faults += part.faults
+        faults += (document.fault(place, _TWICE) for place in _clashes(data, part.data, ()))
+        data, damaged = _merged(data, part.data, True), damaged | part.damaged
+    if not whole:
         raise InputError(*faults)
     target = Target(folder, tuple(documents), structure(data, TargetSpec), release)
     problems = [*declaration_faults(target.everything), *_override_faults(data)]
-    if problems:
-        raise InputError(*(target.fault(place, message) for place, message in problems))
+    problems = [(place, why) for place, why in problems if not _follows_from(damaged, place)]
+    if faults := faults + [target.fault(place, why) for place, why in problems[:MAX_FAULTS]]:
+        raise InputError(*faults)
     return target
 
 
+def _documents(folder: Path, faults: list[str]) -> list[Document]:
+    main = read_document(folder / MANIFEST)
+    documents = {main.path: main}
+    includes = main.data.get("include")
+    for index, glob in enumerate(includes if isinstance(includes, list) else ()):
+        paths: list[Path] = []
+        with suppress(TypeError, ValueError, LookupError, AttributeError, NotImplementedError, OSError):
+            paths = sorted(folder.glob(glob))  # each Python has its own way to refuse a pattern
+        if not paths:
+            faults.append(main.fault(("include", index), f"no file in {folder} matches {glob!r}"))
+        for path in (path for path in paths if path not in documents):
+            try:
+                documents[path] = document = read_document(path)
+            except InputError as error:
+                faults += error.faults
+                continue
+            if "include" in document.data:
+                faults.append(document.fault(("include",), f"only {MANIFEST} may include; move this there"))
+    return list(documents.values())
+
+
+def _clashes(base: Any, other: Any, place: Place) -> Iterator[Place]:
+    """Tables and lists add up across files. A single value given twice would silently lose one."""
+    if isinstance(base, dict) and isinstance(other, dict):
+        for key in sorted(base.keys() & other.keys()):
+            yield from _clashes(base[key], other[key], (*place, key))
+    elif place == ("command",) or (
+        base != other and not (isinstance(base, list) and isinstance(other, list))
+    ):
+        yield place
+
+
+def _follows_from(damaged: set[Place], place: Place) -> bool:
+    return any(place[:size] in damaged for size in range(min(len(place), 1), len(place) + 1))
+
+
 def _override_faults(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    known = set(declaration_faults(structure(data, TargetSpec)))
+    known = set(declaration_faults(structure(data, TargetSpec))) if data.get("overrides") else set()
     for index, override in enumerate(data.get("overrides", ())):
         if not isinstance(override.get("releases"), str):
             yield ("overrides", index), 'say which releases it is for, as in releases = "<2"'
@@ -121,20 +161,20 @@ def _override_faults(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
 
 def _locate(reference: str) -> tuple[Path, str | None]:
     name, release = reference, None
-    if not Path(reference).exists() and (found := re.fullmatch(r"(.+)@([^/@]*)", reference)):
+    if not os.path.exists(reference) and (found := re.fullmatch(r"(.+)@([^/@]*)", reference)):
         name, release = found[1], found[2].removeprefix("v")
         if not re.fullmatch(r"\d[\w.+-]*", release):
             raise InputError(
                 f"{reference}: {found[2]!r} is not a release. Name an exact one, as in {name}@1.2.0."
             )
     path = Path(name)
-    if path.name == MANIFEST and path.is_file():
+    if path.name == MANIFEST and os.path.isfile(path):
         return path.resolve().parent, release
-    if (path / MANIFEST).is_file():
+    if os.path.isfile(path / MANIFEST):
         return path.resolve(), release
     if name in bundled_names():
         return bundled_root() / name, release
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{path}: there is no {MANIFEST} in this folder. `loopwalk init` writes one.")
     raise InputError(
         f"{name}: neither a folder with a {MANIFEST} nor a bundled target; {suggest(name, bundled_names())}"
@@ -147,7 +187,7 @@ def _merged(base: Any, other: Any, extend_lists: bool) -> Any:
     return base + other if extend_lists and isinstance(base, list) and isinstance(other, list) else other
 
 
-def _pruned(data: Any, release: str | None) -> Any:
+def _pruned(data: Any, release: str | None, named: bool = False) -> Any:
     def applies(value: Any) -> bool:
         releases = value.get("releases") if isinstance(value, dict) else None
         return not isinstance(releases, str) or within(release, releases)
@@ -156,7 +196,13 @@ def _pruned(data: Any, release: str | None) -> Any:
         return [_pruned(item, release) for item in data if applies(item)]
     if isinstance(data, dict):
         kept = {key: value for key, value in data.items() if applies(value)}
-        return {key: value if key in _OPAQUE else _pruned(value, release) for key, value in kept.items()}
+        # In a table of declarations, a key is the user's own name, even when it is `env` or `with`.
+        return {
+            key: value
+            if key in _OPAQUE and not named
+            else _pruned(value, release, key in _BY_NAME and not named)
+            for key, value in kept.items()
+        }
     return data
 
 

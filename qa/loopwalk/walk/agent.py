@@ -16,6 +16,7 @@ from loopwalk.walk.world import ROOTS, Entry, World, name_of, path_of
 _MAX_LINKS = 40
 _MAX_NAME_BYTES = 255
 _TICK_NS = 2_000_000  # engines compare times in milliseconds, and one edit must come after another
+_CLOCK_LAG_NS = 4_000_000  # the kernel stamps files by a coarser clock than ours
 
 
 def edited(world: World, step: Step) -> World:
@@ -24,7 +25,7 @@ def edited(world: World, step: Step) -> World:
     name = resolved(world, path, follow=step.delete is None and step.link is None)
     old, now = world.entries.get(name), _now(world)
     if step.delete is not None:
-        if old is None or name in ROOTS:
+        if old is None:
             raise HarnessError(f"cannot delete {path}: there is no such file")
         return with_files(world, {name: None})
     if old and old.kind == "folder":
@@ -32,6 +33,8 @@ def edited(world: World, step: Step) -> World:
             return world
         raise HarnessError(f"cannot write {path}: it is a folder")
     if step.mkdir is not None:
+        if old:
+            raise HarnessError(f"cannot make the folder {path}: a file has that name")
         return with_files(world, {name: Entry("folder", 0o755, now)})
     if step.link is not None:
         return with_files(world, {name: Entry("link", 0o777, now, step.link.encode())})
@@ -55,15 +58,20 @@ def _now(world: World) -> int:
     now = time.time_ns()
     recent = (entry.mtime_ns for entry in world.entries.values() if entry.mtime_ns < now + 10**9)
     moment = max(now - 10**8, max(recent, default=0) + _TICK_NS)
-    time.sleep(max(0, moment - now) / 1e9)
+    if (early := moment + _CLOCK_LAG_NS - now) > 0:
+        time.sleep(early / 1e9)
     return moment
 
 
 def with_files(world: World, files: Mapping[str, Entry | None]) -> World:
     entries = dict(world.entries)
     for name, entry in files.items():
+        old = entries.pop(name, None)
+        if old and old.kind == "folder" and not (entry and entry.kind == "folder"):
+            if name in ROOTS:
+                raise HarnessError(f"cannot remove {name}: the walk needs that folder")
+            entries = {one: kept for one, kept in entries.items() if not one.startswith(f"{name}/")}
         if entry is None:
-            entries = {one: kept for one, kept in entries.items() if not f"{one}/".startswith(f"{name}/")}
             continue
         parent = path_of(name)
         while parent := posixpath.dirname(parent):

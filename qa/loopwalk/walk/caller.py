@@ -1,35 +1,35 @@
 """Calling the engine on a world. Equal calls on the same world are made once."""
 
+import json
 import os
-import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 import attrs
 
+from loopwalk.errors import HarnessError
 from loopwalk.model.commands import Command, Exits
-from loopwalk.model.result import WORKSPACE, RunResult
+from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
-from loopwalk.process import Child
+from loopwalk.process.keeper import Order
+from loopwalk.process.kept import run_kept
 from loopwalk.target.engine import FOLDERS, Engine
 from loopwalk.target.grammar import Grammar, Match
+from loopwalk.walk.agent import resolved
 from loopwalk.walk.changes import changes_between, supplied
 from loopwalk.walk.classify import MAX_OUTPUT_BYTES, Printed, Roots, classify
 from loopwalk.walk.layout import Layout
 from loopwalk.walk.pool import Pool
 from loopwalk.walk.sharing import Memo, Meter, Stopped
-from loopwalk.walk.workspace import Workspace
-from loopwalk.walk.world import World, name_of, path_of
+from loopwalk.walk.world import World, path_of
 
 T = TypeVar("T")
 Argv = tuple[str, ...]
 Env = Mapping[str, str]
 
-_REMEMBERED = 20_000
-_POLL_SECONDS = 0.0002
+_REMEMBERED_BYTES = 256 * 2**20
 _NO_ENV: Env = {}
 
 
@@ -55,7 +55,7 @@ class Caller:
     def of(
         cls, engine: Engine, mutations: Mapping[str, Mutation], pool: Pool, *, share: bool = True
     ) -> "Caller":
-        spec, memo = engine.spec, Memo(_REMEMBERED if share else 0)
+        spec, memo = engine.spec, Memo(_REMEMBERED_BYTES if share else 0)
         return cls(engine, mutations, pool, Grammar(spec), Layout(spec), Meter(), World.empty(), memo)
 
     @property
@@ -67,15 +67,16 @@ class Caller:
         return attrs.evolve(self, attempt=(*self._attempt, attempt))
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        return self._memo.get(key, make)[0]
+        return self._memo.get(key, make, _weight)[0]
 
     def call(self, world: World, argv: Argv, env: Env = _NO_ENV) -> Outcome:
         """A read is shared by worlds with the same files; any other call by walks with the same past."""
         match = self.grammar.match(argv)
         reads = match.effect == "read"
         key = (world.state if reads else world, argv, tuple(env.items()), self._attempt)
-        outcome, known = self._memo.get(key, lambda: self._call(world, argv, env, match))
-        self.meter.shared += known
+        outcome, known = self._memo.get(key, lambda: self._call(world, argv, env, match), _weight)
+        if known:
+            self.meter.share()
         return outcome._replace(world=world) if reads and outcome.world.state is world.state else outcome
 
     def _call(self, world: World, argv: Argv, env: Env, match: Match) -> Outcome:
@@ -117,88 +118,69 @@ class Caller:
 
     def kill(self, world: World, argv: Argv, env: Env, watched: Sequence[str]) -> World | None:
         """SIGKILL a call as soon as one of `watched` changes. None if it ended first."""
-        with self.pool.holding(world) as workspace:
-            paths = [f"{workspace.root}/{path_of(name)}" for name in watched]
-            before = list(map(_signature, paths))
-            self.meter.spend(1)
-            try:
-                with self._started(workspace, argv, env, engine=True) as (child, _):
-                    deadline = time.monotonic() + self.spec.timeout
-                    while (
-                        child.running()
-                        and list(map(_signature, paths)) == before
-                        and time.monotonic() < deadline
-                    ):
-                        time.sleep(_POLL_SECONDS)
-                    child.kill()
-                    killed = child.wait(self.spec.timeout).code < 0
-            finally:
-                after = workspace.snapshot(world)
-            return after if killed else None
+        [printed], after = self._run(world, [argv], env, kill_on=watched)
+        return after if printed.ended.code < 0 else None
 
     def _run(
-        self, world: World, argvs: Sequence[Argv], env: Env, *, engine: bool = True
+        self,
+        world: World,
+        argvs: Sequence[Argv],
+        env: Env,
+        *,
+        engine: bool = True,
+        kill_on: Sequence[str] | None = None,
     ) -> tuple[list[Printed], World]:
-        with self.pool.holding(world) as workspace:
+        with self.pool.holding(world, len(argvs)) as workspace:
             self.meter.spend(len(argvs) if engine else 0)
-            stand_ins = self.engine.stand_ins(workspace.root)
+            root, stand_ins = workspace.root, self.engine.stand_ins(workspace.root)
+            launch = self.engine.launch(root) if engine else []
+            order = Order(
+                [[*launch, *(_real(word, stand_ins) for word in argv)] for argv in argvs],
+                root / FOLDERS["project"],
+                self.engine.environment(root) | {name: _real(text, stand_ins) for name, text in env.items()},
+                self.spec.timeout,
+                MAX_OUTPUT_BYTES,
+                self.pool.spool,
+                None if kill_on is None else [f"{root}/{path_of(name)}" for name in kill_on],
+            )
             try:
-                with ExitStack() as stack:
-                    started = [
-                        stack.enter_context(self._started(workspace, one, env, engine=engine))
-                        for one in argvs
-                    ]
-                    printed = [
-                        Printed(
-                            argv, child.wait(self.spec.timeout, MAX_OUTPUT_BYTES), *_read(streams, stand_ins)
-                        )
-                        for argv, (child, streams) in zip(argvs, started, strict=True)
-                    ]
+                finished = run_kept(order, lambda: self.meter.interrupted)
+                for one in finished:
+                    self.pool.measured(one.peak_memory)
+                    self.pool.check_disk(one.stdout + one.stderr)
             finally:
                 after = workspace.snapshot(world)
-        if self.meter.interrupted:
-            raise Stopped  # the child may have died of our own interrupt
-        return printed, after
-
-    @contextmanager
-    def _started(
-        self, workspace: Workspace, argv: Argv, env: Env, *, engine: bool
-    ) -> Iterator[tuple[Child, Sequence[IO[bytes]]]]:
-        root = workspace.root
-
-        def real(text: str) -> str:
-            for folder, stand_in in self.engine.stand_ins(root).items():
-                text = text.replace(stand_in, folder)
-            return text
-
-        words = [*(self.engine.launch(root) if engine else ()), *map(real, argv)]
-        environment = self.engine.environment(root) | {name: real(value) for name, value in env.items()}
-        with (
-            TemporaryFile() as out,
-            TemporaryFile() as err,
-            Child(words, cwd=root / FOLDERS["project"], env=environment, stdout=out, stderr=err) as child,
-        ):
-            yield child, (out, err)
+                if self.meter.interrupted:
+                    raise Stopped  # the child may have died of our own interrupt
+        return [
+            Printed(argv, one.ended, _portable(one.stdout, stand_ins), _portable(one.stderr, stand_ins))
+            for argv, one in zip(argvs, finished, strict=True)
+        ], after
 
 
-def _read(streams: Sequence[IO[bytes]], stand_ins: Mapping[str, str]) -> Iterator[bytes]:
-    for stream in streams:
-        stream.seek(0)
-        size = os.fstat(stream.fileno()).st_size
-        printed = stream.read(size if size <= MAX_OUTPUT_BYTES else 4096)
-        for real, stand_in in stand_ins.items():
-            printed = printed.replace(os.fsencode(real), stand_in.encode())
-        yield printed
+def _real(text: str, stand_ins: Mapping[str, str]) -> str:
+    for real, stand_in in stand_ins.items():
+        text = text.replace(stand_in, real)
+    return text
+
+
+def _portable(printed: bytes, stand_ins: Mapping[str, str]) -> bytes:
+    for real, stand_in in stand_ins.items() if printed else ():
+        for spelling in dict.fromkeys((real, json.dumps(real)[1:-1])):
+            printed = printed.replace(os.fsencode(spelling), stand_in.encode())
+    return printed
 
 
 def _pointed(world: World, path: str) -> bytes | None:
-    entry = world.entries.get(name_of(path.removeprefix(f"{WORKSPACE}/")) if path.startswith("/") else path)
-    return entry.content if entry and entry.kind == "file" else None
+    with suppress(HarnessError):
+        entry = world.entries.get(resolved(world, path))
+        return entry.content if entry and entry.kind == "file" else None
+    return None
 
 
-def _signature(path: str) -> tuple[int, int, int] | None:
-    try:
-        facts = os.lstat(path)
-    except OSError:
-        return None
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns
+def _weight(value: object) -> int:
+    """Roughly the bytes that remembering it keeps in use."""
+    if isinstance(value, Outcome):
+        written = sum(change.after.size for change in value.result.changes if change.after)
+        return 8 * len(value.roots["text"]) + written + _weight(value.world)
+    return 4096 + (32 * len(value.entries) if isinstance(value, World) else 0)

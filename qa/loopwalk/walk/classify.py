@@ -102,7 +102,11 @@ class _Answer:
         content = read_file(stdout.removeprefix(pointer).decode("utf-8", "replace").strip())
         if content is None:
             self.malformed = "it points to a file that is not in the workspace"
-        return stdout if content is None else content
+        elif len(content) > MAX_OUTPUT_BYTES:
+            self.malformed = f"it points to a file of more than {MAX_OUTPUT_BYTES >> 20} MiB"
+        else:
+            return content
+        return stdout
 
     def _decoded(self, stdout: bytes) -> str:
         try:
@@ -133,7 +137,8 @@ class _Answer:
 
     def _envelope(self, envelope: Envelope) -> Any:
         text = (self.stdout if envelope.stream == "stdout" else self.stderr).strip()
-        for candidate in dict.fromkeys((text, text.rpartition("\n")[2])) if text else ():
+        # Warnings may come first, so it may start on the last line, or on the last that opens an object.
+        for candidate in (text, text.rpartition("\n")[2], text[text.rfind("\n{") + 1 :]):
             with suppress(ValueError):
                 found = select(envelope.select, {"$": strict_json(candidate)})
                 if isinstance(found, dict) and all(key in found for key in envelope.required):

@@ -22,12 +22,10 @@ def strict_json(text: str) -> Any:
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
-    for _ in range(MAX_DEPTH):
-        nested = (
-            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
-        )
-        if not (level := [inner for one in nested for inner in one]):
+    for _ in range(MAX_DEPTH + 1):
+        if not (nested := [one for one in level if isinstance(one, dict | list)]):
             return value
+        level = [inner for one in nested for inner in (one.values() if isinstance(one, dict) else one)]
     raise ValueError(_TOO_DEEP)
 
 

@@ -1,73 +1,122 @@
 """The workspaces of one run. Holding one is the permission to start the engine."""
 
+import fcntl
+import os
+import re
 import resource
-import sys
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwalk.errors import HarnessError
+from loopwalk.process.child import RSS_UNIT
+from loopwalk.process.kept import KEEPER_MEMORY
 from loopwalk.target.engine import Engine
-from loopwalk.walk.workspace import Workspace, remove_tree
+from loopwalk.walk.workspace import MAX_WORLD_BYTES, Workspace, remove_tree
 from loopwalk.walk.world import World
 
 DEFAULT_MEMORY = 4 * 2**30
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_PREFIX = "loopwalk-run-"
+_CLAIMED = "claimed"  # a file that is made once the folder is locked
+_LOW_DISK_BYTES = 2**20
 
 
 class Pool:
     def __init__(self, engine: Engine, jobs: int, memory: int = DEFAULT_MEMORY) -> None:
         self._engine, self._jobs, self._memory = engine, jobs, memory
-        self._folder = private_folder(engine, "loopwalk-")
+        self._folder = private_folder(engine, _PREFIX)
+        self._claim: int | None = _claim(self._folder)
+        self.spool = self._folder.parent
         self._free: list[Workspace] = []
-        self._busy = self._made = 0
-        self._measured = False
+        self._busy = self._made = self._processes = self._largest = 0
         self._changed = threading.Condition()
+        _remove_abandoned(self.spool)
 
     @contextmanager
-    def holding(self, world: World) -> Iterator[Workspace]:
+    def holding(self, world: World, processes: int = 1) -> Iterator[Workspace]:
+        """`processes` is how many will run in it at once."""
         with self._changed:
-            while self._busy >= self._allowed() or not (workspace := self._take(world)):
+            while not (self._has_room(processes) and (workspace := self._take(world))):
                 self._changed.wait()
-            self._busy += 1
+            self._busy, self._processes = self._busy + 1, self._processes + processes
         try:
             workspace.restore(world)
             yield workspace
         finally:
             with self._changed:
                 self._free.append(workspace)
-                self._busy -= 1
-                self._measured = True
+                self._busy, self._processes = self._busy - 1, self._processes - processes
                 self._changed.notify_all()
 
-    def _allowed(self) -> int:
-        """Fewer at once when the largest child so far would not fit the budget. The first runs alone."""
-        if not self._measured:
-            return 1
-        own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
-        child = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * _RSS_UNIT
-        return max(1, min(self._jobs, (self._memory - own) // max(child, 1)))
+    def measured(self, peak_memory: int) -> None:
+        with self._changed:
+            self._largest = max(self._largest, peak_memory + KEEPER_MEMORY)
+
+    def _has_room(self, processes: int) -> bool:
+        """Each call is taken to be as large as the largest so far. The first runs alone."""
+        if not self._busy:
+            return True
+        own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
+        needed = own + (self._processes + processes) * self._largest
+        return self._largest > 0 and self._busy < self._jobs and needed <= self._memory
 
     def _take(self, world: World) -> Workspace | None:
-        if fitting := [one for one in self._free if world.pinned in (None, one.root)]:
+        # A world that was pinned by an earlier pool has lost its place, and any will do.
+        pinned = world.pinned if world.pinned and world.pinned.parent == self._folder else None
+        if fitting := [one for one in self._free if pinned in (None, one.root)]:
             chosen = next((one for one in fitting if one.holds is world.entries), fitting[-1])
             self._free.remove(chosen)
             return chosen
-        if world.pinned:
+        if pinned:
             return None
         self._made += 1
         root = self._folder / f"w{self._made:03}"
         return Workspace(root, self._engine.stand_ins(root), relocatable=self._engine.spec.state.relocatable)
 
+    def check_disk(self, complaint: bytes) -> None:
+        """What an engine does on a full disk is not its fault. `complaint` is what it printed."""
+        blames_disk = b"No space left on device" in complaint or b"ENOSPC" in complaint
+        if shutil.disk_usage(self.spool).free < (MAX_WORLD_BYTES if blames_disk else _LOW_DISK_BYTES):
+            raise HarnessError(
+                f"the disk that holds {self.spool} is full. Make room, or set TMPDIR elsewhere."
+            )
+
     def close(self) -> None:
         remove_tree(self._folder)
+        if self._claim is not None:
+            os.close(self._claim)
+            self._claim = None
+
+
+def _claim(folder: Path) -> int:
+    """The lock lasts as long as this process, however it ends."""
+    handle = os.open(folder, os.O_RDONLY)
+    with suppress(OSError):
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        (folder / _CLAIMED).touch()
+    return handle
+
+
+def _remove_abandoned(base: Path) -> None:
+    """A run that was killed outright leaves its workspaces to the next."""
+    for folder in base.glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            (folder / _CLAIMED).stat()
+            handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.fstat(handle).st_uid == os.getuid():
+                    remove_tree(folder)
+            finally:
+                os.close(handle)
 
 
 def private_folder(engine: Engine, prefix: str) -> Path:
     """A new temporary folder with no project above it."""
-    base = Path(tempfile.gettempdir()).resolve()
+    base = _temporary_base()
     for marker in (folder / name for name in engine.spec.state.markers for folder in (base, *base.parents)):
         if marker.exists():
             raise HarnessError(
@@ -79,3 +128,10 @@ def private_folder(engine: Engine, prefix: str) -> Path:
         raise HarnessError(
             f"cannot make a workspace in {base}: {error.strerror}. Set TMPDIR elsewhere."
         ) from None
+
+
+def _temporary_base() -> Path:
+    """An engine may escape spaces and accents in a path, and then no stand-in could replace it."""
+    choices = [Path(one).resolve() for one in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
+    plain = (one for one in choices if re.fullmatch(r"[\w./-]+", str(one), re.ASCII))
+    return next((one for one in plain if os.access(one, os.W_OK | os.X_OK)), choices[0])

@@ -33,26 +33,50 @@ class Meter:
                 raise Stopped
             self.calls += calls
 
+    def share(self) -> None:
+        with self._lock:
+            self.shared += 1
+
 
 class Memo:
+    """Forgets what was used longest ago, once the weights add up to more than `size`."""
+
     def __init__(self, size: int) -> None:
         self._size = size
-        self._futures: OrderedDict[Hashable, Future[Any]] = OrderedDict()
+        self._futures: dict[Hashable, Future[Any]] = {}
+        self._weights: OrderedDict[Hashable, int] = OrderedDict()  # of the values that are made
+        self._total = 0
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> tuple[T, bool]:
+    def get(
+        self, key: Hashable, make: Callable[[], T], weigh: Callable[[T], int] = lambda _: 1
+    ) -> tuple[T, bool]:
         """The value, and whether it was known. A second asker waits for the first."""
+        if not self._size:
+            return make(), False
         mine: Future[Any] = Future()
         with self._lock:
             future = self._futures.setdefault(key, mine)
-            self._futures.move_to_end(key)
-            if len(self._futures) > self._size:
-                self._futures.popitem(last=False)
-        if future is mine:
-            try:
-                future.set_result(make())
-            except BaseException as error:
-                with self._lock:
-                    self._futures.pop(key, None)
-                future.set_exception(error)
-        return future.result(), future is not mine
+            if key in self._weights:
+                self._weights.move_to_end(key)
+        if future is not mine:
+            return future.result(), True
+        try:
+            value = make()
+        except BaseException as error:
+            with self._lock:
+                del self._futures[key]
+            mine.set_exception(error)
+            raise
+        mine.set_result(value)
+        self._keep(key, weigh(value))
+        return value, False
+
+    def _keep(self, key: Hashable, weight: int) -> None:
+        with self._lock:
+            self._weights[key] = weight
+            self._total += weight
+            while self._total > self._size:
+                oldest, freed = self._weights.popitem(last=False)
+                self._total -= freed
+                del self._futures[oldest]

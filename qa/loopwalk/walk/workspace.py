@@ -1,7 +1,6 @@
 """A folder on disk that can be made to hold any world, and read back as one."""
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,8 @@ MAX_WORLD_BYTES = 512 * 2**20
 MAX_ENTRIES = 200_000
 # A file may change again within one tick of the clock and keep its times, so a fresh one is read again.
 _RACY_NS = 20_000_000
+_SECOND_NS = 10**9
+_LONG_PATH = 700
 
 _Signature = tuple[int, int, int, int]
 
@@ -37,9 +38,11 @@ class Workspace:
             self._restore(world.entries)
         except OSError as error:
             self._reset()
-            raise HarnessError(
-                f"cannot write the workspace in {self.root.parent}: {error.strerror}"
-            ) from None
+            where = self.root.parent
+            raise HarnessError(f"cannot write the workspace in {where}: {error.strerror}") from None
+        except BaseException:
+            self._reset()
+            raise
         self.holds = world.entries
 
     def _restore(self, wanted: Mapping[str, Entry]) -> None:
@@ -59,6 +62,7 @@ class Workspace:
                 (os.rmdir if old.kind == "folder" else os.unlink)(self._path(name))
         for name in names:
             if new := wanted.get(name):
+                _check_parent(wanted, name)
                 self._create(self._path(name), new)
         for name in sorted({*names, *folders, *locked}, key=path_of, reverse=True):
             if (entry := wanted.get(name)) and entry.kind == "folder":
@@ -66,7 +70,7 @@ class Workspace:
 
     def _create(self, path: str, entry: Entry) -> None:
         if entry.kind == "folder":
-            os.makedirs(path, exist_ok=True)
+            os.makedirs(path, 0o700, exist_ok=True)
             return
         content = entry.content
         for real, stand_in in self._stand_ins:
@@ -86,6 +90,7 @@ class Workspace:
             if self.root.is_symlink() or not self.root.is_dir():
                 self._reset()
                 self.root.mkdir(parents=True)
+            self.root.chmod(0o700)
             self.holds = entries = dict(self._scan())
         except (OSError, HarnessError) as error:
             self._reset()
@@ -93,8 +98,8 @@ class Workspace:
         if entries == before.entries:
             self.holds = before.entries
             return before
-        if broken := [name for name in ROOTS if name not in entries or entries[name].kind != "folder"]:
-            # The engine removed a root. The next call still needs somewhere to start.
+        # The engine may have removed or locked a root. The next call still needs somewhere to start.
+        if broken := [name for name in ROOTS if not _usable(entries.get(name))]:
             entries = entries | {name: World.empty().entries[name] for name in broken}
         after = before.with_entries(entries)
         if not (changed := [new for _, _, new in before.differences(after)]):
@@ -111,7 +116,7 @@ class Workspace:
                     children = list(listing)
                 for child in children:
                     name, facts = name_of(folder + child.name), child.stat(follow_symlinks=False)
-                    size, count = size + facts.st_size, count + 1
+                    size, count = size + (facts.st_size if stat.S_ISREG(facts.st_mode) else 0), count + 1
                     _check_limits(name, facts.st_size, size, count)
                     if stat.S_ISDIR(facts.st_mode):
                         pending.append(f"{folder}{child.name}/")
@@ -137,7 +142,8 @@ class Workspace:
             entry = Entry("file", mode, facts.st_mtime_ns, self._portable(_read(path, mode)))
         else:
             entry = Entry("special", mode, facts.st_mtime_ns)
-        if now - facts.st_ctime_ns > _RACY_NS:
+        whole_seconds = facts.st_ctime_ns % _SECOND_NS == 0  # all that some file systems keep
+        if now - facts.st_ctime_ns > (2 * _SECOND_NS if whole_seconds else _RACY_NS):
             self._signatures[name] = signature
         return known if known and known == entry else entry
 
@@ -152,6 +158,18 @@ class Workspace:
     def _reset(self) -> None:
         remove_tree(self.root)
         self.holds, self._signatures = {}, {}
+
+
+def _usable(root: Entry | None) -> bool:
+    return root is not None and root.kind == "folder" and root.mode & 0o500 == 0o500
+
+
+def _check_parent(entries: Mapping[str, Entry], name: str) -> None:
+    """Whoever made the world, nothing is written through a link or above the workspace."""
+    folder = os.path.dirname(path_of(name))
+    parent = entries.get(name_of(folder))
+    if ".." in path_of(name).split("/") or (folder and not (parent and parent.kind == "folder")):
+        raise HarnessError(f"cannot write {name}: it is not in a folder of the workspace")
 
 
 def _set_facts(path: str, entry: Entry) -> None:
@@ -179,14 +197,32 @@ def _check_limits(name: str, file_size: int, size: int, count: int) -> None:
 
 
 def remove_tree(root: Path) -> None:
-    """Also when an engine has locked folders in it."""
-    if root.is_symlink() or root.is_file():
-        root.unlink()
+    """Also when an engine has locked folders in it, or nested them deeper than a path can reach."""
+    if os.path.islink(root) or not os.path.isdir(root):
+        with suppress(OSError):
+            root.unlink()
         return
-    shutil.rmtree(root, ignore_errors=True)
-    for folder, inner, _ in os.walk(root):
-        for name in inner:
-            if not os.path.islink(path := os.path.join(folder, name)):
+    folders = [str(root)]
+    for folder in folders:
+        with suppress(OSError):
+            os.chmod(folder, 0o700)
+            with os.scandir(folder) as listing:
+                children = list(listing)
+            for child in children:
                 with suppress(OSError):
-                    os.chmod(path, 0o700)
-    shutil.rmtree(root, ignore_errors=True)
+                    if child.is_dir(follow_symlinks=False):
+                        folders.append(_within_reach(child.path, root))
+                    else:
+                        os.unlink(child.path)
+    for folder in reversed(folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def _within_reach(folder: str, root: Path) -> str:
+    if len(os.fsencode(folder)) < _LONG_PATH:
+        return folder
+    nearer = f"{root}/{os.urandom(8).hex()}"
+    os.chmod(folder, 0o700)
+    os.rename(folder, nearer)
+    return nearer

@@ -1,0 +1,143 @@
+"""The small process that stands between loopwalk and an engine, and fills one order at a time.
+
+It adopts every orphan below it, and so knows whose they are, whatever they did to their session
+and environment. When its socket closes, even because loopwalk was killed outright, it ends them all.
+"""
+
+import fcntl
+import os
+import pickle
+import resource
+import signal
+import socket
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from loopwalk.errors import HarnessError
+from loopwalk.process import strays
+from loopwalk.process.child import Child, Ended, readable
+
+MAX_WRITTEN_BYTES = 2**30  # in one file; the kernel stops a child there
+_SAMPLE_BYTES = 4096
+_POLL_SECONDS = 0.0002
+
+
+class Order(NamedTuple):
+    argvs: Sequence[Sequence[str]]  # all are started at once
+    cwd: Path
+    env: dict[str, str]
+    timeout: float
+    max_output: int
+    spool: Path  # a folder for their output
+    kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
+
+
+class Finished(NamedTuple):
+    ended: Ended
+    stdout: bytes  # only the start, if it overflowed
+    stderr: bytes
+    peak_memory: int
+
+
+def serve() -> None:
+    """Each reply is what finished or why nothing could, then the CPU time of the children and of this."""
+    channel = socket.socket(fileno=0)
+
+    def hang_up(*_: object) -> None:
+        with suppress(OSError):
+            channel.shutdown(socket.SHUT_RD)
+
+    # A handler also keeps children from inheriting a signal that loopwalk's own parent had ignored.
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, hang_up)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.umask(0o022)
+    _lower(resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES)
+    _lower(resource.RLIMIT_CORE, 0)
+    strays.adopt_orphans()
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as orders:
+        while True:
+            order, before = pickle.load(orders), _cpu()
+            answer = _answer(order)
+            spent = [now - then for now, then in zip(_cpu(), before, strict=True)]
+            channel.sendall(pickle.dumps((answer, *spent)))
+
+
+def _lower(limit: int, to: int) -> None:
+    soft, hard = resource.getrlimit(limit)
+    if soft == resource.RLIM_INFINITY or soft > to:
+        resource.setrlimit(limit, (to, hard))
+
+
+def _cpu() -> tuple[float, float]:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime, time.process_time()
+
+
+def _answer(order: Order) -> list[Finished] | HarnessError:
+    try:
+        return _fill(order)
+    except HarnessError as error:
+        return error
+    except OSError as error:
+        return HarnessError(f"cannot keep output in {order.spool}: {error.strerror}")
+
+
+def _fill(order: Order) -> list[Finished]:
+    # Our own mark goes along, so that loopwalk can still find them if one kills this process.
+    env = {**order.env, strays.MARK: os.environ[strays.MARK].rpartition(",")[2]}
+    untouched = _signatures(order.kill_on or ())
+    with ExitStack() as stack:
+        spools = [[stack.enter_context(_spool(order.spool)) for _ in range(2)] for _ in order.argvs]
+        children = [
+            stack.enter_context(Child(argv, cwd=order.cwd, env=env, stdout=out, stderr=err))
+            for argv, (out, err) in zip(order.argvs, spools, strict=True)
+        ]
+
+        def watch() -> None:
+            abandoned = readable(0, 0)  # nothing is sent during an order, so this is the end of the stream
+            for child in children:
+                if abandoned or child.printed_over(order.max_output):
+                    child.kill()
+            if abandoned:
+                raise EOFError
+
+        if order.kill_on is not None:
+            deadline = time.monotonic() + order.timeout
+            while children[0].running() and _signatures(order.kill_on) == untouched:
+                if time.monotonic() > deadline:
+                    break
+                watch()
+                time.sleep(_POLL_SECONDS)
+            children[0].kill()
+        endings = [child.wait(order.timeout, order.max_output, watch) for child in children]
+        return [
+            Finished(ended, _read(out, order.max_output), _read(err, order.max_output), child.peak_memory)
+            for ended, (out, err), child in zip(endings, spools, children, strict=True)
+        ]
+
+
+@contextmanager
+def _spool(folder: Path) -> Iterator[IO[bytes]]:
+    with TemporaryFile(dir=folder, buffering=0) as stream:
+        # A script may also write by way of /dev/stderr, with an offset of its own.
+        fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
+        yield stream
+
+
+def _read(stream: IO[bytes], limit: int) -> bytes:
+    size = os.fstat(stream.fileno()).st_size
+    return os.pread(stream.fileno(), size if size <= limit else min(limit, _SAMPLE_BYTES), 0)
+
+
+def _signatures(paths: Sequence[str]) -> dict[str, tuple[int, int, int]]:
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            facts = os.lstat(path)
+            found[path] = (facts.st_ino, facts.st_size, facts.st_mtime_ns)
+    return found

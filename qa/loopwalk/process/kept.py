@@ -1,0 +1,103 @@
+"""Running programs that cannot be trusted to end, under keepers that are started once and reused."""
+
+import atexit
+import os
+import pickle
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from loopwalk.errors import HarnessError
+from loopwalk.process.child import Child, readable
+from loopwalk.process.keeper import Finished, Order
+
+KEEPER_MEMORY = 16 * 2**20
+_SLACK_SECONDS = 30
+# With no `site` and our own path, it starts quickly and runs this very copy of loopwalk.
+_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from loopwalk.process.keeper import serve; serve()"
+_idle: list["_Keeper"] = []
+_cpu = [0.0, 0.0]
+_counting = threading.Lock()
+
+
+def run_kept(order: Order, cancelled: Callable[[], bool] = lambda: False) -> list[Finished]:
+    """Whichever way this returns or raises, nothing that the order started is still running."""
+    keeper = _borrow()
+    try:
+        answer = keeper.ask(order, cancelled)
+    except BaseException:
+        keeper.close()
+        raise
+    _idle.append(keeper)
+    if isinstance(answer, HarnessError):
+        raise answer
+    return answer
+
+
+def cpu_spent() -> tuple[float, float]:
+    """Seconds so far in kept programs, and in their keepers. RUSAGE_CHILDREN has neither until the end."""
+    return _cpu[0], _cpu[1]
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        self._channel, theirs = socket.socketpair()
+        self._replies = self._channel.makefile("rb")
+        argv = [sys.executable, "-S", "-P", "-c", _SERVE, *map(os.path.abspath, sys.path)]
+        with theirs, theirs.makefile("rb") as feed, open(os.devnull, "wb") as void:
+            self.child = Child(
+                argv, cwd=Path("/"), env=os.environ, stdin=feed, stdout=void, stderr=void, grace=10
+            )
+
+    def ask(self, order: Order, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
+        answer: list[Finished] | HarnessError
+        deadline = time.monotonic() + order.timeout + _SLACK_SECONDS + len(order.argvs)
+        try:
+            self._channel.sendall(pickle.dumps(order))
+            while not readable(self._channel.fileno(), 0.1):
+                if cancelled() or time.monotonic() > deadline:
+                    raise EOFError
+            answer, children, own = pickle.load(self._replies)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise HarnessError(f"lost track of {order.argvs[0][0]}: its keeper was stopped") from None
+        with _counting:
+            _cpu[:] = _cpu[0] + children, _cpu[1] + own
+        return answer
+
+    def disconnect(self) -> None:
+        self._replies.close()
+        self._channel.close()
+
+    def close(self) -> None:
+        self.disconnect()
+        self.child.stop()
+
+
+def _borrow() -> _Keeper:
+    with suppress(IndexError):
+        while not (keeper := _idle.pop()).child.running():
+            keeper.close()
+        return keeper
+    return _Keeper()
+
+
+@atexit.register
+def _dismiss() -> None:
+    for keeper in _idle:
+        keeper.disconnect()
+    while _idle:
+        _idle.pop().close()
+
+
+def _forget() -> None:
+    global _counting
+    _counting = threading.Lock()
+    while _idle:
+        _idle.pop().disconnect()
+
+
+os.register_at_fork(after_in_child=_forget)

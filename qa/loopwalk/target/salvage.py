@@ -1,0 +1,83 @@
+"""Reading what can be read of a faulty document, so that its other faults show in the same pass."""
+
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from datetime import date, time
+from itertools import islice
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from loopwalk.errors import InputError
+from loopwalk.model.convert import Place, ShapeError, structure
+from loopwalk.model.documents import Document
+
+T = TypeVar("T")
+
+MAX_FAULTS = 50  # that are listed for one file
+MAX_NESTING = 64
+
+
+class Salvaged(NamedTuple, Generic[T]):
+    record: T
+    data: dict[str, Any]  # without the keys that were at fault
+    faults: list[str]
+    damaged: set[Place]  # the tables that lost a key; what else seems wrong there may follow from that
+
+
+def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
+    """Raises InputError when so much is wrong that further faults would only be echoes."""
+    if isinstance(version := document.data.get("format"), int) and version > format:
+        raise InputError(
+            document.fault(("format",), f"this loopwalk reads format {format}. Upgrade loopwalk.")
+        )
+    found = list(_unportable(document.data, ()))
+    if any(len(place) > MAX_NESTING for place, _ in found):
+        raise InputError(*listed(document, ((place[:4], why) for place, why in found)))
+    try:
+        record = structure(document.data, cls)
+    except ShapeError as error:
+        misshapen = {place for place, _ in error.faults}
+        found = [*error.faults, *(fault for fault in found if fault[0] not in misshapen)]
+    if not found:
+        return Salvaged(record, document.data, [], set())
+    faults, data = listed(document, found), copy.deepcopy(document.data)
+    try:
+        return _without([place for place, _ in found], data, cls, faults)
+    except (ShapeError, LookupError):
+        raise InputError(*faults) from None
+
+
+def _without(places: list[Place], data: dict[str, Any], cls: type[T], faults: list[str]) -> Salvaged[T]:
+    damaged = set()
+    for place in places:
+        while isinstance(place[-1], int):  # without one item, a list would shift
+            place = place[:-1]
+        table: Any = data
+        for part in place[:-1]:
+            table = table[part]
+        lost = table.pop(place[-1], None)
+        if len(place) <= 2 and isinstance(lost, dict | list):
+            raise LookupError("it may have declared names that others use")
+        damaged.add(place[:-1])
+    return Salvaged(structure(data, cls), data, faults, damaged)
+
+
+def listed(document: Document, faults: Iterable[tuple[Place, str]]) -> list[str]:
+    remaining = iter(faults)
+    lines = [document.fault(place, message) for place, message in islice(remaining, MAX_FAULTS)]
+    return [*lines, and_more(document)] if next(remaining, None) else lines
+
+
+def and_more(document: Document) -> str:
+    return f"{document.path}: more faults follow. Mend these {MAX_FAULTS} first."
+
+
+def _unportable(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
+    """TOML has values that no JSON answer could equal, and that no report could hold."""
+    if len(place) > MAX_NESTING:
+        yield place, f"nested more than {MAX_NESTING} deep. Flatten it."
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unportable(inner, (*place, key))
+    elif isinstance(value, date | time) or (isinstance(value, float) and not math.isfinite(value)):
+        yield place, f'JSON has no such value as {value}; put it in quotes: "{value}"'
