@@ -2,8 +2,8 @@
 
     python benchmarks/recall.py CASES [ID...] [--target gsd] [--clean FILE] [--all-families]
 
-A case is a JSON file with `id`, `kind`, `affected`, `fixed`, `files` and `steps`. It counts as found when,
-on its newest affected release, a violation of the right oracle fires that is gone on the release that fixed it.
+A case is a JSON file with `id`, `kind`, `affected`, `fixed`, `files` and `steps`. It is found when a
+violation of the right oracle fires on its newest affected release, and is gone on the one that fixed it.
 """
 
 import argparse
@@ -39,7 +39,7 @@ ORACLES = {
     "routing": {"routing-validity"},
     "value": {"value-hygiene"},
 }
-# To save calls, a case gets only the families that can feed its oracle, and only if a plain run finds nothing.
+# To save calls, a case gets only the families that feed its oracle, and only if a plain run finds nothing.
 FEEDS = {
     "agreement": ("relations",),
     "collateral": ("canaries",),
@@ -73,7 +73,9 @@ def gone(run: Run, finding: Finding, fixed: Bench | None) -> bool:
     return all(again.group != finding.group for again in run_scenarios(fixed, [repro], Options()).findings)
 
 
-def found(case: dict[str, Any], benches: dict[str, Bench], arguments: argparse.Namespace) -> Iterator[Finding]:
+def found(
+    case: dict[str, Any], benches: dict[str, Bench], arguments: argparse.Namespace
+) -> Iterator[Finding]:
     bench = benches[case["affected"][-1]]
     fixed = benches[case["fixed"][0]] if case["fixed"] else None
     scenario = scenario_of(case, bench, arguments.clean)
@@ -88,7 +90,9 @@ def found(case: dict[str, Any], benches: dict[str, Bench], arguments: argparse.N
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("cases", type=Path)
     parser.add_argument("ids", nargs="*", help="only cases whose ids hold one of these")
     parser.add_argument("--target", default="gsd")

@@ -4,7 +4,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from loopwalk import ABSENT, PASS, Objection, RunResult, Scene, Verdict, Verdicts, leaves, oracle, select, show
+from loopwalk import (
+    ABSENT,
+    PASS,
+    Objection,
+    RunResult,
+    Scene,
+    Verdict,
+    Verdicts,
+    leaves,
+    oracle,
+    select,
+    show,
+)
 from loopwalk.model.comparisons import general_path
 from loopwalk.model.filters import is_number
 from loopwalk.model.relations import ValueRule

@@ -39,7 +39,7 @@ def equivalence(scene: Scene) -> Verdicts:
     ids, kinds = _what_was_mutated(scene)
     what = f"{ids} on {kinds}" if mutated else "Another spelling of an id"
     yield Objection(
-        (ids, kinds) if mutated else ("spelling", result.command),
+        (ids, kinds) if mutated else ("spelling", *_respelt_types(scene, clean.result, result)),
         f"{what} changes `{result.command}` in {where}",
         expected,
         seen,
@@ -70,6 +70,12 @@ def silent_damage(scene: Scene) -> Verdicts:
     yield Objection(
         (kinds,), title, expected, f"{contrast[2]} after {ids}", {"mutations": ids}, needs=("clean",)
     )
+
+
+def _respelt_types(scene: Scene, clean: RunResult, twin: RunResult) -> list[str]:
+    """Commands share the code that looks an id up, but a write that misses is another matter than a read."""
+    slots = [slot for slot, value in twin.args.items() if clean.args.get(slot) != value]
+    return [*(scene.spec.type_name(twin.command, slot) for slot in slots), twin.effect]
 
 
 def _what_was_mutated(scene: Scene) -> tuple[str, str]:

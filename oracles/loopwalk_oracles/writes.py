@@ -106,7 +106,7 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
     elif declined and not scene.spec.command_of(name).partial:
         why, smell = "although it refuses", not result.declared and name not in scene.spec.commands
     elif absent:
-        why = f"for a {absent.name} that does not exist"
+        why = f"for an unknown {absent.name}"
     else:
         yield from [PASS] * len(ids)
         return

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -28,3 +29,15 @@ jobs_option = click.option(
     help="Calls at once. By default, one a core.",
 )
 shard_option = click.option("--shard", metavar="I/N", callback=_shard, help="Do one part of N; see `merge`.")
+
+
+def duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    """In seconds."""
+    if text is None:
+        return None
+    found = re.fullmatch(r"(?:([0-9.]+)h)? ?(?:([0-9.]+)m(?:in)?)? ?(?:([0-9.]+)s?)?", text.strip().lower())
+    with suppress(ValueError):
+        parts = zip(found.groups() if found else (), (3600, 60, 1), strict=False)
+        if 0 < (seconds := sum(float(number or 0) * unit for number, unit in parts)) < 1e7:
+            return seconds
+    raise click.BadParameter("write it like 90s, 10m or 1h30m")

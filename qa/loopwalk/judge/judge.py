@@ -58,9 +58,11 @@ class Judge:
                 length += record.needed_later
         return judgement
 
-    def latest(self, steps: Sequence[StepRecord], count: int = 1) -> list[Finding]:
-        """What the oracles say of the last `count` steps."""
-        judgement = self.blank()
+    def latest(
+        self, steps: Sequence[StepRecord], count: int = 1, total: Judgement | None = None
+    ) -> list[Finding]:
+        """What the oracles say of the last `count` steps. Their checks and doubts are added to `total`."""
+        judgement = Judgement(total.tallies, [], total.doubts) if total else self.blank()
         for index in range(len(steps) - count, len(steps)):
             self._step(judgement, steps, index, _Spot("", index))
         return judgement.findings

@@ -149,6 +149,7 @@ def _record_reader(cls: Any) -> Hook:
 
 
 def _record_writer(cls: Any) -> Callable[[Any], Any]:
+    attrs.resolve_types(cls)
     overrides: Any = {
         field.name: override(rename=key_of(field), omit_if_default=field.metadata.get("sparse", False))
         for field in attrs.fields(cls)

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import tomllib
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +25,7 @@ _TOML_LINE = re.compile(
 _TYPING_SLIPS = {"“”‘’": "curly quotes; use straight ones", "\u00a0": "a no-break space; use a plain one"}
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Document:
     path: Path
     text: str
@@ -47,6 +48,15 @@ class Document:
     def _line_of(self, place: Place) -> int | None:
         """The TOML line that declares the longest leading part of `place`."""
         best: tuple[int, int | None] = (0, None)
+        for here, number in self._declarations:
+            depth = min(len(here), len(place))
+            if depth > best[0] and here[:depth] == place[:depth]:
+                best = (depth, number)
+        return best[1]
+
+    @cached_property
+    def _declarations(self) -> list[tuple[Place, int]]:
+        declared = []
         table: Place = ()
         counts: dict[Place, int] = {}
         for number, line in enumerate(self.text.split("\n"), 1):
@@ -62,11 +72,8 @@ class Document:
                 if found["open"] == "[[":
                     counts[table] = counts.get(table, -1) + 1
                     table = (*table, counts[table])
-            here = table if found["table"] else (*table, *keys)
-            depth = min(len(here), len(place))
-            if here[:depth] == place[:depth] and depth > best[0]:
-                best = (depth, number)
-        return best[1]
+            declared.append((table if found["table"] else (*table, *keys), number))
+        return declared
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:

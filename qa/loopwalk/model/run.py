@@ -60,6 +60,7 @@ class Exploration:
     corpus: int  # walks kept for the next run
     never_succeeded: tuple[str, ...]
     curve: dict[str, int]  # for each group, the calls made when it was first met
+    reached: tuple[str, ...] = optional(())  # what `covered` counts
 
 
 @attrs.frozen

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import resource
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from loopwalk.judge.judge import Judge
 from loopwalk.judge.plugins import Extension, Plugins, load_plugins
 from loopwalk.model.convert import unstructure
 from loopwalk.model.run import Provenance, Totals
+from loopwalk.process.kept import cpu_spent
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
 from loopwalk.scenario.load import Loader
@@ -36,6 +36,7 @@ def all_cores() -> int:
 class Bench:
     engine: Engine
     plugins: Plugins
+    extended: bool = False  # with Python objects, which no digest covers
 
     @classmethod
     def open(
@@ -43,7 +44,8 @@ class Bench:
     ) -> "Bench":
         """`target` is a bundled name or a folder, with an optional `@release`."""
         engine = resolve_engine(load_target(target), local, lambda text: listen(Notice(text)))
-        return cls(engine, load_plugins(engine.target, engine.spec, more))
+        more = list(more)
+        return cls(engine, load_plugins(engine.target, engine.spec, more), bool(more))
 
     @cached_property
     def judge(self) -> Judge:
@@ -87,5 +89,5 @@ class Stopwatch:
 
 
 def _clocks() -> tuple[float, float, float]:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.monotonic(), children.ru_utime + children.ru_stime, time.process_time()
+    engines, keepers = cpu_spent()
+    return time.monotonic(), engines, time.process_time() + keepers

@@ -9,8 +9,8 @@ import attrs
 from loopwalk.judge.judge import settled
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.convert import ShapeError, structure, unstructure
-from loopwalk.model.finding import Finding, Severity
-from loopwalk.model.run import Run
+from loopwalk.model.result import Kind
+from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
 from loopwalk.perturb.families import FAMILIES, sites_in
 from loopwalk.perturb.site import Site
@@ -27,6 +27,8 @@ from loopwalk.walk.driver import Moment
 from loopwalk.walk.pool import DEFAULT_MEMORY
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import moments
+
+_MEMBERS_TRIED = 3
 
 
 @attrs.frozen
@@ -66,7 +68,8 @@ class Runner:
 
     def __init__(self, bench: Bench, caller: Caller, options: Options, listen: Listener = ignore) -> None:
         self._bench, self._caller, self._options, self._listen = bench, caller, options, listen
-        self._cache = ResultCache(bench.engine if options.cache and not options.keep else None)
+        reusable = options.cache and not options.keep and not bench.extended
+        self._cache = ResultCache(bench.engine if reusable else None)
 
     def run(self, scenarios: Sequence[Scenario], among: Sequence[Scenario] = ()) -> Run:
         """`among` is the whole selection, when this run is one part of it."""
@@ -133,9 +136,7 @@ class Runner:
             met |= names
         records = [future.result() for future in pending]
         records = self._perturbed(taken, records, commands, probers) if commands else records
-        if not any(
-            record.fault or any(call.kind == "timeout" for call in record.calls) for record in records
-        ):
+        if all(map(_settled_well, records)):
             self._cache.put(list(map(unstructure, records)), "steps", key)
         kept = str(keep(self._bench.engine, taken[-1].after.world)) if self._options.keep and taken else ""
         return attrs.evolve(trace, steps=tuple(records), kept=kept)
@@ -171,21 +172,33 @@ class Runner:
         ]
 
     def _reruns(self, run: Run) -> dict[str, tuple[int, ...]]:
-        def rerun(finding: Finding) -> None:
-            repro = repro_of(finding, run.history(finding))
-            self._listen(Busy("running findings again", self._caller.meter.calls))
-            if (counts := self._cache.get("rerun", repro)) is None:
-                counts = times_shown(self._caller, self._bench.judge, finding, repro)
-                self._cache.put(counts, "rerun", repro)
-            reruns[finding.group] = tuple(counts)
+        def rerun(group: Group) -> None:
+            """If the shortest example does not show again, another member may."""
+            for finding in group.findings[:_MEMBERS_TRIED]:
+                repro = repro_of(finding, run.history(finding))
+                self._listen(Busy("running findings again", self._caller.meter.calls))
+                if (counts := self._cache.get("rerun", repro)) is None:
+                    counts = times_shown(self._caller, self._bench.judge, finding, repro)
+                    self._cache.put(counts, "rerun", repro)
+                reruns[group.id] = tuple(counts)
+                if counts[0] or finding.depends_on_luck:
+                    return
 
         reruns: dict[str, tuple[int, ...]] = {}
-        examples = [group.example for group in run.groups if not self._caller.meter.interrupted]
+        failing = [
+            group for group in run.groups if group.example.fails and not self._caller.meter.interrupted
+        ]
         with suppress(KeyboardInterrupt), threads(self._caller, self._options.jobs) as executor:
-            list(
-                executor.map(
-                    rerun,
-                    (one for one in examples if one.severity is Severity.VIOLATION and not one.provoked),
-                )
-            )
+            list(executor.map(rerun, failing))
         return dict(sorted(reruns.items()))
+
+
+def _settled_well(record: StepRecord) -> bool:
+    """A fault or a timeout may be the machine's doing, so it is not kept for another run."""
+    calls = (*record.results, *(probe.result for probe in record.probes))
+    inner = (step for branch in record.branches for step in branch.steps)
+    return (
+        not record.fault
+        and all(call.kind is not Kind.TIMEOUT for call in calls)
+        and all(map(_settled_well, inner))
+    )

@@ -13,7 +13,7 @@ from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import in_project, matches
 from loopwalk.model.masks import Masker
-from loopwalk.model.selectors import fill, regex
+from loopwalk.model.selectors import fill, refine, regex
 from loopwalk.model.target import FileKind, TargetSpec
 from loopwalk.mutations.formats import FRONT_MATTER, format_of, read_data, sections
 from loopwalk.walk.world import Entry
@@ -33,6 +33,9 @@ class Layout:
         self._spec = spec
         self.masker = Masker.of(spec)
         self.twin_masker = Masker.of(spec, twins=True)
+
+    def canonical(self, command: str, slot: str, value: str) -> str:
+        return as_text(refine(self._spec.type_of(command, slot).canonical, value))
 
     def ignored(self, name: str) -> bool:
         return matches(self._spec.state.ignore, name)

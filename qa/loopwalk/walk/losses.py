@@ -1,6 +1,7 @@
 """Finding content that a write had no business with, and that is gone after it."""
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -23,6 +24,8 @@ class Losses:
         self, layout: Layout, match: Match, changed: Sequence[Difference], canaries: Sequence[Canary]
     ) -> None:
         self._layout, self._args, self._canaries = layout, match.args, canaries
+        canonical = {slot: layout.canonical(match.name, slot, value) for slot, value in match.args.items()}
+        self._spellings = [match.args, canonical]
         self._declared = match.command.owns is not None
         self._owns = match.command.owns or Region()
         self._texts = [_unix(new.text) for _, _, new in changed if new and new.text]
@@ -33,7 +36,7 @@ class Losses:
         }
 
     def of(self, name: str, old: Entry, new: Entry | None) -> tuple[Loss, ...]:
-        owned = matches([fill(glob, self._args) for glob in self._owns.files], name)
+        owned = matches([fill(glob, args) for glob in self._owns.files for args in self._spellings], name)
         # With no word from the target, a command that deletes a file is taken to mean it.
         if old.text is None or owned or self._layout.declared(name).derived or not (new or self._declared):
             return ()
@@ -56,9 +59,10 @@ class Losses:
             number = before.count("\n", 0, before.index(canary.text))
             line = Line(before.split("\n")[number], sections(name, before)[number])
             became = _nearest(line.text, fresh)
-            if in_sections(self._owns, line, self._args) or (
-                within(self._owns, line, self._args) and not became
-            ):
+            # A remark on a line may go when the whole line does, if the line may be the command's to remove.
+            removable = self._owned(line) or (not self._declared and self._names_argument(line))
+            whole_line_went = not became and "\n" not in canary.text and removable
+            if any(in_sections(self._owns, line, args) for args in self._spellings) or whole_line_went:
                 continue
             reported.add(canary.mutation)
             reflowed = "\n" in canary.text and any(
@@ -75,11 +79,18 @@ class Losses:
                 continue
             if any(canary.text in line.text or line.text.strip() in canary.text for canary in planted):
                 continue
-            if not within(self._owns, line, self._args):
+            if not self._owned(line):
                 became = _nearest(line.text, fresh)
                 yield Loss(line.text, "rewritten" if became else "dropped", became)
             elif remnant := self._remnant(line.text, fresh):
                 yield Loss(line.text, "remnant", remnant)
+
+    def _owned(self, line: Line) -> bool:
+        return any(within(self._owns, line, args) for args in self._spellings)
+
+    def _names_argument(self, line: Line) -> bool:
+        values = (re.escape(value) for args in self._spellings for value in args.values() if value)
+        return any(re.search(rf"(?<!\w){value}(?!\w)", line.text) for value in values)
 
     def _remnant(self, text: str, fresh: list[str]) -> str:
         """The tail of a line whose head was cut off, left standing as a line of its own."""

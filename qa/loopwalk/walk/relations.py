@@ -107,7 +107,7 @@ class Relations:
             # A flag that picks the state also picks the files, in a way that no glob tells.
             and not (source.file and self._match.carried)
         }
-        if len(sources) > 1:
+        if sources:
             yield from observe_quantity(self._after, name, quantity, sources, self._slots)
 
     def _counter(self, name: str, counter: Counter) -> Iterator[Observation]:

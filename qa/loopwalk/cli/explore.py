@@ -1,0 +1,64 @@
+"""loopwalk explore"""
+
+import re
+import secrets
+from pathlib import Path
+
+import click
+
+from loopwalk.cli.finish import Reports, finish, report_options
+from loopwalk.cli.options import duration, engine_option, jobs_option, shard_option
+from loopwalk.cli.progress import progress
+from loopwalk.errors import Exit, InputError
+from loopwalk.explore import Budget, explore
+from loopwalk.report.saved import FOLDER, project_root
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.settings import chosen_target, run_settings
+
+_USUAL_SECONDS = 600
+
+
+@click.command()
+@click.argument("target", required=False)
+@click.option(
+    "--time", "seconds", metavar="10m", callback=duration, help="Stop after this long, shrinking included."
+)
+@click.option(
+    "--calls", type=click.IntRange(1), help="Stop after this many engine calls, shrinking included."
+)
+@click.option("--seed", type=int, help="With --calls and one job, the same seed makes the same walks.")
+@jobs_option
+@shard_option
+@click.option(
+    "--out", type=click.Path(path_type=Path, file_okay=False), help="The folder for repros and the corpus."
+)
+@engine_option
+@report_options
+def command(
+    target: str | None,
+    seconds: float | None,
+    calls: int | None,
+    seed: int | None,
+    jobs: int,
+    shard: tuple[int, int] | None,
+    out: Path | None,
+    engine: Path | None,
+    reports: Reports,
+) -> Exit:
+    """Generate walks that nobody wrote, and shrink what breaks.
+
+    With neither --time nor --calls, it takes ten minutes.
+    """
+    if seed is None:
+        seed = 0 if shard else secrets.randbelow(10**6)  # shards must agree on the tasks that they divide
+    memory = run_settings(Path.cwd()).memory_mib * 2**20
+    budget = Budget(seconds or (None if calls else _USUAL_SECONDS), calls, seed, jobs, shard, memory)
+    with progress() as listen:
+        bench = Bench.open(chosen_target(target), engine, listen)
+        folder = out or project_root() / FOLDER / "explore" / re.sub(r"[^\w-]", "-", bench.engine.target.name)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{folder}: {error.strerror}. Give another folder with --out.") from None
+        run = explore(bench, budget, folder, listen)
+    return finish(run, bench, reports)

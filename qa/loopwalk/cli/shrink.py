@@ -1,0 +1,95 @@
+"""loopwalk shrink"""
+
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from loopwalk.cli.options import duration, engine_option
+from loopwalk.cli.progress import progress
+from loopwalk.errors import Exit, HarnessError, InputError
+from loopwalk.explore.budget import Allowance, Budget
+from loopwalk.explore.haul import Catch
+from loopwalk.explore.shrink import Shrinker
+from loopwalk.model.run import Run
+from loopwalk.model.step import ScenarioFile
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.events import Busy
+from loopwalk.runner.run import Options, Runner
+from loopwalk.runner.settings import target_near
+from loopwalk.scenario.write import scenario_text
+from loopwalk.storage import write_atomic
+from loopwalk.text import counted, one_line
+from loopwalk.walk.sharing import Stopped
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@click.option("--target", help="By default, the one that the file names or lies in, or the configured one.")
+@click.option("--finding", metavar="ID", help="A fingerprint, group or oracle, when it shows several.")
+@click.option(
+    "--out", type=click.Path(path_type=Path, dir_okay=False), help="By default, NAME.min.toml beside it."
+)
+@click.option(
+    "--time", "seconds", metavar="5m", default="5m", callback=duration, help="Stop after this long."
+)
+@click.option("--calls", type=click.IntRange(1), help="Stop after this many engine calls.")
+@engine_option
+def command(
+    file: Path,
+    target: str | None,
+    finding: str | None,
+    out: Path | None,
+    seconds: float,
+    calls: int | None,
+    engine: Path | None,
+) -> Exit:
+    """Cut a failing scenario down to the steps, lines and arguments that its finding needs.
+
+    FILE is left as it is. After Ctrl-C, the smallest so far is written.
+    """
+    with progress() as listen:
+        bench = Bench.open(target or target_near(file), engine, listen)
+        [scenario] = bench.scenarios([str(file.absolute())])
+        with bench.calling() as caller:
+            run = Runner(bench, caller, Options(jobs=1, cache=False)).run([scenario])
+            if run.interrupted:
+                raise KeyboardInterrupt
+            shrinker = Shrinker(caller, bench.judge, _chosen(run, file, finding or scenario.file.shows))
+            Allowance(Budget(seconds, calls and calls + caller.meter.calls), caller.meter)
+            status = Exit.PASSED
+            try:
+                with suppress(Stopped):
+                    for one_pass in shrinker.passes():
+                        listen(Busy(f"down to {_size(shrinker.best.repro)}", caller.meter.calls))
+                        one_pass()
+            except KeyboardInterrupt:
+                status = Exit.INTERRUPTED
+    text, suffix = scenario_text(shrinker.best.repro)
+    path = out or file.with_name(f"{file.stem}.min{suffix}")
+    write_atomic(path, text)
+    click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")
+    sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(shrinker.best.repro)}"
+    click.echo(f"{sizes}: {one_line(str(path), 999)}")
+    return status
+
+
+def _chosen(run: Run, file: Path, wanted: str | None) -> Catch:
+    findings = [one for group in run.groups for one in group.findings]
+    fitting = [
+        one
+        for one in findings
+        if wanted in (one.fingerprint, one.group, one.oracle) or (not wanted and one.fails)
+    ]
+    if fitting:
+        return Catch(fitting[0], tuple(run.history(fitting[0])))
+    if doubt := next((doubt for doubt in run.doubts if doubt.blocking), None):
+        raise HarnessError(f"{file}: it could not be walked: {doubt.message}")
+    others = ", ".join(sorted({one.oracle for one in findings}))
+    fix = f"Name one of {others} with --finding." if others else "Check the target and its release."
+    raise InputError(f"{file}: it shows no {wanted or 'violation'}, so there is nothing to shrink. {fix}")
+
+
+def _size(repro: ScenarioFile) -> str:
+    calls = sum(len(step.parallel or ()) + (step.run is not None) for step in repro.steps)
+    return f"{counted(len(repro.steps), 'step')} with {counted(calls, 'engine call')}"

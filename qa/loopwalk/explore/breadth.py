@@ -1,0 +1,122 @@
+"""The first part of an exploration: every command, value class, mutation and project shape, once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
+from random import Random
+from typing import Any
+
+import attrs
+
+from loopwalk.explore.field import Field
+from loopwalk.explore.generate import shapes
+from loopwalk.explore.trail import Trail
+from loopwalk.model.filters import as_text
+from loopwalk.model.step import Step
+from loopwalk.scenario.plan import Planned, Scenario
+from loopwalk.walk.driver import Position
+from loopwalk.walk.script import moments
+
+Task = Callable[[], object]
+
+# The first find the most for each call. The rest share their calls with the sequences.
+FIRST = ("canaries", "old-writes", "spellings", "mixed-values", "twins")
+LATER = ("values", "races", "kills", "clones", "relations", "damage", "other-twins")
+_TRIES = 4
+
+
+class Breadth:
+    def __init__(self, field: Field, seed: int) -> None:
+        self._field, self._caller, self._seed = field, field.caller, seed
+        self._empty = Trail(Position(field.caller.start))
+        self._scripts: dict[str, list[Trail]] = {}
+
+    def walk_script(self, scenario: Scenario) -> None:
+        """With no probes: its points are wanted as places to start from."""
+        trails = self._scripts.setdefault(scenario.name, [])
+        for trail in self._empty.following(moments(self._caller, scenario.steps, scenario.file.vars)):
+            trails.append(trail)
+            self._field.note(trail.history)
+
+    def settle(self, setup: Sequence[Planned]) -> None:
+        """Called once the scripts have ended, in whatever order."""
+        *_, start = self._empty, *self._empty.following(moments(self._caller, setup, {}))
+        self._empty = start
+        self._scripts = dict(sorted(self._scripts.items()))
+        trails = [trail for trails in self._scripts.values() for trail in trails if trail.sound]
+        # Only where the engine has just been called, since between two edits a project may be half written.
+        called = {trail.position.world.state: trail for trail in trails if trail.history[-1].calls}
+        self._field.scripted += called.values() or [start]
+
+    def replay(self, steps: Sequence[Step]) -> None:
+        trail = Trail(Position(self._caller.start))
+        for step in steps:
+            trail = self._field.take(trail, step) if step.probes else trail.then(self._caller, step)
+            if trail.history[-1].fault:
+                return
+        if trail.sound and not any(step.probes for step in steps):
+            self._field.novel.append(trail)
+
+    def commands(self, families: Sequence[str]) -> Iterator[Task]:
+        generator = self._field.generator
+        for family in families:
+            yield from (
+                partial(self._perturb, name, family) for name in (*generator.writes, *generator.reads)
+            )
+
+    def later(self) -> list[Task]:
+        """Awkward values get two turns in three."""
+        values, *others = ([*self.commands([family])] for family in LATER)
+        mixed = [task for turn in zip_longest(*others) for task in turn if task]
+        turns = zip_longest(values[::2], values[1::2], mixed)
+        return [task for turn in turns for task in turn if task]
+
+    def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
+        for index, (name, names) in enumerate(shapes(self._caller.spec.seeds, Random(self._seed))):
+            yield partial(self._shape, seeds[name], names, Random(f"{self._seed} shape {index}"))
+
+    def _shape(self, steps: Sequence[Planned], names: dict[str, Any], random: Random) -> None:
+        trails = list(self._empty.following(moments(self._caller, steps, names, self._empty.position)))
+        if trails and trails[-1].sound:
+            self._field.shaped.append(trails[-1])
+            if survey := self._field.generator.survey(trails[-1], random):
+                self._field.take(trails[-1], survey)
+
+    def _perturb(self, name: str, family: str) -> None:
+        if trail := self._caller.once(("site", name), lambda: self._site(name)):
+            self._field.perturb(trail, family)
+
+    def _site(self, name: str) -> Trail | None:
+        """A call of this command that works, with its usual probes."""
+        random, field, best = Random(f"{self._seed} {name}"), self._field, None
+        for trail, step in self._candidates(name, random):
+            taken = field.take(trail, attrs.evolve(step, probes=("usual", "again")))
+            if (result := taken.history[-1].result) and result.ok:
+                best = taken
+                if result.effects or name in field.generator.reads or result.effect == "dry-run":
+                    break
+        return best
+
+    def _candidates(self, name: str, random: Random) -> Iterator[tuple[Trail, Step]]:
+        scripted = [
+            trail
+            for trails in self._scripts.values()
+            for trail in trails
+            if (result := trail.history[-1].result)
+            and result.ok
+            and result.declared
+            and result.command == name
+            if trail.before_last.sound and not self._caller.grammar.match(result.argv).reshaped
+        ]
+        for trail in sorted(scripted, key=_richness)[-1:]:
+            yield trail.before_last, trail.history[-1].step
+        fullest = sorted(self._field.scripted, key=lambda trail: -len(trail.position.world.files))
+        for _ in range(_TRIES):
+            trail = random.choice(fullest[: max(3, len(fullest) // 2)])
+            if step := self._field.generator.call(trail, name, random):
+                yield trail, step
+
+
+def _richness(trail: Trail) -> tuple[int, int, int]:
+    [result] = trail.history[-1].calls
+    return len(result.effects), len(result.args), len(as_text(result.value))

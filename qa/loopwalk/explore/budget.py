@@ -1,0 +1,56 @@
+"""How much an exploration may spend, and how much of that is kept back for shrinking."""
+
+import math
+import time
+
+import attrs
+
+from loopwalk.runner.bench import all_cores
+from loopwalk.walk.pool import DEFAULT_MEMORY
+from loopwalk.walk.sharing import Meter
+
+_CALLS_TO_SHRINK_ONE = 30
+_MOST_FOR_SHRINKING = 0.22
+_SECONDS_TO_REPORT = 0.01  # as a share of the time
+
+
+@attrs.frozen
+class Budget:
+    seconds: float | None = None
+    calls: int | None = None
+    seed: int = 0
+    jobs: int = attrs.field(factory=all_cores)
+    shard: tuple[int, int] | None = None
+    memory: int = DEFAULT_MEMORY
+
+
+class Allowance:
+    """Sets the meter's limits, so that any call past them raises Stopped."""
+
+    def __init__(self, budget: Budget, meter: Meter) -> None:
+        self._meter, self._start = meter, time.monotonic()
+        self._calls = math.inf if budget.calls is None else budget.calls
+        self._seconds = math.inf if budget.seconds is None else budget.seconds * (1 - _SECONDS_TO_REPORT)
+        self.end = self._start + self._seconds
+        self.keep_back(0)
+
+    @property
+    def rate(self) -> float:
+        """Calls a second."""
+        return self._meter.calls / max(time.monotonic() - self._start, 1e-3)
+
+    @property
+    def spent(self) -> float:
+        """As a share of the whole."""
+        return max(self._meter.calls / self._calls, (time.monotonic() - self._start) / self._seconds)
+
+    @property
+    def exhausted(self) -> bool:
+        meter = self._meter
+        return meter.interrupted or meter.calls >= meter.max_calls or time.monotonic() > meter.deadline
+
+    def keep_back(self, findings: int) -> None:
+        calls = findings * _CALLS_TO_SHRINK_ONE
+        self._meter.max_calls = self._calls - min(calls, self._calls * _MOST_FOR_SHRINKING)
+        seconds = calls / max(self.rate, 1e-3) * 1.5
+        self._meter.deadline = self.end - min(seconds, self._seconds * _MOST_FOR_SHRINKING)

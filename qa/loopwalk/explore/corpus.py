@@ -1,0 +1,54 @@
+"""Walks kept from earlier explorations: plain scenario files, so a damaged one is simply passed over."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from loopwalk.errors import InputError
+from loopwalk.model.step import ScenarioFile, Step
+from loopwalk.scenario.load import Loader
+from loopwalk.scenario.write import scenario_text
+from loopwalk.storage import write_atomic
+
+MAX_WALKS = 300
+
+
+class Corpus:
+    def __init__(self, folder: Path | None, origin: object) -> None:
+        """Walks of the same `origin` are not read, so that a seeded run can be repeated."""
+        self._folder = folder
+        self._origin = _digest(repr(origin))
+
+    def _files(self) -> list[Path]:
+        """Repros first, since they are the likeliest to show something on the next release."""
+        files = [*self._folder.glob("*-*-*.toml"), *self._folder.glob("*-*-*.json")] if self._folder else []
+        return sorted(files)
+
+    def __len__(self) -> int:
+        return len(self._files())
+
+    def walks(self, loader: Loader) -> Iterator[tuple[Step, ...]]:
+        for path in self._files():
+            if f"-{self._origin}-" not in path.name:
+                with suppress(InputError):
+                    yield tuple(planned.step for planned in loader.load([path])[0].steps)
+
+    def add(self, file: ScenarioFile) -> None:
+        if self._folder:
+            text, suffix = scenario_text(file)
+            sort, digest = "repro" if file.shows else "walk", _digest(file.shows or text)
+            if not any(self._folder.glob(f"{sort}-*-{digest}.*")):
+                write_atomic(self._folder / f"{sort}-{self._origin}-{digest}{suffix}", text)
+
+    def trim(self) -> None:
+        with suppress(OSError):
+            newest = sorted(
+                self._files(), key=lambda path: (path.name.startswith("walk"), -path.stat().st_mtime_ns)
+            )
+            for path in newest[MAX_WALKS:]:
+                path.unlink()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:10]

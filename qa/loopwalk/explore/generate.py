@@ -1,0 +1,109 @@
+"""Making ordinary calls and moves from a target's declarations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+from typing import Any
+
+from loopwalk.explore.trail import Trail
+from loopwalk.model.commands import SlotType
+from loopwalk.model.selectors import slots_in
+from loopwalk.model.step import Step
+from loopwalk.model.target import Recipe
+from loopwalk.perturb.site import existing
+from loopwalk.walk.caller import Caller
+
+_ORDINARY = {
+    "text": ("Sow the beans", "Water the beds"),
+    "name": ("beans", "peas", "kale"),
+    "id": ("1", "2"),
+    "number": ("1", "2"),
+    "json": ('{"crop":"beans"}',),
+}
+
+
+class Generator:
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self._spec = caller, caller.spec
+        self.commands = [name for name, command in self._spec.commands.items() if command.generate]
+        self.writes = [
+            name for name in self.commands if self._spec.commands[name].effect not in ("read", "tidy")
+        ]
+        self.reads = [name for name in self.commands if name not in self.writes]
+        sources = {source.read for quantity in self._spec.quantities.values() for source in quantity.sources}
+        self._surveys = [name for name in self.reads if name in sources] or self.reads
+
+    def call(self, trail: Trail, name: str, random: Random, *probes: str) -> Step | None:
+        """None if the world has nothing for one of its slots."""
+        grammar, values = self._caller.grammar, {}
+        wanted = [slot for slot in grammar.slots(name, optional=True) if random.random() < 0.75]
+        for slot in (*grammar.slots(name), *wanted):
+            if choices := self._values(trail, self._spec.type_name(name, slot), random):
+                values[slot] = random.choice(choices)
+        if (argv := grammar.argv(name, values)) is None:
+            return None
+        switches = [
+            one for one in self._spec.commands[name].options if not slots_in(one) and random.random() < 0.5
+        ]
+        end = argv.index("--") if "--" in argv else len(argv)
+        argv = (*argv[:end], *" ".join(switches).split(), *argv[end:])
+        return Step(run=argv, outcome="any", probes=probes)
+
+    def survey(self, trail: Trail, random: Random) -> Step | None:
+        """A read that has every declared relation checked."""
+        with_slots = [name for name in self._surveys if self._caller.grammar.slots(name)]
+        for names in filter(None, (with_slots, self._surveys)):
+            if step := self.call(trail, random.choice(names), random, "relations"):
+                return step
+        return None
+
+    def names(self, trail: Trail, recipe: Recipe, random: Random) -> dict[str, Any] | None:
+        """Values for the templates of a move."""
+        names = {name: random.choice(choices) for name, choices in recipe.vary.items() if choices}
+        for name, kind in recipe.slots.items():
+            if not (choices := self._values(trail, kind, random)):
+                return None
+            names[name] = random.choice(choices)
+        return names
+
+    def _values(self, trail: Trail, type_name: str, random: Random) -> Sequence[str]:
+        kind = self._spec.types.get(type_name, SlotType())
+        if kind.ids is None and kind.files is None:
+            minted = [call.minted for record in trail.history for call in record.calls if call.minted]
+            return (minted if kind.kind == "id" else []) or kind.examples or _ORDINARY.get(kind.kind, ())
+        # Now and then an id from earlier in the walk, which may be gone by now.
+        used = [
+            value
+            for record in trail.history
+            for call in record.calls
+            for slot, value in call.args.items()
+            if call.ok and self._spec.type_name(call.command, slot) == type_name
+        ]
+        if used and random.random() < 0.25:
+            return used[-4:]
+        return existing(self._caller, trail.position.world, kind)
+
+
+def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each seed as it usually is, then a few variations that between them make each choice once."""
+    for name, seed in seeds.items():
+        yield name, _usual(seed)
+    varied = {name: _variations(seed, random) for name, seed in seeds.items()}
+    for index in range(max(map(len, varied.values()), default=0)):
+        yield from ((name, found[index]) for name, found in varied.items() if index < len(found))
+
+
+def _usual(seed: Recipe) -> dict[str, Any]:
+    return {key: choices[0] for key, choices in seed.vary.items() if choices}
+
+
+def _variations(seed: Recipe, random: Random) -> list[dict[str, Any]]:
+    """No more than three odd choices at once, since one oddity can hide what another would show."""
+    pending = [(key, choice) for key, choices in seed.vary.items() for choice in choices[1:]]
+    random.shuffle(pending)
+    found: list[dict[str, Any]] = []
+    for key, choice in pending:
+        room = next((one for one in found if key not in one and len(one) < 3), None)
+        if room is None:
+            found.append(room := {})
+        room[key] = choice
+    return [_usual(seed) | odd for odd in found]
