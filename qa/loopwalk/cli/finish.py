@@ -13,13 +13,22 @@ from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.errors import Exit
 from loopwalk.model.convert import ShapeError, structure
 from loopwalk.model.run import Run
-from loopwalk.report import words
-from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, ledger_body, renderers
+from loopwalk.report.comparison import comparison_outline, save_comparison
+from loopwalk.report.deliver import (
+    Outputs,
+    Renderers,
+    add_to_step_summary,
+    comparison_ledger_body,
+    comparison_renderers,
+    ledger_body,
+    renderers,
+)
 from loopwalk.report.outline import Outline, outline
 from loopwalk.report.saved import project_root, save_run, warn_on_stderr
 from loopwalk.report.terminal import Screen, show
 from loopwalk.stamp import Stamp
 from loopwalk.triage.baseline import held, unheld
+from loopwalk.triage.comparison import Comparison
 
 if TYPE_CHECKING:
     from loopwalk.ledger import Ledger
@@ -77,11 +86,24 @@ def finish_again(run: Run, target: "Target | None", reports: Reports, *, full: b
     return present(save_run(run, project_root()), reports, full=full)
 
 
+def finish_comparison(comparison: Comparison, bench: "Bench", reports: Reports) -> Exit:
+    """Its runs were held against the baseline before they were compared."""
+    return present_comparison(save_comparison(comparison, project_root()), reports)
+
+
 def present(run: Run, reports: Reports, *, full: bool = False) -> Exit:
     """Show a run as it is, write its reports and post it."""
-    written = _deliver(outline(run, full=full), renderers(run, full=full), reports, full)
-    posted = _post(run, reports)
+    said = outline(run, full=full)
+    written = _deliver(said, renderers(run, full=full), reports, full)
+    posted = _post(said, run, ledger_body(run), reports)
     return run.status or (Exit.PASSED if written and posted else Exit.INCONCLUSIVE)
+
+
+def present_comparison(comparison: Comparison, reports: Reports, *, full: bool = False) -> Exit:
+    said = comparison_outline(comparison, full=full)
+    written = _deliver(said, comparison_renderers(comparison, full=full), reports, full)
+    posted = _post(said, comparison.new, comparison_ledger_body(comparison), reports)
+    return comparison.status or (Exit.PASSED if written and posted else Exit.INCONCLUSIVE)
 
 
 def _deliver(said: Outline, made: Renderers, reports: Reports, full: bool) -> bool:
@@ -91,12 +113,13 @@ def _deliver(said: Outline, made: Renderers, reports: Reports, full: bool) -> bo
     return reports.outputs.write(made)
 
 
-def _post(run: Run, reports: Reports) -> bool:
+def _post(said: Outline, run: Run, body: dict[str, Any], reports: Reports) -> bool:
     if reports.ledger is None or run.interrupted:
         return True
     try:
         suite = structure(run.provenance.suite, Stamp)
     except ShapeError:
         suite = Stamp("unknown")
-    summary = f"{words.engine_label(run)} {run.verdict}: {words.verdict_detail(run)}"
-    return post_outcome(reports.ledger, "qa-report", "qa", summary, ledger_body(run), suite)
+    return post_outcome(
+        reports.ledger, "qa-report", "qa", f"{said.title} {said.verdict}: {said.detail}", body, suite
+    )

@@ -4,9 +4,17 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.finish import Reports, finish_again, present, report_options, target_option
+from loopwalk.cli.finish import (
+    Reports,
+    finish_again,
+    present,
+    present_comparison,
+    report_options,
+    target_option,
+)
 from loopwalk.errors import Exit, InputError
-from loopwalk.report.record import load_run
+from loopwalk.report.comparison import comparison_from
+from loopwalk.report.record import read_report, run_from
 from loopwalk.report.revisit import rejudged, target_of
 from loopwalk.report.saved import FOLDER, project_root, saved_runs
 from loopwalk.triage.baseline import unheld
@@ -25,11 +33,16 @@ def command(file: Path | None, full: bool, rejudge: bool, target: str | None, re
     """
     if target and not rejudge:
         raise click.UsageError("--target is for --rejudge.")
-    run = load_run(file or _latest())
-    if rejudge:
+    path = file or _latest()
+    data = read_report(path)
+    if data["mode"] == "compare" and not rejudge and reports.baseline:
+        status = present_comparison(comparison_from(data, path), reports, full=full)
+    elif rejudge:
+        run = run_from(data, path)
         found = target_of(run, target)
         status = finish_again(rejudged(run, found), found, reports, full=full)
     else:
+        run = run_from(data, path)
         status = present(run if reports.baseline else unheld(run), reports, full=full)
     return Exit.INCONCLUSIVE if status is Exit.INTERRUPTED else status
 

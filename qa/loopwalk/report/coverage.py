@@ -76,16 +76,24 @@ def mutation_grid(run: Run) -> dict[str, dict[str, Cell]]:
 
 
 def _calls_after_mutations(run: Run) -> Iterator[tuple[Spot, StepRecord, set[str]]]:
+    """A call lists the mutations before it, but for canaries, which only their own steps tell of."""
+    planted: set[str] = set()
     for spot, record in every_step(run):
-        if record.result and record.mutated:
-            yield spot, record, {one.id for one in record.mutated}
+        if not spot[2] or spot[2][1] == 0:
+            planted = set()
+        if record.result is None:
+            planted |= {one.id for one in record.mutated}
+        elif mutations := planted | {one.id for one in record.mutated}:
+            yield spot, record, mutations
 
 
 def _effect(record: StepRecord, findings: list[Finding], masker: Masker) -> Effect:
     clean = record.probe("clean")
-    if clean is None:
-        return "tried"
-    if _same_as(clean, record, masker):
+    if clean is None:  # canaries have no twin: what counts is that they survive
+        lost = any(loss.canary for change in record.results[0].changes for loss in change.losses)
+        if not lost:
+            return "tried" if record.mutated else "same"
+    elif _same_as(clean, record, masker):
         return "same"  # a finding here is the command's own, mutated or not
     if findings:
         return "violation" if any(one.severity is Severity.VIOLATION for one in findings) else "smell"

@@ -11,12 +11,14 @@ import attrs
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.run import Run
 from loopwalk.report import words
+from loopwalk.report.comparison import comparison_data, comparison_junit, comparison_outline
 from loopwalk.report.markdown import as_markdown
 from loopwalk.report.outline import outline
-from loopwalk.report.record import as_json, group_summary
+from loopwalk.report.record import as_json, group_summary, json_text
 from loopwalk.report.saved import Warn, warn_on_stderr
 from loopwalk.report.terminal import show
 from loopwalk.storage import write_atomic
+from loopwalk.triage.comparison import Comparison
 
 STDOUT = (Path("-"), Path("/dev/stdout"))
 _LEDGER_GROUPS = 200  # a forge limits the size of a comment
@@ -107,6 +109,20 @@ def renderers(run: Run, *, full: bool = False) -> Renderers:
     }
 
 
+def comparison_renderers(comparison: Comparison, *, full: bool = False) -> Renderers:
+    def html() -> str:
+        from loopwalk.report.page import comparison_html
+
+        return comparison_html(comparison)
+
+    return {
+        "json": lambda: json_text(comparison_data(comparison)),
+        "html": html,
+        "junit": lambda: comparison_junit(comparison),
+        "markdown": lambda: as_markdown(comparison_outline(comparison, full=full)),
+    }
+
+
 def add_to_step_summary(markdown: Callable[[], str], warn: Warn = warn_on_stderr) -> None:
     """GitHub Actions names a file that all commands of a step append to."""
     if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
@@ -141,4 +157,18 @@ def ledger_body(run: Run) -> dict[str, Any]:
         "groups": [group_summary(group) for group in run.groups[:_LEDGER_GROUPS]],
         "started": run.provenance.started,
         "seconds": run.totals.seconds,
+    }
+
+
+def comparison_ledger_body(comparison: Comparison) -> dict[str, Any]:
+    body = ledger_body(comparison.new)
+    body["totals"] |= {
+        "violations": len(comparison.failed),
+        "fixed": len(comparison.fixed_groups),
+        "changes": sum(map(len, comparison.changes.values())),
+    }
+    return body | {
+        "mode": "compare",
+        "against": words.engine_label(comparison.old),
+        "verdict": comparison.verdict,
     }

@@ -13,7 +13,11 @@ _TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def as_junit(run: Run) -> str:
-    return document(words.engine_label(run), suites(run))
+    made = suites(run)
+    if run.verdict == "inconclusive":
+        made.append(new_suite(run, "loopwalk"))
+        add_verdict(made[-1], run.verdict, words.verdict_detail(run))
+    return document(words.engine_label(run), made)
 
 
 def document(name: str, members: Iterable[Element]) -> str:
@@ -39,20 +43,16 @@ def suites(run: Run) -> list[Element]:
         doubts.setdefault((doubt.scenario, doubt.step), []).append(doubt)
     made = []
     for trace in run.traces:
-        made.append(suite := _suite(run, trace.name))
+        made.append(suite := new_suite(run, trace.name))
         if trace.not_run:
-            SubElement(add_case(suite, trace.name), "skipped", message=one_line(trace.not_run))
+            add_skipped(suite, trace.name, trace.not_run)
         for index, record in enumerate(trace.steps):
             case = _step_case(suite, trace, index, record)
             _outcome(run, case, findings.get((trace.name, index), []), doubts.get((trace.name, index), []))
-    if run.verdict == "inconclusive" and all(suite.find("*/error") is None for suite in made):
-        # A CI that reads only this file must not take the run for a pass.
-        made.append(_suite(run, "loopwalk"))
-        SubElement(add_case(made[-1], "verdict"), "error", message=words.verdict_detail(run))
     return made
 
 
-def _suite(run: Run, name: str) -> Element:
+def new_suite(run: Run, name: str) -> Element:
     provenance = run.provenance
     suite = Element("testsuite", name=one_line(f"{provenance.engine.target}.{name}"))
     suite.set("timestamp", one_line(provenance.started.removesuffix("+00:00")))
@@ -62,10 +62,25 @@ def _suite(run: Run, name: str) -> Element:
     return suite
 
 
-def add_case(suite: Element, name: str, seconds: float = 0.0) -> Element:
+def _add_case(suite: Element, name: str, seconds: float = 0.0) -> Element:
     return SubElement(
         suite, "testcase", classname=suite.get("name", ""), name=one_line(name), time=f"{seconds:.3f}"
     )
+
+
+def add_skipped(suite: Element, name: str, why: str) -> None:
+    SubElement(_add_case(suite, name), "skipped", message=one_line(why))
+
+
+def add_note(suite: Element, name: str, text: str) -> None:
+    SubElement(_add_case(suite, name), "system-out").text = printable(text)
+
+
+def add_verdict(suite: Element, verdict: str, detail: str) -> None:
+    """A CI that reads only this file must not take an inconclusive run for a pass."""
+    case = _add_case(suite, "verdict")
+    if verdict == "inconclusive":
+        SubElement(case, "error", message=detail)
 
 
 def _step_case(suite: Element, trace: Trace, index: int, record: StepRecord) -> Element:
@@ -73,7 +88,7 @@ def _step_case(suite: Element, trace: Trace, index: int, record: StepRecord) -> 
     name = " ".join(
         filter(None, [number, record.at and f"[{record.at}]", record.step.name or words.step_label(record)])
     )
-    return add_case(suite, name, sum(result.seconds for result in record.results))
+    return _add_case(suite, name, sum(result.seconds for result in record.results))
 
 
 def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:

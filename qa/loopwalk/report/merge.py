@@ -35,7 +35,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
         traces=tuple(traces),
         findings=tuple(sorted(findings, key=lambda finding: order[finding.scenario])),
         oracles=_tallies(runs),
-        totals=_totals([run.totals for run in runs]),
+        totals=summed([run.totals for run in runs]),
         doubts=tuple(sorted(_doubts(runs), key=lambda doubt: order.get(doubt.scenario, -1))),
         reruns=reruns,
         stale=(),
@@ -161,7 +161,7 @@ def _tallies(runs: Sequence[Run]) -> dict[str, Tally]:
     return sums
 
 
-def _totals(parts: list[Totals]) -> Totals:
+def summed(parts: Sequence[Totals]) -> Totals:
     """Time is summed like the rest: it is what the parts cost, and not how long one waited."""
     return Totals(*(round(sum(column), 3) for column in zip(*map(attrs.astuple, parts), strict=True)))
 

@@ -35,6 +35,7 @@ class Listing:
     rows: Sequence[Row]
     left_out: int = 0
     advice: str = ""
+    verbatim: bool = False  # each text is to be copied, so it is never wrapped
 
 
 @attrs.frozen
@@ -45,36 +46,13 @@ class Outline:
     verdict: str
     detail: str
     effort: str
+    more: str = "`loopwalk report --all` shows them"  # where to find what a listing left out
 
 
 def outline(run: Run, *, full: bool = False) -> Outline:
     """`full` shows every group as a card, and cuts no list short."""
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
-    blocks = [
-        *_findings(run, full),
-        listing("doubt", "Could not be judged", doubt_rows(run), full),
-        listing("doubt", "Malformed in the baseline", malformed_rows(run), True),
-        listing(
-            "doubt",
-            "Held, but no longer seen",
-            [(stale.group, stale.title) for stale in run.stale],
-            full,
-            "`loopwalk triage --prune` removes these.",
-        ),
-        listing(
-            "plain",
-            "Not run",
-            [("", f"{one.name}: {one.not_run}") for one in run.traces if one.not_run],
-            full,
-        ),
-        listing(
-            "plain",
-            "Kept workspaces",
-            [("", f"{one.name}: {one.kept}") for one in run.traces if one.kept],
-            True,
-        ),
-        listing("plain", "Coverage", list(coverage_rows(run, None if full else 8)), True),
-    ]
+    blocks = [*_findings(run, full), *notes(run, full=full)]
     return Outline(
         f"{words.engine_label(run)}{', explored' if run.exploration else ''}{shard}",
         words.stamps(run),
@@ -83,6 +61,21 @@ def outline(run: Run, *, full: bool = False) -> Outline:
         words.verdict_detail(run),
         words.effort(run),
     )
+
+
+def notes(run: Run, *, full: bool) -> Iterator[Listing]:
+    """All that is said besides the findings."""
+    yield listing("doubt", "Could not be judged", doubt_rows(run), full)
+    yield listing("doubt", "Malformed in the baseline", malformed_rows(run), True)
+    stale = [(entry.group, entry.title) for entry in run.stale]
+    yield listing(
+        "doubt", "Held, but no longer seen", stale, full, "`loopwalk triage --prune` removes these."
+    )
+    not_run = [("", f"{trace.name}: {trace.not_run}") for trace in run.traces if trace.not_run]
+    yield listing("plain", "Not run", not_run, full)
+    kept = [(trace.name, trace.kept) for trace in run.traces if trace.kept]
+    yield Listing("plain", "Kept workspaces", kept, verbatim=True)
+    yield listing("plain", "Coverage", list(coverage_rows(run, None if full else 8)), True)
 
 
 def listing(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Listing:

@@ -16,6 +16,7 @@ from loopwalk.model.trace import StepRecord
 FORMAT = 1
 MAX_REPORT_BYTES = 2**30
 _FAULTS_SHOWN = 5
+_LONG_LISTS = {"steps", "scenarios"}
 _LEADING_KEYS = ("mode", "provenance", "totals", "oracles")
 _DERIVED_KEYS = ("format", "verdict", "groups", "points")
 _DERIVED_STEP_KEYS = ("argv", "kind")
@@ -70,7 +71,7 @@ def json_text(data: object) -> str:
 
 def _laid_out(data: object, indent: str, levels: int) -> str:
     inner = indent + " "
-    if isinstance(data, dict) and data and (levels > 0 or {"steps", "scenarios"} & data.keys()):
+    if isinstance(data, dict) and data and (levels > 0 or _LONG_LISTS & data.keys()):
         lines = [
             f"{json.dumps(key)}: {_laid_out(value, inner, _below(key, levels))}"
             for key, value in data.items()
@@ -82,14 +83,18 @@ def _laid_out(data: object, indent: str, levels: int) -> str:
 
 
 def _below(key: str, levels: int) -> int:
-    return 1 if key in ("steps", "scenarios") else levels - 1
+    return 1 if key in _LONG_LISTS else levels - 1
 
 
-def compact(data: object) -> str:
+def compact(data: object, *, ascii_only: bool = True) -> str:
     try:
-        return json.dumps(data, allow_nan=False)
+        return json.dumps(data, allow_nan=False, ensure_ascii=ascii_only)
     except ValueError:
-        return json.dumps(_finite(data))
+        return json.dumps(_finite(data), ensure_ascii=ascii_only)
+
+
+def indented(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False)
 
 
 def _finite(data: object) -> object:

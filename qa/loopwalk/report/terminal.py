@@ -50,7 +50,9 @@ class Screen:
 
     def text(self, said: Outline) -> str:
         head = [*self._styled("plain", said.title), *self._styled("label", said.stamps)]
-        blocks = [self._card(one) if isinstance(one, Card) else self._listing(one) for one in said.blocks]
+        blocks = [
+            self._card(one) if isinstance(one, Card) else self._listing(one, said.more) for one in said.blocks
+        ]
         word = said.verdict.upper()
         first, *rest = self._wrapped(f"{word}: {said.detail}", self.width)
         foot = [
@@ -67,11 +69,14 @@ class Screen:
         if card.command:  # never wrapped, so that it can be copied
             yield f"  {self._paint('label', 'repro   ')}  {self._paint('command', one_line(card.command))}"
 
-    def _listing(self, listing: Listing) -> Iterator[str]:
+    def _listing(self, listing: Listing, more: str) -> Iterator[str]:
         yield from self._styled(listing.tone, listing.heading)
+        if listing.verbatim:
+            yield from (f"  {one_line(label)}: {one_line(text, 4096)}" for label, text in listing.rows)
+            return
         yield from self._rows(listing.rows, max(len(one_line(label, 24)) for label, _ in listing.rows))
         if listing.left_out:
-            yield from self._styled("label", f"and {listing.left_out:,} more: loopwalk report --all", "  ")
+            yield from self._styled("label", f"and {listing.left_out:,} more; {more}", "  ")
         if listing.advice:
             yield from self._styled("label", listing.advice, "  ")
 

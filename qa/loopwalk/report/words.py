@@ -31,12 +31,13 @@ def stamp_label(stamp: dict[str, object]) -> str:
     return str(stamp.get("version") or "unknown")
 
 
+def engine_digest(run: Run) -> str:
+    return f"engine {(run.provenance.engine.digest or 'not digested')[:12]}"
+
+
 def stamps(run: Run) -> str:
-    provenance = run.provenance
-    digest = (provenance.engine.digest or "unknown")[:12]
-    return (
-        f"engine {digest}, suite {stamp_label(provenance.suite)}, harness {stamp_label(provenance.harness)}"
-    )
+    suite, harness = map(stamp_label, (run.provenance.suite, run.provenance.harness))
+    return f"{engine_digest(run)}, suite {suite}, harness {harness}"
 
 
 def replay_command(finding: Finding) -> str:

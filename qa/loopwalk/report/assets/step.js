@@ -1,0 +1,75 @@
+// All that one step recorded: its findings, its result, its diffs, its probes and its side walks.
+
+const FILES_OPEN = 4;
+
+function diff(text) {
+  const tones = { "+": "added", "-": "removed", "@": "hunk" };
+  const lines = text.replace(/\n$/, "").split("\n");
+  return el("pre", { class: "diff", tabindex: 0 }, lines.map((line) => el("span", { class: tones[line[0]] }, `${line}\n`)));
+}
+
+function fileChanges(files = []) {
+  return files.map(([path, how, text], index) => {
+    const summary = [muted(how), " ", el("code", {}, path)];
+    if (!text) return el("p", { class: "file" }, summary);
+    return fold(summary, () => diff(report.texts[text]), { open: index < FILES_OPEN, class: "file" });
+  });
+}
+
+function outcome(call) {
+  return [badge(call.answered ? "call" : "refused", call.kind), " ", muted(`exit ${call.exit}, ${figure(call.ms)} ms`)];
+}
+
+function callBody(call) {
+  return [
+    call.out && block(report.texts[call.out], "stdout"),
+    call.err && [el("p", { class: "muted" }, "stderr"), block(report.texts[call.err], "stderr")],
+    fileChanges(call.files),
+  ];
+}
+
+function stepFinding([standing, group, title, expected, seen]) {
+  return el(
+    "div",
+    { class: `finding ${standing}` },
+    el("p", {}, badge(standing), " ", el("a", { href: `#findings/${encodeURIComponent(group)}` }, titled(title))),
+    facts([["expected", expected], ["seen", seen]]),
+  );
+}
+
+function probeFold(probe) {
+  const summary = [muted(probe.label), " ", el("code", {}, probe.argv), " ", outcome(probe)];
+  return fold(summary, () => [callBody(probe), probe.diff && diff(report.texts[probe.diff])]);
+}
+
+// `chosen` is the side walk and its step that a link asked for, each counted from 0.
+function stepBody(step, chosen = []) {
+  const { findings = [], calls = [], probes = [], readings = [], branches = [], mutated = [] } = step;
+  return [
+    step.doubt && el("p", { class: "finding doubt" }, `Not judged: ${step.doubt}`),
+    findings.map(stepFinding),
+    step.idle && empty("This mutation changed no file, so it tested nothing."),
+    calls.length > 0 && mutated.length > 0 && el("p", { class: "muted clamp" }, `After ${mutated.join(", ")}`),
+    calls.map((call) => [el("p", {}, calls.length > 1 && [el("code", {}, call.argv), " "], outcome(call)), callBody(call)]),
+    fileChanges(step.files),
+    readings.length > 0 && fold(counted(readings.length, "reading"), () => table(["For", "From", "Value"], readings)),
+    probes.length > 0 && fold(counted(probes.length, "probe"), () => probes.map(probeFold)),
+    branches.length > 0 &&
+      fold(
+        counted(branches.length, "side walk"),
+        () => branches.map((branch, number) => sideWalk(branch, number === chosen[0] ? chosen[1] : null)),
+        { open: chosen.length > 0 || branches.some((branch) => branch.steps.some(toneOf)) },
+      ),
+  ];
+}
+
+function sideWalk(branch, chosen) {
+  const tone = branch.steps.map(toneOf).find(Boolean);
+  const summary = [muted(branch.label), " ", el("code", {}, branch.steps.at(-1)?.label), " ", tone && badge(tone)];
+  const inner = (step, index) =>
+    fold(el("code", {}, step.label), () => stepBody(step), {
+      open: index === (chosen ?? branch.steps.length - 1),
+      class: index === chosen ? "chosen" : null,
+    });
+  return fold(summary, () => branch.steps.map(inner), { open: chosen !== null });
+}

@@ -1,0 +1,199 @@
+"""A comparison of two releases, as an outline, as JSON and as JUnit."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.model.convert import ShapeError, structure, unstructure
+from loopwalk.model.run import Group, Run, Totals
+from loopwalk.report import words
+from loopwalk.report.merge import summed
+from loopwalk.report.outline import Card, Listing, Outline, Row, brief, cards, doubt_rows, listing
+from loopwalk.report.record import as_data, group_summary, run_from
+from loopwalk.report.saved import Warn, save_run, warn_on_stderr
+from loopwalk.text import counted
+from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
+
+_CHANGES_SHOWN = 6
+_HEADINGS = {"fixed": "Fixed", "unchanged": "Unchanged", "unchecked": "Not checked on the new release"}
+
+
+def sorted_groups(comparison: Comparison) -> dict[str, tuple[Run, tuple[Group, ...]]]:
+    """Each sort of group, with the run that its findings are from."""
+    return {
+        "new": (comparison.new, comparison.new_groups),
+        "fixed": (comparison.old, comparison.fixed_groups),
+        "unchanged": (comparison.new, comparison.unchanged_groups),
+        "unchecked": (comparison.old, comparison.unchecked_groups),
+    }
+
+
+def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[str]]) -> Comparison:
+    def among(run: Run, sort: str) -> tuple[Group, ...]:
+        groups = {group.id: group for group in run.groups}
+        return tuple(groups[one] for one in ids[sort])
+
+    return attrs.evolve(
+        comparison,
+        old=old,
+        new=new,
+        new_groups=among(new, "new"),
+        fixed_groups=among(old, "fixed"),
+        unchanged_groups=among(new, "unchanged"),
+        unchecked_groups=among(old, "unchecked"),
+    )
+
+
+def save_comparison(comparison: Comparison, root: Path, warn: Warn = warn_on_stderr) -> Comparison:
+    """Saves both runs, the new one last, so that it is the latest."""
+    old, new = (save_run(run, root, warn) for run in (comparison.old, comparison.new))
+    ids = {sort: [group.id for group in groups] for sort, (_, groups) in sorted_groups(comparison).items()}
+    return _with_runs(comparison, old, new, ids)
+
+
+def title(comparison: Comparison) -> str:
+    return f"{words.engine_label(comparison.old)} → {words.engine_label(comparison.new)}"
+
+
+def verdict_detail(comparison: Comparison) -> str:
+    if comparison.verdict == "inconclusive":
+        if comparison.old.interrupted or comparison.new.interrupted:
+            return "interrupted"
+        return "some steps could not be judged" if comparison.compared else "no step was taken by both"
+    if not comparison.differs:
+        return "no difference"
+    failed, changes = len(comparison.failed), sum(map(len, comparison.changes.values()))
+    parts = [counted(failed, "new violation") if failed else "no new violation"]
+    if others := len(comparison.new_groups) - failed:
+        parts.append(counted(others, "other new finding"))
+    if comparison.fixed_groups:
+        parts.append(f"{len(comparison.fixed_groups):,} fixed")
+    if changes:
+        commands = counted(len(comparison.changes), "command")
+        parts.append(f"{counted(changes, 'change')} of behaviour in {commands}")
+    return ", ".join(parts)
+
+
+def _both_totals(comparison: Comparison) -> Totals:
+    return summed([comparison.old.totals, comparison.new.totals])
+
+
+def comparison_outline(comparison: Comparison, *, full: bool = False) -> Outline:
+    totals = _both_totals(comparison)
+    calls = f"{counted(totals.calls, 'engine call')} in {words.duration(totals.seconds)}"
+    return Outline(
+        title(comparison),
+        f"old {words.engine_digest(comparison.old)}, new {words.stamps(comparison.new)}",
+        [block for block in _blocks(comparison, full) if block.rows],
+        comparison.verdict,
+        verdict_detail(comparison),
+        f"{counted(comparison.compared, 'step')} compared, {calls}",
+        more="--html or --json has them all",
+    )
+
+
+def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Listing]:
+    carded = comparison.new_groups if full else comparison.failed
+    yield from cards(comparison.new, carded, full)
+    others = [brief(group) for group in comparison.new_groups if not full and not group.example.fails]
+    yield listing("smell", f"New, but failing nothing ({len(others):,})", others, full)
+    for sort, heading in _HEADINGS.items():
+        rows = [brief(group) for group in sorted_groups(comparison)[sort][1]]
+        yield listing("fixed" if sort == "fixed" else "plain", f"{heading} ({len(rows):,})", rows, full)
+    for command, changes in comparison.changes.items():
+        shown = by_weight(changes)[: None if full or len(changes) <= _CHANGES_SHOWN + 1 else _CHANGES_SHOWN]
+        yield Listing("plain", f"Changed: `{command}`", list(change_rows(shown)), len(changes) - len(shown))
+    yield listing("doubt", "Not run", not_run_rows(comparison), True)
+    yield listing("doubt", "Could not be judged", doubt_rows(comparison.new), full)
+
+
+def by_weight(changes: Sequence[Change]) -> list[Change]:
+    """Those that cannot be an echo of an earlier difference first, then the most drastic."""
+    return sorted(changes, key=lambda one: (one.downstream, get_args(Aspect).index(one.aspect)))
+
+
+def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
+    """Each call that is an example, followed by what changed in it."""
+    by_call: dict[tuple[str, int], list[Change]] = {}
+    for change in changes:
+        by_call.setdefault((change.scenario, change.step), []).append(change)
+    for (scenario, step), members in by_call.items():
+        after = ", after an earlier difference" if members[0].downstream else ""
+        yield "call", f"{shlex.join(members[0].argv)} ({scenario}, step {step + 1}{after})"
+        for change in members:
+            values = " → ".join(filter(None, [change.old, change.new]))
+            times = f" ({change.count:,} calls)" if change.count > 1 else ""
+            yield change.aspect, ": ".join(filter(None, [change.where, values])) + times
+
+
+def not_run_rows(comparison: Comparison) -> list[Row]:
+    labels = {"old": words.engine_label(comparison.old), "new": words.engine_label(comparison.new)}
+    return [("", f"{one.scenario} on {labels[one.side]}: {one.why}") for one in comparison.not_run]
+
+
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
+    """The report of the new run, but with the verdict and the totals of the whole."""
+    sorts = {
+        sort: list(map(group_summary, groups)) for sort, (_, groups) in sorted_groups(comparison).items()
+    }
+    return as_data(comparison.new) | {
+        "verdict": comparison.verdict,
+        "mode": "compare",
+        "totals": unstructure(_both_totals(comparison)),
+        "comparison": {
+            **sorts,
+            "changes": {
+                command: list(map(unstructure, found)) for command, found in comparison.changes.items()
+            },
+            "not_run": list(map(unstructure, comparison.not_run)),
+            "compared": comparison.compared,
+            "new_totals": unstructure(comparison.new.totals),
+            "old": as_data(comparison.old),
+        },
+    }
+
+
+def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
+    try:
+        part = data.pop("comparison")
+        old = run_from(part["old"], path)
+        new = run_from(data | {"mode": "run", "totals": part["new_totals"]}, path)
+        bare = Comparison(
+            old,
+            new,
+            changes=structure(part["changes"], dict[str, tuple[Change, ...]]),
+            not_run=structure(part["not_run"], tuple[NotRun, ...]),
+            compared=structure(part["compared"], int),
+        )
+        return _with_runs(
+            bare, old, new, {sort: [one["group"] for one in part[sort]] for sort in sorted_groups(bare)}
+        )
+    except (LookupError, TypeError, AttributeError, ShapeError):
+        raise InputError(f"{path}: comparison: it was edited, or is cut short. Compare again.") from None
+
+
+def comparison_junit(comparison: Comparison) -> str:
+    """Only a new violation is a failure. A last suite lists what was fixed and what changed."""
+    from loopwalk.report import junit
+
+    fresh, reason = {group.id for group in comparison.new_groups}, "the old release has it too"
+    findings = tuple(
+        attrs.evolve(one, held=True, reason=reason) if one.fails and one.group not in fresh else one
+        for one in comparison.new.findings
+    )
+    suite = junit.new_suite(comparison.new, "comparison")
+    for group in comparison.fixed_groups:
+        junit.add_note(suite, f"fixed: {group.example.title}", junit.described(comparison.old, group.example))
+    for command, changes in comparison.changes.items():
+        lines = (f"{label}: {text}" for label, text in change_rows(by_weight(changes)))
+        junit.add_note(suite, f"changed: {command}", "\n".join(lines))
+    for one, (_, text) in zip(comparison.not_run, not_run_rows(comparison), strict=True):
+        junit.add_skipped(suite, f"not run on the {one.side} release: {one.scenario}", text)
+    junit.add_verdict(suite, comparison.verdict, verdict_detail(comparison))
+    return junit.document(
+        title(comparison), [*junit.suites(attrs.evolve(comparison.new, findings=findings)), suite]
+    )

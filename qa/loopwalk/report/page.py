@@ -1,0 +1,153 @@
+"""The HTML report: one file that needs no network. Its script draws all from data, and never from markup."""
+
+import base64
+import hashlib
+import html
+import shlex
+from importlib.resources import files
+from typing import Any
+
+from loopwalk.judge.repro import repro_of
+from loopwalk.model.run import Group, Run
+from loopwalk.report import comparison as compared
+from loopwalk.report import words
+from loopwalk.report.coverage import command_use, mutation_grid, spot_of
+from loopwalk.report.outline import Listing, Outline, notes, outline
+from loopwalk.report.page_walks import Data, Walks, clipped
+from loopwalk.report.record import compact, indented
+from loopwalk.scenario.write import scenario_text
+from loopwalk.text import one_line, printable
+from loopwalk.triage.comparison import Comparison
+
+_SCRIPTS = ("dom.js", "findings.js", "timeline.js", "step.js", "walks.js", "tables.js", "main.js")
+_MEMBERS_SHOWN = 50
+
+
+def as_html(run: Run) -> str:
+    return _page(outline(run), _run_data(run, Walks(run)))
+
+
+def comparison_html(comparison: Comparison) -> str:
+    walks = Walks(comparison.new)
+    sorts = {
+        sort: [_group(run, group, walks if run is comparison.new else None) for group in groups]
+        for sort, (run, groups) in compared.sorted_groups(comparison).items()
+    }
+    changes = [
+        {
+            "command": command,
+            "rows": [
+                {
+                    **{
+                        key: getattr(one, key)
+                        for key in ("aspect", "where", "old", "new", "count", "downstream")
+                    },
+                    "call": shlex.join(one.argv),
+                    "link": walks.link((one.scenario, one.step, ())),
+                }
+                for one in compared.by_weight(found)
+            ],
+        }
+        for command, found in comparison.changes.items()
+    ]
+    part = {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
+    return _page(
+        compared.comparison_outline(comparison), _run_data(comparison.new, walks) | {"comparison": part}
+    )
+
+
+def _page(said: Outline, data: Data) -> str:
+    head = {key: getattr(said, key) for key in ("title", "stamps", "verdict", "detail", "effort")}
+    assets = files("loopwalk.report") / "assets"
+    style = (assets / "page.css").read_text("utf-8")
+    script = '"use strict";\n' + "\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
+    policy = f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; img-src data:"
+    # With no `<` in it, the data cannot end its element.
+    payload = compact(_printable(head | data)).replace("<", "\\u003c")
+    verdict = html.escape(one_line(f"{said.title}: {said.verdict}"))
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{verdict} - loopwalk</title>
+<link rel="icon" href="data:,">
+<style>{style}</style>
+<body>
+<noscript><p>{verdict}, {html.escape(said.detail)}. The rest of this report needs JavaScript.</p></noscript>
+<script type="application/json" id="data">{payload}</script>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def _hash(source: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
+
+
+def _printable(data: Any) -> Any:
+    """Keys are ours, so only values can hold an engine's text."""
+    if isinstance(data, dict):
+        return {key: _printable(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_printable(item) for item in data]
+    return printable(data) if isinstance(data, str) else data
+
+
+def _run_data(run: Run, walks: Walks) -> Data:
+    grid, provenance, points = mutation_grid(run), run.provenance, run.points
+    return {
+        "made": f"{provenance.started}, {provenance.platform}, Python {provenance.python}",
+        "groups": [_group(run, group, walks) for group in run.groups],
+        "notes": [_note(listing) for listing in notes(run, full=True) if listing.rows],
+        "loop": [
+            {"step": step.step, "points": [[point, points[point]] for point in step.points]}
+            for step in run.loop
+        ],
+        "walks": walks.all(),
+        "texts": list(walks.texts),
+        "grid": [
+            [mutation, command, cell.effect, walks.link(cell.spot)]
+            for mutation, row in grid.items()
+            for command, cell in row.items()
+        ],
+        "commands": [[name, use.declared, use.calls, use.answered] for name, use in command_use(run).items()],
+        "oracles": [
+            [name, tally.severity.value, tally.checked, tally.fired, tally.unknown]
+            for name, tally in sorted(run.oracles.items())
+        ],
+    }
+
+
+def _note(listing: Listing) -> Data:
+    return {"tone": listing.tone, "heading": listing.heading, "rows": listing.rows, "advice": listing.advice}
+
+
+def _group(run: Run, group: Group, walks: Walks | None) -> Data:
+    """`walks` is None for a run whose walks the page does not show."""
+    finding = group.example
+    members = [
+        [words.where(run, one), shlex.join(one.argv), walks and walks.link(spot_of(one))]
+        for one in group.findings[:_MEMBERS_SHOWN]
+    ]
+    return {
+        "id": group.id,
+        "fingerprints": sorted({one.fingerprint for one in group.findings}),
+        "standing": words.standing(finding),
+        "oracle": finding.oracle,
+        "title": finding.title,
+        "count": len(group.findings),
+        "commands": group.commands,
+        "facts": [[label, clipped(text)] for label, text in words.facts(run, group)],
+        "evidence": clipped(indented(finding.evidence)) if any(finding.evidence.values()) else "",
+        "replay": words.replay_command(finding) if finding.repro else "",
+        "scenario": _repro_text(run, group),
+        "members": members,
+    }
+
+
+def _repro_text(run: Run, group: Group) -> str:
+    """The page travels without .loopwalk/, so it carries the scenario. One that is too long is left out."""
+    text = scenario_text(repro_of(group.example, run.history(group.example)))[0]
+    return text if clipped(text, 200_000) == text else ""
