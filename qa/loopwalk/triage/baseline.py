@@ -45,7 +45,10 @@ class Baseline:
 
 
 def load_baseline(target: Target) -> Baseline:
-    folder = target.folder / HELD
+    return entries_in(target.folder / HELD)
+
+
+def entries_in(folder: Path) -> Baseline:
     entries: dict[Path, Entry] = {}
     faults: list[str] = []
     for path in sorted(folder.glob("*")):

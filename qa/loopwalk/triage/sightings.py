@@ -8,7 +8,7 @@ import attrs
 from loopwalk.model.convert import described
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Group, Run
-from loopwalk.model.trace import Branch, StepRecord
+from loopwalk.model.trace import StepRecord
 
 
 @attrs.frozen
@@ -27,7 +27,7 @@ def sighting_of(run: Run, finding: Finding) -> Sighting:
     record = next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
     if run.mode == "explore":
         return Sighting(command=command_of(record), mode="explore")
-    family = _family(record.branches[finding.branch[0]]) if finding.branch else ""
+    family = record.branches[finding.branch[0]].family if finding.branch else ""
     return Sighting(finding.scenario, command_of(record), family)
 
 
@@ -62,12 +62,8 @@ class Coverage:
                 yield Sighting(trace.name, command_of(record))
                 for branch in record.branches:
                     if all(map(_taken, branch.steps)):
-                        yield Sighting(trace.name, command_of(record), _family(branch))
+                        yield Sighting(trace.name, command_of(record), branch.family)
 
 
 def _taken(record: StepRecord) -> bool:
     return not record.fault and not record.skipped
-
-
-def _family(branch: Branch) -> str:
-    return branch.label.partition(" ")[0]

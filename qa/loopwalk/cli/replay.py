@@ -1,0 +1,138 @@
+"""loopwalk replay"""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from loopwalk.cli.options import engine_option
+from loopwalk.cli.progress import progress
+from loopwalk.errors import InputError, LoopwalkError
+from loopwalk.model.result import WORKSPACE
+from loopwalk.report.words import step_label
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.keep import keep
+from loopwalk.storage import write_atomic
+from loopwalk.text import one_line, printable
+from loopwalk.triage.locate import locate
+from loopwalk.triage.replay import LUCKY_TRIES, Answer, Replay, replay
+from loopwalk.triage.shell import export
+
+_BISECT_SKIP, _BISECT_ABORT = 125, 128
+
+runs_option = click.option(
+    "--run",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A JSON report to look in, in place of the saved runs.",
+)
+
+
+@click.command()
+@click.argument("what", metavar="FINGERPRINT|FILE")
+@click.argument("target", required=False)
+@click.option("--release", metavar="VERSION", help="Another release of the same target.")
+@engine_option
+@runs_option
+@click.option("--tries", type=click.IntRange(1, 10_000), default=LUCKY_TRIES, help="For a race or a kill.")
+@click.option(
+    "--bisect", is_flag=True, help="For `git bisect run`: 0 fixed, 1 still fails, 125 could not tell."
+)
+@click.option(
+    "--bisect-fix", is_flag=True, help="The same with 0 and 1 swapped, to find the commit that fixed it."
+)
+@click.option(
+    "--keep",
+    "--stop-before",
+    "stop",
+    is_flag=True,
+    help="Leave the workspace as it is before the failing step.",
+)
+@click.option(
+    "--export", "--shell", "script", metavar="FILE|-", help="Write a shell script that shows the defect."
+)
+def command(
+    what: str,
+    target: str | None,
+    release: str | None,
+    engine: Path | None,
+    reports: tuple[Path, ...],
+    tries: int,
+    bisect: bool,
+    bisect_fix: bool,
+    stop: bool,
+    script: str | None,
+) -> int:
+    """Tell whether a finding still shows: exit 1 still fails, 0 fixed, 3 could not tell.
+
+    A group's id does as well as a fingerprint. TARGET is by default the one that it was found in.
+    """
+    bisecting, failure = bisect or bisect_fix, _BISECT_ABORT
+    try:
+        located = locate(what, target, reports)
+        build = located.build(engine, release)
+        failure = _BISECT_SKIP  # from here on it is this commit's engine that may be at fault
+        with progress() as listen:
+            bench = Bench.open(build.target, build.engine, listen)
+            result = replay(bench, located.repro, tries=tries)
+    except LoopwalkError as error:
+        if not bisecting:
+            raise
+        click.echo(f"loopwalk: {printable(str(error))}", err=True)
+        return failure
+    for line in [*_told(bench, result), *(_kept(bench, result) if stop else ())]:
+        click.echo(printable(line), err=script == "-")
+    if script:
+        _export(bench, result, script)
+    if not bisecting:
+        return result.status
+    return _BISECT_SKIP if result.answer is Answer.COULD_NOT_TELL else result.status ^ bisect_fix
+
+
+def _told(bench: Bench, result: Replay) -> list[str]:
+    engine, finding = bench.engine, result.finding
+    rows = [
+        (
+            "engine",
+            " ".join(filter(None, [engine.target.name, engine.release, engine.local and str(engine.local)])),
+        )
+    ]
+    if finding:
+        tries = f", on try {result.tries}" * (result.tries > 1)
+        rows += [
+            (f"step {finding.step + 1}", one_line(step_label(result.moments[-1].record)) + tries),
+            ("expected", finding.expected),
+            ("seen", finding.seen),
+        ]
+    rows += [("also", f"{one.title} ({one.oracle})") for one in result.others]
+    lines = (f"  {label:<9} " + text.replace("\n", "\n" + " " * 12) for label, text in rows)
+    return [f"{result.answer.capitalize()}: {result.why}", *lines]
+
+
+def _kept(bench: Bench, result: Replay) -> list[str]:
+    if not result.moments:
+        return []
+    last = result.moments[-1]
+    root = keep(bench.engine, last.before.world)
+    calls = (
+        shlex.join([str(root / "engine"), *(word.replace(WORKSPACE, str(root)) for word in call.argv)])
+        for call in last.record.calls
+    )
+    step = " & ".join(calls) or step_label(last.record)
+    return ["", f"The project before the failing step: {root / 'project'}", f"To take that step: {step}"]
+
+
+def _export(bench: Bench, result: Replay, file: str) -> None:
+    if result.finding is None:
+        raise InputError("--export: no script was written, since it takes an engine that shows the defect.")
+    script = export(bench.engine, result.finding, result.moments)
+    if file == "-":
+        click.echo(script.text.encode(), nl=False)
+    else:
+        write_atomic(Path(file), script.text, mode=0o755)
+    does = (
+        "exits 1 while the defect is there" if script.decides else "prints what happens, but cannot judge it"
+    )
+    click.echo(printable(f"\n{'The script' if file == '-' else file} {does}."), err=file == "-")

@@ -1,0 +1,137 @@
+"""loopwalk triage"""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from loopwalk.cli.ledger import ledger_option, post_outcome
+from loopwalk.cli.replay import runs_option
+from loopwalk.errors import Exit, InputError
+from loopwalk.report.record import group_summary
+from loopwalk.storage import write_atomic
+from loopwalk.text import counted, one_line, printable
+from loopwalk.triage.desk import Desk, untriaged
+from loopwalk.triage.interview import interview
+
+if TYPE_CHECKING:
+    from loopwalk.ledger import Ledger
+
+
+@click.command()
+@click.argument("target", required=False)
+@click.option("--list", "listing", is_flag=True, help="List the groups that are not held.")
+@click.option("--json", "as_json", is_flag=True, help="List them as JSON.")
+@click.option("--hold", metavar="ID|FILE", multiple=True, help="Hold the group of this finding or repro.")
+@click.option("--hold-all", is_flag=True, help="Hold every group of the run that is not held yet.")
+@click.option("--reason", help="Why it is held.")
+@click.option("--issue", help="Where it is filed. Without one, its repro is the reference.")
+@click.option("--releases", metavar="RANGE", help='Hold it only on these, as in ">=1.8, <2".')
+@click.option("--prune", is_flag=True, help="Delete the entries that the run shows to be stale.")
+@click.option("--check", is_flag=True, help="Fail on what is not held, and on stale or malformed entries.")
+@click.option("--bug-report", metavar="ID|FILE", help="Print a Markdown report for the engine's tracker.")
+@click.option("--out", type=click.Path(path_type=Path), help="Write the bug report to this file.")
+@runs_option
+@ledger_option
+def command(
+    target: str | None,
+    listing: bool,
+    as_json: bool,
+    hold: tuple[str, ...],
+    hold_all: bool,
+    reason: str | None,
+    issue: str | None,
+    releases: str | None,
+    prune: bool,
+    check: bool,
+    bug_report: str | None,
+    out: Path | None,
+    reports: tuple[Path, ...],
+    ledger: "Ledger | None",
+) -> Exit:
+    """Settle the findings of the latest run: at a terminal one by one, or by these options.
+
+    ID is a fingerprint or a group, from any saved run. TARGET is by default that of the run.
+    """
+    holding = bool(hold or hold_all)
+    if holding and not (reason or "").strip():
+        raise click.UsageError("say why it is held, with --reason.")
+    if not holding and (reason, issue, releases) != (None, None, None):
+        raise click.UsageError("--reason, --issue and --releases go with --hold or --hold-all.")
+    if out and not bug_report:
+        raise click.UsageError("--out goes with --bug-report.")
+    if len(reports) > 1 and not hold and not bug_report:
+        raise click.UsageError("give one --run. `loopwalk merge` joins the reports of shards.")
+    desk = Desk(target, reports, lambda text: click.echo(printable(text), err=as_json or bool(bug_report)))
+    try:
+        if holding:
+            subjects = [*map(desk.subject, hold), *(desk.subjects_not_held() if hold_all else ())]
+            desk.hold(subjects, reason or "", issue, releases)
+        if prune:
+            desk.prune()
+        if bug_report:
+            _write(desk.bug_report(bug_report), out)
+        idle = not (holding or prune or bug_report or check or listing or as_json)
+        if idle and sys.stdin.isatty() and sys.stdout.isatty():
+            interview(desk)
+        elif idle or listing or as_json:
+            _list(desk, as_json)
+    finally:  # what was decided before a Ctrl-C stands
+        posted = _post(desk, ledger)
+    return (_check(desk) if check else Exit.PASSED) or (Exit.PASSED if posted else Exit.INCONCLUSIVE)
+
+
+def _write(report: str, out: Path | None) -> None:
+    if out is None:
+        click.echo(report, nl=False)
+    else:
+        write_atomic(out, report)
+
+
+def _problems(desk: Desk) -> list[str]:
+    run = desk.current()
+    return [
+        *(f"{one.id}  {one.example.severity:<9}  {one_line(one.example.title)}" for one in untriaged(run)),
+        *(f"{one.group}  stale      {one_line(one.title or one.file)}" for one in run.stale),
+        *(f"malformed: {printable(fault)}" for fault in desk.faults()),
+    ]
+
+
+def _list(desk: Desk, as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps([group_summary(group) for group in untriaged(desk.current())], indent=2))
+        return
+    lines = _problems(desk)
+    advice = "\nHold one with `loopwalk triage --hold ID --reason TEXT`." if untriaged(desk.current()) else ""
+    click.echo("\n".join([*lines, *filter(None, [advice])]) or f"Nothing to triage in {desk.label()}.")
+
+
+def _check(desk: Desk) -> Exit:
+    try:
+        lines = _problems(desk)
+    except InputError:
+        # With no run there is no telling what is stale, but a malformed entry is one all the same.
+        if not (lines := [f"malformed: {printable(fault)}" for fault in desk.faults_without_a_run()]):
+            raise
+    if lines:
+        click.echo("\n".join([*lines, f"\nFAILED: {counted(len(lines), 'thing')} to triage."]))
+        return Exit.FAILED
+    if desk.current().verdict == "inconclusive":
+        click.echo(f"INCONCLUSIVE: {desk.label()} was, so it may have missed findings.")
+        return Exit.INCONCLUSIVE
+    click.echo(f"PASSED: nothing to triage in {desk.label()}.")
+    return Exit.PASSED
+
+
+def _post(desk: Desk, ledger: "Ledger | None") -> bool:
+    if not desk.decisions:
+        return True
+    held = sum(one["decision"] == "hold" for one in desk.decisions)
+    summary = (
+        f"Held {counted(held, 'group')}, pruned {counted(len(desk.decisions) - held, 'entry', 'entries')}."
+    )
+    return post_outcome(
+        ledger, "decision-resolution", "triage", summary, {"decisions": desk.decisions}, desk.suite
+    )

@@ -1,0 +1,81 @@
+"""One finding as Markdown that can be pasted into the engine's issue tracker."""
+
+import shlex
+from collections.abc import Sequence
+
+from loopwalk.model.finding import Finding
+from loopwalk.model.run import Provenance
+from loopwalk.model.trace import StepRecord
+from loopwalk.report.markdown import _text as inline_text
+from loopwalk.report.words import some, step_label
+from loopwalk.text import counted, fenced, one_line, printable
+
+_STEPS_SHOWN = 30
+_LONGEST_BLOCK = 4000
+
+
+def bug_report(
+    provenance: Provenance,
+    finding: Finding,
+    history: Sequence[StepRecord],
+    commands: Sequence[str],
+    script: str,
+) -> str:
+    """`history` leads to the finding, and `commands` are all that show the same defect."""
+    engine = provenance.engine
+    others = [f"`{name}`" for name in commands if name != finding.command]
+    setting = [" ".join(filter(None, [engine.target, engine.release])), engine.runtime, provenance.platform]
+    blocks = [
+        f"# {inline_text(finding.title)}",
+        inline_text(", ".join(filter(None, setting))),
+        "## Steps",
+        "In an empty folder:",
+        _block("\n".join(_steps(engine.target, history))),
+        "## Expected",
+        _block(finding.expected),
+        "## Seen",
+        _block(finding.seen),
+        *([_block(diff, "diff")] if isinstance(diff := finding.evidence.get("diff"), str) and diff else []),
+        *([inline_text(f"The same shows with {some(others)}.")] if others else []),
+        *(
+            ["It depends on timing or chance, so it may take several tries."]
+            if finding.depends_on_luck
+            else []
+        ),
+        "## Script",
+        "This makes the files and the calls in a temporary folder. Its first lines say how to run it.",
+        f"<details><summary>repro.sh</summary>\n\n{fenced(script.rstrip(), 'sh')}\n\n</details>",
+        inline_text(f"Found by loopwalk: oracle {finding.oracle}, fingerprint {finding.fingerprint}."),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _steps(program: str, history: Sequence[StepRecord]) -> list[str]:
+    def line(record: StepRecord) -> str:
+        if record.step.exec is not None:
+            return shlex.join(record.step.exec)
+        if record.calls:
+            return " & ".join(shlex.join([program, *call.argv]) for call in record.calls)
+        return f"# {step_label(record)}"
+
+    lines = [line(record) for record in history]
+    if (left_out := len(lines) - _STEPS_SHOWN) > 0:
+        lines[:left_out] = [f"# {counted(left_out, 'earlier step')}, which the script has"]
+    notes = {
+        "clean": "to compare, on the files as they were",
+        "again": "to compare, from the same files",
+        "clone": "in its place, after commit and clone",
+        "kill": "after the call above was killed as it wrote",
+    }
+    for probe in history[-1].probes:
+        note = (
+            f"  # {notes[probe.label]}"
+            if probe.label in notes
+            else "  # before the call above" * (probe.start == "before")
+        )
+        lines += [shlex.join([program, *probe.result.argv]) + note] * (probe.label != "kill/cleared")
+    return [one_line(text, 400) for text in lines]
+
+
+def _block(text: str, language: str = "text") -> str:
+    return fenced(printable(text[:_LONGEST_BLOCK]) + "…" * (len(text) > _LONGEST_BLOCK), language)

@@ -1,0 +1,63 @@
+"""Going through the new groups of a run with someone at a terminal."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from loopwalk.errors import LoopwalkError
+from loopwalk.model.run import Group, Run
+from loopwalk.report.words import facts
+from loopwalk.storage import write_atomic
+from loopwalk.text import counted, one_line, printable
+from loopwalk.triage.desk import Desk, untriaged
+from loopwalk.triage.lookup import Met
+
+_LONGEST_FACT = 1200
+
+
+def interview(desk: Desk) -> None:
+    run = desk.current()
+    groups = untriaged(run)
+    for fault in desk.faults():
+        click.echo(f"malformed: {printable(fault)}")
+    click.echo(f"{counted(len(groups), 'group')} to triage in {desk.label()}.")
+    for number, group in enumerate(groups, 1):
+        _show(run, group, f"{number} of {len(groups)}")
+        if not _settle(desk, Met(run, group, group.example)):
+            return
+    if run.stale:
+        click.echo("\nHeld, but no longer seen:")
+        click.echo("\n".join(f"  {one.group}  {one_line(one.title)}" for one in run.stale))
+        if click.confirm("Delete these entries?"):
+            desk.prune()
+
+
+def _show(run: Run, group: Group, place: str) -> None:
+    finding = group.example
+    click.echo(f"\n[{place}] {finding.severity} of {one_line(finding.oracle)}, group {one_line(group.id)}")
+    click.echo(f"  {one_line(finding.title)}")
+    for label, text in facts(run, group):
+        click.echo(f"  {label:<9} {textwrap.indent(printable(text[:_LONGEST_FACT]), ' ' * 12).lstrip()}")
+
+
+def _settle(desk: Desk, met: Met) -> bool:
+    """False to stop."""
+    choices = click.Choice("hbsq", case_sensitive=False)
+    while (
+        key := click.prompt("[h]old, [b]ug report, [s]kip, [q]uit", "s", type=choices, show_choices=False)
+    ) in "hb":
+        try:
+            if key == "h":
+                reason = click.prompt("Reason")
+                issue = click.prompt("Issue, if it is filed", "", show_default=False)
+                releases = click.prompt("Releases, if not all", "", show_default=False)
+                desk.hold([desk.subject_of(met)], reason, issue, releases)
+                return True
+            path = Path(f"bug-{met.group.id}.md")
+            if not path.exists() or click.confirm(f"Replace {path}?"):
+                write_atomic(path, desk.bug_report(met.group.id))
+                click.echo(f"Wrote {path}")
+        except LoopwalkError as error:
+            click.echo(printable(str(error)))
+    return bool(key == "s")

@@ -1,0 +1,126 @@
+call() { # NAME ARGUMENT...
+    name=$1; shift
+    (tool "$@") >"$out/$name.out" 2>"$out/$name.err"
+    echo $? >"$out/$name.status"
+}
+
+step() { # STATUS ARGUMENT...: a call on the way to the defect
+    wanted=$1; shift
+    call step "$@"
+    [ "$wanted" = any ] || ended step "$wanted" || { report step "$*"; give_up "a step on the way went wrong"; }
+}
+
+give_up() {
+    echo "Could not tell: $1."
+    exit 3
+}
+
+call_within() { # SECONDS NAME ARGUMENT...
+    left=$1 name=$2; shift 2
+    (tool "$@") >"$out/$name.out" 2>"$out/$name.err" &
+    pid=$!
+    (while [ "$left" -gt 0 ]; do sleep 1; left=$((left - 1)); done; kill -9 "$pid") >/dev/null 2>&1 &
+    outlive "$name" "$pid" $!
+}
+
+call_and_kill() { # FILE NAME ARGUMENT...: the kill comes as soon as FILE is written
+    file=$1 name=$2; shift 2
+    (tool "$@") >"$out/$name.out" 2>"$out/$name.err" &
+    pid=$!
+    (until [ "$work/$file" -nt "$top/before/$file" ] || ! kill -0 "$pid"; do :; done; kill -9 "$pid") >/dev/null 2>&1 &
+    outlive "$name" "$pid" $!
+}
+
+outlive() { # NAME PID WATCHER
+    wait "$2" 2>/dev/null
+    echo $? >"$out/$1.status"
+    kill "$3" 2>/dev/null
+    wait "$3" 2>/dev/null
+}
+
+snapshot() { # NAME
+    rm -rf "${top:?}/$1" && cp -RPp "$work" "$top/$1"
+}
+
+restore() { # NAME
+    rm -rf "$work" && cp -RPp "$top/$1" "$work"
+}
+
+commit_and_clone() {
+    (isolated sh -ec 'cd ..; mv project origin; git init -q --template= origin; git -C origin add --all
+        git -C origin commit -q --allow-empty --no-verify -m Share; git clone -q --template= origin project
+        git -C project remote remove origin; rm -rf origin') 2>/dev/null || give_up "git cannot clone the project"
+}
+
+readable() {
+    tr '\000' '\n' | tr -d '\001-\010\013-\037\177' | awk 'NR <= 40 { print "    " substr($0, 1, 400) }'
+}
+
+report() { # NAME LABEL
+    printf '%s (exit %s)\n' "$2" "$(cat "$out/$1.status")"
+    cat "$out/$1.out" "$out/$1.err" | readable
+}
+
+report_file() { # SNAPSHOT SNAPSHOT FILE
+    old=$top/$1/$3 new=$top/$2/$3
+    [ -f "$old" ] || old=/dev/null
+    [ -f "$new" ] || new=/dev/null
+    printf '%s\n' "$3"
+    diff -u "$old" "$new" | sed 1,2d | readable
+}
+
+ended() { # NAME STATUS
+    [ "$(cat "$out/$1.status")" = "$2" ]
+}
+
+said() { # NAME TEXT
+    case $(cat "$out/$1.out" "$out/$1.err" | tr -d '\000') in *"$2"*) return 0 ;; esac
+    return 1
+}
+
+said_json() { # NAME '"key":value', with no spaces
+    case $(cat "$out/$1.out" "$out/$1.err" | tr -d ' \n\t' | tr '}' ',') in *"$2",*) return 0 ;; esac
+    return 1
+}
+
+said_no_json() { # NAME
+    ! cat "$out/$1.out" "$out/$1.err" | grep -q -e '^[[{].*[]}]$' -e '^[]}]$'
+}
+
+answered_alike() { # NAME NAME
+    [ "$(answer_sum "$1")" = "$(answer_sum "$2")" ]
+}
+
+checksum() {
+    sed -e "s|$top||g" -e "s|$engine||g" -e 's/[0-9-]\{10\}T[0-9:.]*//g' | cksum
+}
+
+answer_sum() { # NAME
+    cat "$out/$1.status" "$out/$1.out" "$out/$1.err" | checksum
+}
+
+file_sum() { # SNAPSHOT FILE
+    cat "$top/$1/$2" 2>/dev/null | checksum
+}
+
+file_has() { # SNAPSHOT FILE TEXT
+    case $(cat "$top/$1/$2" 2>/dev/null | tr -d '\000\r') in *"$3"*) return 0 ;; esac
+    return 1
+}
+
+file_changed() { # SNAPSHOT SNAPSHOT FILE
+    { [ -e "$top/$1/$3" ] || [ -e "$top/$2/$3" ]; } && ! diff -r "$top/$1/$3" "$top/$2/$3" >/dev/null 2>&1
+}
+
+size_of() { # SNAPSHOT FILE
+    cat "$top/$1/$2" 2>/dev/null | wc -c
+}
+
+mentions() { # SNAPSHOT TEXT
+    find "$top/$1" -name .git -prune -o -type f -exec cat {} + | tr -d '\000' | grep -c -i -F -e "$2"
+}
+
+lost() { # NAME TEXT: that call of the race succeeded, and left less than it does when the calls take turns
+    ended "$1" 0 && [ "$(mentions own "$2")" -lt "$(mentions in_turn "$2")" ] &&
+        [ "$(mentions own "$2")" -lt "$(mentions reversed "$2")" ]
+}

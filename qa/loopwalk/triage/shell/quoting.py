@@ -1,0 +1,52 @@
+"""Spelling any text in the shell, so that it stays text and the script holds no control character."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+
+from loopwalk.text import printable
+
+
+class Quoter:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        """`variables` gives the shell variable that stands for each of some folders."""
+        self._variables = variables
+        self._folders = re.compile(f"({'|'.join(map(re.escape, sorted(variables, key=len, reverse=True)))})")
+
+    def word(self, text: str) -> str:
+        parts = self._folders.split(text)
+        spelt = (
+            f'"${self._variables[part]}"' if index % 2 else _plain(part) for index, part in enumerate(parts)
+        )
+        return "".join(spelt) or "''"
+
+    def words(self, texts: Iterable[str]) -> str:
+        return " ".join(map(self.word, texts))
+
+    def printf(self, content: bytes) -> str:
+        """A command that prints exactly these bytes."""
+        parts = self._folders.split(content.decode("utf-8", "surrogateescape"))
+        template = "%s".join(_escaped(part.replace("\\", "\\\\").replace("%", "%%")) for part in parts[::2])
+        template = re.sub("^-", r"\\055", template).replace("'", "'\\''")
+        return " ".join([f"printf '{template}'", *map(self.word, parts[1::2])])
+
+
+def _plain(text: str) -> str:
+    if not text or printable(text) == text:
+        return text and shlex.quote(text)
+    odd = "".join(sorted({one for one in text if printable(one) != one}))
+    parts = re.split(f"([{re.escape(odd)}]+)", text)
+    return "".join(
+        f"\"$(printf '{_escaped(part)}')\"" if index % 2 else _plain(part) for index, part in enumerate(parts)
+    )
+
+
+def _escaped(text: str) -> str:
+    return text.translate({ord(one): _octal(one) for one in set(text) if printable(one) != one})
+
+
+def _octal(character: str) -> str:
+    errors = "surrogateescape" if "\udc80" <= character <= "\udcff" else "replace"
+    return (
+        "\\r" if character == "\r" else "".join(f"\\{byte:03o}" for byte in character.encode("utf-8", errors))
+    )

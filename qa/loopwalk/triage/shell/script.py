@@ -1,0 +1,230 @@
+"""Putting the script together, and running it to learn how it can tell that the defect is there."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+import attrs
+
+from loopwalk.errors import HarnessError
+from loopwalk.model.finding import Finding
+from loopwalk.model.masks import Masker
+from loopwalk.model.result import ENGINE, WORKSPACE, Kind
+from loopwalk.process import Output, run_helper
+from loopwalk.storage import cache_dir
+from loopwalk.target.engine import FOLDERS, Engine
+from loopwalk.text import one_line, printable
+from loopwalk.triage.shell.quoting import Quoter
+from loopwalk.triage.shell.steps import Steps
+from loopwalk.triage.shell.symptoms import RECORDED, Symptoms, status_of
+from loopwalk.walk.driver import Moment
+from loopwalk.walk.pool import private_folder
+from loopwalk.walk.workspace import remove_tree
+
+_LUCKY_ROUNDS = 25
+_MOST_TRIED = 3
+_SHOWS = 1
+_RECORDED = re.compile(f"{RECORDED}(.*?){RECORDED}", re.DOTALL)
+
+
+@attrs.frozen
+class Script:
+    text: str
+    public: str  # the same with no folder of this machine, for a bug report
+    decides: bool  # false if it only prints what happens, and exits 3
+
+
+def export(engine: Engine, finding: Finding, moments: Sequence[Moment]) -> Script:
+    """`finding` and `moments` are those of a Replay that still fails."""
+    writer = _Writer(engine, finding, moments)
+    conditions = list(Symptoms(writer.steps, finding, writer.quoter).conditions())
+    for condition in _holding(engine, writer, conditions)[:_MOST_TRIED]:
+        # A second run weeds out what held only once, such as a checksum over a random id.
+        if _run(engine, writer, writer.text(condition))[0].code == _SHOWS:
+            return Script(writer.text(condition), writer.text(condition, public=True), decides=True)
+    return Script(writer.text(None), writer.text(None, public=True), decides=False)
+
+
+def _holding(engine: Engine, writer: "_Writer", conditions: list[str]) -> list[str]:
+    """Those that hold now, with their checksums filled in."""
+    if not conditions:
+        return []
+    sums = list(dict.fromkeys(command for one in conditions for command in _RECORDED.findall(one)))
+    trial = [_RECORDED.sub(lambda found: f'"$({found[1]})"', one) for one in conditions]
+    lines = [
+        f"for round in {' '.join(map(str, range(writer.rounds)))}; do",
+        "attempt; held=",
+        *(f'if {one}; then echo "holds {index}"; held=1; fi' for index, one in enumerate(trial)),
+        '[ -z "$held" ] || break',
+        "done",
+        *(f'echo "sum {index} $({command})"' for index, command in enumerate(sums)),
+    ]
+    output, faithful = _run(engine, writer, writer.trial(lines))
+    printed = {sums[int(index)]: value for index, value in re.findall(r"(?m)^sum (\d+) (.*)$", output.text)}
+    holding = (conditions[int(index)] for index in re.findall(r"(?m)^holds (\d+)$", output.text))
+    return [
+        _RECORDED.sub(lambda found: shlex.quote(printed.get(found[1], "")), one)
+        for one in holding
+        if faithful or RECORDED not in one
+    ]
+
+
+def _run(engine: Engine, writer: "_Writer", text: str) -> tuple[Output, bool]:
+    """Also whether the calls gave what the walk's did, without which a checksum of them proves nothing."""
+    folder = private_folder(engine, "loopwalk-export-")
+    try:
+        (folder / "repro.sh").write_bytes(text.encode())
+        env = {name: value for name, value in os.environ.items() if name != "ENGINE"} | {
+            "TMPDIR": str(folder)
+        }
+        output = run_helper(["sh", "repro.sh"], cwd=folder, env=env, timeout=engine.spec.timeout * 10 + 60)
+        return output, all(_as_walked(engine, writer.steps, folder))
+    except HarnessError as error:
+        return Output(3, b"", str(error).encode()), False
+    finally:
+        remove_tree(folder)
+
+
+def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
+    masker = Masker.of(engine.spec)
+    for call in steps.calls:
+        status = top / "out" / f"{call.name}.status"
+        yield status.is_file() and status.read_text().strip() == str(status_of(call))
+        if call.result.kind is Kind.JSON and call.result.output != "fields":
+            text = status.with_suffix(".out").read_text("utf-8", "replace")
+            for real, stand_in in engine.stand_ins(top / "work").items():
+                text = text.replace(real, stand_in)
+            with suppress(ValueError):
+                yield masker.value(json.loads(text)) == masker.value(call.result.value)
+
+
+class _Writer:
+    def __init__(self, engine: Engine, finding: Finding, moments: Sequence[Moment]) -> None:
+        self._engine, self._finding = engine, finding
+        launch, declared = engine.launch(WORKSPACE), engine.spec.command
+        own = (word for word, spelt in zip(launch, declared, strict=False) if spelt.startswith("{target}/"))
+        # What a reader would point at another build: the package's folder, or else the entry point.
+        self._build = str(engine.root or next(own, launch[0]))
+        variables = {
+            WORKSPACE: "work",
+            str(cache_dir() / "scratch"): "cache",
+            self._build: "engine",
+            ENGINE: "engine",
+        }
+        self.quoter = Quoter(variables)
+        self.steps = Steps(moments, self.quoter, engine.spec.timeout)
+        self.rounds = _LUCKY_ROUNDS if finding.depends_on_luck else 1
+        self._steps_set_env = any(moment.record.step.env for moment in moments)
+
+    def trial(self, lines: list[str]) -> str:
+        return self._joined(["top=$PWD"], lines, public=False)
+
+    def text(self, condition: str | None, *, public: bool = False) -> str:
+        finding, word = self._finding, self.quoter.word
+        start = [
+            'top=$(mktemp -d "${TMPDIR:-/tmp}/repro.XXXXXX") && top=$(cd "$top" && pwd -P) || exit 3',
+            """trap 'chmod -R u+rwx "$top"; rm -rf "$top"' EXIT""",
+            "trap 'exit 130' INT TERM",
+        ]
+        told = (
+            f"{label}: {printable(text)}"
+            for label, text in (("Expected", finding.expected), ("Seen when it was found", finding.seen))
+        )
+        lines = [
+            *([f"defect_shows() {{\n    {condition}\n}}\n"] if condition else []),
+            f"rounds={self.rounds}  # it depends on timing or chance\n"
+            'while attempt; ! defect_shows && [ "$((rounds -= 1))" -gt 0 ]; do :; done'
+            if condition and self.rounds > 1
+            else "attempt",
+            *self.steps.reports(),
+            f"printf '\\n%s\\n%s\\n' {' '.join(map(word, told))}",
+        ]
+        if condition is None:
+            lines.append("give_up 'this script has no test for the defect, so read the output above'")
+        else:
+            lines.append("if defect_shows; then echo 'The defect is there.'; exit 1; fi")
+            if self.steps.own and self.steps.own.result.exit_code not in (126, 127):
+                lines.append("if ended own 126 || ended own 127; then give_up 'the engine did not start'; fi")
+            lines.append("echo 'The defect does not show as it did.'")
+        return self._joined(start, lines, public=public)
+
+    def _joined(self, start: list[str], end: list[str], *, public: bool) -> str:
+        attempt = "attempt() {\n" + "".join(f"    {line}\n" for line in self.steps.attempt()) + "}\n"
+        body = "\n".join([*self.steps.approach(), "", attempt, *end])
+        parts = [
+            "\n".join([*self._head(public), *start, *self._launcher(public)]),
+            *_functions_for(body),
+            body,
+        ]
+        return "\n\n".join(parts) + "\n"
+
+    def _head(self, public: bool) -> Iterator[str]:
+        engine, source = self._engine, self._engine.spec.engine
+        package = source.npm or source.pypi or source.conda
+        what = (
+            f"the folder of {f'the package {package}' if package else 'a build'}"
+            if engine.root
+            else "another build of its program"
+        )
+        found_in = " ".join(filter(None, [engine.target.name, engine.release]))
+        yield "#!/bin/sh"
+        yield f"# {one_line(self._finding.title)}"
+        yield f"# Found in {one_line(found_in)}. ENGINE may name {one_line(what)}."
+        yield "# Exit status: 1 the defect is there, 0 it does not show, 3 could not tell."
+        on_path = not engine.root and not engine.local and self._build == engine.launch("")[0]
+        if on_path and "/" not in engine.spec.command[0]:
+            yield f"engine=${{ENGINE:-$(command -v {shlex.quote(engine.spec.command[0])})}}"
+        else:
+            yield (
+                "engine=${ENGINE-}"
+                if public
+                else f"engine=${{ENGINE:-{Quoter({WORKSPACE: 'work'}).word(self._build)}}}"
+            )
+        yield '[ -e "$engine" ] || { echo "Could not tell: set ENGINE."; exit 3; }'
+        yield "case $engine in /*) ;; *) engine=$PWD/$engine ;; esac"
+
+    def _launcher(self, public: bool) -> Iterator[str]:
+        engine, word = self._engine, self.quoter.word
+        outer = os.environ.get("PATH", "").split(os.pathsep)
+        added = [one for one in engine.search_path.split(os.pathsep) if one not in outer]
+        added = [one for one in added if not public or one.startswith(self._build)]
+        path = "".join(f"{word(one)}:" for one in added) + '"$PATH"'
+        settings = [
+            word(f"{name}={value}".replace(engine.search_path, "\0")).replace(word("\0"), path)
+            for name, value in engine.environment(WORKSPACE).items()
+            if name not in engine.passed
+        ]
+        settings += [f'${{{name}+"{name}=${name}"}}' for name in engine.spec.pass_env if name.isidentifier()]
+        program, *arguments = engine.launch(WORKSPACE)
+        if program != self._build and "/" not in engine.spec.command[0]:
+            program = engine.spec.command[0]
+        yield "work=$top/work out=$top/out cache=$top/cache"
+        yield 'mkdir -p "$out" ' + " ".join(f'"$work"/{folder}' for folder in FOLDERS.values())
+        yield f"\n{'with_env' if self._steps_set_env else 'isolated'}() {{"
+        yield '    cd "$work/project" && exec env -i \\'
+        yield from (f"        {' '.join(settings[at : at + 3])} \\" for at in range(0, len(settings), 3))
+        yield '        "$@" </dev/null\n}'
+        if self._steps_set_env:
+            yield 'isolated() { with_env "$@"; }'
+        yield f'\ntool() {{\n    isolated {self.quoter.words([program, *arguments])} "$@"\n}}'
+
+
+def _functions_for(body: str) -> list[str]:
+    """Only those that the script needs, so that it stays short enough to read."""
+    source = files(__package__).joinpath("functions.sh").read_text("utf-8")
+    known = {text.partition("(")[0]: text.strip() for text in source.split("\n\n")}
+    needed: set[str] = set()
+    pending = [body]
+    while pending:
+        found = (
+            set(re.findall(r"(?:^|[;&|!({]|\bif|\bthen)\s*(\w+)", pending.pop(), re.MULTILINE))
+            & known.keys() - needed
+        )
+        needed |= found
+        pending += [known[name] for name in found]
+    return [text for name, text in known.items() if name in needed]

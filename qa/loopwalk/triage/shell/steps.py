@@ -1,0 +1,175 @@
+"""A replayed walk as shell commands: the way to the failing step, then that step and its probes."""
+
+import base64
+import math
+import posixpath
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from loopwalk.model.result import WORKSPACE, Kind, RunResult
+from loopwalk.model.trace import Probe, StepRecord, Written
+from loopwalk.triage.shell.quoting import Quoter
+from loopwalk.walk.driver import Moment
+from loopwalk.walk.world import path_of
+
+_FILES_SHOWN = 3
+
+
+class Call(NamedTuple):
+    """Its output, and the snapshot that is taken after it, go by its name."""
+
+    name: str
+    start: str  # the snapshot that it runs on
+    result: RunResult
+    label: str = ""  # of its probe
+
+
+class Steps:
+    def __init__(self, moments: Sequence[Moment], quoter: Quoter, timeout: float) -> None:
+        self._moments, self._quote, self._timeout = moments, quoter, math.ceil(timeout)
+        self.last = last = moments[-1].record
+        self.racers = [
+            Call(f"racer{n}", "before", one) for n, one in enumerate(last.calls, 1) if not last.result
+        ]
+        self.own = Call("own", "before", last.result) if last.result else None
+        self.probes = [
+            Call(f"probe{number}", self._start_of(probe), probe.result, probe.label)
+            for number, probe in enumerate((one for one in last.probes if one.label != "kill/cleared"), 1)
+        ]
+        self.calls = [*filter(None, [self.own]), *self.racers, *self.probes]
+
+    def _start_of(self, probe: Probe) -> str:
+        if probe.start != "other":
+            return "own" if probe.start == "after" else "before"
+        unmutated = "clean" if self._moments[-1].before.clean else "before"
+        return {"clean": unmutated, "clone": "cloned", "kill": "killed"}.get(probe.label, "before")
+
+    def path(self, name: str) -> str:
+        """From the workspace, or from a snapshot of it."""
+        return self._quote.word(path_of(name))
+
+    def approach(self) -> Iterator[str]:
+        clean = self._moments[-1].before.clean
+        for moment in self._moments[:-1]:
+            if moment.before.world is clean and moment.record.mutated and not moment.record.results:
+                yield "snapshot clean"
+            yield from self._step(moment.record)
+        yield "snapshot before"
+
+    def _step(self, record: StepRecord) -> Iterator[str]:
+        step, words = record.step, self._quote.words
+        if result := record.result:
+            status = result.exit_code if result.answered else "any"
+            line = (
+                self._call("step", result)
+                if result.kind is Kind.TIMEOUT
+                else f"step {status} {words(result.argv)}"
+            )
+            yield from self._with_env(record, [line])
+        elif step.parallel is not None:
+            yield from self._with_env(
+                record, [*(f"call step {words(one)} &" for one in step.parallel), "wait"]
+            )
+        elif step.exec is not None:
+            yield from self._with_env(record, [f"(isolated {words(step.exec)}) >/dev/null 2>&1"])
+        elif step.checkout:
+            yield self._clone(".git" in self._moments[-1].before.world.entries)
+        elif step.append is not None and step.text and len(record.written) == 1:
+            added = self._quote.printf(step.text.encode("utf-8", "replace"))
+            yield f"{added} >>{self._file(record.written[0].path)}"
+        else:
+            if step.mutate:
+                yield f"# the mutation {self._quote.word(step.mutate)}"
+            for written in record.written:
+                yield from self._write(written, record.written)
+
+    def _clone(self, has_repository: bool) -> str:
+        return "commit_and_clone" + ("" if has_repository else f"; rm -rf {self._file('.git')}")
+
+    def _file(self, name: str) -> str:
+        return self._quote.word(f"{WORKSPACE}/{path_of(name)}")
+
+    def _write(self, written: Written, others: Sequence[Written]) -> Iterator[str]:
+        file = self._file(written.path)
+        if written.folder:
+            if not any(posixpath.dirname(one.path) == written.path and one.folder for one in others):
+                yield (
+                    f"[ -d {file} ] || rm -f {file}; mkdir -p {file}"
+                    if written.existed
+                    else f"mkdir -p {file}"
+                )
+        elif written.link is not None:
+            yield f"rm -rf {file}; ln -s -- {self._quote.word(written.link)} {file}"
+        elif written.text is None and written.base64 is None:
+            yield f"rm -rf {file}"
+        else:
+            content = base64.b64decode(written.base64) if written.base64 else (written.text or "").encode()
+            yield f"{self._quote.printf(content)} >{file}"
+            if written.executable:
+                yield f"chmod +x {file}"
+
+    def _with_env(self, record: StepRecord, lines: list[str]) -> list[str]:
+        if not record.step.env:
+            return lines
+        pairs = self._quote.words(f"{name}={value}" for name, value in record.step.env.items())
+        return [f'isolated() {{ with_env {pairs} "$@"; }}', *lines, 'isolated() { with_env "$@"; }']
+
+    def _call(self, name: str, result: RunResult) -> str:
+        start = f"call_within {self._timeout}" if result.kind is Kind.TIMEOUT else "call"
+        return f"{start} {name} {self._quote.words(result.argv)}".rstrip()
+
+    def attempt(self) -> list[str]:
+        lines = ["restore before"]
+        if self.own:
+            lines.append(self._call("own", self.own.result))
+        elif self.racers:
+            lines += [*(f"{self._call(one.name, one.result)} &" for one in self.racers), "wait"]
+        else:
+            lines += self._step(self.last)
+        lines.append("snapshot own")
+        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])) if self.racers else ():
+            lines += [
+                "restore before",
+                *(self._call("step", one.result) for one in order),
+                f"snapshot {name}",
+            ]
+        for probe in self.probes:
+            lines += [*self._set_up(probe), self._call(probe.name, probe.result), f"snapshot {probe.name}"]
+        return self._with_env(self.last, lines)
+
+    def _set_up(self, probe: Call) -> list[str]:
+        if probe.start == "cloned":
+            return [
+                "restore before",
+                self._clone(".git" in self._moments[-1].before.world.entries),
+                "snapshot cloned",
+            ]
+        if probe.start == "killed":
+            kill = f"call_and_kill {self.path(self.killed_at)} killed {self._quote.words(probe.result.argv)}"
+            return ["restore before", kill, "snapshot killed"]
+        return [f"restore {probe.start}"]
+
+    @property
+    def killed_at(self) -> str:
+        """The file whose first change is the moment to kill the call."""
+        killed = self.last.interruption
+        changes = [
+            one for call in self.last.calls for one in call.effects if one.after and one.after.kind == "file"
+        ]
+        torn = [one.path for one in changes if killed and one.before and one.file_kind in killed.torn]
+        leftovers = sorted(killed.leftovers if killed else (), key=lambda name: "lock" not in name.lower())
+        return next(iter([*torn, *leftovers, *(one.path for one in changes)]), ".")
+
+    def reports(self) -> Iterator[str]:
+        places = {"clean": "without the mutation", "cloned": "in a fresh clone", "killed": "after a kill"}
+        for call in self.calls:
+            place = places.get(call.start, "then" if call.start == "own" else "from the same files")
+            label = (
+                f"{f'{place}: ' if call.label else ''}$ {Quoter({WORKSPACE: 'work'}).words(call.result.argv)}"
+            )
+            yield f"report {call.name} {self._quote.word(label)}"
+            end = "own" if call in self.racers else "killed" if call.start == "killed" else call.name
+            start = "before" if call.start == "killed" else call.start
+            files = [one.path for one in call.result.effects if one.diff][:_FILES_SHOWN]
+            for name in [self.killed_at] if call.start == "killed" else files:
+                yield f"report_file {start} {end} {self.path(name)}"

@@ -1,0 +1,42 @@
+"""The scenarios of a comparison, as each of its two releases can take them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from loopwalk.errors import InputError
+from loopwalk.model.step import ScenarioFile
+from loopwalk.runner.bench import Bench
+from loopwalk.scenario.find import find_scenarios, scenario_files
+from loopwalk.scenario.plan import Scenario
+
+
+def scenarios_for(old: Bench, new: Bench, names: Sequence[str]) -> tuple[list[Scenario], list[Scenario]]:
+    """One that only one release can load is `not_run` for the other. One that neither can is an error."""
+    theirs = scenario_files(old.engine.target)
+    ours = find_scenarios(new.engine.target, names)
+    if not ours:
+        raise InputError(f"{new.engine.target.folder}: there is no scenario to compare. Add one.")
+    named = scenario_files(new.engine.target).values()
+    pairs = []
+    faults: list[str] = []
+    for path in ours:
+        pair = _loaded(old, theirs.get(path.stem, path) if path in named else path), _loaded(new, path)
+        if isinstance(pair[0], InputError) and isinstance(pair[1], InputError):
+            faults += pair[1].faults
+        pairs.append([one if isinstance(one, Scenario) else _not_run(path, one) for one in pair])
+    if len(stems := [path.stem for path in ours]) > len(set(stems)):
+        faults.append(f"two scenarios are named {max(stems, key=stems.count)}. Rename one.")
+    if faults:
+        raise InputError(*dict.fromkeys(faults))
+    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+
+def _loaded(bench: Bench, path: Path) -> Scenario | InputError:
+    try:
+        return bench.loader().load([path])[0]
+    except InputError as error:
+        return error
+
+
+def _not_run(path: Path, error: InputError) -> Scenario:
+    return Scenario(path.stem, ScenarioFile(), (), path, not_run=error.faults[0])
