@@ -1,0 +1,133 @@
+"""loopwalk init"""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from loopwalk.cli.options import jobs_option
+from loopwalk.errors import Exit, InputError
+from loopwalk.init.files import SCENARIO, check_free, write_files
+from loopwalk.init.infer import Proposal, infer
+from loopwalk.init.prompt import converse, play
+from loopwalk.init.recording import Recorder
+from loopwalk.init.script import Line, parse
+from loopwalk.init.survey import survey
+from loopwalk.init.tool import Tool
+from loopwalk.init.trial import Verdict, try_out
+from loopwalk.model.documents import read_text
+from loopwalk.target.load import MANIFEST, bundled_names
+from loopwalk.text import counted, one_line, printable
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="TOOL...")
+@click.option(
+    "--commands", "-c", metavar="FILE", help="One command a line. By default, they come from stdin."
+)
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(path_type=Path),
+    default="qa",
+    show_default=True,
+    help="The target's folder.",
+)
+@click.option("--package", metavar="npm|pypi|conda:NAME@RELEASE", help="Install the tool from a registry.")
+@click.option("--pass-env", metavar="NAME", multiple=True, help="A variable of yours that the tool needs.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.1, 86400),
+    default=30,
+    show_default=True,
+    help="Seconds for one call.",
+)
+@jobs_option
+def command(
+    words: tuple[str, ...],
+    commands: str | None,
+    out: Path,
+    package: str | None,
+    pass_env: tuple[str, ...],
+    timeout: float,
+    jobs: int,
+) -> Exit:
+    """Write a target and a first scenario for your own tool, by watching it.
+
+    TOOL is what starts it: `mytool`, `./build/mytool` or `python3 cli.py`. Put -- before it if it has flags.
+    Give commands that its user would type, in a file or at the prompt. Each is run several times, in a
+    scratch project with a scratch HOME. No other command is run, and no file is overwritten.
+
+    \b
+    A file of commands:
+        mytool init
+        mytool add "Buy milk"
+        mytool show $ID
+        mytool list --json
+
+    $ID is the last id that a write announced; $ID1 and $ID2 are the first and second.
+    """
+    tool = Tool.of(words, package, pass_env, timeout)
+    check_free(out)
+    lines = _lines(commands)
+    with tool.bench({}, _say).calling(jobs) as caller:
+        recorder = Recorder(tool, caller)
+        if lines is None:
+            converse(recorder)
+        else:
+            play(recorder, lines)
+        _say("Running them again, and each read after each write")
+        proposal = infer(caller, survey(caller, recorder.takes, jobs))
+    _say("Trying the scenario")
+    verdict = try_out(tool, proposal)
+    write_files(out, tool, proposal, verdict)
+    click.echo(printable("\n".join(_summary(out, proposal, verdict))))
+    return Exit.FAILED if verdict.failing else Exit.PASSED
+
+
+def _say(text: str) -> None:
+    click.echo(one_line(text), err=True)
+
+
+def _lines(commands: str | None) -> list[Line] | None:
+    """None when a person is there to be asked."""
+    if commands is None and sys.stdin.isatty():
+        return None
+    source = "stdin" if commands in (None, "-") else str(commands)
+    lines = parse(read_text(Path("/dev/stdin" if commands in (None, "-") else source)), source)
+    if not lines:
+        raise InputError(f"{source}: there is no command in it. Give one a line, as you would type them.")
+    return lines
+
+
+def _summary(out: Path, proposal: Proposal, verdict: Verdict) -> Iterator[str]:
+    draft = proposal.draft
+    yield ""
+    width = min(max(len(shape.template) for shape in proposal.shapes), 50)
+    for shape in proposal.shapes:
+        readers = dict.fromkeys(claim["read"] for claim in draft.get(shape.table, "reads_back", ()))
+        notes = [
+            *(["announces an id"] if draft.get(shape.table, "mints") else []),
+            *([f"read back by {' and '.join(readers)}"] if readers else []),
+            *(["repeatable"] if draft.get(shape.table, "repeatable") else []),
+        ]
+        columns = (f"{one_line(shape.template):<{width}}", f"{shape.effect:<5}", f"{shape.output:<6}")
+        yield "  ".join(("", *columns, "; ".join(notes))).rstrip()
+    yield ""
+    for label, found in (
+        ("State outside the project", draft.get(("state",), "roots")),
+        ("Varies between runs", draft.names("masks")),
+        ("Must agree", draft.names("quantities")),
+    ):
+        yield from [f"{label}: {', '.join(found)}"] if found else []
+    yield from (f"Note: {remark}" for remark in draft.remarks)
+    for finding in verdict.shown.values():
+        yield f"Found already: {finding.title}: {one_line(finding.seen, 120)}. Its step is marked `provokes`."
+    yield from (f"The scenario does not pass yet: {title}" for title in verdict.failing)
+    steps = counted(len(proposal.steps) - proposal.setup, "step")
+    guesses = counted(draft.guesses, "guess", "guesses")
+    yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {out / SCENARIO}, with {steps}."
+    target = shlex.quote(f"./{out}" if str(out) in bundled_names() else str(out))
+    yield f"\nNext:\n  loopwalk run {target} --perturb\n  loopwalk explore {target} --time 2m"

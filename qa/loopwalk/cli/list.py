@@ -1,0 +1,131 @@
+"""loopwalk list"""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from loopwalk.errors import InputError
+from loopwalk.judge.plugins import Plugins, load_plugins
+from loopwalk.model.documents import read_document
+from loopwalk.model.schema import schema_of
+from loopwalk.model.step import ScenarioFile
+from loopwalk.model.target import TargetSpec
+from loopwalk.runner.settings import run_settings
+from loopwalk.scenario.find import scenario_files
+from loopwalk.target.load import MANIFEST, Target, bundled_names, load_target
+from loopwalk.text import counted, one_line, printable
+from loopwalk.walk.mutate import listed
+
+_SCHEMAS = {"target": TargetSpec, "scenario": ScenarioFile}
+Row = Sequence[str]
+
+
+@click.command()
+@click.argument("target", required=False)
+@click.option("--schema", type=click.Choice(list(_SCHEMAS)), help="Print the JSON Schema of such files.")
+def command(target: str | None, schema: str | None) -> None:
+    """Show the bundled targets, or one target's scenarios, oracles and mutations.
+
+    No engine is installed or started.
+    """
+    if schema and target:
+        raise click.UsageError("--schema is the same for every target; leave TARGET out.")
+    if schema:
+        document = schema_of(_SCHEMAS[schema], title=f"loopwalk {schema}", nulls=False)
+        click.echo(json.dumps(document, indent=2))
+        return
+    click.echo(printable("\n".join(_details(load_target(target)) if target else _overview())))
+
+
+def _overview() -> Iterator[str]:
+    yield from _table("Bundled targets", [_summary(name) for name in bundled_names()])
+    if own := run_settings(Path.cwd()).target or ("." if Path(MANIFEST).is_file() else None):
+        yield from _table("This project's target", [_summary(own)])
+    yield "`loopwalk list TARGET` shows its oracles. `loopwalk init TOOL` writes a target for your own tool."
+
+
+def _summary(reference: str) -> Row:
+    try:
+        target = load_target(reference)
+    except InputError:
+        return reference, "", f"It does not load; `loopwalk list {reference}` says why."
+    return reference, counted(len(scenario_files(target)), "scenario"), target.everything.description
+
+
+def _details(target: Target) -> Iterator[str]:
+    release = target.asked_release or target.everything.engine.release
+    spec = target.spec_for(release)
+    plugins = load_plugins(target, spec)
+    yield one_line(": ".join(filter(None, (f"{target.name} {release or ''}".strip(), spec.description))))
+    yield ""
+    scenarios = [(name, _description(path)) for name, path in scenario_files(target).items()]
+    yield from _table(f"Scenarios ({len(scenarios)})", scenarios)
+    yield from _oracles(spec, plugins)
+    yield from _mutations(spec, plugins)
+
+
+def _description(path: Path) -> str:
+    try:
+        return read_document(path).structure(ScenarioFile).description
+    except InputError as error:
+        return f"It does not load: {error.faults[0]}"
+
+
+def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
+    on: list[Row] = []
+    off: list[Row] = []
+    for name, oracle in sorted(plugins.oracles.items()):
+        regrade = spec.oracles.get(name)
+        if regrade and regrade.severity == "off":
+            off.append((name, f"remove [oracles.{name}], which says: {regrade.reason}"))
+        elif not _is_on(spec, plugins, name):
+            off.append((name, oracle.needs or oracle.summary))
+        elif regrade:
+            on.append((name, regrade.severity, f"{oracle.summary}. Regraded: {regrade.reason}"))
+        else:
+            on.append((name, oracle.severity, oracle.summary))
+    yield from _table(f"Oracles that are on ({len(on)} of {len(plugins.oracles)})", on)
+    if off:
+        yield from _table("Oracles that are off, and the declaration that turns each on", off)
+
+
+def _is_on(spec: TargetSpec, plugins: Plugins, name: str) -> bool:
+    try:
+        return bool(plugins.oracles[name].is_on(spec))
+    except Exception as error:  # a plugin's own code
+        raise InputError(f"the oracle {name!r} has an `is_on` that fails: {error!r}. Mend it.") from None
+
+
+def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
+    mutations = sorted(plugins.mutations.values(), key=lambda one: (one.family, one.id))
+    families = groupby(mutations, key=lambda one: one.family)
+    rows = [(family, ", ".join(one.id for one in members)) for family, members in families]
+    yield from _table(f"Mutations by family ({len(mutations)})", rows)
+    kinds: list[Row] = []
+    for name, kind in spec.files.items():
+        promised = sum(listed(one, kind.keeps) and not listed(one, kind.skip) for one in mutations)
+        keeps = f"{', '.join(kind.keeps)} ({counted(promised, 'mutation')})" if promised else "nothing"
+        skips = f"; skips {', '.join(kind.skip)}" if kind.skip else ""
+        kinds.append((name, "derived, so never mutated" if kind.derived else f"promises {keeps}{skips}"))
+    if kinds:
+        yield from _table("Kinds of file that --perturb mutates", kinds)
+    else:
+        yield "--perturb mutates no file until a kind is declared, as [files.NAME]."
+
+
+def _table(title: str, rows: Sequence[Row]) -> Iterator[str]:
+    """The last column wraps."""
+    yield title
+    cells = [[one_line(cell, 2000) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for *heads, last in cells:
+        start = "  " + "".join(f"{head:<{width}}  " for head, width in zip(heads, widths, strict=False))
+        room = max(shutil.get_terminal_size((110, 0)).columns - len(start), 30)
+        lines = textwrap.wrap(last, room, break_on_hyphens=False, break_long_words=False)
+        yield (start + f"\n{' ' * len(start)}".join(lines)).rstrip()
+    yield ""

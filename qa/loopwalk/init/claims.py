@@ -1,0 +1,289 @@
+"""Write and read pairs: what turned up in an answer after a write, every time that it could be checked."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from loopwalk.init import words
+from loopwalk.init.answers import written
+from loopwalk.init.ids import json_path
+from loopwalk.init.shapes import Shape, Slot
+from loopwalk.init.slots import IdType, Types
+from loopwalk.init.take import Take
+from loopwalk.init.volatility import steady_leaves
+from loopwalk.model.comparisons import leaves, passes
+from loopwalk.model.filters import as_text
+from loopwalk.model.selectors import refine, select
+from loopwalk.walk.layout import Layout
+
+Claim = dict[str, Any]
+_MOST_READERS = 2
+
+
+class _Sighting(NamedTuple):
+    """One read, before and after one write."""
+
+    write: Take
+    before: Take
+    after: Take
+
+
+@attrs.frozen
+class Claims:
+    types: Types
+    layout: Layout
+    write: Shape
+
+    def declare(self) -> None:
+        draft, table = self.types.draft, self.write.table
+        claims = [
+            claim
+            for slot in self.write.slots
+            if slot.role in ("value", "known")
+            for claim in self._read_backs(slot)
+        ]
+        if claims:
+            draft.guess(table, "reads_back", claims, "its argument turned up there, so any other should too.")
+        if ensures := [*self._listing_claims(), *self._state_claims()]:
+            draft.guess(table, "ensures", ensures, "this was so after it succeeded, and not before.")
+        if self._is_repeatable():
+            draft.guess(table, "repeatable", "at-once", "a second call succeeded and changed nothing more.")
+
+    @property
+    def _subject(self) -> tuple[Slot, IdType] | None:
+        """The existing thing that the write acts on."""
+        return next(
+            ((slot, self.types.ids[slot.type]) for slot in self.write.slots if slot.type in self.types.ids),
+            None,
+        )
+
+    def _values(self, take: Take) -> dict[str, str]:
+        minted = (
+            self.types.survey.captures.minted.get(take)
+            if self.types.draft.get(self.write.table, "mints")
+            else None
+        )
+        return ({"minted": minted} if minted else {}) | {
+            slot.name: slot.value(take) for slot in self.write.slots
+        }
+
+    def _readers(self) -> Iterator[tuple[Shape, Claim, list[_Sighting]]]:
+        """Each read that can be aimed at what the write wrote, with the start of a claim on it."""
+        reads = [shape for shape in self.types.shapes if shape.reads]
+        for read in sorted(
+            reads, key=lambda one: (one.output not in ("json", "jsonl"), -len(one.slots), one.effect)
+        ):
+            bindings = (
+                self._binding(read, call, take) for call in read.calls for take in self.write.successes
+            )
+            if (binding := next((one for one in bindings if one is not None), None)) is None:
+                continue
+            claim: Claim = {"read": read.name}
+            if renamed := {name: f"{{{own}}}" for name, own in binding.items() if name != own}:
+                claim["with"] = renamed
+            if sightings := list(self._sightings(read, binding)):
+                yield read, claim, sightings
+
+    def _binding(self, read: Shape, call: Take, take: Take) -> dict[str, str] | None:
+        """Which value of the write fills each slot of the read."""
+        own = {slot.name: slot for slot in self.write.slots}
+        binding = {}
+        for slot in read.slots:
+            kind = self.types.ids.get(slot.type, IdType())
+            fitting = [
+                name
+                for name, value in self._values(take).items()
+                if kind.plain(value) == kind.plain(slot.value(call))
+                and (
+                    self.types.minted_type(take) == slot.type
+                    if name == "minted"
+                    else slot.type.endswith(own[name].type)
+                )
+            ]
+            # A search term is a filter, which an awkward value need not get through.
+            if not fitting or words.has(read.verbs, frozenset(("search", "find", "grep"))):
+                return None
+            binding[slot.name] = fitting[0]
+        return binding
+
+    def _sightings(self, read: Shape, binding: dict[str, str]) -> Iterator[_Sighting]:
+        survey = self.types.survey
+        for take in self.write.successes:
+            call = next((call for call in read.calls if self._binding(read, call, take) == binding), None)
+            before, after = (
+                survey.answer(call.argv, world) if call else None for world in (take.before, take.after)
+            )
+            if before and after:
+                yield _Sighting(take, before, after)
+
+    def _read_backs(self, slot: Slot) -> list[Claim]:
+        kind = self.types.draft.get(("types", slot.type), "kind")
+        found: list[tuple[Shape, Claim]] = []
+        for read, start, sightings in self._readers() if kind not in ("id", "json") else ():
+            structured = read.output in ("json", "jsonl", "scalar")
+            if not structured and (found or kind in ("number", "choice")):
+                continue
+            guard = self._guard(read)
+            claims = (one for sighting in sightings for one in _candidates(read, sighting, slot, kind))
+            claim = next((one for one in claims if _explains(one, read, sightings, slot)), None)
+            if claim and guard is not None:
+                found.append((read, start | claim | guard))
+        for read, claim in found[:_MOST_READERS]:
+            self._spare(slot, read, claim)
+        return [claim for _, claim in found[:_MOST_READERS]]
+
+    def _guard(self, read: Shape) -> Claim | None:
+        """A listing may leave out the thing that was written to. None if there is no telling when."""
+        if read.slots or self._subject is None:
+            return {}
+        slot, kind = self._subject
+        listing = next((one for one in kind.listings if one.read is read), None)
+        return {"when": f"{listing.select} | text | match '^{{{slot.name}}}$'"} if listing else None
+
+    def _spare(self, slot: Slot, read: Shape, claim: Claim) -> None:
+        draft, table = self.types.draft, ("types", slot.type)
+        if claim["normalize"] == "trim | lower":
+            draft.remarks.append(
+                f"`{read.name}` gives what `{self.write.name}` wrote in another case. "
+                "If that is a bug, take `lower` out of its reads_back."
+            )
+        if claim["select"] == "stdout":
+            never, why = ["long"], f"`{read.name}` answers in prose, which may cut or wrap long text."
+        elif (
+            claim.get("test") == "contains"
+            and not claim["select"].rpartition("[*]")[2]
+            and claim["select"] != "$[*]"
+        ):
+            never, why = ["quotes"], "it goes into a list, so a comma may split it."
+        else:
+            return
+        draft.guess(table, "never", sorted({*draft.get(table, "never", ()), *never}), why)
+
+    def _listing_claims(self) -> Iterator[Claim]:
+        """What is made is listed, and what is removed is not."""
+        survey, calls = self.types.survey, self.write.successes
+        if calls and "minted" in self._values(calls[0]):
+            kind, name, test = self.types.ids.get(self.types.minted_type(calls[0])), "minted", "contains"
+        elif self._subject and len(self.write.slots) == 1:
+            kind, name, test = self._subject[1], self._subject[0].name, "lacks"
+        else:
+            return
+        if not kind or not kind.listings or not kind.listings[0].exact:
+            return
+        listing, telling = kind.listings[0], test == "contains"
+        for take in calls:
+            value = kind.plain(self._values(take)[name])
+            before, after = (kind.listed(survey, listing, world) for world in (take.before, take.after))
+            if after is None or not passes(test, after, value):
+                return
+            # Were ids positions, the next one would take the place of any but the last.
+            telling |= bool(before) and (not value.isdecimal() or value in (before or ())[:-1])
+        if telling:
+            normalize = " | ".join(filter(None, ("text", kind.canonical)))
+            yield {
+                "read": listing.read.name,
+                "select": listing.select,
+                "test": test,
+                "value": f"{{{name}}}",
+                "normalize": normalize,
+            }
+
+    def _state_claims(self) -> Iterator[Claim]:
+        """`done {id}` leaves `show {id}` with the same status, whichever id it was and however often."""
+        if not self._subject or len(self.write.slots) > 1 or words.has(self.write.verbs, words.CONSUMES):
+            return
+        if not self._is_settled():
+            return
+        for read, start, sightings in self._readers():
+            if (
+                not read.slots
+                or read.output != "json"
+                or not all(one.before.ok and one.after.ok for one in sightings)
+            ):
+                continue
+            before, after = (steady_leaves(take, self.layout) for take in sightings[0][1:])
+            for path, value in after.items():
+                flag = isinstance(value, bool) or (isinstance(value, str) and path[-1] in words.CHOICES)
+                same = all(dict(leaves(one.after.data)).get(path) == value for one in sightings)
+                if (
+                    flag
+                    and same
+                    and before.get(path) != value
+                    and not any(isinstance(part, int) for part in path)
+                ):
+                    yield start | {"select": json_path(path), "value": value}
+                    return
+
+    def _is_settled(self) -> bool:
+        """No second call changed anything."""
+        repeats = [self.types.survey.repeats.get(take) for take in self.write.successes]
+        return any(repeats) and not any(
+            not self.layout.same_substance(
+                name, repeat.before.entries.get(name), repeat.after.entries.get(name)
+            )
+            for repeat in filter(None, repeats)
+            for name in written(repeat, self.layout)
+        )
+
+    def _is_repeatable(self) -> bool:
+        repeats = [self.types.survey.repeats.get(take) for take in self.write.successes]
+        succeeded = all(repeat.ok for repeat in repeats if repeat)
+        gone = any(claim.get("test") == "lacks" for claim in self._listing_claims())
+        return (
+            succeeded and self._is_settled() and not gone and not words.has(self.write.verbs, words.CONSUMES)
+        )
+
+
+def _candidates(read: Shape, sighting: _Sighting, slot: Slot, kind: str) -> Iterator[Claim]:
+    value, wanted = slot.value(sighting.write), f"{{{slot.name}}}"
+    normalize = {"number": "text | json", "choice": "lower"}.get(kind, "trim")
+    if read.output not in ("json", "jsonl", "scalar"):
+        yield {"select": "stdout", "test": "contains", "value": wanted, "normalize": "squeeze"}
+        return
+    for path, leaf in leaves(sighting.after.roots(read.output)["$"]):
+        if as_text(leaf).lower() != value.lower():
+            continue
+        # A key that is itself a typed value, as in a table of settings, differs from call to call.
+        keys = [0 if part in sighting.write.argv[1:] or str(part).isdecimal() else part for part in path]
+        test = {"test": "contains"} if any(isinstance(part, int) for part in keys) else {}
+        folded = " | lower" if kind in ("text", "name") and as_text(leaf) != value else ""
+        yield {
+            "select": json_path(keys, general=True),
+            **test,
+            "value": wanted,
+            "normalize": normalize + folded,
+        }
+
+
+def _explains(claim: Claim, read: Shape, sightings: list[_Sighting], slot: Slot) -> bool:
+    """It held after every write, and before at least one it did not."""
+
+    def holds(answer: Take, write: Take) -> bool:
+        seen = refine(claim["normalize"], select(claim["select"], answer.roots(read.output)))
+        return answer.ok and passes(
+            claim.get("test", "equals"), seen, refine(claim["normalize"], slot.value(write))
+        )
+
+    return all(holds(one.after, one.write) for one in sightings) and not all(
+        holds(one.before, one.write) for one in sightings
+    )
+
+
+def declare_routes(types: Types) -> None:
+    """Whatever is listed can be shown."""
+    for name, kind in types.ids.items():
+        shows = (one for one in types.shapes if one.reads and [slot.type for slot in one.slots] == [name])
+        show = next(
+            (one for one in shows if one.successes and words.has(one.verbs, words.SURELY_READS)), None
+        )
+        listing = next((one for one in kind.listings if one.exact), None)
+        if (
+            show
+            and listing
+            and (listing.read.output in ("json", "jsonl") or not name.startswith("existing_"))
+        ):
+            table = ("routes", f"listed {name}")
+            types.draft.guess(table, "read", listing.read.name, f"`{show.name}` accepts whatever this lists.")
+            types.draft.seen(table, "select", listing.select)
+            types.draft.seen(table, "accepted_by", show.name)

@@ -1,0 +1,121 @@
+"""A target.toml in the making: values, each with what was seen or why it is a guess."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from loopwalk.model.convert import structure
+from loopwalk.model.target import TargetSpec
+from loopwalk.scenario.write import toml_value
+from loopwalk.text import one_line
+from loopwalk.walk.layout import Layout
+
+Table = tuple[str, ...]
+_WIDTH = 110
+_ORDER = ("engine", "env", "state", "exits", "errors", "commands", "types", "files", "masks")
+
+
+class Entry(NamedTuple):
+    value: Any
+    note: str = ""
+    guess: bool = False
+    active: bool = True  # otherwise it is written as a comment, for the user to turn on
+
+
+@attrs.define
+class Draft:
+    tables: dict[Table, dict[str, Entry]] = attrs.field(factory=dict)
+    remarks: list[str] = attrs.field(factory=list)  # for the terminal
+
+    def seen(self, table: Table, key: str, value: Any, note: str = "") -> None:
+        self.tables.setdefault(table, {})[key] = Entry(value, note)
+
+    def guess(self, table: Table, key: str, value: Any, why: str) -> None:
+        self.tables.setdefault(table, {})[key] = Entry(value, why, guess=True)
+
+    def suggest(self, table: Table, key: str, value: Any, why: str) -> None:
+        self.tables.setdefault(table, {})[key] = Entry(value, why, guess=True, active=False)
+
+    def get(self, table: Table, key: str, default: Any = None) -> Any:
+        entry = self.tables.get(table, {}).get(key)
+        return entry.value if entry and entry.active else default
+
+    def withdraw(self, table: Table, key: str, why: str) -> bool:
+        """Turns a guess into a suggestion. False if there was no such guess."""
+        entry = self.tables.get(table, {}).get(key)
+        if not (entry and entry.guess and entry.active):
+            return False
+        self.suggest(table, key, entry.value, why)
+        return True
+
+    def names(self, group: str) -> list[str]:
+        return [table[1] for table in self.tables if table[:1] == (group,) and self._is_active(table)]
+
+    def _is_active(self, table: Table) -> bool:
+        return all(entry.active for entry in self.tables[table].values() if entry.guess) or (
+            table[:1] not in (("quantities",), ("routes",))
+            and any(entry.active for entry in self.tables[table].values())
+        )
+
+    @property
+    def guesses(self) -> int:
+        return sum(entry.guess and entry.active for table in self.tables.values() for entry in table.values())
+
+    def data(self) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        for table in filter(self._is_active, self.tables):
+            holder = data
+            for part in table:
+                holder = holder.setdefault(part, {})
+            holder |= {key: entry.value for key, entry in self.tables[table].items() if entry.active}
+        return data
+
+    def layout(self) -> Layout:
+        """What the draft says so far about files, and about what may vary."""
+        known = {key: value for key, value in self.data().items() if key in ("state", "files", "masks")}
+        return Layout(structure(known, TargetSpec))
+
+    def text(self) -> str:
+        def rank(table: Table) -> int:
+            return -1 if not table else _ORDER.index(table[0]) if table[0] in _ORDER else len(_ORDER)
+
+        return "\n".join("".join(self._lines(table)) for table in sorted(self.tables, key=rank))
+
+    def _lines(self, table: Table) -> Iterator[str]:
+        active = self._is_active(table)
+        if table:
+            yield f"{'' if active else '# '}[{'.'.join(map(_key, table))}]\n"
+        for key, entry in self.tables[table].items():
+            label = "" if not entry.guess else "GUESS: " if entry.active else "SUGGESTION: "
+            yield comment(label + entry.note)
+            line = assignment(key, entry.value)
+            yield line if active and entry.active else textwrap.indent(line, "# ")
+
+
+def comment(text: str) -> str:
+    lines = textwrap.wrap(one_line(text, 600), _WIDTH - 2, break_long_words=False, break_on_hyphens=False)
+    return "".join(f"# {line}\n" for line in lines)
+
+
+def assignment(key: str, value: Any) -> str:
+    line = f"{_key(key)} = {_value(value, block=True)}"
+    if len(line) > _WIDTH and isinstance(value, list):
+        return f"{_key(key)} = [\n" + "".join(f"    {_value(item)},\n" for item in value) + "]\n"
+    return f"{line}\n"
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
+
+
+def _value(value: Any, *, block: bool = False) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_key(key)} = {_value(inner)}' for key, inner in value.items())} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
+        return f"'{value}'"  # a regex is easier to read with no second backslash
+    return toml_value(value, block=block)

@@ -1,0 +1,150 @@
+"""Where a tool keeps its state, and what kinds of file that is made of."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from loopwalk.init import words
+from loopwalk.init.captures import split
+from loopwalk.init.draft import Draft
+from loopwalk.init.survey import Survey
+from loopwalk.init.take import Take
+from loopwalk.model.globs import HOME, SCRATCH, in_project, matches
+from loopwalk.model.step import Step
+from loopwalk.mutations.formats import format_of
+from loopwalk.walk.agent import with_files
+from loopwalk.walk.caller import Caller
+
+_XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", "~/.cache/")
+_SCRAP = re.compile(
+    r"(?:.*?/)??(?:\.?caches?|__pycache__|\.?tmp|\.?locks)/|.*(?:\.(?:lock|pid|log|pyc)|-shm|/\.?lock)$"
+)
+_PLAIN_SUFFIXES = (".txt", ".csv", ".tsv", ".ini", ".cfg", ".conf", ".jsonl", ".ndjson", ".org", ".xml")
+_MOST_KINDS = 8
+
+
+def declare_state(survey: Survey, draft: Draft) -> None:
+    seen = [*survey.calls, *survey.answers.values(), *survey.repeats.values()]
+    files = sorted(
+        {
+            name
+            for take in seen
+            for name, old, new in take.changes
+            if (one := new or old) and one.kind != "folder"
+        }
+    )
+    outside = [name for name in files if name.startswith(f"{HOME}/")]
+    scrap = {found[0] for name in files if (found := _SCRAP.match(name))}
+    kept = [name for name in files if not matches(scrap, name) and not name.startswith(SCRATCH)]
+    # A tool whose only file is a log keeps its state there.
+    scrap = {one for one in scrap if kept or not one.endswith(".log")}
+    repository = any(take.step.exec and ".git" in take.after.entries for take in survey.takes)
+    if roots := sorted({_root(name) for name in outside if not matches(scrap, name)}):
+        draft.seen(("state",), "roots", roots, "It wrote here, outside the project.")
+    if ignore := sorted(scrap | ({".git/"} if repository else set())):
+        draft.guess(("state",), "ignore", ignore, "by their names, changes to these mean nothing.")
+    if repository and any(in_project(name) and not name.startswith(".git/") for name in kept):
+        draft.guess(("state",), "committed", True, "it keeps files in a git checkout, so a clone must work.")
+    if not files:
+        draft.remarks.append(
+            "No command changed a file in the project or in HOME, so there is no state to test."
+        )
+
+
+def _root(name: str) -> str:
+    base = next((base for base in _XDG if name.startswith(base)), f"{HOME}/")
+    top, nested, _ = name.removeprefix(base).partition("/")
+    return base + top + nested
+
+
+def declare_files(survey: Survey, draft: Draft) -> None:
+    """Only formats that people edit: mutating a tool's private files would show nothing of interest."""
+    ignore, roots = (draft.get(("state",), key, []) for key in ("ignore", "roots"))
+    by_tool = {name for take in survey.calls for name, _, new in take.changes if new}
+    kinds: dict[str, list[str]] = defaultdict(list)
+    entries = {name: entry for take in survey.takes for name, entry in take.after.entries.items()}
+    by_hand = {take.step.write or take.step.append for take in survey.takes}
+    for name, entry in sorted(entries.items()):
+        plain = name in by_tool and name not in by_hand and name.endswith(_PLAIN_SUFFIXES)
+        editable = entry.text and (format_of(name) != "text" or plain)
+        if editable and not matches(ignore, name) and (in_project(name) or matches(roots, name)):
+            kinds[glob_for(name, survey)].append(name)
+    for glob, names in list(kinds.items())[:_MOST_KINDS]:
+        table = file_table(glob, draft)
+        draft.seen(table, "glob", glob)
+        if not any(name in by_tool and name not in by_hand for name in names):
+            why = "you wrote such a file. If the tool parses it, promise what it must see through."
+            draft.suggest(table, "keeps", ["crlf", "no-final-newline"], why)
+        elif format_of(names[0]) == "text":
+            draft.suggest(table, "keeps", ["crlf", "no-final-newline"], "if people edit it by hand.")
+        else:
+            why = f"{format_of(names[0])} means the same with these changes. Any other is at most a smell."
+            draft.guess(table, "keeps", ["crlf", "no-final-newline"], why)
+
+
+def declare_derived(caller: Caller, survey: Survey, reads: Sequence[Step], draft: Draft) -> None:
+    """A private file that writes redo and no read misses is a journal or a scratch note, and not state."""
+    world, layout = survey.states[-1], draft.layout()
+    redone = sorted(
+        {name for take in survey.calls for name, old, new in take.changes if old and new and new.text}
+    )
+    private = [
+        name
+        for name in redone
+        if name in world.entries and layout.watched(name) and not layout.declared_name(name)
+    ]
+
+    def is_missed(name: str) -> bool:
+        without = with_files(world, {name: None})
+        for step in reads:
+            usual, other = survey.answer(step.run or (), world), Take.of(caller, without, step)
+            if usual is None or layout.masker.text(usual.said) != layout.masker.text(other.said):
+                return True
+        return False
+
+    unmissed = [name for name in private[:_MOST_KINDS] if reads and not is_missed(name)]
+    # If that would be all there is, it is the reads that fall short.
+    for name in unmissed if len(unmissed) < len(redone) else ():
+        table = file_table(glob := glob_for(name, survey), draft)
+        draft.seen(table, "glob", glob)
+        draft.guess(table, "derived", True, "no read that was given answered differently without it.")
+
+
+def file_table(glob: str, draft: Draft) -> tuple[str, str]:
+    known = {draft.get(("files", name), "glob"): name for name in draft.names("files")}
+    stems = (
+        re.findall(r"[A-Za-z][\w-]*", posixpath.splitext(glob)[0]) or re.findall(r"\w+", glob) or ["files"]
+    )
+    return "files", known.get(glob) or words.unused(stems[-1].lower(), known.values(), "-")
+
+
+def glob_for(name: str, survey: Survey) -> str:
+    """With `*` for each part of the path that holds an id, a date or something that the user typed."""
+    *folders, base = name.split("/")
+    stem, suffix = posixpath.splitext(base)
+    typed = _typed(
+        take.argv[1:]
+        for take in survey.calls
+        if name in take.after.entries and name not in take.before.entries
+    )
+
+    def varies(part: str) -> bool:
+        slug = _slug(part)
+        return bool(re.search(r"\d", part)) or any(
+            one == slug or ("-" in one and one in slug) for one in typed
+        )
+
+    def fixed(part: str) -> str:
+        return re.sub(r"([][*?\\])", r"\\\1", part)
+
+    first = [fixed(part) if at == 0 or not varies(part) else "*" for at, part in enumerate(folders)]
+    return "/".join([*first, f"*{suffix}" if varies(stem) else fixed(base)])
+
+
+def _typed(argvs: Iterable[Sequence[str]]) -> set[str]:
+    return {_slug(word.value) for argv in argvs for word in split(argv) if not word.is_flag} - {""}
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,71 @@
+"""Taking commands from a file, or one by one from a person."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from loopwalk.errors import InputError
+from loopwalk.init.recording import Recorder
+from loopwalk.init.script import Line, parse
+from loopwalk.init.take import Take
+from loopwalk.text import one_line, printable
+
+_GREETING = """\
+Type commands as a user of {name} would, in a new, empty project: a few writes, and reads that show them.
+  ARGUMENTS           run {name}             echo TEXT > FILE   write a file
+  !PROGRAM ARGUMENTS  run another program    :undo              forget the last command
+Ctrl-D or :done ends the recording."""
+
+
+def play(recorder: Recorder, lines: Sequence[Line]) -> None:
+    """In a file that never names the tool, each line is its arguments."""
+    bare = not any(map(recorder.names_tool, lines))
+    for line in lines:
+        if take := recorder.run(line, bare=bare):
+            failed = take.is_call and not take.ok
+            said = one_line((take.stderr or take.stdout).strip().partition("\n")[0], 80) if failed else ""
+            ending = f"   (exit {take.result.exit_code}{said and ': '}{said})" if failed else ""
+            click.echo(f"  {_spelt(recorder, take)}{ending}", err=True)
+
+
+def converse(recorder: Recorder) -> None:
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives input() its line editing)
+    click.echo(printable(_GREETING.format(name=recorder.tool.name)))
+    while (typed := _read(f"{one_line(recorder.tool.name)}> ")) not in (None, ":done", "exit", "quit"):
+        if typed == ":undo":
+            click.echo(
+                f"forgot {_spelt(recorder, recorder.takes.pop())}" if recorder.takes else "nothing to forget"
+            )
+            continue
+        try:
+            for line in parse(typed or "", "typed"):
+                _show(recorder.run(line, bare=True))
+        except InputError as error:
+            click.echo(f"not recorded: {printable(str(error).partition(': ')[2])}")
+
+
+def _read(prompt: str) -> str | None:
+    try:
+        return input(prompt).strip()
+    except EOFError:
+        click.echo()
+        return None
+
+
+def _show(take: Take | None) -> None:
+    if take is None or not take.moment.outcomes:
+        return
+    if text := (take.stdout + take.stderr).rstrip():
+        click.echo(printable(text))
+    if take.result.exit_code:
+        click.echo(f"(exit {take.result.exit_code}; recorded as a refusal, unless you :undo it)")
+
+
+def _spelt(recorder: Recorder, take: Take) -> str:
+    step = take.step
+    if step.exec is None and step.run is None:
+        return one_line(f"{step.action} {step.write or step.append}")
+    return one_line(shlex.join(step.exec or (recorder.tool.name, *take.argv)), 100)

@@ -1,0 +1,148 @@
+"""Running the user's commands, one after another, in a workspace."""
+
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+
+import attrs
+
+from loopwalk.errors import HarnessError, InputError, suggest
+from loopwalk.init.ids import announced, varying
+from loopwalk.init.script import Line, expand
+from loopwalk.init.take import Take
+from loopwalk.init.tool import Tool
+from loopwalk.model.result import PROJECT, WORKSPACE, Kind
+from loopwalk.model.step import Step
+from loopwalk.text import counted, one_line
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.world import World
+
+PLACES = {"HOME": f"{WORKSPACE}/home", "PWD": PROJECT, "TMPDIR": f"{WORKSPACE}/tmp"}
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
+
+
+@attrs.define
+class Recorder:
+    tool: Tool
+    caller: Caller
+    takes: list[Take] = attrs.field(factory=list)
+    exported: dict[str, str] = attrs.field(factory=dict)
+    kept: dict[str, str] = attrs.field(factory=dict)  # shell variables
+
+    @property
+    def world(self) -> World:
+        return self.takes[-1].after if self.takes else self.caller.start
+
+    def names_tool(self, line: Line) -> bool:
+        words = [word.strip("'\"") for word in line.words if not _ASSIGNMENT.match(word)]
+        return self.tool.arguments(words) is not None
+
+    def run(self, line: Line, *, bare: bool) -> Take | None:
+        """With `bare`, a line that names no program is the tool's arguments. A faulty one is not kept."""
+        try:
+            step = self._step(line, bare)
+            if step is None:
+                return None
+            take = Take.of(self.caller, self.world, step)
+            self._check(take)
+            if line.capture:
+                self.kept[line.capture] = self._id_in(take)
+        except (ValueError, HarnessError) as error:
+            raise InputError(f"{line.place}: {error}") from None
+        self.takes.append(take)
+        return take
+
+    def _step(self, line: Line, bare: bool) -> Step | None:
+        words = [expand(word, self._value_of) for word in line.words]
+        if words[0] == "export":
+            self.exported |= _assigned(
+                word if "=" in word else f"{word}={self._value_of(word)}" for word in words[1:]
+            )
+            return None
+        count = next((at for at, word in enumerate(line.words) if not _ASSIGNMENT.match(word)), len(words))
+        own, words = _assigned(words[:count]), words[count:]
+        if not words:
+            self.kept |= own
+            return None
+        other = line.words[count].startswith("!")
+        if other and not (words := [word for word in (words[0][1:], *words[1:]) if word]):
+            raise ValueError("put a program after the !")
+        if line.redirect:
+            return _writing(words, line, expand(line.redirect[1], self._value_of))
+        if line.heredoc is not None:
+            raise ValueError("a tool's input is closed. Write a file with cat > FILE <<END, and name that.")
+        env = self.exported | own
+        arguments = self.tool.arguments(words)
+        if arguments is not None or (bare and not other):
+            return Step(run=tuple(words) if arguments is None else arguments, env=env, outcome="any")
+        return self._other_program(words, env)
+
+    def _other_program(self, words: Sequence[str], env: dict[str, str]) -> Step | None:
+        if words[0] == "set" and all(word[0] in "-+" or word == "pipefail" for word in words[1:]):
+            return None
+        if words[0] in ("cd", "pushd", "source", "."):
+            raise ValueError(f"leave `{words[0]}` out: every command starts in one new, empty project.")
+        if "/" not in words[0] and not shutil.which(words[0], path=self.caller.engine.search_path):
+            raise ValueError(
+                f"{words[0]} is not on PATH. If it is an argument, put `{self.tool.name}` first."
+            )
+        return Step(exec=tuple(words), env=env, outcome="any")
+
+    def _check(self, take: Take) -> None:
+        if take.moment.outcomes and take.result.kind is Kind.TIMEOUT:
+            raise ValueError(
+                f"it did not end within {self.tool.timeout:g} s. "
+                "Leave out servers and watchers, or raise --timeout."
+            )
+        if take.step.exec and not take.result.ok:
+            said = one_line((take.stderr or take.stdout).strip())
+            raise ValueError(f"{take.step.exec[0]} ended with status {take.result.exit_code}: {said}")
+
+    def _value_of(self, name: str) -> str:
+        known = PLACES | self.exported | self.kept
+        if name in known:
+            return known[name]
+        if not (found := re.fullmatch(r"ID([1-9]\d*)?", name)):
+            raise ValueError(
+                f"${name} has no value here; {suggest(name, [*known, 'ID'])} "
+                f"(for a plain $, use single quotes; for a variable of your own, --pass-env {name})"
+            )
+        ids = list(
+            dict.fromkeys(one for take in self.takes if take.ok and take.changes for one in self._ids(take))
+        )
+        if len(ids) < int(found[1] or 1):
+            raise ValueError(f"${name} has no value: writes have announced {counted(len(ids), 'id')} so far.")
+        return ids[int(found[1] or 0) - 1]
+
+    def _ids(self, take: Take) -> list[str]:
+        found = announced(take) or varying(take, Take.of(self.caller.afresh("id"), take.before, take.step))
+        return found[:1]
+
+    def _id_in(self, take: Take) -> str:
+        printed = take.stdout.split() if take.moment.outcomes else []
+        found = printed if len(printed) == 1 and take.data is None else self._ids(take) if take.ok else []
+        if not found:
+            raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
+        return found[0]
+
+
+def _assigned(words: Iterable[str]) -> dict[str, str]:
+    return {name: value for name, _, value in (word.partition("=") for word in words)}
+
+
+def _writing(words: Sequence[str], line: Line, path: str) -> Step:
+    program, *rest = words
+    flags = rest.pop(0) if program == "echo" and rest and re.fullmatch("-[ne]+", rest[0]) else ""
+    if program == "cat" and not rest and line.heredoc is not None:
+        text = line.heredoc
+    elif program == "echo" or (program == "printf" and len(rest) == 1):
+        text = " ".join(rest)
+        if program == "printf" or "e" in flags:
+            text = re.sub(r"\\([ntr\\])", lambda found: _ESCAPES[found[1]], text)
+        text += "\n" if program == "echo" and "n" not in flags else ""
+    else:
+        raise ValueError("only echo TEXT, printf TEXT and cat <<END can write to a file. Leave the > out.")
+    path = path.replace(f"{PLACES['HOME']}/", "~/", 1).removeprefix(f"{PROJECT}/")
+    appends = line.redirect is not None and line.redirect[0] == ">>"
+    return Step(append=path, text=text) if appends else Step(write=path, text=text)

@@ -1,0 +1,226 @@
+"""A name and a type for each slot, and where the ids of a type are listed."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import attrs
+
+from loopwalk.init import words
+from loopwalk.init.draft import Draft
+from loopwalk.init.ids import UUID, is_opaque, json_path
+from loopwalk.init.ids import shape as id_shape
+from loopwalk.init.shapes import Shape, Slot
+from loopwalk.init.survey import Survey
+from loopwalk.init.take import Take
+from loopwalk.model.comparisons import leaves
+from loopwalk.model.filters import as_text
+from loopwalk.model.selectors import refine, select
+from loopwalk.walk.outputs import strict_json
+from loopwalk.walk.world import World
+
+_DATES = ("due", "date", "until", "since", "wait", "scheduled", "at", "on")
+_STATES = ("todo", "doing", "done", "open", "closed", "high", "medium", "low", "true", "false", "on", "off")
+_SWITCHES = ("all", "force", "quiet", "yes", "json", "plain", "local", "global", "verbose", "get", "set")
+
+
+class Listing(NamedTuple):
+    read: Shape
+    select: str
+    exact: bool = False  # it never held anything but ids that the walk knew
+
+
+@attrs.define
+class IdType:
+    known: set[str] = attrs.field(factory=set)
+    present: list[tuple[World, str]] = attrs.field(factory=list)  # ids, each with a world that surely has it
+    canonical: str = ""
+    listings: list[Listing] = attrs.field(factory=list)  # one for each read that has any, the fullest first
+
+    def listed(self, survey: Survey, listing: Listing, world: World) -> list[str] | None:
+        answer = survey.answer(listing.read.calls[0].argv, world)
+        if answer is None or not answer.ok:
+            return None
+        found = select(listing.select, answer.roots(listing.read.output))
+        return [self.plain(as_text(one)) for one in found] if isinstance(found, list) else None
+
+    def plain(self, value: str) -> str:
+        return as_text(refine(self.canonical, value))
+
+
+@attrs.define
+class Types:
+    survey: Survey
+    shapes: Sequence[Shape]
+    draft: Draft
+    ids: dict[str, IdType] = attrs.field(factory=dict)
+    _makers: dict[str, tuple[Shape, Slot]] = attrs.field(factory=dict)  # by value: where it was first given
+
+    def declare(self) -> None:
+        for shape in self.shapes:
+            for slot in shape.slots:
+                slot.type = self._type(shape, slot)
+                slot.name = words.unused(slot.type, (one.name for one in shape.slots))
+        for take, value in self.survey.captures.minted.items():
+            if kind := self.ids.get(self.minted_type(take)):
+                kind.known.add(value)
+                kind.present.append((take.after, value))
+        for name, kind in self.ids.items():
+            self._declare_ids(name, kind)
+
+    def minted_type(self, take: Take) -> str:
+        shape = next(shape for shape in self.shapes if take in shape.calls)
+        nouns = [word for word in shape.verbs[:2] if not words.has([word], words.VERBS)]
+        return _identifier(nouns[0]) if nouns and len(shape.verbs) > 1 and nouns[0] in shape.name else "id"
+
+    def _type(self, shape: Shape, slot: Slot) -> str:
+        values = list(dict.fromkeys(slot.value(take) for take in shape.successes or shape.calls))
+        if slot.role == "id":
+            uses = (self.survey.captures.uses.get((take, slot.index)) for take in shape.calls)
+            source = next((use.source for use in uses if use and use.source.minted), None)
+            name = (
+                self.minted_type(source.take) if source else "uuid" if re.fullmatch(UUID, values[0]) else "id"
+            )
+            return self._existing(name, shape, slot)
+        if slot.role == "path":
+            folder, suffix = posixpath.dirname(values[0]), posixpath.splitext(values[0])[1]
+            name = self._plain("path", "path", values)
+            self.draft.seen(("types", name), "files", posixpath.join(folder, f"*{suffix}"))
+            return name
+        maker = next((self._makers[value] for value in values if value in self._makers), None)
+        if slot.role == "known" and maker:
+            makes = shape.effect == "write" and words.has(shape.verbs[:2], words.CREATES | {"set", "put"})
+            if (
+                slot is not shape.slots[0]
+                or maker[1] is not maker[0].slots[0]
+                or (makes and len(shape.slots) < 2)
+            ):
+                return self._plain(maker[1].type, self.draft.get(("types", maker[1].type), "kind"), values)
+            name = self._existing(f"existing_{maker[1].type}", shape, slot)
+            self.ids[name].known |= {maker[1].value(take) for take in maker[0].successes}
+            return name
+        self._makers |= {value: (shape, slot) for value in values if value not in self._makers}
+        kind = "choice" if slot.role == "fixed" else self._kind(shape, slot, values)
+        label = slot.label if len(slot.label) > 1 and slot.label not in _SWITCHES + tuple(words.VERBS) else ""
+        verb = _identifier(shape.verbs[-1]) if kind == "choice" and shape.verbs else kind
+        return self._plain(_identifier(label) if label else verb, kind, values)
+
+    def _kind(self, shape: Shape, slot: Slot, values: Sequence[str]) -> str:
+        if all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in values):
+            return "number"
+        with suppress(ValueError):
+            if all(isinstance(strict_json(value), dict | list) for value in values):
+                return "json"
+        if slot.label in (*words.CHOICES, *_DATES) or all(
+            value.lower() in _STATES or re.fullmatch(r"\d{4}-\d\d-\d\d.*", value) for value in values
+        ):
+            return "choice"
+        used = {
+            one.value(take)
+            for other in self.shapes
+            for one in other.slots
+            if one.role == "known"
+            for take in other.calls
+        }
+        named = used & set(values) or re.search(
+            "name|tag|label|key|project|branch", f"{slot.label} {shape.name}"
+        )
+        return "name" if named and not any(" " in value for value in values) else "text"
+
+    def _plain(self, name: str, kind: str, values: Sequence[str]) -> str:
+        if self.draft.get(("types", name), "kind", kind) != kind:
+            name = words.unused(name, self.draft.names("types"))
+        table = ("types", name)
+        if kind == "choice":
+            self.draft.guess(table, "kind", kind, "it takes one of a few values. Add the others.")
+        else:
+            self.draft.guess(table, "kind", kind, "by the values that were given.")
+        self.draft.seen(
+            table, "examples", list(dict.fromkeys([*self.draft.get(table, "examples", ()), *values]))
+        )
+        return name
+
+    def _existing(self, name: str, shape: Shape, slot: Slot) -> str:
+        if name not in self.ids and name in self.draft.names("types"):
+            name = f"{name}_id"
+        kind = self.ids.setdefault(name, IdType())
+        self.draft.seen(("types", name), "kind", "id")
+        for take in shape.successes:
+            use = self.survey.captures.uses.get((take, slot.index))
+            kind.known.add(value := use.source.value if use else slot.value(take))
+            kind.present.append((take.before, value))
+        return name
+
+    def _declare_ids(self, name: str, kind: IdType) -> None:
+        table, sample = ("types", name), min(kind.known, default="")
+        if (sample and not is_opaque(sample)) or re.fullmatch(r"[A-Za-z]+-\d{1,3}", sample):
+            self.draft.seen(table, "examples", sorted(kind.known))
+        if found := re.fullmatch(r"([A-Za-z]+-)?\d{1,5}", sample):
+            kind.canonical = f"lower | drop '^{found[1].lower()}' | unpad" if found[1] else "unpad"
+            self.draft.guess(table, "canonical", kind.canonical, "such spellings name the same thing.")
+            self.draft.guess(table, "absent", f"{found[1] or ''}9999", "nothing will have this id.")
+        elif re.fullmatch("[0-9a-f-]{6,}", sample):
+            self.draft.guess(table, "absent", re.sub("[0-9a-f]", "f", sample), "nothing will have this id.")
+            self.draft.guess(table, "never", ["zero"], "a tool may take the start of an id for the whole.")
+        ranked = sorted(self._listings(kind, sample), key=lambda one: one[0], reverse=True) if sample else []
+        for _, listing in ranked:
+            if all(listing.read is not one.read for one in kind.listings):
+                kind.listings.append(listing)
+        if ranked and ranked[0][0][0]:
+            source = {"read": ranked[0][1].read.name, "select": ranked[0][1].select}
+            why = "every id that worked was listed here. If this listing leaves some out, name a fuller one."
+            self.draft.guess(table, "ids", source, why)
+        elif sample:
+            self.draft.seen(table, "examples", sorted(kind.known))
+            self.draft.remarks.append(
+                f"No command lists every {{{name}}}, so explore can use only the ones that you typed. "
+                "Give init a command that lists them all."
+            )
+
+    def _listings(self, kind: IdType, sample: str) -> Iterator[tuple[tuple[Any, ...], Listing]]:
+        known = set(map(kind.plain, kind.known))
+        for read in (shape for shape in self.shapes if shape.reads and not shape.slots):
+            answers = [take for take in self.survey.observations(read.calls) if take.ok]
+            for selector in dict.fromkeys(_list_selectors(read, answers, sample)):
+                listing = Listing(read, selector)
+                lists = {
+                    world.state: kind.listed(self.survey, listing, world) for world in self.survey.states
+                }
+                hits = sum(len(known & set(one or ())) for one in lists.values())
+                junk = sum(len(one or ()) for one in lists.values()) - hits
+                complete = all(
+                    kind.plain(value) in (lists[world.state] or ())
+                    for world, value in kind.present
+                    if world.state in lists
+                )
+                if hits:
+                    rank = (complete, hits, read.output in ("json", "jsonl"), "id" in selector.lower(), -junk)
+                    yield rank, listing._replace(exact=not junk)
+
+
+def _list_selectors(read: Shape, answers: Sequence[Take], sample: str) -> Iterator[str]:
+    if read.output in ("json", "jsonl"):
+        for take in answers:
+            for path, _ in leaves(take.roots(read.output)["$"]):
+                if sum(isinstance(part, int) for part in path) == 1:
+                    yield json_path(path, general=True)
+                if sample in path:
+                    yield f"{json_path(path[: path.index(sample)])} | keys"
+        return
+    if read.output in ("lines", "nul"):
+        yield "$"
+    pattern = id_shape(sample) if re.search(r"\d", sample) else r"[^\s:=]+"
+    if found := re.fullmatch(r"([A-Za-z]+-)\d{1,5}", sample):
+        pattern = rf"(?i:{found[1]})\d+"
+    yield rf"stdout | all '^[^\w\n]*({pattern})\b'"
+    yield rf"stdout | all '^ *(?:\[.\]|\S+) +#?({pattern})\b'"
+    yield rf"stdout | all '#({pattern})\b'"
+    if not sample.isdecimal() and re.search(r"\d", sample):
+        yield rf"stdout | all '\b({pattern})\b'"
+
+
+def _identifier(word: str) -> str:
+    name = re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_")
+    return name if name[:1].isalpha() and name != "minted" else "value"

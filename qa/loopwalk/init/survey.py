@@ -1,0 +1,108 @@
+"""Running the given commands again, to see what one walk cannot show. No other command is ever run."""
+
+import time
+from collections.abc import Sequence
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.init import words
+from loopwalk.init.captures import Captures
+from loopwalk.init.take import Take
+from loopwalk.model.step import Step
+from loopwalk.runner.run import threads
+from loopwalk.scenario.plan import Planned
+from loopwalk.walk.caller import Caller
+from loopwalk.walk.script import moments
+from loopwalk.walk.world import World
+
+_TICK_SECONDS = 1.1  # most tools stamp whole seconds
+_MOST_READS = 16
+_MOST_STATES = 24
+
+
+@attrs.frozen
+class Survey:
+    takes: Sequence[Take]
+    captures: Captures
+    setup: int  # how many steps only prepare the project
+    later: dict[Take, Take]  # each call again, on the same files, a second later
+    second: dict[Take, Take]  # each call's counterpart in a second walk from the start
+    repeats: dict[Take, Take]  # each call that changed files, made again at once
+    answers: dict[tuple[tuple[str, ...], object], Take]  # each read, by argv, in each state of the walk
+
+    @property
+    def calls(self) -> list[Take]:
+        return [take for take in self.takes if take.is_call]
+
+    @property
+    def states(self) -> list[World]:
+        return _states(self.takes, self.setup)
+
+    def answer(self, argv: tuple[str, ...], world: World) -> Take | None:
+        return self.answers.get((argv, world.state))
+
+    def observations(self, calls: Sequence[Take]) -> list[Take]:
+        """These calls, and the same arguments in every other state where they were tried."""
+        argvs = {take.argv for take in calls}
+        return [*calls, *(take for (argv, _), take in self.answers.items() if argv in argvs)]
+
+
+def survey(caller: Caller, takes: Sequence[Take], jobs: int) -> Survey:
+    calls = [take for take in takes if take.is_call]
+    if not any(take.ok for take in calls):
+        raise InputError(_nothing_worked(calls))
+    ended, setup = time.monotonic(), _setup_length(takes)
+    reads = list({take.argv: take.step for take in calls if _may_read(take)}.values())[:_MOST_READS]
+    cells = [(world, step) for world in _states(takes, setup) for step in reads]
+    writes = [take for take in calls if take.ok and take.changes]
+    with threads(caller, jobs) as executor:
+
+        def run(attempt: Caller, jobs: Sequence[tuple[World, Step]]) -> list[Take]:
+            return list(executor.map(lambda job: Take.of(attempt, *job), jobs))
+
+        answers = {(take.argv, take.before.state): take for take in run(caller, cells)}
+        repeats = run(caller, [(take.after, take.step) for take in writes])
+        time.sleep(max(0, ended + _TICK_SECONDS - time.monotonic()))
+        later = dict(
+            zip(calls, run(caller.afresh("later"), [(one.before, one.step) for one in calls]), strict=True)
+        )
+    captures = Captures.of(takes, later)
+    walked = moments(caller.afresh("second"), map(Planned, captures.steps(takes)), {})
+    second = {
+        take: Take(moment)
+        for take, moment in zip(takes, walked, strict=True)
+        if take.is_call and moment.outcomes
+    }
+    return Survey(takes, captures, setup, later, second, dict(zip(writes, repeats, strict=True)), answers)
+
+
+def _nothing_worked(calls: Sequence[Take]) -> str:
+    if not calls:
+        return "the tool was given no command. Give a few that write, and a few that read."
+    said = (calls[0].stderr or calls[0].stdout).strip()[-400:]
+    return (
+        f"none of the commands succeeded. The first said:\n{said}\n"
+        "They run in an empty project, with an empty HOME and no input. Start with the commands that set "
+        "the tool up, and give it variables with `export NAME=VALUE` lines or --pass-env."
+    )
+
+
+def _may_read(take: Take) -> bool:
+    leading = [word for word in take.argv if " " not in word][:3]
+    if words.has(leading[:1], words.WRITES) or (take.changes and words.has(leading, words.WRITES)):
+        return False
+    return words.has(leading, words.READS) or (not take.changes and not words.has(leading, words.WRITES))
+
+
+def _setup_length(takes: Sequence[Take]) -> int:
+    """Through the first `init`, if it comes before any other change that the tool makes."""
+    first = next((at for at, take in enumerate(takes) if take.ok and take.changes), 0)
+    if words.has(takes[first].argv[:2], words.STARTS) and first + 1 < len(takes):
+        return first + 1
+    return next(at for at, take in enumerate(takes) if take.is_call)
+
+
+def _states(takes: Sequence[Take], setup: int) -> list[World]:
+    worlds = (takes[setup].before, *(take.after for take in takes[setup:]))
+    return list({world.state: world for world in worlds}.values())[:_MOST_STATES]

@@ -1,0 +1,96 @@
+"""The tool that init is asked about: what starts it, and what its user calls it."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from loopwalk.errors import InputError
+from loopwalk.judge.plugins import load_plugins
+from loopwalk.model.convert import structure
+from loopwalk.model.documents import Document
+from loopwalk.model.target import TargetSpec
+from loopwalk.runner.bench import Bench
+from loopwalk.target.engine import resolve_engine
+from loopwalk.target.install import Say
+from loopwalk.target.load import Target
+
+_PACKAGE = re.compile(r"(npm|pypi|conda):(.+?)(?:@|==?)v?(\d[\w.+-]*)")
+_NODE = {"program": "node", "conda": "nodejs", "versions": ">=20"}
+
+
+@attrs.frozen
+class Tool:
+    typed: tuple[str, ...]
+    engine: dict[str, Any]  # the [engine] table
+    pass_env: tuple[str, ...]
+    timeout: float
+
+    @classmethod
+    def of(cls, words: Sequence[str], package: str | None, pass_env: Sequence[str], timeout: float) -> "Tool":
+        if len(words) == 1 and not os.path.exists(words[0]):
+            words = words[0].split() or words
+        if package is None:
+            _check_program(words[0])
+            return cls(tuple(words), {}, tuple(pass_env), timeout)
+        if not (found := _PACKAGE.fullmatch(package)):
+            raise InputError(f"--package {package}: write npm:, pypi: or conda:, and then NAME@RELEASE.")
+        runtime = {"runtime": _NODE} if found[1] == "npm" else {}
+        return cls(
+            tuple(words), {found[1]: found[2], "release": found[3], **runtime}, tuple(pass_env), timeout
+        )
+
+    @property
+    def _entry(self) -> str:
+        """The word that names it, which is not the first when an interpreter runs it."""
+        pairs = zip(self.typed, self.typed[1:], strict=False)
+        return next((word for last, word in pairs if last == "-m" or os.path.isfile(word)), self.typed[0])
+
+    @property
+    def name(self) -> str:
+        return Path(self._entry).stem
+
+    def arguments(self, words: Sequence[str]) -> tuple[str, ...] | None:
+        """What follows the tool's name, if the words start with it."""
+        names = (self.name, Path(self._entry).name)
+        for size in range(len(self.typed), 1, -1):
+            if tuple(words[:size]) == self.typed[:size] and self._entry in self.typed[:size]:
+                return tuple(words[size:])
+        return tuple(words[1:]) if words and Path(words[0]).name in names else None
+
+    def command(self, folder: Path | None = None) -> list[str]:
+        """Files of the user's project are named from `folder`, so that the target works in any checkout."""
+
+        def placed(index: int, word: str) -> str:
+            if not os.path.isfile(word) or (index == 0 and "/" not in word):
+                return word
+            path = Path(os.path.abspath(word))
+            if folder is None or not path.is_relative_to(Path.cwd()):
+                return str(path)
+            return f"{{target}}/{os.path.relpath(path, folder.resolve())}"
+
+        return [placed(index, word) for index, word in enumerate(self.typed)]
+
+    def bench(self, declarations: dict[str, Any], say: Say = lambda _: None) -> Bench:
+        """The tool under declarations that are on no disk yet."""
+        own = {"engine": self.engine, "pass_env": self.pass_env, "timeout": self.timeout}
+        spec = structure({**declarations, **own, "name": self.name, "command": self.command()}, TargetSpec)
+        target = Target(Path.cwd(), (Document(Path("TOOL"), "", {}),), spec, None)
+        engine = resolve_engine(target, None, say)
+        return Bench(engine, load_plugins(target, engine.spec))
+
+
+def _check_program(program: str) -> None:
+    if shutil.which(program):
+        return
+    if not os.path.isfile(program):
+        raise InputError(
+            f"{program} is not on PATH. Give its path, or a package, as in --package pypi:NAME@RELEASE."
+        )
+    if os.access(program, os.X_OK):
+        raise InputError(f"{program} is not on PATH. For the file in this folder, write ./{program}.")
+    raise InputError(f"{program} is not executable. Put its interpreter first, as in: python3 {program}")

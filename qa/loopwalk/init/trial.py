@@ -1,0 +1,103 @@
+"""Walking the proposed scenario under the proposed target, and mending both until it passes."""
+
+from collections.abc import Collection, Iterator
+
+import attrs
+
+from loopwalk.init.infer import Proposal
+from loopwalk.init.tool import Tool
+from loopwalk.model.finding import Finding
+from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.trace import Trace
+from loopwalk.runner.bench import Bench
+from loopwalk.scenario.plan import Planned
+from loopwalk.walk.caller import Argv, Caller, Env, Outcome
+from loopwalk.walk.probes import examine
+from loopwalk.walk.script import moments
+from loopwalk.walk.world import World
+
+_ROUNDS = 4
+# The guesses on a command that each oracle rests on.
+_RESTS_ON = {
+    "round-trip": ("reads_back",),
+    "honest-outcome": ("ensures", "changed"),
+    "write-idempotence": ("repeatable",),
+}
+
+
+@attrs.frozen
+class Verdict:
+    shown: dict[int, Finding]  # by step: faults that the given commands show by themselves
+    failing: list[str]  # what could not be mended
+
+
+@attrs.frozen
+class _GivenOnly(Caller):
+    """A probe may want `show 2` where only `show 1` was given. It gets an answer that is no evidence."""
+
+    given: Collection[Argv] = ()
+
+    def call(self, world: World, argv: Argv, env: Env | None = None) -> Outcome:
+        if argv in self.given:
+            return Caller.call(self, world, argv, env or {})
+        return Outcome(RunResult(argv, Kind.NEGATIVE, 0, malformed="it was not run"), {}, world)
+
+
+def try_out(tool: Tool, proposal: Proposal) -> Verdict:
+    shown: dict[int, Finding] = {}
+    failing: list[str] = []
+    for _ in range(_ROUNDS):
+        bench = tool.bench(proposal.declarations().data())
+        judgement = bench.judge.traces([_walk(bench, proposal)])
+        findings = [finding for finding in judgement.findings if finding.fails]
+        failing = [
+            *(one.title for one in findings),
+            *(one.reason for one in judgement.doubts if one.blocking),
+        ]
+        if not findings:
+            break
+        if not [table for finding in findings for table in _withdrawn(finding, proposal)]:
+            for finding in findings:
+                _accept(finding, proposal, shown)
+    return Verdict(shown, list(dict.fromkeys(failing)))
+
+
+def _walk(bench: Bench, proposal: Proposal) -> Trace:
+    with bench.calling() as caller:
+        taken = list(moments(caller, map(Planned, proposal.steps), {}))
+        given = {result.argv for moment in taken for result in moment.record.calls}
+        fields = {field.alias: getattr(caller, field.name) for field in attrs.fields(Caller)}
+        careful = _GivenOnly(**fields, given=given)
+        return Trace("trial", tuple(examine(careful, moment, first=True) for moment in taken))
+
+
+def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[tuple[str, ...]]:
+    draft, why = proposal.draft, f"this was a guess, until init's own walk broke it: {finding.title}."
+    guesses = [(("commands", finding.command), key) for key in _RESTS_ON.get(finding.oracle, ())]
+    guesses = guesses if finding.needs or "no effect" in finding.cause else []
+    if finding.oracle == "agreement":
+        guesses = [(("quantities", finding.cause[0]), "sources")]
+    elif finding.oracle == "routing-validity":
+        guesses = [(("routes", name), "read") for name in draft.names("routes")]
+    elif finding.oracle == "json-contract" and "plain error" in finding.cause:
+        guesses = [(("errors",), "envelope")]
+    for table, key in guesses:
+        if draft.withdraw(table, key, why):
+            draft.remarks.append(
+                f"{finding.title}. If that is a bug, turn `{key}` back on in [{'.'.join(table)}]."
+            )
+            yield table
+
+
+def _accept(finding: Finding, proposal: Proposal, shown: dict[int, Finding]) -> None:
+    """No guess is to blame, so it is the tool. The step says so, and the scenario passes."""
+    step = proposal.steps[finding.step]
+    if finding.oracle == "determinism":
+        reason = f"init saw this, and found no mask for it: {finding.title}. Add one, and delete this table."
+        proposal.draft.guess(("oracles", "determinism"), "severity", "smell", "see the reason.")
+        proposal.draft.seen(("oracles", "determinism"), "reason", reason)
+    elif finding.oracle == "expectation":
+        proposal.steps[finding.step] = attrs.evolve(step, outcome="any", expect={})
+    elif step.provokes is None:
+        proposal.steps[finding.step] = attrs.evolve(step, provokes=finding.oracle)
+        shown[finding.step] = finding

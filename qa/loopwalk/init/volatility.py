@@ -1,0 +1,221 @@
+"""Masks for what differed between two runs of one call, and for what the clock will change."""
+
+import difflib
+import re
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from loopwalk.init import words
+from loopwalk.init.draft import Draft
+from loopwalk.init.ids import TOKEN, UUID, json_path, literal
+from loopwalk.init.places import file_table, glob_for
+from loopwalk.init.survey import Survey
+from loopwalk.init.take import Take
+from loopwalk.model.comparisons import differences, leaves
+from loopwalk.model.filters import as_text
+from loopwalk.model.globs import matches
+from loopwalk.walk.layout import Layout
+from loopwalk.walk.likeness import unlike
+
+
+class _Known(NamedTuple):
+    name: str
+    pattern: str
+    now: str = ""  # a strftime format: text that holds the present moment will vary, even if it has not yet
+
+
+_KNOWN = (
+    _Known("uuid", UUID),
+    _Known(
+        "timestamp", r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?", "%Y-%m-%d"
+    ),
+    _Known("compact-timestamp", r"(?<!\d)\d{8}[T_-]?\d{6}Z?(?!\d)", "%Y%m%d"),
+    _Known("date", r"(?<!\d)\d{4}[-/]\d\d[-/]\d\d(?!\d)", "%Y-%m-%d"),
+    _Known("clock", r"\b\d\d:\d\d(?::\d\d(?:\.\d+)?)?\b", "%H:%M"),
+    _Known("unix-time", r"(?<![0-9A-Za-z.])[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b", "unix"),
+    _Known("duration", r"\b\d+(?:\.\d+)? ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?)\b"),
+)
+_MOST_DERIVED = 12
+_MOST_LINES = 2000
+Pair = tuple[Take, Take]
+
+
+def declare_masks(survey: Survey, draft: Draft) -> set[Take]:
+    """Returns the calls whose prose still varies under the masks."""
+    equal = list(survey.later.items())
+    pairs = [*equal, *survey.second.items()]
+    _known_patterns(survey, pairs, draft)
+    _random_ids(survey, draft)
+    for one, other in equal:
+        _fields(one, other, draft)
+    for one, other in pairs:
+        _tokens(one, other, draft)
+    for one, other in equal:
+        _volatile_files(survey, one, other, draft)
+    mask = draft.layout().masker.value
+    return {one for one, other in equal if one.data is None and mask(one.stdout) != mask(other.stdout)}
+
+
+def _texts(take: Take, layout: Layout) -> str:
+    files = (f"{name}\n{new.text or ''}" for name, _, new in take.changes if new and layout.watched(name))
+    return "\n".join([take.said, *files])
+
+
+def _known_patterns(survey: Survey, pairs: Sequence[Pair], draft: Draft) -> None:
+    layout = draft.layout()
+    texts = [(_texts(one, layout), _texts(other, layout)) for one, other in pairs]
+    typed = " ".join(word for take in survey.calls for word in take.argv)
+    for known in _KNOWN:
+        found = [(re.findall(known.pattern, one), re.findall(known.pattern, other)) for one, other in texts]
+        table, present = (
+            ("masks", known.name),
+            [one for first, _ in found for one in first if one not in typed],
+        )
+        if any(sorted(first) != sorted(second) for first, second in found):
+            draft.seen(table, "pattern", known.pattern, "It differed between two runs.")
+        elif any(_is_now(known.now, one) for one in present):
+            draft.guess(table, "pattern", known.pattern, "it held the present moment, so it will vary.")
+        else:
+            continue
+        if known.name == "uuid":
+            draft.seen(table, "rename", True)
+        texts = [(re.sub(known.pattern, "", one), re.sub(known.pattern, "", other)) for one, other in texts]
+
+
+def _is_now(form: str, text: str) -> bool:
+    if form == "unix":
+        return abs(int(text[:10]) - time.time()) < 3600
+    moments = (datetime.fromtimestamp(time.time() - back, UTC) for back in range(0, 1800, 60))
+    return bool(form) and any(text.replace("/", "-").startswith(moment.strftime(form)) for moment in moments)
+
+
+def _random_ids(survey: Survey, draft: Draft) -> None:
+    for take, value in survey.captures.minted.items():
+        others = TOKEN.findall(survey.later[take].said + survey.later[take].stderr)
+        if value not in others and draft.layout().masker.text(value) == value:
+            twins = [one for one in others if len(one) == len(value) and one not in take.said]
+            _add(draft, "id", _random_pattern([value, *twins]), rename=True)
+
+
+def _random_pattern(samples: Sequence[str]) -> str:
+    start = found[0] if (found := re.match(r"[A-Za-z]+[-_]", samples[0])) else ""
+    start = start if all(one.startswith(start) for one in samples) else ""
+    body = "".join(one.removeprefix(start) for one in samples)
+    letters = (
+        "0-9a-f"
+        if re.fullmatch("[0-9a-f]+", body)
+        else "0-9a-z"
+        if re.fullmatch("[0-9a-z]+", body)
+        else r"\w-"
+    )
+    return rf"\b{start}[{letters}]{{{len(samples[0]) - len(start)}}}\b"
+
+
+def _add(draft: Draft, name: str, pattern: str, *, rename: bool = False) -> None:
+    known = draft.names("masks")
+    if len(known) < _MOST_DERIVED and all(draft.get(("masks", one), "pattern") != pattern for one in known):
+        table = ("masks", words.unused(name, known, "-"))
+        draft.guess(table, "pattern", pattern, "text of this shape differed between two runs.")
+        if rename:
+            draft.seen(table, "rename", True)
+
+
+def _fields(one: Take, other: Take, draft: Draft) -> None:
+    """Values of a JSON answer that vary, and lists that come in any order."""
+    for reorder in (True, False):
+        mask = draft.layout().masker.value
+        first, second = mask(one.data), mask(other.data)
+        paths = _reordered(first, second) if reorder else (found.path for found in differences(first, second))
+        for path in list(paths):
+            key = path[-1] if path else 0
+            if not reorder and not any(isinstance(part, str) for part in path):
+                continue
+            select = json_path(path, general=True)
+            table = ("masks", f"{key if isinstance(key, str) else 'list'}{'-order' * reorder}")
+            if select not in (draft.get(("masks", name), "select") for name in draft.names("masks")):
+                table = ("masks", words.unused(table[1], draft.names("masks"), "-"))
+                draft.seen(
+                    table, "select", select, "It differed between two runs. If it must not, delete this."
+                )
+                if reorder:
+                    draft.seen(table, "unordered", True)
+
+
+def _reordered(
+    one: object, other: object, path: tuple[str | int, ...] = ()
+) -> Iterator[tuple[str | int, ...]]:
+    if isinstance(one, dict) and isinstance(other, dict):
+        for key in one.keys() & other.keys():
+            yield from _reordered(one[key], other[key], (*path, key))
+    elif isinstance(one, list) and isinstance(other, list) and one != other:
+        if sorted(map(as_text, one)) == sorted(map(as_text, other)):
+            yield path
+            return
+        for index, pair in enumerate(zip(one, other, strict=False)):
+            yield from _reordered(*pair, (*path, index))
+
+
+def _tokens(one: Take, other: Take, draft: Draft) -> None:
+    """Single words that vary, in prose, in files and in their names."""
+    for _ in range(_MOST_DERIVED):
+        layout = draft.layout()
+        first, second = _lines(one, layout), _lines(other, layout)
+        if first == second or not (found := next(_varying_words(first, second), None)):
+            return
+        count = len(draft.names("masks"))
+        _add(draft, found[0], found[1], rename=found[0] == "id")
+        if len(draft.names("masks")) == count:
+            return
+
+
+def _lines(take: Take, layout: Layout) -> list[str]:
+    lines = layout.masker.text(take.stdout).split("\n") if take.data is None else []
+    changed = [(layout.masker.text(name), name, new) for name, _, new in take.changes if layout.watched(name)]
+    for masked, name, new in sorted(changed, key=lambda one: one[0]):
+        lines += [masked, *(line.text for line in layout.substance(name, new))]
+    return lines[:_MOST_LINES]
+
+
+def _varying_words(first: list[str], second: list[str]) -> Iterator[tuple[str, str]]:
+    everywhere = set(TOKEN.findall("\n".join(second)))
+    for how, start, end, other_start, other_end in difflib.SequenceMatcher(None, first, second).get_opcodes():
+        lines = zip(first[start:end], second[other_start:other_end], strict=False) if how == "replace" else ()
+        for line, other in lines:
+            ours, theirs = list(TOKEN.finditer(line)), TOKEN.findall(other)
+            for word, twin in zip(ours, theirs, strict=False) if len(ours) == len(theirs) else ():
+                if word[0] in everywhere or word[0] == twin:
+                    continue
+                label = re.search(r"([A-Za-z]\w*)\W{1,4}$", line[: word.start()])
+                if (
+                    len(word[0]) == len(twin) > 5
+                    and re.search(r"\d", word[0] + twin)
+                    and not twin.isdecimal()
+                ):
+                    yield "id", _random_pattern([word[0], twin])
+                elif label:
+                    yield label[1].lower(), rf"(?<={literal(label[0])})[\w.+/=-]+"
+
+
+def _volatile_files(survey: Survey, one: Take, other: Take, draft: Draft) -> None:
+    layout = draft.layout()
+    if not unlike(layout, one.after, other.after).kinds:
+        return
+    for name, first, second in one.after.differences(other.after):
+        if first and second and layout.watched(name) and not layout.same_substance(name, first, second):
+            globs = {draft.get(("files", kind), "glob") for kind in draft.names("files")}
+            glob = next((glob for glob in globs if matches(glob, name)), glob_for(name, survey))
+            table = file_table(glob, draft)
+            draft.seen(table, "glob", glob)
+            draft.seen(
+                table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
+            )
+            if first.text is None:
+                draft.seen(table, "skip", ["addition", "whitespace", "encoding", "canary"])
+
+
+def steady_leaves(take: Take, layout: Layout) -> dict[tuple[str | int, ...], object]:
+    """The values of a JSON answer that no mask touches."""
+    masked = dict(leaves(layout.masker.value(take.data)))
+    return {path: value for path, value in leaves(take.data) if path and masked.get(path) == value}

@@ -1,0 +1,48 @@
+"""What command lines usually mean by a word. Observation comes first; these only break ties."""
+
+import re
+from collections.abc import Iterable
+
+STARTS = frozenset(["init", "initialize", "initialise", "setup", "bootstrap"])
+CREATES = frozenset(["add", "new", "create", "insert", "post", "commit", "open", "make", "log", "import"])
+REMOVES = frozenset(["rm", "remove", "del", "delete", "drop", "purge", "destroy", "archive", "unset"])
+# These act on whatever comes next, so doing nothing once says nothing about the next time.
+CONSUMES = REMOVES | {"pop", "undo", "redo", "shift", "next", "toggle", "take"}
+LINKS = frozenset(["link", "unlink", "depend", "dep", "block", "merge", "swap", "relate"])
+SURELY_READS = frozenset(
+    ["list", "ls", "show", "get", "view", "info", "export", "count", "stats", "search", "find", "diff", "cat"]
+)
+READS = SURELY_READS | {
+    *("status", "log", "history", "summary", "report", "check", "validate", "verify", "describe", "next"),
+    *("query", "print", "dump", "inspect", "doctor", "help", "version", "all", "overview", "board"),
+}
+WRITES = (
+    STARTS
+    | (CREATES - {"log"})
+    | (CONSUMES - {"next"})
+    | LINKS
+    | {"set", "put", "edit", "update", "modify", "rename", "move", "mv", "done", "complete", "close"}
+    | {"start", "stop", "reopen", "append", "annotate", "assign", "apply", "sync", "save", "restore", "clear"}
+)
+VERBS = READS | WRITES
+
+FORMAT_FLAGS = frozenset(["format", "output", "template", "pretty", "color", "colour", "encoding"])
+FORMATS = frozenset(["json", "jsonl", "ndjson", "yaml", "csv", "tsv", "text", "plain", "table", "toml"])
+CHOICES = frozenset(["status", "state", "priority", "type", "kind", "level", "mode", "severity", "stage"])
+AMOUNTS = CHOICES | {"limit", "count", "n", "size", "amount", "qty", "quantity", "days", "hours", "points"}
+
+
+def has(words: Iterable[str], vocabulary: frozenset[str]) -> bool:
+    """`add-note` and `task:add` both hold `add`."""
+    return any(part in vocabulary for word in words for part in re.split(r"[-_:.]+", word))
+
+
+def whole(text: str) -> re.Pattern[str]:
+    """Finds `text` where it is not part of a longer word."""
+    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
+
+
+def unused(name: str, taken: Iterable[str], separator: str = "_") -> str:
+    names = set(taken)
+    numbered = (f"{name}{separator}{number}" for number in range(2, len(names) + 3))
+    return next(one for one in (name, *numbered) if one not in names)
