@@ -1,0 +1,157 @@
+"""The lane's test items: one for each scenario, with a subtest for each step."""
+
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from loopwalk.errors import InputError, LoopwalkError
+from loopwalk.lane.plugin import MARK
+from loopwalk.lane.summary import CARRIED
+from loopwalk.lane.walker import Walker
+from loopwalk.model.finding import Doubt, Finding, Severity
+from loopwalk.model.run import Group, Run
+from loopwalk.process import interruptible
+from loopwalk.report import words
+from loopwalk.report.record import as_json
+from loopwalk.runner.settings import RunSettings
+from loopwalk.scenario.find import find_scenarios
+from loopwalk.target.load import load_target
+from loopwalk.text import counted, one_line, printable
+
+_WALKER = pytest.StashKey[Walker | None]()  # None once it has failed to open
+
+
+class Lane(pytest.File):
+    """The settings file, as pytest sees it. Collecting it reads the target and starts nothing."""
+
+    def __init__(self, *, settings: RunSettings, **others: Any) -> None:
+        super().__init__(**others)
+        self.settings = settings
+        if not self.config.pluginmanager.is_registered(_CARRIER):
+            self.config.pluginmanager.register(_CARRIER, "loopwalk-carrier")
+
+    def collect(self) -> Iterator["LaneItem"]:
+        root, settings = self.path.parent, self.settings
+        references = [str(root / one) if (root / one).is_file() else one for one in settings.scenarios]
+        try:
+            target = load_target(settings.target or ".")
+            paths = find_scenarios(target, references)
+            if not paths and not settings.explore_calls:
+                raise InputError(f"{target.folder} has no scenario. Add one, or set `explore_calls`.")
+        except InputError as error:
+            raise self.CollectError(printable(str(error))) from None
+        for path in paths:
+            yield LaneItem.from_parent(self, name=path.stem, settings=settings, scenario=path)
+        if settings.explore_calls:
+            name = "explore-generated" if any(path.stem == "explore" for path in paths) else "explore"
+            yield LaneItem.from_parent(self, name=name, settings=settings, scenario=None)
+
+
+class LaneItem(pytest.Function):
+    """A scenario, or with none, the exploration."""
+
+    def __init__(self, *, settings: RunSettings, scenario: Path | None, **others: Any) -> None:
+        self.settings, self.scenario = settings, scenario
+        self.outcome: Run | None = None
+        super().__init__(callobj=lambda subtests: self._check(subtests), **others)
+        self.add_marker(MARK)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+    def _check(self, subtests: pytest.Subtests) -> None:
+        self.outcome = run = self._run()
+        if run.interrupted:
+            raise KeyboardInterrupt
+        if reason := next((trace.not_run for trace in run.traces if trace.not_run), ""):
+            pytest.skip(one_line(reason))
+        for label, findings, doubts in _steps(run) if self.scenario else _groups(run):
+            with subtests.test(one_line(label, 80)):
+                _conclude(run, findings, doubts)
+        if run.failed or any(doubt.blocking for doubt in run.doubts):
+            pytest.fail(words.verdict_detail(run), pytrace=False)
+        if known := {finding.group for finding in run.findings if _is_held(finding)}:
+            pytest.xfail(counted(len(known), "held violation"))
+
+    def _run(self) -> Run:
+        try:
+            with interruptible():
+                walker = self._walker()
+                return walker.walk(self.scenario) if self.scenario else walker.explore()
+        except LoopwalkError as error:
+            message = printable(str(error))
+        pytest.fail(message, pytrace=False)
+
+    def _walker(self) -> Walker:
+        stash = self.config.stash
+        if _WALKER not in stash:
+            stash[_WALKER] = None
+            items = (item for item in self.session.items if isinstance(item, LaneItem))
+            selected = list(dict.fromkeys(item.scenario for item in items if item.scenario))
+            stash[_WALKER] = Walker(self.config, self.settings, selected)
+        if (walker := stash[_WALKER]) is None:
+            pytest.fail("the lane could not start; its first failure says why", pytrace=False)
+        return walker
+
+
+class _Carrier:
+    """An item's Run rides on its last report, which is all that a remote worker sends home."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.when == "teardown" and isinstance(item, LaneItem) and item.outcome:
+            setattr(report, CARRIED, as_json(item.outcome))
+            item.outcome = None
+        return report
+
+
+_CARRIER = _Carrier()
+
+Part = tuple[str, Sequence[Finding], Sequence[Doubt]]  # what one subtest is about
+
+
+def _steps(run: Run) -> Iterator[Part]:
+    [trace] = run.traces
+    findings: list[list[Finding]] = [[] for _ in trace.steps]
+    doubts: list[list[Doubt]] = [[] for _ in trace.steps]
+    for finding in run.findings:
+        findings[finding.step].append(finding)
+    for doubt in (doubt for doubt in run.doubts if doubt.scenario):
+        doubts[doubt.step].append(doubt)
+    for index, record in enumerate(trace.steps):
+        yield f"{index + 1} {record.step.name or words.step_label(record)}", findings[index], doubts[index]
+
+
+def _groups(run: Run) -> Iterator[Part]:
+    """Generated steps are too many to list, and have no names that last."""
+    for group in run.groups:
+        if group.example.severity is Severity.VIOLATION:
+            yield group.example.title, [group.example], ()
+    if blocking := [doubt for doubt in run.doubts if doubt.blocking]:
+        yield "could not be judged", (), blocking
+
+
+def _conclude(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
+    failed = {finding.fingerprint: finding for finding in reversed(findings) if finding.fails}
+    faults = [_described(run, finding) for finding in reversed(failed.values())]
+    faults += [f"could not be judged: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
+    if faults:
+        pytest.fail(printable("\n\n".join(faults)), pytrace=False)
+    if known := next(filter(_is_held, findings), None):
+        pytest.xfail(one_line(f"{known.title}: {known.reason}"))
+
+
+def _is_held(finding: Finding) -> bool:
+    return finding.held and finding.severity is Severity.VIOLATION
+
+
+def _described(run: Run, finding: Finding) -> str:
+    rows = [*words.facts(run, Group((finding,))), ("repro", words.replay_command(finding))]
+    return "\n".join(
+        [f"{finding.oracle}: {finding.title}", *(f"  {label:8}  {text}" for label, text in rows)]
+    )

@@ -1,0 +1,75 @@
+"""Deciding what pytest collects and selects in a project that has a lane."""
+
+import re
+from pathlib import Path
+
+import pytest
+from _pytest.mark.expression import Expression
+
+from loopwalk.errors import InputError
+from loopwalk.runner.settings import RunSettings, run_settings
+from loopwalk.text import printable
+
+MARK = "qa"
+
+
+def turn_on(config: pytest.Config, path: Path) -> bool:
+    """False if the settings in `path` name no target."""
+    try:
+        settings = run_settings(path.parent)
+        if settings.target is None:
+            return False
+        config.addinivalue_line("markers", f"{MARK}: walks a real engine; left out unless -m names it")
+        selection = Selection(config, path, settings)
+        config.pluginmanager.register(selection, "loopwalk-selection")
+        if not hasattr(config, "workerinput") and (selection.wants_lane or _asks_for_reports(config)):
+            from loopwalk.lane.summary import Summary
+
+            config.pluginmanager.register(Summary(config, path, settings.target), "loopwalk-summary")
+    except InputError as error:
+        raise pytest.UsageError(*map(printable, error.faults)) from None
+    return True
+
+
+def _asks_for_reports(config: pytest.Config) -> bool:
+    return any(config.getoption(f"--loopwalk-{name}") for name in ("json", "html", "junit", "markdown"))
+
+
+class Selection:
+    """What is marked `qa` runs only when -m names that mark, or an argument names the test itself."""
+
+    def __init__(self, config: pytest.Config, path: Path, settings: RunSettings) -> None:
+        self._path, self._settings = path, settings
+        expression: str = config.getoption("markexpr")
+        self._mark_is_named = MARK in re.split(r"[\s()]+", expression)
+        arguments = [argument.partition("::") for argument in config.args]
+        places = [((config.invocation_params.dir / file).resolve(), test) for file, _, test in arguments]
+        self._named = {place for place, test in places if test or place == path.resolve()}
+        self.wants_lane = path.resolve() in self._named or (self._mark_is_named and _admits_mark(expression))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        config = session.config
+        if self.wants_lane and config.args_source is not pytest.Config.ArgsSource.ARGS:
+            config.args.append(str(self._path))
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        # A lane that nobody asked for is not collected, so a fault in the target stops no other test.
+        if not self.wants_lane or file_path.name != self._path.name or not file_path.samefile(self._path):
+            return None
+        from loopwalk.lane.items import Lane
+
+        return Lane.from_parent(parent, path=file_path, settings=self._settings)
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        marked = () if self._mark_is_named else (item for item in items if item.get_closest_marker(MARK))
+        if left_out := dict.fromkeys(item for item in marked if item.path.resolve() not in self._named):
+            config.hook.pytest_deselected(items=list(left_out))
+            items[:] = [item for item in items if item not in left_out]
+
+
+def _admits_mark(expression: str) -> bool:
+    try:
+        return Expression.compile(expression).evaluate(lambda name, /, **_: name == MARK)
+    except SyntaxError:  # pytest reports it
+        return False

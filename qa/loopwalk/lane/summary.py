@@ -1,0 +1,86 @@
+"""Gathering the Runs of all items, from all workers, into one that is saved, shown and written."""
+
+import json
+from pathlib import Path
+
+import attrs
+import pytest
+
+from loopwalk.errors import Exit, InputError
+from loopwalk.model.finding import Doubt
+from loopwalk.model.run import Run
+from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
+from loopwalk.report.merge import merged
+from loopwalk.report.record import run_from
+from loopwalk.report.saved import save_run
+from loopwalk.report.terminal import summary
+from loopwalk.target.load import load_target
+from loopwalk.text import printable
+from loopwalk.triage.baseline import held
+
+CARRIED = "loopwalk_run"  # the attribute of a test report that holds its item's Run, as JSON
+
+
+class Summary:
+    def __init__(self, config: pytest.Config, path: Path, target: str) -> None:
+        self._path, self._target = path, target
+        self._baseline = not config.getoption("--loopwalk-no-baseline")
+        self._outputs = _outputs(config)
+        self._parts: dict[str, str] = {}  # by node id; if an item is run again, its last run counts
+        self._failed: set[str] = set()
+        self._notes: list[str] = []
+        self._run: Run | None = None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if carried := vars(report).pop(CARRIED, None):
+            self._parts[report.nodeid] = carried
+        elif report.failed and Path(report.nodeid.partition("::")[0]).name == self._path.name:
+            self._failed.add(report.nodeid)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._parts:
+            if self._outputs.paths and not session.config.getoption("collectonly"):
+                self._notes.append("no scenario was walked, so there is no report. `-m qa` selects the lane.")
+            return
+        try:
+            self._run = run = save_run(self._whole(session), self._path.parent, self._notes.append)
+            made = renderers(run)
+            add_to_step_summary(made["markdown"], self._notes.append)
+            concluded = self._outputs.write(made, self._notes.append) and run.verdict == "passed"
+        except InputError as error:
+            self._notes += error.faults
+            concluded = False
+        if session.exitstatus == pytest.ExitCode.OK and not concluded:
+            session.exitstatus = int(self._run.status if self._run else 0) or int(Exit.INCONCLUSIVE)
+
+    def _whole(self, session: pytest.Session) -> Run:
+        parts = {name: run_from(json.loads(text), Path(name)) for name, text in sorted(self._parts.items())}
+        names = sorted(parts, key=lambda name: parts[name].mode == "explore")
+        run = merged([parts[name] for name in names], names)
+        # A worker may have died, and a report that left its scenario out in silence would read as a pass.
+        lost = (
+            Doubt("", 0, f"{name} failed before it gave a result", blocking=True)
+            for name in sorted(self._failed - parts.keys())
+        )
+        stopped = session.exitstatus == pytest.ExitCode.INTERRUPTED or bool(session.shouldfail)
+        run = attrs.evolve(run, doubts=(*run.doubts, *lost), interrupted=stopped and not run.failed)
+        return held(run, load_target(self._target)) if self._baseline else run
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._run or self._notes:
+            terminalreporter.section("loopwalk")
+        if self._run:
+            writer = terminalreporter.config.get_terminal_writer()
+            terminalreporter.write(summary(self._run, width=writer.fullwidth, color=writer.hasmarkup))
+        for note in self._notes:
+            terminalreporter.line(printable(f"warning: {note}"), yellow=True)
+
+
+def _outputs(config: pytest.Config) -> Outputs:
+    given = {field.name: config.getoption(f"--loopwalk-{field.name}") for field in attrs.fields(Outputs)}
+    if name := next((name for name, path in given.items() if path == "-"), None):
+        raise InputError(f"--loopwalk-{name}: pytest prints there itself. Name a file.")
+    try:
+        return Outputs(**{name: config.invocation_params.dir / path for name, path in given.items() if path})
+    except InputError as error:
+        raise InputError(*(fault.replace("--", "--loopwalk-", 1) for fault in error.faults)) from None
