@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Provenance
 from loopwalk.model.trace import StepRecord
-from loopwalk.report.markdown import _text as inline_text
+from loopwalk.report.markdown import inline_text
 from loopwalk.report.words import some, step_label
 from loopwalk.text import counted, fenced, one_line, printable
 
