@@ -97,6 +97,8 @@ def soft_error_exit_zero(scene: Scene) -> Verdicts:
 @oracle("untyped-success", "A success can be read by a program", severity="smell")
 def untyped_success(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
+        if not result.declared and result.command in scene.spec.commands and scene.step.step.outcome == "any":
+            continue  # a generated misuse of a declared command
         if result.kind is Kind.PROSE and result.output in ("auto", "text"):
             title = "Some commands answer only in prose"
             yield Objection(("prose",), title, "JSON, or a declared format", outcome_of(result), call=result)

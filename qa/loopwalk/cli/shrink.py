@@ -16,16 +16,16 @@ from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Busy
 from loopwalk.runner.run import Options, Runner
-from loopwalk.runner.settings import target_near
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line
+from loopwalk.triage.locate import locate
 from loopwalk.walk.sharing import Stopped
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
-@click.option("--target", help="By default, the one that the file names or lies in, or the configured one.")
+@click.option("--target", help="By default, the one that the file came from, or the configured one.")
 @click.option("--finding", metavar="ID", help="A fingerprint, group or oracle, when it shows several.")
 @click.option(
     "--out", type=click.Path(path_type=Path, dir_okay=False), help="By default, NAME.min.toml beside it."
@@ -49,7 +49,8 @@ def command(
     FILE is left as it is. After Ctrl-C, the smallest so far is written.
     """
     with progress() as listen:
-        bench = Bench.open(target or target_near(file), engine, listen)
+        build = locate(str(file), target).build(engine)
+        bench = Bench.open(build.target, build.engine, listen)
         [scenario] = bench.scenarios([str(file.absolute())])
         with bench.calling() as caller:
             run = Runner(bench, caller, Options(jobs=1, cache=False)).run([scenario])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import count, zip_longest
+from itertools import count, islice, zip_longest
 from pathlib import Path
 from threading import Lock
 
@@ -39,6 +39,7 @@ from loopwalk.walk.sharing import Stopped
 # Shares of the budget past which a stage makes way for the next.
 _SCRIPTS, _CORPUS, _BREADTH = 0.25, 0.4, 0.55
 _BREADTH_TASKS_PER_ROUND = 8
+_FIRST_SHAPES = 24
 _IDLE_ROUNDS = 50  # with no new call, after which there is nothing left to try
 _KEPT_WALKS = 40
 
@@ -105,10 +106,10 @@ class _Explorer:
         known = (partial(breadth.replay, steps) for steps in self._corpus.walks(loader))
         self._work(self._until(_CORPUS, self._own(known)))
         shapes = self._own(breadth.shapes(seeds))
-        first = _in_turn(self._own(breadth.commands(FIRST)), shapes, ratio=12)
+        first = _in_turn(self._own(breadth.commands(FIRST)), islice(shapes, _FIRST_SHAPES), ratio=6)
         self._work(self._until(_BREADTH, first))
         if self._field.scripted:
-            later = _in_turn(first, self._own(breadth.later()), ratio=2)
+            later = _in_turn(_in_turn(first, self._own(breadth.later()), ratio=2), shapes, ratio=20)
             self._work(_in_turn(later, self._sequences(moves), ratio=_BREADTH_TASKS_PER_ROUND))
 
     def _sequences(self, moves: Mapping[str, Sequence[Planned]]) -> Iterator[Task]:

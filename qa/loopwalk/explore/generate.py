@@ -1,5 +1,6 @@
 """Making ordinary calls and moves from a target's declarations."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
@@ -84,12 +85,16 @@ class Generator:
 
 
 def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each seed as it usually is, then a few variations that between them make each choice once."""
-    for name, seed in seeds.items():
-        yield name, _usual(seed)
-    varied = {name: _variations(seed, random) for name, seed in seeds.items()}
-    for index in range(max(map(len, varied.values()), default=0)):
-        yield from ((name, found[index]) for name, found in varied.items() if index < len(found))
+    """Each seed as it usually is, then its variations: those with the least tried choices first."""
+    yield from ((name, _usual(seed)) for name, seed in seeds.items())
+    pending = [(name, odd) for name, seed in seeds.items() for odd in _variations(seed, random)]
+    random.shuffle(pending)
+    tried: Counter[str] = Counter()
+    while pending:
+        name, odd = max(pending, key=lambda one: sum(0.3 ** tried[repr(pair)] for pair in one[1].items()))
+        pending.remove((name, odd))
+        tried.update(map(repr, odd.items()))
+        yield name, _usual(seeds[name]) | odd
 
 
 def _usual(seed: Recipe) -> dict[str, Any]:
@@ -97,7 +102,7 @@ def _usual(seed: Recipe) -> dict[str, Any]:
 
 
 def _variations(seed: Recipe, random: Random) -> list[dict[str, Any]]:
-    """No more than three odd choices at once, since one oddity can hide what another would show."""
+    """Each odd choice once, and no more than three together, since one can hide what another would show."""
     pending = [(key, choice) for key, choices in seed.vary.items() for choice in choices[1:]]
     random.shuffle(pending)
     found: list[dict[str, Any]] = []
@@ -106,4 +111,4 @@ def _variations(seed: Recipe, random: Random) -> list[dict[str, Any]]:
         if room is None:
             found.append(room := {})
         room[key] = choice
-    return [_usual(seed) | odd for odd in found]
+    return found

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import TypeVar
 
 import attrs
@@ -21,7 +22,6 @@ T = TypeVar("T")
 
 _CALLS_KEPT = 3  # what came before the last few calls is first tried as the files that it left
 _LUCKY_TRIES = 2
-_PARTICULARS = re.compile(r"\w*\d\w*")
 _BLOCKS = (r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)")  # sections, paragraphs, lines
 
 
@@ -30,7 +30,7 @@ class Shrinker:
 
     def __init__(self, caller: Caller, judge: Judge, catch: Catch) -> None:
         self._caller, self._judge, self.best = caller, judge, catch
-        self._gist: str | None = None
+        self._expected = catch.finding.expected
 
     @property
     def _steps(self) -> list[Step]:
@@ -57,11 +57,10 @@ class Shrinker:
             caller = self._caller.afresh(f"shrink {attempt}") if attempt else self._caller
             records = (*history, *side_walk(caller, position, steps[-1:])[0])
             for found in self._judge.latest(records):
-                gist = _PARTICULARS.sub("", found.expected)
-                if found.fingerprint == wanted.fingerprint and not (
-                    faithful and self._gist not in (None, gist)
-                ):
-                    self.best, self._gist = attrs.evolve(self.best, finding=found, history=records), gist
+                alike = SequenceMatcher(None, *map(_gist, (found.expected, self._expected))).ratio() > 0.6
+                if found.fingerprint == wanted.fingerprint and (alike or not faithful):
+                    self.best = attrs.evolve(self.best, finding=found, history=records)
+                    self._expected = self._expected if faithful else found.expected
                     return True
         return False
 
@@ -158,6 +157,11 @@ class Shrinker:
                     continue
                 first, *words = match.args[slot].split(" ")
                 minimise(words, lambda kept: works(with_value(argv, match, slot, " ".join([first, *kept]))))  # noqa: B023
+
+
+def _gist(expected: str) -> str:
+    """Its first words, without numbers: counts fall as files shrink, and the rest is detail."""
+    return re.sub("[0-9]+", "0", expected)[:24]
 
 
 def minimise(parts: list[T], works: Callable[[list[T]], bool]) -> list[T]:

@@ -6,7 +6,6 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.model.convert import described
-from loopwalk.model.documents import read_document
 from loopwalk.settings import find_settings
 from loopwalk.target.load import MANIFEST, bundled_names
 
@@ -50,12 +49,3 @@ def chosen_target(given: str | None) -> str:
             "To leave it out, set `target` under [run] in loopwalk.toml."
         )
     return chosen
-
-
-def target_near(file: Path) -> str:
-    """The target that a repro names, or whose folder holds the file, or else the usual one."""
-    named = read_document(file).data.get("target")
-    if isinstance(named, str) and names_target(named):
-        return named
-    holder = next((folder for folder in file.absolute().parents if (folder / MANIFEST).is_file()), None)
-    return chosen_target(str(holder) if holder else None)

@@ -2,6 +2,8 @@
 
 import posixpath
 
+import attrs
+
 from loopwalk.model.trace import Interruption, Probe
 from loopwalk.walk.agent import with_files
 from loopwalk.walk.caller import Caller
@@ -9,6 +11,8 @@ from loopwalk.walk.changes import diff_of
 from loopwalk.walk.driver import Moment
 from loopwalk.walk.layout import parse_fault
 from loopwalk.walk.world import PROJECT_ROOT, Entry
+
+_DAY_NS = 86_400 * 10**9
 
 
 def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list[Probe]]:
@@ -31,6 +35,9 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
         ]
         known = {layout.masker.text(name) for name in (*start.entries, *end.entries)}
         leftovers = [name for name in sorted(killed.entries) if layout.masker.text(name) not in known]
+        # A lock that expires blocks nothing for good, so what was left is made old.
+        aged = {name: attrs.evolve(killed.entries[name], mtime_ns=killed.entries[name].mtime_ns - _DAY_NS) for name in leftovers}
+        killed = with_files(killed, aged)
         retry = caller.call(killed, argv, step.env).result
         probes = [Probe("kill", retry, "other")]
         if leftovers and not retry.ok:

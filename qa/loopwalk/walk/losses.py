@@ -11,7 +11,7 @@ from loopwalk.model.result import Loss
 from loopwalk.model.selectors import fill
 from loopwalk.mutations.formats import sections
 from loopwalk.target.grammar import Match
-from loopwalk.walk.layout import Layout, Line, in_sections, within
+from loopwalk.walk.layout import Layout, Line, in_sections, parse_fault, within
 from loopwalk.walk.world import Canary, Difference, Entry
 
 _MOST = 12  # of each sort, for one file
@@ -41,12 +41,14 @@ class Losses:
         if old.text is None or owned or self._layout.declared(name).derived or not (new or self._declared):
             return ()
         before, after = _unix(old.text), _unix((new.text or "") if new else "")
+        # Lines cannot be matched between a file that parses and one that does not, and that is its own finding.
+        parses_alike = not new or bool(parse_fault(name, old.content)) == bool(parse_fault(name, new.content))
         planted = [canary for canary in self._canaries if canary.text in before]
         changed = sorted(set(after.split("\n")) - set(before.split("\n")))
         # A line that holds a whole canary is that one's line, and not what another became.
         fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
         canaries = self._lost_canaries(name, before, planted, fresh)
-        lines = self._lost_lines(name, old, new, planted) if self._declared else ()
+        lines = self._lost_lines(name, old, new, planted) if self._declared and parses_alike else ()
         return (*canaries, *islice(lines, _MOST))
 
     def _lost_canaries(
