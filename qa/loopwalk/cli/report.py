@@ -14,7 +14,7 @@ from loopwalk.cli.finish import (
 )
 from loopwalk.errors import Exit, InputError
 from loopwalk.report.comparison import comparison_from
-from loopwalk.report.record import read_report, run_from
+from loopwalk.report.record import indented, read_report, run_from
 from loopwalk.report.revisit import rejudged, target_of
 from loopwalk.report.saved import FOLDER, project_root, saved_runs
 from loopwalk.triage.baseline import unheld
@@ -24,26 +24,35 @@ from loopwalk.triage.baseline import unheld
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--all", "full", is_flag=True, help="Show every group in full, held ones and smells too.")
 @click.option("--rejudge", is_flag=True, help="Judge it with today's oracles, masks and baseline.")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of a report, and do nothing else.")
 @target_option
 @report_options
-def command(file: Path | None, full: bool, rejudge: bool, target: str | None, reports: Reports) -> Exit:
+def command(
+    file: Path | None, full: bool, rejudge: bool, schema: bool, target: str | None, reports: Reports
+) -> Exit:
     """Render a saved run, or judge it again. No engine is called.
 
     FILE is a JSON report; by default, the latest run that was saved here. The exit status is its verdict's.
     """
+    if schema:
+        from loopwalk.report.schema import report_schema
+
+        click.echo(indented(report_schema()))
+        return Exit.PASSED
     if target and not rejudge:
         raise click.UsageError("--target is for --rejudge.")
     path = file or _latest()
     data = read_report(path)
-    if data["mode"] == "compare" and not rejudge and reports.baseline:
-        status = present_comparison(comparison_from(data, path), reports, full=full)
-    elif rejudge:
+    if rejudge:
         run = run_from(data, path)
         found = target_of(run, target)
         status = finish_again(rejudged(run, found), found, reports, full=full)
+    elif data["mode"] == "compare" and reports.baseline:
+        status = present_comparison(comparison_from(data, path), reports, full=full)
     else:
         run = run_from(data, path)
         status = present(run if reports.baseline else unheld(run), reports, full=full)
+    # It was the run that was interrupted, and not this command.
     return Exit.INCONCLUSIVE if status is Exit.INTERRUPTED else status
 
 

@@ -7,12 +7,14 @@ import attrs
 
 from loopwalk.model.finding import Finding, Severity
 from loopwalk.model.masks import Masker
+from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Probe, StepRecord
 
 Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its side walks
 Effect = Literal["tried", "same", "changed", "smell", "violation"]
 _WORST_LAST: tuple[Effect, ...] = ("tried", "same", "changed", "smell", "violation")
+_CANARY = "canary"
 
 
 def spot_of(finding: Finding) -> Spot:
@@ -65,39 +67,57 @@ class Cell:
 def mutation_grid(run: Run) -> dict[str, dict[str, Cell]]:
     """By mutation, then by command. Only a mutation that changed a file is in it."""
     grid: dict[str, dict[str, Cell]] = {}
-    findings, masker = findings_by_spot(run), Masker.of(run.declarations, twins=True)
-    for spot, record, mutations in _calls_after_mutations(run):
-        cell = Cell(_effect(record, findings.get(spot, []), masker), spot)
-        for mutation in mutations:
-            row, command = grid.setdefault(mutation, {}), record.calls[0].command
-            if command not in row or _WORST_LAST.index(cell.effect) > _WORST_LAST.index(row[command].effect):
-                row[command] = cell
+    for mutation, command, cell in _trials(run):
+        row = grid.setdefault(mutation, {})
+        if command not in row or _WORST_LAST.index(cell.effect) > _WORST_LAST.index(row[command].effect):
+            row[command] = cell
     return dict(sorted(grid.items()))
 
 
-def _calls_after_mutations(run: Run) -> Iterator[tuple[Spot, StepRecord, set[str]]]:
-    """A call lists the mutations before it, but for canaries, which only their own steps tell of."""
-    planted: set[str] = set()
+def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
+    findings, masker = findings_by_spot(run), Masker.of(run.declarations, twins=True)
+    # What a command is blamed for with no mutation at all is not a mutation's doing.
+    usual = {
+        one.fingerprint
+        for spot, step in every_step(run)
+        if not step.mutated
+        for one in findings.get(spot, ())
+    }
+    canaries: set[str] = set()  # a call lists the mutations before it, but not these
     for spot, record in every_step(run):
         if not spot[2] or spot[2][1] == 0:
-            planted = set()
+            canaries = set()
         if record.result is None:
-            planted |= {one.id for one in record.mutated}
-        elif mutations := planted | {one.id for one in record.mutated}:
-            yield spot, record, mutations
+            canaries |= {one.id for one in record.mutated if one.family == _CANARY}
+            continue
+        here = findings.get(spot, [])
+        for canary in canaries:
+            yield canary, record.result.command, Cell(_survival(canary, record.result, here), spot)
+        if record.mutated:
+            cell = Cell(_effect(record, [one for one in here if one.fingerprint not in usual], masker), spot)
+            yield from ((one.id, record.result.command, cell) for one in record.mutated)
+
+
+def _survival(canary: str, result: RunResult, findings: list[Finding]) -> Effect:
+    losses = [loss for change in result.changes for loss in change.losses if loss.canary == canary]
+    if not losses:
+        return "same"
+    worst = _worst(findings)
+    return "smell" if worst == "violation" and not any(loss.promised for loss in losses) else worst
 
 
 def _effect(record: StepRecord, findings: list[Finding], masker: Masker) -> Effect:
-    clean = record.probe("clean")
-    if clean is None:  # canaries have no twin: what counts is that they survive
-        lost = any(loss.canary for change in record.results[0].changes for loss in change.losses)
-        if not lost:
-            return "tried" if record.mutated else "same"
-    elif _same_as(clean, record, masker):
-        return "same"  # a finding here is the command's own, mutated or not
     if findings:
-        return "violation" if any(one.severity is Severity.VIOLATION for one in findings) else "smell"
-    return "changed"
+        return _worst(findings)
+    if (clean := record.probe("clean")) is None:
+        return "tried"
+    return "same" if _same_as(clean, record, masker) else "changed"
+
+
+def _worst(findings: list[Finding]) -> Effect:
+    if any(finding.severity is Severity.VIOLATION for finding in findings):
+        return "violation"
+    return "smell" if findings else "changed"
 
 
 def _same_as(clean: Probe, record: StepRecord, masker: Masker) -> bool:
@@ -116,7 +136,7 @@ def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
     for trace in run.traces:
         for record in trace.steps:
             if record.step.mutate and record.mutated:
-                asked.add(record.step.mutate)
+                asked |= {one.id for one in record.mutated if one.family != _CANARY}
             elif record.step.mutate and not (record.skipped or record.fault):
                 no_file.append(f"{record.step.mutate} in {trace.name}")
     grid = mutation_grid(run) if asked else {}

@@ -10,40 +10,41 @@ _LONGEST_INLINE, _LONGEST_BLOCK = 300, 4000
 # These can start markup, a link or a table cell anywhere in a line.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$!#@]|:(?=\S)|(?<=www)\.")
 _CODE_SPAN = re.compile("(?<!`)`([^`]+)`(?!`)")
+_LIST_MARK = re.compile(r"^(?=[-+=])|^[0-9]+(?=[.)]( |$))")
 _VERBATIM = ("call", "expected", "seen")
 
 
 def as_markdown(said: Outline) -> str:
     blocks = [
-        f"## {_text(said.title)}: {said.verdict}",
-        f"**{_text(said.detail[0].upper() + said.detail[1:])}.** {_text(said.effort)}.",
+        f"## {inline_text(said.title)}: {said.verdict}",
+        f"**{inline_text(said.detail[0].upper() + said.detail[1:])}.** {inline_text(said.effort)}.",
         *("\n".join(_card(one) if isinstance(one, Card) else _listing(one)) for one in said.blocks),
-        _text(f"loopwalk: {said.stamps}"),
+        inline_text(f"loopwalk: {said.stamps}"),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
 def _card(card: Card) -> Iterator[str]:
-    yield f"### {_text(card.title)}\n\n{_text(card.label[0].upper() + card.label[1:])}\n"
+    yield f"### {inline_text(card.title)}\n\n{inline_text(card.label[0].upper() + card.label[1:])}\n"
     for label, text in card.rows:
         if "\n" in text or len(text) > _LONGEST_INLINE:
             block = fenced(printable(text[:_LONGEST_BLOCK]) + "…" * (len(text) > _LONGEST_BLOCK), "text")
             yield f"- **{label}**"
             yield from (f"  {line}" for line in block.split("\n"))
         else:
-            yield f"- **{label}** {_code(text) if label in _VERBATIM else _text(text)}"
+            yield f"- **{label}** {_code(text) if label in _VERBATIM else inline_text(text)}"
     if card.command:
         yield "\n" + fenced(one_line(card.command), "sh")
 
 
 def _listing(listing: Listing) -> Iterator[str]:
-    yield f"### {_text(listing.heading)}\n"
+    yield f"### {inline_text(listing.heading)}\n"
     for label, text in listing.rows:
-        yield f"- {_code(label) + ' ' if label else ''}{_text(text)}"
+        yield f"- {_code(label) + ' ' if label else ''}{inline_text(text)}"
     if listing.left_out:
         yield f"- and {listing.left_out:,} more"
     if listing.advice:
-        yield f"\n{_text(listing.advice)}"
+        yield f"\n{inline_text(listing.advice)}"
 
 
 def _code(text: str) -> str:
@@ -53,10 +54,13 @@ def _code(text: str) -> str:
     return f"{ticks}{padding}{line}{padding}{ticks}" if line else "(nothing)"
 
 
-def _text(text: str) -> str:
+def inline_text(text: str) -> str:
     """A plain code span stays one, since titles name commands that way. All else is escaped."""
     parts = _CODE_SPAN.split(one_line(text, 2 * _LONGEST_INLINE).strip())
     line = "".join(
         _code(part) if index % 2 else _MARKUP.sub(r"\\\g<0>", part) for index, part in enumerate(parts)
     )
-    return re.sub(r"^(?=[-+=])|(?<=^\d)(?=[.)] )", r"\\", line)
+    return _LIST_MARK.sub(r"\g<0>\\", line)
+
+
+_text = inline_text

@@ -25,7 +25,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
     runs = _told_apart(sorted(runs, key=lambda run: run.shard or ()))
     traces = [trace for run in runs for trace in run.traces]
     if runs[0].shard:
-        traces.sort(key=lambda trace: trace.name)
+        traces.sort(key=lambda trace: f"{trace.name}.")  # as their files are sorted
     order = {trace.name: index for index, trace in enumerate(traces)}
     findings, reruns = _settled_together(runs)
     started = min(run.provenance.started for run in runs)
@@ -55,6 +55,8 @@ def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
             problem = f"its target.toml is not the one that {first_name} had"
         elif run.shard and first.shard and _manner(run) != _manner(first):
             problem = f"it is from `{_manner(run)}`, but {first_name} is from `{_manner(first)}`"
+        elif run.shard and _sources(run) != _sources(first):
+            problem = f"it was made with {_sources(run)}, but {first_name} with {_sources(first)}"
         else:
             continue
         faults.append(f"{name}: {problem}. Merge only the parts of one run.")
@@ -67,7 +69,15 @@ def _engine(run: Run) -> str:
 
 
 def _manner(run: Run) -> str:
-    return f"{run.mode} --shard I/{run.shard[1] if run.shard else 1}"
+    seed = f" --seed {run.exploration.seed}" if run.exploration else ""
+    return f"{run.mode}{seed} --shard I/{run.shard[1] if run.shard else 1}"
+
+
+def _sources(run: Run) -> str:
+    """A report that a part left in the checkout makes it dirty, so that is no difference."""
+    stamps = run.provenance.suite, run.provenance.harness
+    suite, harness = (words.stamp_label(stamp | {"dirty": False}) for stamp in stamps)
+    return f"suite {suite} and harness {harness}"
 
 
 def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
@@ -169,17 +179,19 @@ def summed(parts: Sequence[Totals]) -> Totals:
 def _exploration(parts: list[Exploration]) -> Exploration | None:
     if not parts:
         return None
+    reached = tuple(sorted({item for part in parts for item in part.reached}))
     curve: dict[str, int] = {}
     for group, calls in (item for part in parts for item in part.curve.items()):
         curve[group] = min(calls, curve.get(group, calls))
     return attrs.evolve(
         parts[0],
         actions=sum(part.actions for part in parts),
-        covered=max(part.covered for part in parts),  # a floor, as the parts record counts alone
+        covered=len(reached),
         coverable=max(part.coverable for part in parts),
         corpus=sum(part.corpus for part in parts),
         never_succeeded=tuple(
             name for name in parts[0].never_succeeded if all(name in part.never_succeeded for part in parts)
         ),
         curve=curve,
+        reached=reached,
     )

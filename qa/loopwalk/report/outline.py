@@ -54,7 +54,7 @@ def outline(run: Run, *, full: bool = False) -> Outline:
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
     blocks = [*_findings(run, full), *notes(run, full=full)]
     return Outline(
-        f"{words.engine_label(run)}{', explored' if run.exploration else ''}{shard}",
+        f"{words.engine_label(run)}{', explored' if run.mode == 'explore' else ''}{shard}",
         words.stamps(run),
         [block for block in blocks if block.rows],
         run.verdict,
@@ -131,7 +131,7 @@ def malformed_rows(run: Run) -> list[Row]:
 def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
     if run.exploration:
         yield from _exploration_rows(run.exploration, limit)
-    elif points := run.points:
+    if run.mode == "run" and (points := run.points):
         missed = [point for point, calls in points.items() if not calls]
         rest = f"; no call at {words.some(missed, limit)}" if 0 < len(missed) < len(points) else ""
         yield "points", f"{len(points) - len(missed)} of {len(points)} covered{rest}"
@@ -153,8 +153,10 @@ def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
 
 
 def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[Row]:
-    steps, corpus = counted(exploration.actions, "generated step"), counted(exploration.corpus, "walk")
-    yield "explored", f"{steps} from seed {exploration.seed}; {corpus} kept for next time"
+    yield (
+        "explored",
+        f"from seed {exploration.seed}; {counted(exploration.corpus, 'walk')} kept for next time",
+    )
     yield (
         "covered",
         f"{exploration.covered:,} of {exploration.coverable:,} commands, value classes and mutations",

@@ -96,9 +96,7 @@ class Walks:
             "answered": result.answered,
             "exit": result.exit_code,
             "ms": round(result.seconds * 1000),
-            "out": self._text(
-                _output(result)
-            ),
+            "out": self._text(_output(result)),
             "err": self._text(result.stderr),
             "files": [self._changed(change) for change in result.changes],
         }

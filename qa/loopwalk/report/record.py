@@ -5,8 +5,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from loopwalk.errors import InputError
 from loopwalk.model.convert import ShapeError, spell, structure, unstructure
 from loopwalk.model.documents import read_text
@@ -20,8 +18,6 @@ _LONG_LISTS = {"steps", "scenarios"}
 _LEADING_KEYS = ("mode", "provenance", "totals", "oracles")
 _DERIVED_KEYS = ("format", "verdict", "groups", "points")
 _DERIVED_STEP_KEYS = ("argv", "kind")
-
-attrs.resolve_types(StepRecord)
 
 
 def as_json(run: Run) -> str:
@@ -126,7 +122,9 @@ def read_report(path: Path) -> dict[str, Any]:
 
 def run_from(data: dict[str, Any], path: Path) -> Run:
     if data.get("mode") == "compare":
-        raise InputError(f"{path}: this is a comparison of two runs. Give the report of one run.")
+        raise InputError(
+            f"{path}: this is a comparison, which can only be rendered. Give the report of one run."
+        )
     fields = {key: value for key, value in data.items() if key not in _DERIVED_KEYS}
     if "scenarios" in fields:
         fields["traces"] = _without_summaries(fields.pop("scenarios"))
@@ -135,7 +133,7 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
     except ShapeError as error:
         faults = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.faults]
     else:
-        if not (faults := _dangling(run)):
+        if not (faults := _impossible(run)):
             return run
     raise InputError(
         *(f"{path}: {fault}" for fault in faults[:_FAULTS_SHOWN]),
@@ -152,9 +150,13 @@ def _without_summaries(scenarios: Any) -> Any:
     return scenarios
 
 
-def _dangling(run: Run) -> list[str]:
+def _impossible(run: Run) -> list[str]:
     steps = {trace.name: trace.steps for trace in run.traces}
     faults = []
+    if run.shard is not None and not (len(run.shard) == 2 and 1 <= run.shard[0] <= run.shard[1] < 10**6):
+        faults.append("shard: expected [I, N], with I from 1 to N")
+    if any(len(counts) != 2 for counts in run.reruns.values()):
+        faults.append("reruns: expected two counts for each group")
     for index, finding in enumerate(run.findings):
         try:
             record = steps[finding.scenario][finding.step]

@@ -36,7 +36,7 @@ Warn = Callable[[str], None]
 
 
 def warn_on_stderr(message: str) -> None:
-    print(f"loopwalk: warning: {printable(message)}", file=sys.stderr)
+    print(f"loopwalk: warning: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def project_root() -> Path:

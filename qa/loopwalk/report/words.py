@@ -59,9 +59,13 @@ def step_label(record: StepRecord) -> str:
     return f"{action} {subject}" if isinstance(subject, str) else action
 
 
+def _own_step(run: Run, finding: Finding) -> StepRecord:
+    return next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
+
+
 def where(run: Run, finding: Finding) -> str:
-    record = next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
-    side = f", side walk: {record.branches[finding.branch[0]].label}" if finding.branch else ""
+    record = _own_step(run, finding)
+    side = f", on a side walk ({record.branches[finding.branch[0]].label})" if finding.branch else ""
     return f"{finding.scenario}, step {finding.step + 1}{f' at {record.at}' if record.at else ''}{side}"
 
 
@@ -70,6 +74,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     finding, count = group.example, len(group.findings)
     rows = [
         ("where", where(run, finding)),
+        ("source", "" if run.mode == "explore" else _own_step(run, finding).origin),
         ("call", shlex.join(finding.argv)),
         ("expected", finding.expected),
         ("seen", finding.seen),
@@ -129,9 +134,10 @@ def _why_inconclusive(run: Run) -> str:
 
 def effort(run: Run) -> str:
     walked = [trace for trace in run.traces if not trace.not_run]
+    size = [counted(len(walked), "scenario"), counted(sum(len(trace.steps) for trace in walked), "step")]
     parts = [
-        counted(len(walked), "walk" if run.mode == "explore" else "scenario"),
-        counted(sum(len(trace.steps) for trace in walked), "step"),
+        *(size if run.mode == "run" else []),
+        *([counted(run.exploration.actions, "generated step")] if run.exploration else []),
         counted(sum(tally.checked for tally in run.oracles.values()), "check"),
         counted(run.totals.calls, "engine call"),
     ]

@@ -1,6 +1,6 @@
 // Groups of findings, with filters, and what else the run has to say.
 
-const OPEN_AT_FIRST = 3;
+const OPEN_AT_FIRST = 1;
 
 function groupCard(group, open = false) {
   const summary = [

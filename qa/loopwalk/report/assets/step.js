@@ -71,5 +71,5 @@ function sideWalk(branch, chosen) {
       open: index === (chosen ?? branch.steps.length - 1),
       class: index === chosen ? "chosen" : null,
     });
-  return fold(summary, () => branch.steps.map(inner), { open: chosen !== null });
+  return fold(summary, () => branch.steps.map(inner), { open: chosen !== null || Boolean(tone) });
 }

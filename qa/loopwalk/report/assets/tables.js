@@ -115,7 +115,7 @@ function comparisonView() {
         el("span", { class: "aside" }, `${counted(rows.length, "change")}: ${[...new Set(rows.map((one) => one.aspect))].join(", ")}`),
       ],
       () => el("div", { class: "scrolls" }, table(["What", "Where", "Old", "New", "First seen in", "Calls"], rows.map(row), [5])),
-      { class: "group changes", open: changes.length <= OPEN_AT_FIRST },
+      { class: "group changes", open: changes.length <= 5 },
     );
   const element = el(
     "div",

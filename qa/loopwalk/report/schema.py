@@ -1,0 +1,98 @@
+"""The JSON Schema of the report, made from the records that it holds."""
+
+from typing import Any, Literal
+
+import attrs
+
+from loopwalk.model.finding import Severity
+from loopwalk.model.result import Kind
+from loopwalk.model.run import Run, Totals
+from loopwalk.model.schema import Schema, schema_of
+from loopwalk.triage.comparison import Change, NotRun
+
+
+@attrs.frozen
+class GroupSummary:
+    """Findings with one likely cause. `fingerprint` is that of the shortest."""
+
+    group: str
+    oracle: str
+    severity: Severity
+    title: str
+    held: bool
+    count: int
+    fingerprint: str
+
+
+@attrs.frozen
+class ComparisonPart:
+    """Only from `compare`. The rest of the report is then the new run's, but for `verdict` and `totals`."""
+
+    new: tuple[GroupSummary, ...]
+    fixed: tuple[GroupSummary, ...]
+    unchanged: tuple[GroupSummary, ...]
+    unchecked: tuple[GroupSummary, ...]
+    changes: dict[str, tuple[Change, ...]]
+    not_run: tuple[NotRun, ...]
+    compared: int
+    new_totals: Totals
+    old: Any
+
+
+@attrs.frozen
+class _Derived:
+    format: Literal[1]
+    verdict: Literal["passed", "failed", "inconclusive"]
+    mode: Literal["run", "explore", "compare"]
+    points: dict[str, int]
+    groups: tuple[GroupSummary, ...]
+    comparison: ComparisonPart | None = None
+
+
+def report_schema() -> Schema:
+    run, derived = schema_of(Run, title="loopwalk report"), schema_of(_Derived)
+    definitions = run["definitions"] | derived["definitions"]
+    properties = run["properties"] | derived["properties"]
+    properties["scenarios"] = properties.pop("traces")
+    properties["declarations"] = {"type": "object", "description": "The target, as in target.schema.json."}
+    definitions["Step"] = {"type": "object", "description": "A step, as in scenario.schema.json."}
+    definitions["ComparisonPart"]["properties"]["old"] = {"$ref": "#"}
+    definitions["Finding"]["required"] += ["held", "repro"]
+    definitions["Totals"]["required"] = ["calls"]
+    definitions["Tally"]["required"] += ["checked", "fired"]
+    _add_step_summary(definitions)
+    required = ["scenarios" if key == "traces" else key for key in (*derived["required"], *run["required"])]
+    schema = run | {"properties": properties, "required": list(dict.fromkeys(required)), "definitions": {}}
+    schema["definitions"] = dict(sorted(_used(schema, definitions, {}).items()))
+    # Keys may be added within a format, so a reader must not refuse what it does not know.
+    for record in (schema, *schema["definitions"].values()):
+        record.pop("additionalProperties", None)
+    return schema
+
+
+def _add_step_summary(definitions: dict[str, Schema]) -> None:
+    summary = {
+        "required": ["at", "argv", "kind"],
+        "properties": {
+            "argv": {
+                "type": ["array", "null"],
+                "items": {"type": "string"},
+                "description": "Of a `run` step.",
+            },
+            "kind": {"enum": [*(kind.value for kind in Kind), None]},
+        },
+    }
+    steps = definitions["Trace"]["properties"]["steps"]
+    steps["items"] = {"allOf": [steps["items"], summary]}
+
+
+def _used(part: object, definitions: dict[str, Schema], found: dict[str, Schema]) -> dict[str, Schema]:
+    """The definitions that `part` refers to, at any remove."""
+    if isinstance(part, dict):
+        name = part.get("$ref", "").rpartition("/")[2]
+        if name in definitions and name not in found:
+            found[name] = definitions[name]
+            _used(found[name], definitions, found)
+    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
+        _used(inner, definitions, found)
+    return found

@@ -1,0 +1,123 @@
+"""JUnit, Markdown and the grid of mutations."""
+
+from xml.etree import ElementTree
+
+import attrs
+import pytest
+from markdown_it import MarkdownIt
+
+from loopwalk.model.finding import Doubt
+from loopwalk.report.comparison import comparison_junit, comparison_outline
+from loopwalk.report.coverage import command_use, mutation_grid
+from loopwalk.report.junit import as_junit
+from loopwalk.report.markdown import as_markdown, inline_text
+from loopwalk.report.outline import outline
+from loopwalk.report.record import as_json
+from report.runs import SHOWN
+
+GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def parsed(junit):
+    return ElementTree.fromstring(junit.encode())
+
+
+def test_junit_has_a_case_for_each_step_and_fails_only_for_violations(faulty):
+    root = parsed(as_junit(faulty))
+    assert [(suite.get("name"), int(suite.get("tests"))) for suite in root] == [
+        (f"planted.{trace.name}", len(trace.steps)) for trace in faulty.traces
+    ]
+    assert int(root.get("failures")) == len({(one.scenario, one.step) for one in faulty.failed})
+    cases = {case.get("name"): case for case in root.iter("testcase")}
+    assert "02 [plan] add 'Sow beans'" in cases
+    failure = cases["5 set colour Green"].find("failure")
+    assert "Green" in failure.text
+    assert "repro: loopwalk replay" in failure.text
+    assert [child.tag for child in cases["2 about"]] == ["system-out"]
+
+
+def test_junit_skips_what_is_held_and_errs_on_what_is_in_doubt(faulty):
+    held = tuple(attrs.evolve(one, held=True) for one in faulty.findings)
+    root = parsed(
+        as_junit(attrs.evolve(faulty, findings=held, doubts=(Doubt("tasks", 0, "no disk", "", True),)))
+    )
+    assert root.get("failures") == "0"
+    assert len(root.findall("*/*/skipped")) == len({(one.scenario, one.step) for one in faulty.failed})
+    assert root.find("*/*/error").get("message") == "tasks, step 1: no disk"
+
+
+def test_junit_of_a_run_that_checked_nothing_is_no_pass(clean):
+    assert parsed(as_junit(clean)).get("errors") == "0"
+    assert parsed(as_junit(attrs.evolve(clean, oracles={}))).get("errors") == "1"
+
+
+def test_junit_of_a_comparison_fails_only_for_what_is_new(comparison):
+    root = parsed(comparison_junit(comparison))
+    assert [failure.get("type") for failure in root.iter("failure")] == ["round-trip"]
+    assert len({finding.oracle for finding in comparison.new.failed}) > 1
+    names = [case.get("name") for case in root[-1].iter("testcase")]
+    assert "changed: get" in names
+    assert f"fixed: {comparison.fixed_groups[0].example.title}" in names
+
+
+def test_engine_output_stays_text_in_junit_and_json(hostile):
+    root = parsed(as_junit(hostile))
+    assert f"seen: {SHOWN}" in root.find("*/*/failure").text
+    assert root.find("*/testcase").get("name") == f"1 {SHOWN}"
+    assert all(line.isprintable() and line.isascii() for line in as_json(hostile).split("\n"))
+
+
+def test_engine_output_stays_text_in_markdown(hostile):
+    tokens = GITHUB.parse(as_markdown(outline(hostile)))
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {token.type for token in inline} <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert not [token for token in tokens if token.type == "html_block" or token.tag in ("h1", "table")]
+    assert SHOWN in [token.content for token in inline if token.type == "code_inline"]
+    assert SHOWN in [token.content for token in inline if token.type == "text"]
+    assert f"{SHOWN}\n```\n# {SHOWN}\n" in [token.content for token in tokens if token.type == "fence"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[a](b)",
+        "![a](b)",
+        "*a* __b__ ~~c~~",
+        "# a",
+        "- a",
+        "---",
+        "12. a",
+        "1) a",
+        "&amp; \\* <b>",
+        "`` a",
+        "> a",
+    ],
+)
+def test_inline_text_reads_as_it_was(text):
+    opening, inline, _ = GITHUB.parse(inline_text(text))
+    assert opening.type == "paragraph_open"
+    assert [(child.type, child.content) for child in inline.children] == [("text", text)]
+
+
+def test_markdown_says_what_the_terminal_does(faulty, comparison):
+    page = GITHUB.render(as_markdown(outline(faulty)))
+    assert page.startswith("<h2>planted: failed</h2>")
+    for group in faulty.groups:
+        assert group.example.fingerprint in page
+    assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(as_markdown(comparison_outline(comparison)))
+
+
+def test_the_grid_blames_only_the_mutation_that_mattered(faulty):
+    grid = {
+        name: {command: cell.effect for command, cell in row.items()}
+        for name, row in mutation_grid(faulty).items()
+    }
+    assert (grid["crlf"]["next"], grid["bom"]["next"]) == ("violation", "same")
+    assert (grid["canary-comment"]["add"], grid["canary-prose"]["add"]) == ("violation", "same")
+    assert grid["bom"]["about"] == "same"  # its smell has nothing to do with the mutation
+
+
+def test_commands_that_were_never_called_are_counted_too(clean):
+    uses = command_use(clean)
+    assert (uses["done"].calls, uses["done"].declared) == (0, True)
+    assert uses["get"].calls == uses["get"].answered >= 2
