@@ -113,7 +113,7 @@ def _summary(out: Path, proposal: Proposal, verdict: Verdict) -> Iterator[str]:
             *([f"read back by {' and '.join(readers)}"] if readers else []),
             *(["repeatable"] if draft.get(shape.table, "repeatable") else []),
         ]
-        columns = (f"{one_line(shape.template):<{width}}", f"{shape.effect:<5}", f"{shape.output:<6}")
+        columns = (f"{one_line(shape.template, 50):<{width}}", f"{shape.effect:<5}", f"{shape.output:<6}")
         yield "  ".join(("", *columns, "; ".join(notes))).rstrip()
     yield ""
     for label, found in (

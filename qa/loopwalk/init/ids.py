@@ -98,7 +98,7 @@ def _candidates(take: Take, value: str) -> Iterator[str]:
                 continue
             left, right = line[: at.start()], line[at.end() :]
             # Only words of a fixed sentence will be there again.
-            sentence = re.fullmatch(r"\W*(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}", left) and left[0] != "["
+            sentence = re.search(r"(?:^[^\w[]*|[.!] +)(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}$", left)
             leads = [re.search(rf"(?:[A-Za-z]+\W{{1,3}}){{{size}}}$", left) for size in (2, 1) if sentence]
             patterns = [
                 *(
@@ -106,6 +106,7 @@ def _candidates(take: Take, value: str) -> Iterator[str]:
                     for lead in leads
                     if lead and not typed & set(lead[0].split()[-1:])
                 ),
+                *([f"#{group}"] if left.endswith("#") else []),
                 *([rf"^\W*{group}"] if not re.search(r"\w", left) else []),
                 *([rf"\b{group}{literal(right[0])}"] if right[:1].strip() else []),
                 rf"\b{group}\b",

@@ -76,8 +76,7 @@ def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:
         draft.seen(shape.table, "slots", renamed)
     if shape.calls[0] in survey.takes[: survey.setup]:
         draft.seen(shape.table, "generate", False, "It is part of the set-up.")
-    elif not shape.successes and shape.effect == "unknown":
-        draft.seen(shape.table, "generate", False)
+    elif not shape.successes and not shape.reads:
         draft.remarks.append(f"`{shape.name}` never succeeded, so little is known about it.")
 
 

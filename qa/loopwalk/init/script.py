@@ -50,7 +50,7 @@ def parse(text: str, source: str, first: int = 1) -> list[Line]:
 
 def _commands_only(text: str) -> str:
     """In a pasted terminal session, what follows no prompt is output. Line numbers are kept."""
-    session = re.search(r"^[ \t]*\$\s", text, re.MULTILINE)
+    session = re.search(r"^[ \t]*\$\s", text.partition("<<")[0], re.MULTILINE)
     kept, continued, closing = [], False, ""
     for line in text.split("\n"):
         if closing:

@@ -185,7 +185,8 @@ def _name(shapes: Sequence[Shape]) -> None:
     def short(shape: Shape) -> str:
         argv, first = shape.calls[0].argv, next(iter(shape.verbs), None)
         start = argv.index(first) if first else 0
-        following = (word if word in shape.verbs else "" for word in argv[start : start + 3])
+        size = 1 if first in words.STARTS else 3
+        following = (word if word in shape.verbs else "" for word in argv[start : start + size])
         return " ".join(following).split("  ")[0].strip() or " ".join(shape.literals) or "default"
 
     def long(shape: Shape) -> str:

@@ -102,18 +102,29 @@ class Types:
             self.ids[name].known |= {maker[1].value(take) for take in maker[0].successes}
             return name
         self._makers |= {value: (shape, slot) for value in values if value not in self._makers}
-        kind = "choice" if slot.role == "fixed" else self._kind(shape, slot, values)
-        label = slot.label if len(slot.label) > 1 and slot.label not in _SWITCHES + tuple(words.VERBS) else ""
-        verb = _identifier(shape.verbs[-1]) if kind == "choice" and shape.verbs else kind
-        return self._plain(_identifier(label) if label else verb, kind, values)
+        telling = len(slot.label) > 1 and slot.label not in (*_SWITCHES, *words.VERBS)
+        label = slot.label if telling else self._answered_as(shape, slot)
+        kind = "choice" if slot.role == "fixed" else self._kind(shape, label, values)
+        fallback = shape.verbs[-1] if kind == "choice" and shape.verbs else kind
+        return self._plain(_identifier(label or fallback), kind, values)
 
-    def _kind(self, shape: Shape, slot: Slot, values: Sequence[str]) -> str:
+    def _answered_as(self, shape: Shape, slot: Slot) -> str:
+        """The key under which a read gave the value back, which names it better than `-d` does."""
+        for take in shape.successes:
+            answers = (one for one in self.survey.answers.values() if one.before.state is take.after.state)
+            for path, leaf in (pair for answer in answers for pair in leaves(answer.data)):
+                keys = [part for part in path if isinstance(part, str)]
+                if keys and as_text(leaf) == slot.value(take) and keys[-1] not in take.argv:
+                    return keys[-1]
+        return ""
+
+    def _kind(self, shape: Shape, label: str, values: Sequence[str]) -> str:
         if all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in values):
             return "number"
         with suppress(ValueError):
             if all(isinstance(strict_json(value), dict | list) for value in values):
                 return "json"
-        if slot.label in (*words.CHOICES, *_DATES) or all(
+        if label in (*words.CHOICES, *_DATES) or all(
             value.lower() in _STATES or re.fullmatch(r"\d{4}-\d\d-\d\d.*", value) for value in values
         ):
             return "choice"
@@ -124,14 +135,12 @@ class Types:
             if one.role == "known"
             for take in other.calls
         }
-        named = used & set(values) or re.search(
-            "name|tag|label|key|project|branch", f"{slot.label} {shape.name}"
-        )
+        named = used & set(values) or re.search("name|tag|label|key|project|branch", f"{label} {shape.name}")
         return "name" if named and not any(" " in value for value in values) else "text"
 
     def _plain(self, name: str, kind: str, values: Sequence[str]) -> str:
         if self.draft.get(("types", name), "kind", kind) != kind:
-            name = words.unused(name, self.draft.names("types"))
+            name = f"{name}_{kind}"
         table = ("types", name)
         if kind == "choice":
             self.draft.guess(table, "kind", kind, "it takes one of a few values. Add the others.")

@@ -1,0 +1,104 @@
+"""The reference leaves out no key, and the examples of three pages are run as they are written."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from loopwalk.model.comparisons import TESTS
+from loopwalk.model.filters import FILTERS
+from loopwalk.model.schema import schema_of
+from loopwalk.model.step import ScenarioFile
+from loopwalk.model.target import TargetSpec
+from onboarding.driving import DOCS, EXAMPLE, invoke
+
+REFERENCE = (DOCS / "targets.md").read_text()
+RECORDS = {
+    "TargetSpec": schema_of(TargetSpec),
+    "ScenarioFile": schema_of(ScenarioFile),
+    **schema_of(TargetSpec)["definitions"],
+}
+# These are described once, for all the records that have them.
+SHARED = {"releases", "reason"}
+SOURCES = ("Claim", "Reporter", "Counter", "Route")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def named_in(text):
+    return set(re.findall(r"`(\w+)(?: [^`]*)?`", re.sub(r"```.*?```", "", text, flags=re.DOTALL)))
+
+
+@pytest.mark.parametrize("record", RECORDS)
+def test_one_section_of_the_reference_has_every_key_of_a_record(record):
+    keys = RECORDS[record]["properties"].keys() - SHARED
+    keys -= RECORDS["Source"]["properties"].keys() if record in SOURCES else set()
+    assert not min((keys - named_in(section) for section in REFERENCE.split("\n## ")), key=len)
+
+
+def test_the_reference_has_every_filter_and_test():
+    assert not {*FILTERS, *TESTS, *SHARED} - named_in(REFERENCE)
+
+
+def test_the_references_examples_work_together(tmp_path):
+    *targets, scenario = blocks("targets.md", "toml")
+    shutil.copy(EXAMPLE / "notes.py", tmp_path)
+    (folder := tmp_path / "qa").mkdir()
+    target = "".join(targets).replace('"python3"', f'"{sys.executable}", "-IS"')
+    (folder / "target.toml").write_text(f'plugins = ["own.py"]\n{target}')
+    (folder / "own.py").write_text(blocks("targets.md", "python")[0])
+    (folder / "finish.toml").write_text(scenario)
+    invoke("run", "qa", "--json", "run.json")
+    tallies = json.loads((tmp_path / "run.json").read_text())["oracles"]
+    assert all(tallies[oracle]["checked"] for oracle in ("round-trip", "agreement", "quiet-success"))
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """Runs a command in a copy of the example."""
+    shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("COLUMNS", "110")
+    return lambda command: subprocess.run(
+        command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def shows(shown, printed):
+    return re.fullmatch(
+        ".*".join(re.escape(part.strip("\n")) for part in shown.split("...")), printed.strip("\n"), re.DOTALL
+    )
+
+
+@pytest.mark.qa
+def test_the_tutorial_prints_what_it_shows(shell, tmp_path):
+    for step in re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]:
+        command, _, shown = step.partition("\n")
+        ended = shell(command)
+        assert shows(shown, ended.stdout), ended.stdout
+        assert ended.returncode == ("FAILED" in shown)
+    assert shows(f"...{blocks('tutorial.md', 'toml')[0]}...", (tmp_path / "qa/target.toml").read_text())
+
+
+@pytest.mark.qa
+def test_the_ci_recipes_pass_once_known_findings_are_held(shell, tmp_path):
+    (tmp_path / "short.txt").write_text('add "Buy milk"\nlist --json\n')
+    assert shell("loopwalk init python3 notes.py --commands short.txt").returncode == 0
+    (tmp_path / "previous").mkdir()
+    shutil.copy(EXAMPLE / "notes.py", tmp_path / "previous")
+    (tmp_path / "loopwalk.toml").write_text(blocks("ci.md", "toml")[0])
+    recipes = [block.strip() for block in blocks("ci.md", "sh")]
+    for recipe in recipes:
+        ended = shell(recipe)
+        assert ended.returncode == 0, ended.stdout
+    assert list((tmp_path / "qa/held").iterdir())
+    assert {path.name for path in (tmp_path / "reports").iterdir()} >= {"qa.xml", "lane.html", "compare.md"}
+    in_workflow = re.findall(r"(?:run: | {4})(loopwalk .*)", blocks("ci.md", "yaml")[0])
+    assert len(in_workflow) == 2 and set(in_workflow) <= set(recipes)
