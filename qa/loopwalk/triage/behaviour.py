@@ -49,7 +49,8 @@ class Contraster:
 
     def _gist(self, result: RunResult) -> str:
         said = result.crash or result.error or (not result.answered and result.stderr.strip()) or result.value
-        return result.kind.value + ("" if said is None else f": {show(self._masker.value(said), 300)}")
+        limit = 60 if result.ok else 800  # a refusal says what the release now wants
+        return result.kind.value + ("" if said is None else f": {show(self._masker.value(said), limit)}")
 
     def _answers(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
         parts: list[tuple[str, Any, Any]] = [("$", old.value, new.value)]

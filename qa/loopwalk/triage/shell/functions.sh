@@ -24,10 +24,11 @@ call_within() { # SECONDS NAME ARGUMENT...
 }
 
 call_and_kill() { # FILE NAME ARGUMENT...: the kill comes as soon as FILE is written
-    file=$1 name=$2; shift 2
+    file=$work/$1 old=$top/before/$1 name=$2; shift 2
+    [ -e "$old" ] || old=$top/before/project
     (tool "$@") >"$out/$name.out" 2>"$out/$name.err" &
     pid=$!
-    (until [ "$work/$file" -nt "$top/before/$file" ] || ! kill -0 "$pid"; do :; done; kill -9 "$pid") >/dev/null 2>&1 &
+    (until [ "$file" -nt "$old" ] || ! kill -0 "$pid"; do :; done; kill -9 "$pid") >/dev/null 2>&1 &
     outlive "$name" "$pid" $!
 }
 

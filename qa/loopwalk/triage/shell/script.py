@@ -29,6 +29,7 @@ from loopwalk.walk.workspace import remove_tree
 _LUCKY_ROUNDS = 25
 _MOST_TRIED = 3
 _SHOWS = 1
+_COMMAND = re.compile(r"(?:^|(?<=[;&|!({])|(?<=\bif )|(?<=\bthen ))(?=[ \t]*(\w+))", re.MULTILINE)
 _RECORDED = re.compile(f"{RECORDED}(.*?){RECORDED}", re.DOTALL)
 
 
@@ -221,10 +222,7 @@ def _functions_for(body: str) -> list[str]:
     needed: set[str] = set()
     pending = [body]
     while pending:
-        found = (
-            set(re.findall(r"(?:^|[;&|!({]|\bif|\bthen)\s*(\w+)", pending.pop(), re.MULTILINE))
-            & known.keys() - needed
-        )
+        found = set(_COMMAND.findall(pending.pop())) & known.keys() - needed
         needed |= found
         pending += [known[name] for name in found]
     return [text for name, text in known.items() if name in needed]
