@@ -1,5 +1,6 @@
 """JUnit, Markdown and the grid of mutations."""
 
+from html import escape
 from xml.etree import ElementTree
 
 import attrs
@@ -13,7 +14,7 @@ from loopwalk.report.junit import as_junit
 from loopwalk.report.markdown import as_markdown, inline_text
 from loopwalk.report.outline import outline
 from loopwalk.report.record import as_json
-from report.runs import SHOWN
+from report.runs import HOSTILE, SHOWN
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -97,6 +98,12 @@ def test_inline_text_reads_as_it_was(text):
     opening, inline, _ = GITHUB.parse(inline_text(text))
     assert opening.type == "paragraph_open"
     assert [(child.type, child.content) for child in inline.children] == [("text", text)]
+
+
+def test_engine_output_stays_text_in_a_list(clean):
+    run = attrs.evolve(clean, doubts=(Doubt("", 0, f"{HOSTILE}\n\n# {HOSTILE}\n===\n    a"),))
+    page = GITHUB.render(as_markdown(outline(run)))
+    assert f"<li>{escape(SHOWN)}<br />\n# {escape(SHOWN)}<br />\n===<br />\na</li>" in page
 
 
 def test_markdown_says_what_the_terminal_does(faulty, comparison):

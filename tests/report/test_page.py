@@ -181,6 +181,8 @@ def test_the_comparison(visit, comparison):
     expect(row.locator(".added")).to_have_text('"green"')
     row.get_by_role("link").click()
     expect(page.locator(".detail .stdout").first).to_contain_text('"green"')
+    page.get_by_role("link", name="Findings").click()
+    expect(page.locator(".group.new:visible")).to_have_count(1)
 
 
 def test_engine_output_stays_text(visit, hostile):

@@ -1,7 +1,6 @@
 import io
 import os
 import re
-import sys
 from pathlib import Path
 
 import attrs
@@ -169,8 +168,7 @@ def test_a_narrow_encoding_and_a_closed_pipe_are_borne():
     os.close(reader)
     with open(writer, "w") as pipe:
         show("unheard", pipe)
-        print("and later", file=pipe, flush=True)
-    assert not sys.stdout.closed
+        assert os.write(writer, b"and later") == 9
 
 
 def test_a_comparison_lists_findings_and_then_changes(comparison):

@@ -19,6 +19,8 @@ from loopwalk.text import counted
 from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
 
 _CHANGES_SHOWN = 6
+_ENDINGS = ("exit code", "result kind")
+_SHORT_VALUES = 40
 _HEADINGS = {"fixed": "Fixed", "unchanged": "Unchanged", "unchecked": "Not checked on the new release"}
 
 
@@ -112,8 +114,11 @@ def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Listing]:
 
 
 def by_weight(changes: Sequence[Change]) -> list[Change]:
-    """Those that cannot be an echo of an earlier difference first, then the most drastic."""
-    return sorted(changes, key=lambda one: (one.downstream, get_args(Aspect).index(one.aspect)))
+    """A call that ends another way first, then what cannot be an echo of an earlier difference."""
+    aspects = get_args(Aspect)
+    return sorted(
+        changes, key=lambda one: (one.aspect not in _ENDINGS, one.downstream, aspects.index(one.aspect))
+    )
 
 
 def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
@@ -125,9 +130,14 @@ def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
         after = ", after an earlier difference" if members[0].downstream else ""
         yield "call", f"{shlex.join(members[0].argv)} ({scenario}, step {step + 1}{after})"
         for change in members:
-            values = " → ".join(filter(None, [change.old, change.new]))
             times = f" ({change.count:,} calls)" if change.count > 1 else ""
-            yield change.aspect, ": ".join(filter(None, [change.where, values])) + times
+            if len(change.old + change.new) <= _SHORT_VALUES:
+                yield (
+                    change.aspect,
+                    f"{change.where}{': ' * bool(change.where)}{change.old} → {change.new}{times}",
+                )
+            else:
+                yield change.aspect, f"{change.where}{times}\nold {change.old}\nnew {change.new}".lstrip()
 
 
 def not_run_rows(comparison: Comparison) -> list[Row]:
@@ -176,15 +186,20 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
         raise InputError(f"{path}: comparison: it was edited, or is cut short. Compare again.") from None
 
 
-def comparison_junit(comparison: Comparison) -> str:
-    """Only a new violation is a failure. A last suite lists what was fixed and what changed."""
-    from loopwalk.report import junit
-
+def excused(comparison: Comparison) -> Run:
+    """The new run, with what the old release has too held, since that fails no comparison."""
     fresh, reason = {group.id for group in comparison.new_groups}, "the old release has it too"
     findings = tuple(
         attrs.evolve(one, held=True, reason=reason) if one.fails and one.group not in fresh else one
         for one in comparison.new.findings
     )
+    return attrs.evolve(comparison.new, findings=findings)
+
+
+def comparison_junit(comparison: Comparison) -> str:
+    """Only a new violation is a failure. A last suite lists what was fixed and what changed."""
+    from loopwalk.report import junit
+
     suite = junit.new_suite(comparison.new, "comparison")
     for group in comparison.fixed_groups:
         junit.add_note(suite, f"fixed: {group.example.title}", junit.described(comparison.old, group.example))
@@ -194,6 +209,4 @@ def comparison_junit(comparison: Comparison) -> str:
     for one, (_, text) in zip(comparison.not_run, not_run_rows(comparison), strict=True):
         junit.add_skipped(suite, f"not run on the {one.side} release: {one.scenario}", text)
     junit.add_verdict(suite, comparison.verdict, verdict_detail(comparison))
-    return junit.document(
-        title(comparison), [*junit.suites(attrs.evolve(comparison.new, findings=findings)), suite]
-    )
+    return junit.document(title(comparison), [*junit.suites(excused(comparison)), suite])

@@ -7,6 +7,7 @@ from loopwalk.report.outline import Card, Listing, Outline
 from loopwalk.text import fenced, one_line, printable
 
 _LONGEST_INLINE, _LONGEST_BLOCK = 300, 4000
+_LINES_SHOWN = 8
 # These can start markup, a link or a table cell anywhere in a line.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$!#@]|:(?=\S)|(?<=www)\.")
 _CODE_SPAN = re.compile("(?<!`)`([^`]+)`(?!`)")
@@ -40,7 +41,8 @@ def _card(card: Card) -> Iterator[str]:
 def _listing(listing: Listing) -> Iterator[str]:
     yield f"### {inline_text(listing.heading)}\n"
     for label, text in listing.rows:
-        yield f"- {_code(label) + ' ' if label else ''}{inline_text(text)}"
+        lines = "\\\n  ".join(inline_text(line) for line in text.split("\n")[:_LINES_SHOWN] if line.strip())
+        yield f"- {_code(label) + ' ' if label else ''}{lines}"
     if listing.left_out:
         yield f"- and {listing.left_out:,} more"
     if listing.advice:
@@ -61,6 +63,3 @@ def inline_text(text: str) -> str:
         _code(part) if index % 2 else _MARKUP.sub(r"\\\g<0>", part) for index, part in enumerate(parts)
     )
     return _LIST_MARK.sub(r"\g<0>\\", line)
-
-
-_text = inline_text

@@ -94,7 +94,7 @@ def card(run: Run, group: Group) -> Card:
 
 def brief(group: Group) -> Row:
     finding, count = group.example, len(group.findings)
-    return finding.fingerprint, f"{finding.title} ({finding.oracle}{f', {count:,} times' * (count > 1)})"
+    return finding.fingerprint, f"{finding.title} ({finding.oracle}{f' ×{count:,}' * (count > 1)})"
 
 
 def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Listing]:

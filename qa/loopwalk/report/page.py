@@ -28,7 +28,8 @@ def as_html(run: Run) -> str:
 
 
 def comparison_html(comparison: Comparison) -> str:
-    walks = Walks(comparison.new)
+    new = compared.excused(comparison)
+    walks = Walks(new)
     sorts = {
         sort: [_group(run, group, walks if run is comparison.new else None) for group in groups]
         for sort, (run, groups) in compared.sorted_groups(comparison).items()
@@ -51,9 +52,7 @@ def comparison_html(comparison: Comparison) -> str:
         for command, found in comparison.changes.items()
     ]
     part = {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
-    return _page(
-        compared.comparison_outline(comparison), _run_data(comparison.new, walks) | {"comparison": part}
-    )
+    return _page(compared.comparison_outline(comparison), _run_data(new, walks) | {"comparison": part})
 
 
 def _page(said: Outline, data: Data) -> str:

@@ -62,7 +62,11 @@ def report_schema() -> Schema:
     definitions["Tally"]["required"] += ["checked", "fired"]
     _add_step_summary(definitions)
     required = ["scenarios" if key == "traces" else key for key in (*derived["required"], *run["required"])]
-    schema = run | {"properties": properties, "required": list(dict.fromkeys(required)), "definitions": {}}
+    schema: Schema = run | {
+        "properties": properties,
+        "required": list(dict.fromkeys(required)),
+        "definitions": {},
+    }
     schema["definitions"] = dict(sorted(_used(schema, definitions, {}).items()))
     # Keys may be added within a format, so a reader must not refuse what it does not know.
     for record in (schema, *schema["definitions"].values()):
