@@ -46,6 +46,7 @@ FAULTS = {
     "refusal-writes": Fault("honest-outcome", "tasks"),
     "dry-run-writes": Fault("honest-outcome", "tasks"),
     "absent-id-writes": Fault("honest-outcome", "tasks", "values"),
+    "claims-falsely": Fault("honest-outcome", None),  # it takes a second `init`
     "torn-write": Fault("interrupt-safety", "settings", "kills"),
     "stale-lock": Fault("interrupt-safety", "tasks", "kills"),
     "broken-json": Fault("json-contract", "settings"),

@@ -1,11 +1,11 @@
 """Driving a walk from Python, one step at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from loopwalk.errors import HarnessError, InputError
+from loopwalk.errors import HarnessError, InputError, suggest
 from loopwalk.judge.oracle import Oracle
 from loopwalk.model.convert import ShapeError, spell, structure
 from loopwalk.model.finding import Finding
@@ -15,6 +15,7 @@ from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.mutations import Mutation
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
+from loopwalk.walk.agent import resolved
 from loopwalk.walk.driver import Position
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import moments
@@ -24,20 +25,35 @@ class Walk:
     """One project in a private workspace, after the target's set-up steps. Use it in a `with` block."""
 
     def __init__(
-        self, target: str | Path, *, engine: Path | None = None, plugins: Iterable[Oracle | Mutation] = ()
+        self,
+        target: str | Path,
+        *,
+        seed: str | None = None,
+        engine: str | Path | None = None,
+        plugins: Iterable[Oracle | Mutation] = (),
     ) -> None:
-        self._bench = Bench.open(str(target), engine, more=plugins)
+        self._bench = Bench.open(str(target), None if engine is None else Path(engine), more=plugins)
         self._records: list[StepRecord] = []
+        self._met: set[str] = set()
+        self._closed = False
+        loader, seeds = self._bench.loader(), self._bench.engine.spec.seeds
+        if seed is not None and seed not in seeds:
+            raise InputError(f"unknown seed {seed!r}; {suggest(seed, seeds)}")
+        steps, names = loader.recipe("setup"), {}
+        if seed is not None:
+            steps += loader.recipe("seeds", seed)
+            names = {name: choices[0] for name, choices in seeds[seed].vary.items() if choices}
         with ExitStack() as stack:
             self._caller = stack.enter_context(self._bench.calling())
             self._position = Position(self._caller.start)
-            self._take(self._bench.loader().recipe("setup"))
+            self._take(steps, names)
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed = True
         self._stack.close()
 
     def run(self, *argv: str) -> RunResult:
@@ -49,21 +65,31 @@ class Walk:
 
     def read(self, path: str) -> str | None:
         """A text file as it is now, or None."""
-        return self._position.world.text(path)
+        world = self._position.world
+        return world.text(resolved(world, path))
 
     def step(self, **keys: Any) -> StepRecord:
-        """Take any one step, given by the keys of a scenario file."""
+        """Take one step, given by the keys of a scenario file. No string in it is a template."""
+        if self._closed:
+            raise InputError("this walk has ended. Take its steps inside the `with` block.")
+        if deciding := sorted(keys.keys() & {"capture", "releases", "repeat", "when"}):
+            raise InputError(f"{deciding[0]}: a step in Python does not take this key. Do that in Python.")
         try:
             step = structure(keys, Step)
         except ShapeError as error:
             raise InputError(*(f"{spell(place)}: {message}" for place, message in error.faults)) from None
-        self._take(self._bench.loader().literal(step))
+        self._take(self._bench.loader().literal(step), {})
         return self._records[-1]
+
+    @property
+    def steps(self) -> tuple[StepRecord, ...]:
+        """All that was taken, set-up included. A finding's `step` is an index into it."""
+        return tuple(self._records)
 
     @property
     def findings(self) -> list[Finding]:
         """Violations and smells so far. Raises HarnessError if a violation oracle could not judge."""
-        judgement = self._bench.judge.traces([Trace("by hand", tuple(self._records))])
+        judgement = self._bench.judge.traces([Trace("by hand", self.steps)])
         if doubt := next((doubt for doubt in judgement.doubts if doubt.blocking and doubt.oracle), None):
             raise HarnessError(
                 f"the oracle {doubt.oracle} could not judge step {doubt.step + 1}: {doubt.message}"
@@ -75,13 +101,12 @@ class Walk:
         """Violations only."""
         return [finding for finding in self.findings if finding.fails]
 
-    def _take(self, steps: Iterable[Planned]) -> None:
-        for moment in moments(self._caller, steps, {}, self._position):
-            met = {result.command for record in self._records for result in record.calls}
-            record = examine(
-                self._caller, moment, first=any(one.command not in met for one in moment.record.calls)
-            )
+    def _take(self, steps: Iterable[Planned], names: Mapping[str, Any]) -> None:
+        for moment in moments(self._caller, steps, names, self._position):
+            commands = {result.command for result in moment.record.calls}
+            record = examine(self._caller, moment, first=not commands <= self._met)
             if record.fault or record.skipped:
                 raise HarnessError(record.fault or record.skipped)
             self._records.append(record)
+            self._met |= commands
             self._position = moment.after

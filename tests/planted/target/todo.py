@@ -123,7 +123,7 @@ def public(task):
 
 def init():
     if os.path.exists(STATE):
-        return {"changed": False}
+        return {"changed": "claims-falsely" in FAULTS}
     os.makedirs(SCRATCH if "needs-empty-folder" in FAULTS else ".todo", exist_ok=True)
     if not os.path.exists(LIST):
         write(LIST, "# To do\n\n## Tasks\n\n\n## Notes\n\nNote: the shed key is under the pot.\n")

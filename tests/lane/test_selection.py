@@ -1,0 +1,140 @@
+"""What is collected. These sessions run in this process, since they start nothing."""
+
+import os
+import sys
+
+import pytest
+
+from lane.projects import Outcome
+
+LANE = ["loopwalk.toml::settings", "loopwalk.toml::tasks"]
+QUICK, SLOW = "tests/test_own.py::test_quick", "tests/test_own.py::test_slow"
+
+
+@pytest.fixture
+def collect(project, capsys, monkeypatch):
+    def collect(*arguments, cwd="."):
+        monkeypatch.chdir(project.root / cwd)
+        monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(project.cache))
+        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        monkeypatch.setattr(sys, "path", list(sys.path))
+        known = set(sys.modules)
+        status = pytest.main(["--co", "-q", "-p", "loopwalk.pytest_plugin", "--assert=plain", *arguments])
+        for name in {"test_own", "conftest"} - known:
+            sys.modules.pop(name, None)
+        return Outcome(status, "".join(capsys.readouterr()))
+
+    return collect
+
+
+@pytest.mark.parametrize("ini", ["", "testpaths = tests"])
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], [QUICK]),
+        (["."], [QUICK]),
+        (["-m", "not other"], [QUICK]),
+        (["-m", "not qa"], [QUICK]),
+        (["-m", "qa"], [*LANE, SLOW]),
+        (["-m", "qa", "."], [*LANE, SLOW]),
+        (["-m", "qa or not qa"], [*LANE, QUICK, SLOW]),
+        (["-m", "qa", "-k", "tasks"], LANE[1:]),
+        (["-m", "qa", "tests"], [SLOW]),
+        (["loopwalk.toml"], LANE),
+        (LANE[:1], LANE[:1]),
+        ([SLOW], [SLOW]),
+    ],
+)
+def test_the_lane_runs_only_when_it_is_asked_for(project, collect, ini, arguments, expected):
+    project.configure()
+    project.write("pytest.ini", f"[pytest]\n{ini}\n")
+    assert sorted(collect("--strict-markers", *arguments).collected) == expected
+
+
+def test_it_is_found_from_a_folder_below_and_in_pyproject(project, collect):
+    project.configure()
+    (project.root / "loopwalk.toml").unlink()
+    settings = 'target = "planted"\nscenarios = ["tasks", "extra.toml"]\nexplore_calls = 5\n'
+    project.write("pyproject.toml", f"[tool.loopwalk.run]\n{settings}")
+    project.write("extra.toml", "steps = [{ run = ['list'] }]")
+    names = ["pyproject.toml::explore", "pyproject.toml::extra", "pyproject.toml::tasks", SLOW]
+    assert sorted(collect("-m", "qa", cwd="tests").collected) == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_that_windows_saved_count(project, collect, encoding):
+    project.configure()
+    (project.root / "loopwalk.toml").write_text('[run]\r\ntarget = "planted"\r\n', encoding)
+    assert collect("-m", "qa", "-k", "tasks").collected == LANE[1:]
+
+
+def test_collecting_neither_installs_nor_starts_the_engine(project, collect):
+    project.configure()
+    project.write(
+        "planted/target.toml", 'command = ["{engine}/x"]\nengine = { npm = "x", release = "1.0.0" }'
+    )
+    assert collect("loopwalk.toml").collected == LANE
+    assert not project.cache.exists()
+
+
+def test_a_broken_target_stops_the_lane_and_nothing_else(project, collect):
+    project.configure(more="[quantitys.x]")
+    broken = collect("-m", "qa")
+    assert broken.status == 2
+    assert "did you mean 'quantities'" in broken.text
+    assert "Traceback" not in broken.text
+    assert collect().collected == collect("-m", "not qa").collected == [QUICK]
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "status", "message"),
+    [
+        ("pertrub = true", [], 4, "did you mean 'perturb'"),
+        ("perturb = yes", [], 4, "loopwalk.toml:3"),
+        ('scenarios = ["task"]', [], 2, "did you mean 'tasks'"),
+        ("", ["--loopwalk-json", "tests"], 4, "this is a folder"),
+        ("", ["--loopwalk-html=-"], 4, "--loopwalk-html: pytest prints there"),
+        ("", ["-m", "qa and"], 4, "Wrong expression"),
+    ],
+)
+def test_bad_input_is_explained(project, collect, settings, arguments, status, message):
+    project.configure(settings=settings)
+    outcome = collect("-m", "qa", *arguments)
+    assert (outcome.status, message in outcome.text) == (status, True), outcome.text
+
+
+def test_a_target_with_no_scenario_is_no_pass(project, collect):
+    project.configure()
+    for name in ("settings.toml", "tasks.json"):
+        os.remove(project.target / name)
+    outcome = collect("-m", "qa")
+    assert (outcome.status, "has no scenario" in outcome.text) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", '[project]\ndependencies = ["loopwalk"]'),
+        ("loopwalk.toml", "[guard]\nunknown = 1"),
+        ("loopwalk.toml", "[guard"),
+        ("loopwalk.toml", "[run]\nmemory_mib = 100"),
+    ],
+)
+def test_without_a_target_no_test_is_left_out(project, collect, name, text):
+    project.write(name, text)
+    project.write("pytest.ini", "[pytest]\nmarkers = qa")
+    assert collect().collected == [QUICK, SLOW]
+    refused = collect("--loopwalk-perturb")
+    assert (refused.status, "this project has no lane" in refused.text) == (4, True)
+
+
+def test_an_unconfigured_project_pays_for_no_import(project):
+    project.write("loopwalk.toml", "[guard]")
+    project.write(
+        "tests/test_own.py",
+        "import sys\ndef test_imports():\n"
+        "    ours = sorted(name for name in sys.modules if name.startswith(('loopwalk', 'cattrs')))\n"
+        "    assert ours == ['loopwalk', 'loopwalk.pytest_plugin']\n",
+    )
+    outcome = project.pytest("-q")
+    assert (outcome.status, "loopwalk" in outcome.text) == (0, False), outcome.text

@@ -1,0 +1,64 @@
+"""Records made by hand, for asking one oracle about a case that would be slow or hard to provoke."""
+
+import tomllib
+
+from loopwalk import PASS, FileChange, Kind, Observation, Reading, RunResult, Scene, StepRecord
+from loopwalk.model.convert import structure
+from loopwalk.model.masks import Masker
+from loopwalk.model.result import FileFacts
+from loopwalk.model.step import Step
+from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import Mutated, Probe
+
+FILE, FOLDER = (FileFacts(kind, 1, 0o644, 0, "") for kind in ("file", "folder"))
+REFUSED = {"kind": Kind.STRUCTURED_ERROR, "exit_code": 1}
+
+
+def call(line="put a", kind=Kind.JSON, exit_code=0, **fields):
+    argv = tuple(line.split())
+    return RunResult(argv, kind, exit_code, **{"command": argv[0], "declared": True, **fields})
+
+
+def change(path="a.md", how="changed", after=FILE, file_kind="notes", **fields):
+    before, after = None if how == "added" else FILE, None if how == "removed" else after
+    return FileChange(path, how, file_kind, before, after, **{"diff": "+x", **fields})
+
+
+def write(line="put a", **fields):
+    return call(line, **{"effect": "write", "changes": (change(),), **fields})
+
+
+def step(result, *evidence, keys=None, **fields):
+    """`evidence` is probes, observations and mutations."""
+    sorts = {"probes": Probe, "observations": Observation, "mutated": Mutated}
+    found = {name: tuple(one for one in evidence if isinstance(one, cls)) for name, cls in sorts.items()}
+    fields = {"changed_state": bool(result.changes), **found, **fields}
+    return StepRecord(Step(run=result.argv, **keys or {}), results=(result,), **fields)
+
+
+def seen(kind, *values, name="n", **fields):
+    """An observation whose sources are called a, b, c and so on."""
+    readings = (
+        Reading(source, True, one, f"p/{source}") for source, one in zip("abcde", values, strict=False)
+    )
+    return Observation(kind, name, tuple(readings), **fields)
+
+
+def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file_kind="notes"):
+    return Mutated(id, family, keeps, path, file_kind, promised)
+
+
+def verdicts(oracle, *steps, target=""):
+    """Of the last step."""
+    spec = structure(tomllib.loads(target), TargetSpec)
+    return list(
+        oracle.check(Scene(spec, steps, len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True)))
+    )
+
+
+def causes(oracle, *steps, target=""):
+    """ "pass", or the cause with its parts joined; a smell's ends in a question mark."""
+    return [
+        "pass" if one is PASS else "/".join(one.cause) + "?" * one.smell
+        for one in verdicts(oracle, *steps, target=target)
+    ]
