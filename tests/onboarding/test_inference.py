@@ -196,3 +196,17 @@ def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
     (tmp_path / "mute").touch()
     assert not try_out(tool, proposal).failing
     assert re.search(r"SUGGESTION: this was a guess.*\n(# .*\n)*# reads_back = ", proposal.draft.text())
+
+
+def test_an_id_that_only_a_listing_shows_is_captured_there(tmp_path):
+    (tmp_path / "box.sh").write_text(
+        "case $1 in\n"
+        """add) echo "7$(od -An -N5 -tx1 /dev/urandom | tr -d ' ')c" >> ids ;;\n"""
+        "list) cat ids ;;\n"
+        'show) grep -x "$2" ids ;;\n'
+        "esac"
+    )
+    made = init(tmp_path, "add\nfound=$(list)\nadd\nshow $found\n", "sh", "box.sh")
+    assert list(made.steps[1]["capture"]) == ["id1"] and made.steps[3]["run"] == ["show", "{{ id1 }}"]
+    assert made.target["types"]["id"]["ids"]["read"] == "list"
+    assert not made.violations()

@@ -91,28 +91,34 @@ def _candidates(take: Take, value: str) -> Iterator[str]:
     yield from map(
         json_path, sorted(found, key=lambda path: not _ID_KEY.fullmatch(str(path[-1:] and path[-1])))
     )
-    typed, group = set(TOKEN.findall(" ".join(take.argv[1:]))), f"({shape(value)})"
-    for stream in ("stdout", "stderr"):
-        for number, line in enumerate(getattr(take, stream).split("\n")):
-            if not (at := re.search(rf"(?<![\w-]){re.escape(value)}(?!\w)", line)):
-                continue
-            left, right = line[: at.start()], line[at.end() :]
-            # Only words of a fixed sentence will be there again.
-            sentence = re.search(r"(?:^[^\w[]*|[.!] +)(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}$", left)
-            leads = [re.search(rf"(?:[A-Za-z]+\W{{1,3}}){{{size}}}$", left) for size in (2, 1) if sentence]
-            patterns = [
-                *(
-                    literal(lead[0]) + group
-                    for lead in leads
-                    if lead and not typed & set(lead[0].split()[-1:])
-                ),
-                *([f"#{group}"] if left.endswith("#") else []),
-                *([rf"^\W*{group}"] if not re.search(r"\w", left) else []),
-                *([rf"\b{group}{literal(right[0])}"] if right[:1].strip() else []),
-                rf"\b{group}\b",
-                rf"\A(?:.*\n){{{number}}}.*?\b{group}\b",
-            ]
-            yield from (f"{stream} | match '{pattern}'" for pattern in patterns)
+    found_in = [
+        (rank, f"{stream} | match '{pattern}'")
+        for stream in ("stdout", "stderr")
+        for number, line in enumerate(getattr(take, stream).split("\n"))
+        for at in re.finditer(rf"(?<![\w-]){re.escape(value)}(?!\w)", line)
+        for rank, pattern in _patterns(take, at, number)
+    ]
+    yield from (selector for _, selector in sorted(found_in, key=lambda one: one[0]))
+
+
+def _patterns(take: Take, at: re.Match[str], line: int) -> Iterator[tuple[int, str]]:
+    """Regexes for one place in prose. The lower the rank, the likelier that it fits the next answer too."""
+    left, right, group = at.string[: at.start()], at.string[at.end() :], f"({shape(at[0])})"
+    typed = set(TOKEN.findall(" ".join(take.argv[2:])))
+    # Only the words of a fixed sentence will be there again.
+    if re.search(r"(?:^[^\w[]*|[.!] +)(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}$", left):
+        for size in (2, 1):
+            lead = re.search(rf"(?:[A-Za-z]+\W{{1,3}}){{{size}}}$", left)
+            if lead and not typed & set(TOKEN.findall(lead[0])):
+                yield 0, literal(lead[0]) + group
+    if left.endswith("#"):
+        yield 1, f"#{group}"
+    if not re.search(r"\w", left):
+        yield 2, rf"^\W*{group}"
+    if right[:1].strip():
+        yield 3, rf"\b{group}{literal(right[0])}"
+    yield 4, rf"\b{group}\b"
+    yield 5, rf"\A(?:.*\n){{{line}}}.*?\b{group}\b"
 
 
 def spelling(typed: str, value: str) -> str | None:

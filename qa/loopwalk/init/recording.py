@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from loopwalk.errors import HarnessError, InputError, suggest
+from loopwalk.errors import HarnessError, InputError
 from loopwalk.init.ids import announced, varying
 from loopwalk.init.script import Line, expand
 from loopwalk.init.take import Take
@@ -105,8 +105,8 @@ class Recorder:
             return known[name]
         if not (found := re.fullmatch(r"ID([1-9]\d*)?", name)):
             raise ValueError(
-                f"${name} has no value here; {suggest(name, [*known, 'ID'])} "
-                f"(for a plain $, use single quotes; for a variable of your own, --pass-env {name})"
+                f"${name} has no value here. Set it on an earlier line, or use single quotes for a plain $. "
+                f"To let the tool read a variable of yours, leave it out here and give --pass-env {name}."
             )
         ids = list(
             dict.fromkeys(one for take in self.takes if take.ok and take.changes for one in self._ids(take))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import attrs
 
+from loopwalk.init.draft import Table
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.model.finding import Finding
@@ -52,7 +53,7 @@ def try_out(tool: Tool, proposal: Proposal) -> Verdict:
         findings = [finding for finding in judgement.findings if finding.fails]
         failing = [
             *(one.title for one in findings),
-            *(one.reason for one in judgement.doubts if one.blocking),
+            *(one.message for one in judgement.doubts if one.blocking),
         ]
         if not findings:
             break
@@ -66,15 +67,16 @@ def _walk(bench: Bench, proposal: Proposal) -> Trace:
     with bench.calling() as caller:
         taken = list(moments(caller, map(Planned, proposal.steps), {}))
         given = {result.argv for moment in taken for result in moment.record.calls}
-        fields = {field.alias: getattr(caller, field.name) for field in attrs.fields(Caller)}
+        fields = {str(field.alias): getattr(caller, field.name) for field in attrs.fields(Caller)}
         careful = _GivenOnly(**fields, given=given)
         return Trace("trial", tuple(examine(careful, moment, first=True) for moment in taken))
 
 
-def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[tuple[str, ...]]:
+def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
     draft, why = proposal.draft, f"this was a guess, until init's own walk broke it: {finding.title}."
-    guesses = [(("commands", finding.command), key) for key in _RESTS_ON.get(finding.oracle, ())]
-    guesses = guesses if finding.needs or "no effect" in finding.cause else []
+    claimed = finding.needs or "no effect" in finding.cause
+    keys = _RESTS_ON.get(finding.oracle, ()) if claimed else ()
+    guesses: list[tuple[Table, str]] = [(("commands", finding.command), key) for key in keys]
     if finding.oracle == "agreement":
         guesses = [(("quantities", finding.cause[0]), "sources")]
     elif finding.oracle == "routing-validity":
