@@ -90,7 +90,7 @@ def soft_error_exit_zero(scene: Scene) -> Verdicts:
         if result.kind is Kind.SOFT_ERROR and result.exit_code == 0:
             title = "Failures are reported with exit status 0"
             yield Objection(("soft error",), title, "a failing exit status", outcome_of(result), call=result)
-        elif result.exit_code == 0 or result.kind is Kind.SOFT_ERROR:
+        elif result.exit_code == 0 or result.refused:
             yield PASS
 
 

@@ -4,7 +4,7 @@ from loopwalk import ABSENT, PASS, Kind, Objection, Scene, Verdicts, describe, o
 from loopwalk_oracles.wording import outcome_of
 
 # Other oracles report these, and one fault should give one finding.
-_BROKE_DOWN = (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
+_REPORTED_BY = {Kind.CRASH: "crash", Kind.TIMEOUT: "exit-contract", Kind.UNEXPECTED_EXIT: "exit-contract"}
 
 
 @oracle("expectation", "A step's outcome and its `expect` hold")
@@ -13,7 +13,8 @@ def expectation(scene: Scene) -> Verdicts:
     for result in calls if step.outcome != "any" and not (step.provokes and step.outcome == "ok") else ():
         # A read's soft error is an answer too, and its form is a smell.
         answered = result.answered or (result.kind is Kind.SOFT_ERROR and result.effect != "write")
-        if result.kind in _BROKE_DOWN:
+        regrade = scene.spec.oracles.get(_REPORTED_BY.get(result.kind, ""))
+        if result.kind in _REPORTED_BY and (regrade is None or regrade.severity == "violation"):
             return
         if result.refused if step.outcome == "error" else answered:
             yield PASS

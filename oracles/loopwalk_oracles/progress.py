@@ -72,11 +72,11 @@ def routing_validity(scene: Scene) -> Verdicts:
         elif resolved.refused:
             fault, expected = "is refused", f"something that `{' '.join(resolved.argv or ())}` accepts"
         elif observed.expected is not None and resolved.value not in observed.expected:
-            fault, expected = "does not exist", f"one of {show(observed.expected)}"
+            fault, expected = "is not a valid one", f"one of {show(observed.expected)}"
         else:
             yield PASS
             continue
-        title, evidence = f"The route in {observed.name} {fault}", {"resolved": resolved.value}
+        title, evidence = f"The route for {observed.name} {fault}", {"resolved": resolved.value}
         yield Objection(
             (observed.name, fault), title, expected, show(printed.value), evidence, needs=(printed.probe,)
         )

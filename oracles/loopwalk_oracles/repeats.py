@@ -19,11 +19,10 @@ def _contrast(scene: Scene, first: RunResult, second: RunResult) -> tuple[str, s
     """Where two whole answers differ under the masks, and what each has there."""
     if (first.kind, first.exit_code) != (second.kind, second.exit_code):
         return "its outcome", outcome_of(first), outcome_of(second)
+    masker = scene.masker.for_command(first.command)
     for part in ("value", "error"):
         one, other = getattr(first, part), getattr(second, part)
-        if one != other and (
-            found := next(differences(scene.masker.value(one), scene.masker.value(other)), None)
-        ):
+        if one != other and (found := next(differences(masker.value(one), masker.value(other)), None)):
             return found.where, show(found.old), show(found.new)
     return None
 

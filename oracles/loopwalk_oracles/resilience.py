@@ -23,8 +23,12 @@ def lost_update(scene: Scene) -> Verdicts:
         else:
             yield PASS
             continue
+        # One missing lock fails every command that rewrites the file.
+        shared_file = min(
+            (one.file_kind for one in scene.step.calls[-1].effects if one.how == "changed"), default=""
+        )
         title = f"Racing `{name}` calls all succeed, but not all take effect"
-        yield Objection((name,), title, expected, seen, evidence, acknowledged[0], ("serial",))
+        yield Objection((shared_file or name,), title, expected, seen, evidence, acknowledged[0], ("serial",))
 
 
 @oracle(
@@ -47,6 +51,11 @@ def interrupt_safety(scene: Scene) -> Verdicts:
         title = f"A kill during `{result.command}` leaves files that block the next call"
         seen, evidence = outcome_of(retry.result), {"leftovers": killed.leftovers}
         yield Objection(("stale lock",), title, "the call works again", seen, evidence, needs=("kill",))
+    elif retry and retry.result.kind is Kind.CRASH:
+        title = f"After a kill during `{result.command}`, the next call crashes"
+        yield Objection(
+            ("crash after",), title, "the call works again", outcome_of(retry.result), needs=("kill",)
+        )
     else:
         yield PASS
 

@@ -62,11 +62,8 @@ def _objection(result: RunResult, observed: Observation) -> Objection:
     wanted = as_text(observed.expected)
     seen = "\n".join(as_text(value) for _, value in leaves(reading.value) if value is not None)
     symptom, near = _symptom(wanted, seen) if observed.test in ("equals", "contains") else ("", "")
-    stored_in = min(
-        (change.file_kind for change in result.effects if change.after),
-        default="",
-        key=lambda kind: ("*" in kind, kind),
-    )
+    holders = [change for change in result.effects if _stem(wanted) in change.diff] or result.effects
+    stored_in = min((change.file_kind for change in holders), default="")
     cause = (symptom, stored_in) if symptom else ("missing", name, observed.name)
     what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
     return Objection(
@@ -80,6 +77,11 @@ def _objection(result: RunResult, observed: Observation) -> Objection:
     )
 
 
+def _stem(value: str) -> str:
+    """Enough of its start to find it by."""
+    return found[0] if (found := re.match(r"\w{3,4}", value.lstrip())) else value.lstrip()[:4]
+
+
 def _symptom(wanted: str, seen: str) -> tuple[str, str]:
     """What was mangled, and the text where that shows. Nothing if the value is not there at all."""
     if not seen:
@@ -88,7 +90,7 @@ def _symptom(wanted: str, seen: str) -> tuple[str, str]:
         return "text that looks like a number or null" if len(seen) < 12 else "", ""
     if " ".join(wanted.split(" ")).strip(" ") in seen or re.sub(" +", " ", wanted).strip(" ") in seen:
         return "spaces" if wanted not in seen else "the text around a value", seen[:160]
-    starts = [found.start() for found in re.finditer(re.escape(wanted.lstrip()[:4]), seen)]
+    starts = [found.start() for found in re.finditer(re.escape(_stem(wanted)), seen)]
     if not starts:
         return "", ""
     wanted = wanted.lstrip()

@@ -90,7 +90,8 @@ def _contrast(scene: Scene, clean: RunResult, twin: RunResult) -> tuple[str, str
         return "its outcome", outcome_of(clean), outcome_of(twin)
     if not clean.answered:
         return None
-    for found in differences(scene.twin_masker.value(clean.value), scene.twin_masker.value(twin.value)):
+    masker = scene.twin_masker.for_command(twin.command)
+    for found in differences(masker.value(clean.value), masker.value(twin.value)):
         if not _is_echo(scene, twin, found.old, found.new):
             return found.where, show(found.old), show(found.new)
     return None

@@ -83,12 +83,15 @@ class Breadth:
                 self._field.take(trails[-1], survey)
 
     def _perturb(self, name: str, family: str) -> None:
-        if trail := self._caller.once(("site", name), lambda: self._site(name)):
-            self._field.perturb(trail, family)
+        # A command that fails may work once the others have made what it needs, so it gets a second chance.
+        for chance in range(1 if family == FIRST[0] else 2):
+            if trail := self._caller.once(("site", name, chance), partial(self._site, name, chance)):
+                self._field.perturb(trail, family)
+                return
 
-    def _site(self, name: str) -> Trail | None:
+    def _site(self, name: str, chance: int) -> Trail | None:
         """A call of this command that works, with its usual probes."""
-        random, field, best = Random(f"{self._seed} {name}"), self._field, None
+        random, field, best = Random(f"{self._seed} {name} {chance}"), self._field, None
         for trail, step in self._candidates(name, random):
             taken = field.take(trail, attrs.evolve(step, probes=("usual", "again")))
             if (result := taken.history[-1].result) and result.ok:
@@ -110,7 +113,8 @@ class Breadth:
         ]
         for trail in sorted(scripted, key=_richness)[-1:]:
             yield trail.before_last, trail.history[-1].step
-        fullest = sorted(self._field.scripted, key=lambda trail: -len(trail.position.world.files))
+        starts = [*self._field.scripted, *self._field.novel]
+        fullest = sorted(starts, key=lambda trail: (-len(trail.position.world.files), -len(trail.history)))
         for _ in range(_TRIES):
             trail = random.choice(fullest[: max(3, len(fullest) // 2)])
             if step := self._field.generator.call(trail, name, random):

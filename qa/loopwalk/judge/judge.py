@@ -3,17 +3,27 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import UnionType
 
 import attrs
 
 from loopwalk.judge.oracle import PASS, Objection, Oracle, Scene, Unknown
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.masks import Masker
+from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord, Trace
 
 EXPECTATION = "expectation"
+_OBJECTION_TYPES: dict[str, type | UnionType] = {
+    **dict.fromkeys(("title", "expected", "seen"), str),
+    **dict.fromkeys(("cause", "needs"), tuple),
+    "evidence": dict,
+    "call": RunResult | None,
+    "since": int,
+    "smell": bool,
+}
 
 
 @attrs.define
@@ -151,16 +161,18 @@ class Judge:
 
 
 def _well_formed(verdict: object) -> object:
-    if isinstance(verdict, Objection):
-        texts = (*verdict.cause, *verdict.needs, verdict.title, verdict.expected, verdict.seen)
-        if not isinstance(verdict.cause, tuple) or not all(isinstance(text, str) for text in texts):
-            raise TypeError("an Objection's cause is a tuple of strings, and its texts are strings")
-        return attrs.evolve(
-            verdict, evidence=json.loads(json.dumps(verdict.evidence, default=lambda _: None))
-        )
-    if verdict is not PASS and not isinstance(verdict, Unknown):
+    """Checked here, where a plugin's slip costs only its own verdict."""
+    if verdict is PASS or isinstance(verdict, Unknown):
+        return verdict
+    if not isinstance(verdict, Objection):
         raise TypeError(f"an oracle yields PASS, Objection or Unknown, not {verdict!r}")
-    return verdict
+    for name, wanted in _OBJECTION_TYPES.items():
+        if not isinstance(getattr(verdict, name), wanted):
+            raise TypeError(f"an Objection's {name} cannot be {getattr(verdict, name)!r}")
+    if verdict.since < 0 or not all(isinstance(text, str) for text in (*verdict.cause, *verdict.needs)):
+        raise TypeError("an Objection's cause and needs are tuples of strings, and since is not negative")
+    evidence = json.loads(json.dumps(verdict.evidence, default=lambda _: None), parse_constant=str)
+    return attrs.evolve(verdict, evidence=evidence, since=int(verdict.since))
 
 
 def settled(finding: Finding, reruns: Mapping[str, tuple[int, ...]]) -> Finding:

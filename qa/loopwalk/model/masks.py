@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import attrs
+
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import jsonpath, regex
 from loopwalk.model.target import Mask, TargetSpec
@@ -14,13 +16,19 @@ MASKED = "<masked>"
 
 class Masker:
     def __init__(self, masks: Iterable[Mask]) -> None:
-        masks = list(masks)
+        self._all = list(masks)
+        masks = [mask for mask in self._all if not mask.commands]
         self._selects = [(jsonpath(mask.select), mask.unordered) for mask in masks if mask.select]
         self._patterns = [(regex(mask.pattern), mask.rename) for mask in masks if mask.pattern]
 
     @classmethod
     def of(cls, spec: TargetSpec, *, twins: bool = False) -> "Masker":
         return cls(mask for mask in spec.masks.values() if twins or not mask.twins_only)
+
+    def for_command(self, name: str) -> "Masker":
+        """With the masks that are for this command's answers alone."""
+        own = [attrs.evolve(mask, commands=()) for mask in self._all if name in mask.commands]
+        return Masker([*self._all, *own]) if own else self
 
     def text(self, text: str, names: dict[str, str] | None = None) -> str:
         """With `names`, ids are numbered in order of appearance, so that mixing two up still shows."""

@@ -81,6 +81,7 @@ class FileKind(Scoped):
 class Mask(Scoped):
     select: str | None = described("A JSONPath for values that may vary.")
     pattern: str | None = described("A regex for text that may vary, in answers, files and file names.")
+    commands: tuple[str, ...] = described("Only in the answers of these. By default, everywhere.", ())
     rename: bool = described("With `pattern`: the matches are ids, to be renamed consistently.", False)
     unordered: bool = described("With `select`: the list's order may vary.", False)
     twins_only: bool = described("It varies only when files are mutated.", False)

@@ -36,7 +36,10 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
         known = {layout.masker.text(name) for name in (*start.entries, *end.entries)}
         leftovers = [name for name in sorted(killed.entries) if layout.masker.text(name) not in known]
         # A lock that expires blocks nothing for good, so what was left is made old.
-        aged = {name: attrs.evolve(killed.entries[name], mtime_ns=killed.entries[name].mtime_ns - _DAY_NS) for name in leftovers}
+        aged = {
+            name: attrs.evolve(killed.entries[name], mtime_ns=killed.entries[name].mtime_ns - _DAY_NS)
+            for name in leftovers
+        }
         killed = with_files(killed, aged)
         retry = caller.call(killed, argv, step.env).result
         probes = [Probe("kill", retry, "other")]

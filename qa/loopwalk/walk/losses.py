@@ -41,7 +41,7 @@ class Losses:
         if old.text is None or owned or self._layout.declared(name).derived or not (new or self._declared):
             return ()
         before, after = _unix(old.text), _unix((new.text or "") if new else "")
-        # Lines cannot be matched between a file that parses and one that does not, and that is its own finding.
+        # Lines cannot be matched when only one side parses, which is a finding of its own.
         parses_alike = not new or bool(parse_fault(name, old.content)) == bool(parse_fault(name, new.content))
         planted = [canary for canary in self._canaries if canary.text in before]
         changed = sorted(set(after.split("\n")) - set(before.split("\n")))

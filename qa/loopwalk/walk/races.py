@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from loopwalk.model.comparisons import TESTS, describe
+from loopwalk.model.masks import MASKED
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Observation, Reading
 from loopwalk.walk.caller import Caller, Outcome
@@ -52,6 +53,7 @@ def _marks(caller: Caller, step: Step, start: World, outcomes: Sequence[Outcome]
         if layout.watched(name) and not layout.declared(name).volatile:
             before += layout.words(name, old)
             after += layout.words(name, new)
+    del before[MASKED.strip("<>")], after[MASKED.strip("<>")]
     marks = Counter({f"the new text {word!r}": count for word, count in (after - before).items()})
     marks += Counter({f"the removal of {word!r}": count for word, count in (before - after).items()})
     asking = Step(env=step.env, probes=("read-back",))
