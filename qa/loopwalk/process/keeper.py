@@ -32,7 +32,7 @@ class Order(NamedTuple):
     env: dict[str, str]
     timeout: float
     max_output: int
-    spool: Path  # a folder for their output
+    spool: Path  # a folder for their output, where it cannot stay in memory
     kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
 
 
@@ -123,7 +123,9 @@ def _fill(order: Order) -> list[Finished]:
 
 @contextmanager
 def _spool(folder: Path) -> Iterator[IO[bytes]]:
-    with TemporaryFile(dir=folder, buffering=0) as stream:
+    """A file in memory where there is such a thing, so that a complaint about a full disk gets through."""
+    in_memory = getattr(os, "memfd_create", None)
+    with open(in_memory("output"), "r+b", 0) if in_memory else TemporaryFile(dir=folder) as stream:
         # A script may also write by way of /dev/stderr, with an offset of its own.
         fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
         yield stream

@@ -86,7 +86,7 @@ def needed_names(text: str) -> frozenset[str]:
     from jinja2 import TemplateSyntaxError, meta, nodes
 
     try:
-        tree = _environment().parse(text)
+        tree = _environment().parse(_keeping_returns(text))
         uses: list[Any] = [*tree.find_all(nodes.Filter), *tree.find_all(nodes.Test)]
         names = meta.find_undeclared_variables(tree)
     except TemplateSyntaxError as error:
@@ -99,7 +99,12 @@ def needed_names(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def _compiled(text: str) -> "Template":
-    return _environment().from_string(text)
+    return _environment().from_string(_keeping_returns(text))
+
+
+def _keeping_returns(text: str) -> str:
+    """Jinja would turn every line ending into LF."""
+    return text.replace("\r", r'{{ "\r" }}')
 
 
 @lru_cache(maxsize=1024)

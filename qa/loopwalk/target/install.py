@@ -210,10 +210,15 @@ def _unpack(tarball: Path, into: Path) -> None:
 
 
 def _pip(requirement: str, into: Path) -> None:
-    _run([sys.executable, "-m", "venv", str(into)], into)
+    from importlib.util import find_spec
+
+    # Giving the new environment a pip of its own takes longer than most installs.
+    python, borrowed = str(into / "bin" / "python"), find_spec("pip") is not None
+    _run([sys.executable, "-m", "venv", *(["--without-pip"] if borrowed else []), str(into)], into)
+    pip = [sys.executable, "-m", "pip", "--python", python] if borrowed else [python, "-m", "pip"]
     # Wheels only: building from source would run the package's own code.
     flags = ["--quiet", "--only-binary=:all:", "--disable-pip-version-check", "--retries=1"]
-    _run([str(into / "bin" / "python"), "-m", "pip", "install", *flags, requirement], into)
+    _run([*pip, "install", *flags, requirement], into)
 
 
 def _conda(requirement: str, into: Path) -> None:

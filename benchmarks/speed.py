@@ -1,0 +1,223 @@
+"""Measure loopwalk's speed as ratios in one run.
+
+    .venv/bin/python benchmarks/speed.py [ROW...] [--rounds 3] [--cpu] [--target gsd]
+
+Exits 1 if a row misses its bar. prysk is timed beside `steps` if it is on PATH.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import NamedTuple
+
+LOOPWALK = str(Path(sys.executable).with_name("loopwalk"))
+STEPS = 1000
+# An installed loopwalk has its bytecode, so a checkout may keep its own too.
+ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+# Both sides of the suite's ratios run this, each in a new process.
+WALK = """
+import json, sys
+from loopwalk.runner import cache
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.run import Options, run_scenarios
+from pathlib import Path
+cache.results_folder = lambda: Path(sys.argv[2])  # an empty result cache, beside the installed engines
+bench = Bench.open(sys.argv[1])
+run = run_scenarios(bench, bench.scenarios(), Options(**json.loads(sys.argv[3])))
+found = sorted((one.scenario, one.step, one.fingerprint, one.severity) for one in run.findings)
+print(json.dumps({"calls": run.totals.calls, "findings": found, "verdict": run.verdict}))
+"""
+BARE_LOOP = f"""
+import subprocess, sys
+for number in range({STEPS}):
+    subprocess.run([sys.argv[1], "call", str(number)], capture_output=True)
+"""
+LEDGER = """
+import sys
+from pathlib import Path
+from loopwalk.ledger import stamped_draft
+from loopwalk.ledger.comment import Comment
+from loopwalk.ledger.scan import scan
+latest = None
+for number in range(1, int(sys.argv[2]) + 1):
+    text = stamped_draft("outcome", "qa", "", {"run": number}, None).compose(latest, None, 60_000)
+    Path(sys.argv[1], f"{number}.md").write_text(text)
+    [latest] = scan([Comment(number, text)]).records
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: int  # the peak of its largest process, in the system's unit
+    printed: str
+
+
+class Row(NamedTuple):
+    measure: str
+    figure: str
+    bar: str = ""
+    holds: bool = True
+
+
+class Lab(NamedTuple):
+    folder: Path
+    rounds: int
+    cpu: bool
+    target: str
+
+    def once(self, *argv: object) -> Cost:
+        with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+            started = time.perf_counter()
+            process = subprocess.Popen(list(map(str, argv)), cwd=self.folder, env=ENV, stdout=out, stderr=err)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = usage.ru_utime + usage.ru_stime if self.cpu else time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            if process.returncode:
+                sys.exit(f"{argv[0]} ended with status {process.returncode}:\n{out.read()}{err.read()}")
+            return Cost(seconds, usage.ru_maxrss, out.read())
+
+    def best(self, *argvs: tuple[object, ...], times: int = 1) -> list[Cost]:
+        """They take turns, so that a busy moment hits all alike."""
+        rounds = [[self.once(*argv) for argv in argvs] for _ in range(self.rounds * times)]
+        return [min(costs) for costs in zip(*rounds, strict=True)]
+
+    def walk(self, name: str, program: list[str], scenarios: list[list[list[str]]]) -> tuple[object, ...]:
+        """Write a target, and give the command that walks it."""
+        (folder := self.folder / name).mkdir()
+        (folder / "target.toml").write_text(f"command = {json.dumps(program)}\n")
+        for number, calls in enumerate(scenarios):
+            tables = (f"[[steps]]\nrun = {json.dumps(argv)}\n" for argv in calls)
+            (folder / f"s{number}.toml").write_text("".join(tables))
+        return LOOPWALK, "run", folder, "--no-cache", "--jobs", 1
+
+
+def suite(lab: Lab) -> Iterator[Row]:
+    def walked(**options: object) -> tuple[float, dict]:
+        cost = lab.once(sys.executable, "-c", WALK, lab.target, lab.folder / "results", json.dumps(options))
+        return cost.seconds, json.loads(cost.printed)
+
+    opening = "import sys; from loopwalk.runner.bench import Bench; Bench.open(sys.argv[1]).scenarios()"
+    lab.once(sys.executable, "-c", opening, lab.target)  # so that no install is timed
+    first, fresh = walked(jobs=2)
+    again, reused = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda one: one[0])
+    alone, plain = walked(jobs=1, share=False, cache=False)
+    for measure, slow, fast, before, after, bar in (
+        ("empty cache, against one process with nothing shared", alone, first, plain, fresh, 3),
+        ("again, against the first run", first, again, fresh, reused, 15),
+    ):
+        figure = (
+            f"{slow / fast:.1f}x ({slow:.1f} s to {fast:.1f} s, {before['calls']} calls to {after['calls']})"
+        )
+        yield Row(f"{lab.target} suite, {measure}", figure, f"at least {bar}x", slow / fast >= bar)
+    same = all(run[key] == plain[key] for run in (fresh, reused) for key in ("findings", "verdict"))
+    figure = f"{'the same' if same else 'different'} ({len(plain['findings'])})"
+    yield Row("findings, against an uncached run on one job", figure, "the same", same)
+
+
+def steps(lab: Lab) -> Iterator[Row]:
+    true = shutil.which("true") or "true"
+    argvs = [(sys.executable, "-c", BARE_LOOP, true), lab.walk("trivial", [true], [_calls(STEPS)])]
+    if prysk := shutil.which("prysk"):
+        (lab.folder / "steps.t").write_text("".join(f"  $ {true} {number}\n" for number in range(STEPS)))
+        argvs.append((prysk, "steps.t"))
+    bare, *others = lab.best(*argvs)
+    ours, *theirs = ((cost.seconds - bare.seconds) / STEPS * 1000 for cost in others)
+    figure = f"{ours:+.1f} ms a step (the loop takes {bare.seconds / STEPS * 1000:.1f})"
+    yield Row(f"{STEPS:,} steps, against a bare subprocess.run loop", figure, "at most +5 ms", ours <= 5)
+    yield Row("the same in prysk", f"{theirs[0]:+.1f} ms a step" if theirs else "not on PATH")
+
+
+def start(lab: Lab) -> Iterator[Row]:
+    bare, ours = lab.best((sys.executable, "-c", "pass"), (LOOPWALK, "--help"), times=5)
+    ratio = ours.seconds / bare.seconds
+    figure = f"{ratio:.1f}x ({ours.seconds * 1000:.0f} ms)"
+    yield Row("loopwalk --help, against a bare Python start", figure, "at most 5x", ratio <= 5)
+
+
+def _calls(count: int, prefix: str = "call") -> list[list[str]]:
+    return [[prefix, str(number)] for number in range(count)]
+
+
+def many_steps(lab: Lab, count: int) -> tuple[object, ...]:
+    """Every other step writes, to one of ten files."""
+    scripts = [f"echo {one} > f{one % 20}" if one % 2 else f"ls; echo {one}" for one in range(count)]
+    return lab.walk(f"steps-{count}", ["sh", "-c"], [[[script] for script in scripts]])
+
+
+def many_scenarios(lab: Lab, count: int) -> tuple[object, ...]:
+    return lab.walk(f"scenarios-{count}", ["true"], [_calls(5, f"s{number}") for number in range(count)])
+
+
+def many_files(lab: Lab, count: int) -> tuple[object, ...]:
+    scripts = [
+        f"mkdir d; for n in $(seq {count}); do echo $n > d/$n; done",
+        *(f"echo x >> d/{n}" for n in range(1, 11)),
+    ]
+    return lab.walk(f"files-{count}", ["sh", "-c"], [[[script] for script in scripts]])
+
+
+def many_comments(lab: Lab, count: int) -> tuple[object, ...]:
+    (folder := lab.folder / f"ledger-{count}").mkdir()
+    lab.once(sys.executable, "-c", LEDGER, folder, count)
+    return LOOPWALK, "ledger", "read", folder, "--json"
+
+
+def tenfold(
+    what: str, count: int, build: Callable[[Lab, int], tuple[object, ...]], lab: Lab
+) -> Iterator[Row]:
+    small, large = lab.best(build(lab, count), build(lab, 10 * count))
+    longer, larger = large.seconds / small.seconds, large.memory / small.memory
+    figure = f"{longer:.1f}x the time ({large.seconds:.1f} s), {larger:.1f}x the memory"
+    yield Row(
+        f"{10 * count:,} {what}, against {count:,}", figure, "at most 12x, 10x", longer <= 12 and larger <= 10
+    )
+
+
+ROWS = {
+    "suite": suite,
+    "steps": steps,
+    "help": start,
+    "more-steps": partial(tenfold, "steps", 300, many_steps),
+    "more-scenarios": partial(tenfold, "scenarios", 50, many_scenarios),
+    "more-files": partial(tenfold, "workspace files", 1000, many_files),
+    "more-comments": partial(tenfold, "ledger comments", 1000, many_comments),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default, all")
+    parser.add_argument("--rounds", type=int, default=3, help="the best of this many counts")
+    parser.add_argument(
+        "--cpu", action="store_true", help="CPU time, for a busy machine; `suite` needs a quiet one"
+    )
+    parser.add_argument("--target", default="gsd", help="the target of `suite`")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - ROWS.keys():
+        parser.error(f"no such row: {', '.join(sorted(unknown))}")
+    target = os.path.abspath(options.target) if os.path.exists(options.target) else options.target
+    print("| Measure | Figure | Bar |\n|---|---|---|")
+    missed = False
+    for name in options.rows or ROWS:
+        with TemporaryDirectory() as folder:
+            for row in ROWS[name](Lab(Path(folder), options.rounds, options.cpu, target)):
+                print(
+                    f"| {row.measure} | {row.figure} | {row.bar}{'' if row.holds else ': MISSED'} |",
+                    flush=True,
+                )
+                missed |= not row.holds
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

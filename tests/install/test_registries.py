@@ -1,0 +1,67 @@
+"""Real installs of small packages, into an empty cache."""
+
+import json
+import socket
+
+import pytest
+
+from hostile.test_surroundings import on_small_disk
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.runner.bench import Bench
+from loopwalk.target.install import installed
+
+pytestmark = pytest.mark.qa
+
+SEMVER = 'npm = "semver"\nrelease = "7.6.3"\n'
+SOURCES = {
+    "npm": (SEMVER, ["semver", "--help"], "7.6.3"),
+    "npm alone": (f"{SEMVER}dependencies = false", ["node", "{engine}/bin/semver.js", "--help"], "7.6.3"),
+    "PyPI": ('pypi = "pyflakes"\nrelease = "3.2.0"', ["pyflakes", "--version"], "3.2.0"),
+    "conda-forge": ('conda = "ripgrep"\nrelease = "14.1.1"', ["rg", "--version"], "14.1.1"),
+}
+
+
+@pytest.fixture
+def unplugged(monkeypatch):
+    """A context in which every client is sent to a loopback port of ours, where nothing listens."""
+
+    def unplug(patch):
+        for name in ("http_proxy", "https_proxy", "all_proxy", "npm_config_registry", "pip_index_url"):
+            patch.setenv(name, address)
+            patch.setenv(name.upper(), address)
+        for name in ("no_proxy", "NO_PROXY", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS"):
+            patch.setenv(name, "")
+        patch.setenv("npm_config_cache", "npm-cache")
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        yield unplug
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_first_use_needs_the_network_and_no_later_one_does(shell, monkeypatch, unplugged, source):
+    declared, command, release = SOURCES[source]
+    monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(shell.root / "mon caché"))
+    shell.declare(f"[engine]\n{declared}", command)
+    with monkeypatch.context() as patch, pytest.raises(HarnessError, match="first use needs the network"):
+        unplugged(patch)
+        shell.bench()
+    assert not installed()
+    digest = shell.bench().engine.digest
+    unplugged(monkeypatch)
+    assert release in json.dumps(shell.answers({"run": []}))
+    assert digest and shell.bench().engine.digest == digest
+
+
+@pytest.mark.parametrize("source", ["npm", "PyPI", "conda-forge"])
+def test_a_release_that_does_not_exist_is_bad_input(shell, source):
+    shell.declare(f"[engine]\n{SOURCES[source][0]}", SOURCES[source][1])
+    with pytest.raises(InputError, match="does not have"):
+        Bench.open(f"{shell.folder}@0.0.77")
+
+
+def test_a_full_disk_during_an_install(shell):
+    shell.declare(f"[engine]\n{SEMVER}dependencies = false", SOURCES["npm alone"][1])
+    status, printed = shell.cli(under=on_small_disk(shell.cache, "64k"))
+    assert status == 3 and "No space left on device" in printed

@@ -1,0 +1,50 @@
+import pytest
+
+from loopwalk.errors import InputError
+from loopwalk.model.convert import ShapeError, structure
+from loopwalk.model.documents import read_document
+from loopwalk.model.step import Step
+
+TEXT = "# café\n[[steps]]\nwrite = 'a'\ntext = '''\none\ntwo'''\n\n[[steps]]\nrun = []\n"
+
+
+def read(folder, content, name="s.toml", **more):
+    (folder / name).write_bytes(content)
+    return read_document(folder / name, **more)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_file_means_the_same_however_it_was_saved(tmp_path, encoding, ending):
+    document = read(tmp_path, TEXT.replace("\n", ending).encode(encoding))
+    assert document.data == {"steps": [{"write": "a", "text": "one\ntwo"}, {"run": []}]}
+    assert document.fault(("steps", 1, "run"), "why") == f"{tmp_path}/s.toml:9: steps[1].run: why"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("s.toml", b"\na = 'caf\xe9'", "s.toml:2: this is not UTF-8"),
+        ("s.toml", "a = 1".encode("utf-16-le"), "Save the file as UTF-8"),
+        ("s.toml", "\na = “x”".encode(), "s.toml:2: .* curly quotes"),
+        ("s.toml", b"a = " + b"[" * 100_000, "nested too deeply"),
+        ("s.json", b'{"a": 1, "a": 2}', "'a' is given twice"),
+        ("s.json", b"[]", "must be an object"),
+        ("s.json", b" " * 2**20 + b"{}", "larger than the limit of 1 MiB"),
+    ],
+    ids=range(7),
+)
+def test_an_unreadable_file_is_refused_with_the_reason(tmp_path, name, content, said):
+    with pytest.raises(InputError, match=said):
+        read(tmp_path, content, name, limit=2**20)
+
+
+def test_no_value_is_coerced():
+    with pytest.raises(ShapeError) as caught:
+        structure({"run": "status", "executable": "false", "repeat": True, "env": {"A": 1}}, Step)
+    assert {place for place, _ in caught.value.faults} == {
+        ("run",),
+        ("executable",),
+        ("repeat",),
+        ("env", "A"),
+    }

@@ -1,0 +1,143 @@
+import copy
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loopwalk.errors import InputError
+from loopwalk.model.comparisons import leaves
+from loopwalk.scenario.write import toml_value
+from loopwalk.target.load import bundled_names, load_target
+from target.shell import SEEDED
+
+FROZEN = Path(__file__).parent / "frozen" / "target-1"
+SLIPS = [True, -1, 1.5, "", "(", "don't", "{x}", "{{", "$[", "/", "**x", "\0", [], [""], [1], {}, {"x": {}}]
+
+
+def test_format_1_of_targets_and_scenarios_is_still_walked(shell):
+    shutil.copytree(FROZEN, shell.folder, dirs_exist_ok=True)
+    run = shell.run()
+    [trace] = run.traces
+    assert (run.verdict, run.provenance.engine.release, len(trace.steps)) == ("passed", "2.1.0", 16)
+    assert not any(record.skipped or record.fault for record in trace.steps)
+    assert all(run.oracles[name].checked for name in ("expectation", "agreement", "round-trip"))
+
+
+def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
+    shell.declare('include = ["more/*.toml"]\n[commands.list]\nefect = "read"\n[counters.n]\nread = "lst"\n')
+    shell.put("more/a.toml", '[commands.add]\neffect = "writes"\n\n[masks.id]\npattern = "("\n')
+    *faults, pattern, name = shell.faults()
+    assert faults == [
+        "target.toml:4: commands.list.efect: unknown key 'efect'; did you mean 'effect'?",
+        "more/a.toml:2: commands.add.effect: unknown value 'writes'; did you mean 'write'?",
+    ]
+    assert pattern.startswith("more/a.toml:5: masks.id.pattern: '(' is not a regular expression")
+    assert name == "target.toml:6: counters.n.read: unknown command 'lst'; did you mean 'list'?"
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ('[comands.a]\n[counters.n]\nread = "a"', "did you mean 'commands'?"),
+        ("format = 2\nnovel = 1", "Upgrade loopwalk"),
+        ("timeout = 0", "positive number"),
+        ('include = ["nowhere/*.toml"]', "no file in"),
+        ('env = { A = "{projct}" }', "did you mean 'project'?"),
+        ('env = { "A=B" = "" }', "a name without `=`"),
+        ('[commands."don\'t"]', "cannot split"),
+        ('[commands.a]\noptions = [""]', "this is empty"),
+        ('[commands.a]\nrun = "a {text}"\nowns.lines = ["{txt}"]', "did you mean 'text'?"),
+        ('[commands.a]\nreleases = "old"', "not a range of releases"),
+        ("[commands.a]\nensures = [{ value = 2026-01-01 }]", 'put it in quotes: "2026-01-01"'),
+        ('[files.plan]\nglob = "a"\nlike = "plans"', "did you mean 'plan'?"),
+        ('[[overrides]]\nreleases = "<2"\ntimout = 1', "overrides[0].timout: unknown key"),
+        ("[[overrides]]\ntimeout = 1", "say which releases"),
+        ('[oracles.crash]\nseverity = "off"', "say why"),
+    ],
+)
+def test_one_slip_gives_one_fault(shell, more, said):
+    shell.declare(more)
+    [fault] = shell.faults()
+    assert fault.startswith("target.toml:") and said in fault
+
+
+def test_included_files_add_up_but_may_not_disagree(shell):
+    shell.declare('include = ["*.toml"]\nstate.ignore = ["a"]\ntimeout = 5')
+    shell.put("more.toml", 'state.ignore = ["b"]')
+    assert shell.bench().engine.spec.state.ignore == ("a", "b")
+    shell.put("more.toml", "timeout = 6")
+    shell.put("broken.toml", "=")
+    broken, twice = shell.faults()
+    assert broken.startswith("broken.toml:1: not valid TOML")
+    assert twice.startswith("more.toml:1: timeout: an earlier file")
+
+
+def test_a_release_gets_its_own_declarations(shell):
+    shell.declare(
+        '[commands.env]\nensures = [{ value = 1, releases = ">=2" }]\n[commands.new]\nreleases = ">=2"\n'
+        '[[overrides]]\nreleases = "<1.10"\ntimeout = 5'
+    )
+    target = load_target(str(shell.folder))
+    old, middle, unknown = map(target.spec_for, ("1.9.0", "1.10.0", None))
+    assert (old.timeout, middle.timeout) == (5, 60)
+    assert (list(old.commands), old.commands["env"].ensures) == (["env"], ())
+    assert (list(unknown.commands), len(unknown.commands["env"].ensures)) == (["env", "new"], 1)
+
+
+@pytest.mark.parametrize(
+    ("reference", "said"),
+    [
+        ("gti", "did you mean 'git'"),
+        ("git@latest", "not a release"),
+        ("tmp", "loopwalk init"),
+        ("x" * 300, "neither"),
+    ],
+    ids=range(4),
+)
+def test_a_target_that_is_not_there(reference, said):
+    with pytest.raises(InputError, match=said):
+        load_target(reference)
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_bundled_targets_load(name):
+    assert load_target(f"{name}@v1.0").asked_release == "1.0"
+
+
+@st.composite
+def slipped(draw, path):
+    """A sound file with a few of its keys misspelt, left out or given another value, as TOML."""
+    data = tomllib.loads(path.read_text())
+    for _ in range(draw(st.integers(1, 3))):
+        place = draw(st.sampled_from([place for place, _ in leaves(data)] or [("x",)]))
+        *above, key = place[: draw(st.integers(1, len(place)))]
+        table = data
+        for part in above:
+            table = table[part]
+        if isinstance(table, dict) and draw(st.booleans()):
+            table[draw(st.sampled_from([f"{key}s", "", "releases"]))] = table.pop(key, 0)
+        else:
+            table[key] = copy.deepcopy(draw(st.sampled_from(SLIPS)))
+    return "".join(f"{toml_value(key)} = {toml_value(value)}\n" for key, value in data.items())
+
+
+@pytest.mark.parametrize("name", ["target.toml", "more/commands.toml", "every-action.toml"])
+def test_any_slip_is_either_harmless_or_a_fault_that_names_its_file(shell, name):
+    shutil.copytree(FROZEN, shell.folder, dirs_exist_ok=True)
+    bench, refused = shell.bench(), []
+
+    @SEEDED
+    @given(slipped(FROZEN / name))
+    def load(text):
+        shell.put(name, text)
+        try:
+            bench.scenarios() if name == "every-action.toml" else load_target(str(shell.folder)).spec_for("1")
+        except InputError as error:
+            refused.append(error)
+            assert error.faults and all(fault.startswith(str(shell.folder)) for fault in error.faults)
+
+    load()
+    assert refused

@@ -1,0 +1,102 @@
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from loopwalk.errors import HarnessError
+from loopwalk.walk.sharing import Memo, Stopped
+
+READ = '[commands.ls]\neffect = "read"\n'
+
+
+def test_the_environment_is_built_from_nothing(shell, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", "/elsewhere")
+    monkeypatch.setenv("WANTED", "yes")
+    monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
+    shell.declare('pass_env = ["WANTED", "UNSET"]\nenv = { DATA = "{home}/data" }')
+    old = os.umask(0o077)
+    try:
+        [listed, umask] = shell.answers({"run": ["env"], "env": {"OWN": "1"}}, "umask")
+    finally:
+        os.umask(old)
+    env = dict(line.split("=", 1) for line in listed.splitlines())
+    wanted = {
+        "WANTED": "yes",
+        "DATA": "/@workspace/home/data",
+        "OWN": "1",
+        "TZ": "UTC",
+        "TMPDIR": "/@workspace/tmp",
+    }
+    assert env.items() >= wanted.items() and not env.keys() & {"GIT_DIR", "UNSET", "LOOPWALK_CACHE_DIR"}
+    assert "." not in env["PATH"].split(os.pathsep) and umask == "0022\n"
+
+
+def test_a_project_above_the_workspace_is_refused(shell):
+    shell.declare('state.markers = [".notes"]')
+    (shell.root / ".notes").mkdir()
+    with pytest.raises(HarnessError, match="set TMPDIR elsewhere"):
+        shell.walk("true")
+
+
+def test_a_pointer_is_followed_only_inside_the_workspace(shell):
+    shell.declare('pointer = "@file:"')
+    outside = shell.put("_outside", "[2]")
+    scripts = ("echo [1] > $TMPDIR/a; echo @file:$TMPDIR/a", "ln -s $TMPDIR l; echo @file:./l/a")
+    *inside, lost = shell.walk(*scripts, f"echo @file:{outside}")
+    assert [record.result.value for record in inside] == [[1], [1]]
+    assert "not in the workspace" in lost.result.malformed
+
+
+@pytest.mark.parametrize(("share", "calls", "shared"), [(True, 3, 2), (False, 5, 0)])
+def test_only_a_read_is_shared_after_a_call_that_changed_nothing(shell, share, calls, shared):
+    shell.declare(READ)
+    with shell.bench().calling(share=share) as caller:
+        later = caller.call(caller.start, ("true",)).world
+        for world in (caller.start, later):
+            caller.call(world, ("ls",))
+            caller.call(world, ("true",))
+        assert (caller.meter.calls, caller.meter.shared) == (calls, shared)
+
+
+def test_a_read_runs_again_on_other_files_or_afresh(shell):
+    shell.declare(READ)
+    with shell.bench().calling() as caller:
+        changed = caller.call(caller.start, ("touch a",)).world
+        assert [caller.call(world, ("ls",)).result.value for world in (caller.start, changed)] == [
+            None,
+            "a\n",
+        ]
+        caller.afresh("again").call(changed, ("ls",))
+        caller.call(changed, ("ls",), {"A": "1"})
+        caller.meter.max_calls = 5
+        with pytest.raises(Stopped):
+            caller.call(changed, ("true",))
+
+
+def test_the_memo_is_bounded_by_weight_and_keeps_no_failure():
+    memo = Memo(10)
+    known = [memo.get(key, str, lambda _: 4)[1] for key in "abacab"]
+    assert known == [False, False, True, False, True, False]
+    with pytest.raises(ZeroDivisionError):
+        memo.get("d", lambda: 1 / 0)
+    assert memo.get("d", lambda: 1) == (1, False)
+
+
+def test_calls_run_side_by_side_within_the_budget(shell):
+    os.mkfifo(meeting := shell.root / "meeting")
+    with shell.bench().calling(jobs=2, memory=2**40) as caller, ThreadPoolExecutor(2) as threads:
+        caller.call(caller.start, ("true",))
+        scripts = (f"cat {meeting}", f"echo met > {meeting}")
+        reader, _ = threads.map(lambda script: caller.call(caller.start, (script,)).result, scripts)
+    assert reader.value == "met\n"
+
+
+def test_large_calls_run_one_at_a_time(shell):
+    import resource
+
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    alone = f"mkdir {shell.root}/busy && {sys.executable} -S -c 'b\"x\" * 2**26' && rmdir {shell.root}/busy"
+    with shell.bench().calling(jobs=3, memory=own + 2**27) as caller, ThreadPoolExecutor(3) as threads:
+        results = threads.map(lambda name: caller.call(caller.start, (alone, name)).result.ok, "abcd")
+        assert list(results) == [True] * 4
