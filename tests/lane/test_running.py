@@ -83,6 +83,7 @@ def test_a_step_that_cannot_be_judged_fails(project):
 
 def test_ctrl_c_stops_the_session_and_the_engine(project):
     project.configure("hang")
+    planted.scenario(project.target, "early", "list")
     manifest = project.target / "target.toml"
     manifest.write_text(manifest.read_text().replace("timeout = 2", "timeout = 40"))
     argv = project.argv("loopwalk.toml", "--loopwalk-json=out.json")
@@ -92,7 +93,8 @@ def test_ctrl_c_stops_the_session_and_the_engine(project):
         session.send_signal(signal.SIGTERM)
     assert session.returncode == 2
     assert not psutil.wait_procs(hung, timeout=30)[1]
-    assert project.report()["interrupted"]
+    report = project.report()
+    assert (report["interrupted"], [one["name"] for one in report["scenarios"]]) == (True, ["early"])
 
 
 def _hanging(pid):
