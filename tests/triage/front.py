@@ -48,8 +48,8 @@ def found(folder, *words, oracle=None):
 
 
 def sh(script: str, **env) -> Ended:
-    Path("repro.sh").write_bytes(script.encode())
-    done = subprocess.run(["sh", "repro.sh"], capture_output=True, env=os.environ | env, timeout=300)
+    Path("script.sh").write_bytes(script.encode())
+    done = subprocess.run(["sh", "script.sh"], capture_output=True, env=os.environ | env, timeout=300)
     return Ended(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
 
 

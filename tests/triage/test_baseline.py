@@ -9,6 +9,7 @@ import pytest
 
 import planted
 from loopwalk.model.finding import Doubt
+from loopwalk.model.result import Kind
 from loopwalk.model.run import Run
 from loopwalk.target.load import load_target
 from loopwalk.triage.baseline import Entry, held, read_entry
@@ -95,7 +96,10 @@ def test_a_run_that_could_not_have_seen_it_makes_nothing_stale(tmp_path, runs):
     entry, mended = entry_for(runs[0]), runs[1]
     [trace] = mended.traces
     faulty = attrs.evolve(trace, steps=(attrs.evolve(trace.steps[0], fault="disk full"), *trace.steps[1:]))
+    results = (attrs.evolve(trace.steps[4].result, kind=Kind.UNSTRUCTURED_ERROR),)
+    refused = attrs.evolve(trace, steps=(*trace.steps[:4], attrs.evolve(trace.steps[4], results=results)))
     for blind in (
+        attrs.evolve(mended, traces=(refused,)),
         attrs.evolve(mended, mode="explore"),
         attrs.evolve(mended, traces=(faulty,)),
         attrs.evolve(mended, oracles={}),

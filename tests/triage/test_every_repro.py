@@ -9,7 +9,16 @@ from loopwalk.triage.replay import Answer, replay
 from loopwalk.triage.shell import export
 from triage.front import mended, sh
 
-SHOWN_BY_A_SCENARIO = [name for name, fault in planted.FAULTS.items() if fault.scenario]
+GSD_SCENARIO = """
+seed = "started"
+steps = [{ run = ["state", "add-blocker", "--text", "No seed has come"] }]
+"""
+QUICK = ("lowers-values", "odd-exit", "prose", "random-answer", "needs-empty-folder")
+SHOWN_BY_A_SCENARIO = [
+    pytest.param(name, marks=() if name in QUICK else pytest.mark.qa)
+    for name, fault in planted.FAULTS.items()
+    if fault.scenario
+]
 
 
 @pytest.mark.parametrize("name", SHOWN_BY_A_SCENARIO)
@@ -27,6 +36,7 @@ def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     ended = sh(script.text)
     assert ended.err == ""
     assert "Expected: " in ended.out
+    assert name not in QUICK or "cksum" not in script.text or "answered_alike" in script.text
     if fault.oracle == "left-running":
         assert (script.decides, ended.status) == (False, 3)
     else:
@@ -36,3 +46,17 @@ def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     planted.switch(folder)
     fixed = replay(Bench.open(str(folder)), repro, tries=3)
     assert fixed.answer is Answer.FIXED, fixed.why
+
+
+@pytest.mark.qa
+def test_every_repro_of_a_real_run_and_its_script_show_the_finding_again(tmp_path):
+    scenario = tmp_path / "short.toml"
+    scenario.write_text(GSD_SCENARIO)
+    bench = Bench.open("gsd@1.14.0")
+    run = planted.run("gsd@1.14.0", str(scenario), perturb=["canaries", "mixed-values"])
+    assert run.failed
+    for finding in {finding.fingerprint: finding for finding in run.findings}.values():
+        shown = replay(bench, repro_of(finding, run.history(finding)))
+        assert shown.answer is Answer.STILL_FAILS, (finding.title, shown.why)
+        script = export(bench.engine, shown.finding, shown.moments)
+        assert sh(script.text).status == 1, script.text

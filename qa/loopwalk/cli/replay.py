@@ -96,7 +96,7 @@ def _told(bench: Bench, result: Replay) -> list[str]:
     rows = [
         (
             "engine",
-            " ".join(filter(None, [engine.target.name, engine.release, engine.local and str(engine.local)])),
+            " ".join(filter(None, [engine.target.name, engine.release, str(engine.local or "")])),
         )
     ]
     if finding:

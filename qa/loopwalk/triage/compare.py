@@ -128,7 +128,7 @@ def _by_origin(steps: Sequence[StepRecord]) -> dict[tuple[str, int], StepRecord]
 
 
 def _same_race(old: StepRecord, new: StepRecord) -> bool:
-    def left(record: StepRecord) -> set[tuple[str, str | None]]:
+    def left(record: StepRecord) -> set[tuple[str, object]]:
         return {(one.path, one.after and one.after.digest) for call in record.calls for one in call.effects}
 
     return left(old) == left(new)

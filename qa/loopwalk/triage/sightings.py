@@ -7,6 +7,7 @@ import attrs
 
 from loopwalk.model.convert import described
 from loopwalk.model.finding import Finding
+from loopwalk.model.result import Kind
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
 
@@ -58,7 +59,7 @@ class Coverage:
             # After a step that was not taken, the walk is not in the state that it was meant to be in.
             if not all(map(_taken, trace.steps)):
                 continue
-            for record in trace.steps:
+            for record in filter(_went_as_meant, trace.steps):
                 yield Sighting(trace.name, command_of(record))
                 for branch in record.branches:
                     if all(map(_taken, branch.steps)):
@@ -67,3 +68,9 @@ class Coverage:
 
 def _taken(record: StepRecord) -> bool:
     return not record.fault and not record.skipped
+
+
+def _went_as_meant(record: StepRecord) -> bool:
+    """An engine that refuses everything shows no finding either."""
+    worked = (call.answered or call.kind is Kind.SOFT_ERROR for call in record.calls)
+    return record.step.outcome != "ok" or record.step.provokes is not None or all(worked)

@@ -55,6 +55,9 @@ class Steps:
                 yield "snapshot clean"
             yield from self._step(moment.record)
         yield "snapshot before"
+        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])) if self.racers else ():
+            yield from self._with_env(self.last, [self._call("step", one.result) for one in order])
+            yield f"snapshot {name}; restore before"
 
     def _step(self, record: StepRecord) -> Iterator[str]:
         step, words = record.step, self._quote.words
@@ -127,12 +130,6 @@ class Steps:
         else:
             lines += self._step(self.last)
         lines.append("snapshot own")
-        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])) if self.racers else ():
-            lines += [
-                "restore before",
-                *(self._call("step", one.result) for one in order),
-                f"snapshot {name}",
-            ]
         for probe in self.probes:
             lines += [*self._set_up(probe), self._call(probe.name, probe.result), f"snapshot {probe.name}"]
         return self._with_env(self.last, lines)

@@ -241,7 +241,7 @@ class Symptoms:
             (racer, word)
             for racer in racers
             for word in racer.result.argv
-            if uses[word] == 1 and len(word) > 2
+            if uses[word] < len(racers) and len(word) > 2
         ]
         if own:
             yield " ||\n    ".join(f"lost {racer.name} {self._word(word)}" for racer, word in own)
