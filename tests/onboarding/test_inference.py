@@ -86,8 +86,10 @@ def test_only_a_write_that_settles_is_repeatable(jar):
 
 
 def test_what_varies_is_masked_and_nothing_else(jar):
-    assert [mask["select"] for mask in jar.target["masks"].values() if "select" in mask] == ["$.nonce"]
-    assert [name for name, command in jar.commands.items() if "fields" in command] == ["fortune"]
+    masks = jar.target["masks"]
+    assert masks["nonce"] == {"select": "$.nonce"}
+    assert masks["whole-answer"] == {"commands": ["fortune"], "select": "$"}
+    assert sum("select" in mask for mask in masks.values()) == 2
 
 
 def test_counts_that_moved_together_become_a_quantity(jar):

@@ -45,10 +45,12 @@ def infer(caller: Caller, survey: Survey) -> Proposal:
         draft.seen(shape.table, "run", "")  # it goes first, but its slots have no names yet
         answers.declare_effect(survey, shape, layout, draft)
         answers.declare_output(survey, shape, draft)
-        if unsteady & set(shape.calls):
-            _compare_less(shape, draft)
         answers.declare_negative(survey, shape, draft)
         answers.declare_mints(survey, shape, draft)
+    if varying := [shape.name for shape in shapes if unsteady & set(shape.calls)]:
+        why = "their prose varied in a way that no pattern covers, so it is never compared. Narrow this."
+        draft.guess(("masks", "whole-answer"), "commands", varying, why)
+        draft.seen(("masks", "whole-answer"), "select", "$")
     answers.declare_failures(survey, shapes, draft)
     if tidy := ", ".join(f"`{shape.name}`" for shape in shapes if shape.effect == "tidy"):
         draft.remarks.append(
@@ -78,14 +80,6 @@ def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:
         draft.seen(shape.table, "generate", False, "It is part of the set-up.")
     elif not shape.successes and not shape.reads:
         draft.remarks.append(f"`{shape.name}` never succeeded, so little is known about it.")
-
-
-def _compare_less(shape: Shape, draft: Draft) -> None:
-    """With `fields`, only they are compared. Selectors that start from stdout go on working."""
-    why = "its prose varied in a way that no mask covers, so only these fields are compared. Add some."
-    draft.guess(shape.table, "fields", {"answered": "stdout | trim | not | not"}, why)
-    draft.seen(shape.table, "output", "text")
-    shape.output = "text"
 
 
 def _without_shared_env(steps: list[Step], draft: Draft) -> list[Step]:
