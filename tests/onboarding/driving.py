@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from click.testing import CliRunner
 
-from loopwalk.cli.main import loopwalk
+from loopwalk.cli.group import loopwalk
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 
