@@ -33,6 +33,14 @@ def test_each_fingerprint_gets_one_repro_that_shows_it(fresh, tmp_path):
     assert {(Path(path).stem, fingerprint) for fingerprint, path in by_fingerprint.items()} <= shown
 
 
+def test_past_a_budget_fingerprints_share_their_groups_repro(fresh, tmp_path, monkeypatch):
+    monkeypatch.setattr(saved, "SPARE_STEPS", 0)
+    run = save_run(fresh, tmp_path)
+    assert len(repros(run)) == len(run.groups) < len({finding.fingerprint for finding in run.findings})
+    for group in run.groups:
+        assert all(group.example.fingerprint in Path(one.repro).read_text() for one in group.findings)
+
+
 def test_a_repro_that_exists_is_kept_and_one_that_does_not_is_made(fresh, tmp_path):
     (own := tmp_path / "shrunk.toml").write_text("")
     first, second = fresh.findings[:2]

@@ -17,6 +17,7 @@ import attrs
 
 from loopwalk.errors import HarnessError
 from loopwalk.judge.repro import repro_of
+from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.report.record import as_json
 from loopwalk.scenario.write import scenario_text
@@ -27,6 +28,8 @@ from loopwalk.text import printable
 FOLDER = ".loopwalk"
 KEPT_RUNS = 20
 KEPT_BYTES = 256 * 2**20
+# Repros grow with the walk. Past this many steps in all, further fingerprints share their group's repro.
+SPARE_STEPS = 10_000
 
 _IGNORE = "# Written by loopwalk. A ledger kept here is yours to commit.\n/*\n!/ledger/\n"
 _RUN_NAME = re.compile(r"([0-9]{6,})-[0-9]{8}T[0-9]{6}Z\.(json|repros)")
@@ -86,22 +89,35 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
-    """A repro is named for its content too, so that a later run never changes an earlier one's."""
     # One that was made on another machine, as a shard's was, is made again here.
     present = {repro for repro in {one.repro for one in run.findings} if repro and os.path.isfile(repro)}
     paths: dict[str, str] = {}
     files: dict[Path, str] = {}
-    for finding in (finding for group in run.groups for finding in group.findings):
-        if finding.repro not in present and finding.fingerprint not in paths:
-            text, suffix = scenario_text(repro_of(finding, run.history(finding)))
-            stem = re.sub("[^0-9a-f]", "", finding.fingerprint) or "0"  # a report may come from anywhere
-            path = folder / f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{suffix}"
-            paths[finding.fingerprint], files[path] = str(path), text
+    spare = SPARE_STEPS
+    for group in run.groups:
+        shortest = None
+        for finding in group.findings:
+            if finding.repro in present or finding.fingerprint in paths:
+                continue
+            if shortest and finding.step > spare:
+                paths[finding.fingerprint] = shortest
+                continue
+            spare -= finding.step if shortest else 0
+            name, text = _repro_file(run, finding)
+            paths[finding.fingerprint], files[folder / name] = str(folder / name), text
+            shortest = shortest or paths[finding.fingerprint]
     findings = tuple(
         one if one.repro in present else attrs.evolve(one, repro=paths[one.fingerprint])
         for one in run.findings
     )
     return attrs.evolve(run, findings=findings), files
+
+
+def _repro_file(run: Run, finding: Finding) -> tuple[str, str]:
+    """It is named for its content too, so that a later run never changes an earlier one's."""
+    text, suffix = scenario_text(repro_of(finding, run.history(finding)))
+    stem = re.sub("[^0-9a-f]", "", finding.fingerprint) or "0"  # a report may come from anywhere
+    return f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{suffix}", text
 
 
 def _write_new(files: dict[Path, str]) -> None:
