@@ -8,7 +8,7 @@ def main() -> None:
     if arguments in (["--help"], ["-h"]):
         from loopwalk.cli.overview import HELP
 
-        print(HELP)
+        sys.stdout.write(f"{HELP}\n")  # in one piece, so that a reader may stop early
         sys.exit(0)
     if arguments in (["guard", "turn-start"], ["guard", "turn-end"]):
         sys.exit(_hook(arguments[1]))
