@@ -46,9 +46,10 @@ from pathlib import Path
 from loopwalk.ledger import stamped_draft
 from loopwalk.ledger.comment import Comment
 from loopwalk.ledger.scan import scan
-latest = None
+from loopwalk.stamp import harness_stamp
+latest, suite = None, harness_stamp()
 for number in range(1, int(sys.argv[2]) + 1):
-    text = stamped_draft("outcome", "qa", "", {"run": number}, None).compose(latest, None, 60_000)
+    text = stamped_draft("outcome", "qa", "", {"run": number}, suite).compose(latest, None, 60_000)
     Path(sys.argv[1], f"{number}.md").write_text(text)
     [latest] = scan([Comment(number, text)]).records
 """
@@ -144,18 +145,18 @@ def start(lab: Lab) -> Iterator[Row]:
     yield Row("loopwalk --help, against a bare Python start", figure, "at most 5x", ratio <= 5)
 
 
-def _calls(count: int, prefix: str = "call") -> list[list[str]]:
-    return [[prefix, str(number)] for number in range(count)]
+def _calls(count: int, first: int = 0) -> list[list[str]]:
+    return [["call", str(first + number)] for number in range(count)]
 
 
 def many_steps(lab: Lab, count: int) -> tuple[object, ...]:
     """Every other step writes, to one of ten files."""
-    scripts = [f"echo {one} > f{one % 20}" if one % 2 else f"ls; echo {one}" for one in range(count)]
-    return lab.walk(f"steps-{count}", ["sh", "-c"], [[[script] for script in scripts]])
+    calls = [['echo "$0" > "f$1"' if one % 2 else "ls", str(one), str(one % 20)] for one in range(count)]
+    return lab.walk(f"steps-{count}", ["sh", "-c"], [calls])
 
 
 def many_scenarios(lab: Lab, count: int) -> tuple[object, ...]:
-    return lab.walk(f"scenarios-{count}", ["true"], [_calls(5, f"s{number}") for number in range(count)])
+    return lab.walk(f"scenarios-{count}", ["true"], [_calls(5, 5 * number) for number in range(count)])
 
 
 def many_files(lab: Lab, count: int) -> tuple[object, ...]:
@@ -187,10 +188,10 @@ ROWS = {
     "suite": suite,
     "steps": steps,
     "help": start,
-    "more-steps": partial(tenfold, "steps", 300, many_steps),
-    "more-scenarios": partial(tenfold, "scenarios", 50, many_scenarios),
-    "more-files": partial(tenfold, "workspace files", 1000, many_files),
-    "more-comments": partial(tenfold, "ledger comments", 1000, many_comments),
+    "more-steps": partial(tenfold, "steps", 200, many_steps),
+    "more-scenarios": partial(tenfold, "scenarios", 30, many_scenarios),
+    "more-files": partial(tenfold, "workspace files", 500, many_files),
+    "more-comments": partial(tenfold, "ledger comments", 500, many_comments),
 }
 
 

@@ -62,8 +62,9 @@ def test_only_steps_that_need_a_missing_value_are_skipped(shell):
 
 
 @pytest.mark.parametrize("body", ["one\ntwo\n", "{{ 'one' }}\ntwo\n"])
-def test_a_fixture_loses_its_header_however_it_was_saved(shell, body):
-    shell.put("fixtures/a.md", f"\ufeff{{# provenance: template plan #}} \n{body}".replace("\n", "\r\n"))
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_fixture_loses_its_header_however_it_was_saved(shell, body, ending):
+    shell.put("fixtures/a.md", f"\ufeff{{# provenance: template plan #}} \n{body}".replace("\n", ending))
     [record] = shell.walk({"write": "a.md", "fixture": "a.md"})
     assert record.written[0].text == "one\ntwo\n"
 

@@ -1,10 +1,13 @@
 import os
+import resource
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from loopwalk.errors import HarnessError
+from loopwalk.process import stop_all
+from loopwalk.process.child import RSS_UNIT
 from loopwalk.walk.sharing import Memo, Stopped
 
 READ = '[commands.ls]\neffect = "read"\n'
@@ -15,6 +18,7 @@ def test_the_environment_is_built_from_nothing(shell, monkeypatch):
     monkeypatch.setenv("WANTED", "yes")
     monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
     shell.declare('pass_env = ["WANTED", "UNSET"]\nenv = { DATA = "{home}/data" }')
+    stop_all()  # so that the next keeper is started with this umask
     old = os.umask(0o077)
     try:
         [listed, umask] = shell.answers({"run": ["env"], "env": {"OWN": "1"}}, "umask")
@@ -93,9 +97,7 @@ def test_calls_run_side_by_side_within_the_budget(shell):
 
 
 def test_large_calls_run_one_at_a_time(shell):
-    import resource
-
-    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
     alone = f"mkdir {shell.root}/busy && {sys.executable} -S -c 'b\"x\" * 2**26' && rmdir {shell.root}/busy"
     with shell.bench().calling(jobs=3, memory=own + 2**27) as caller, ThreadPoolExecutor(3) as threads:
         results = threads.map(lambda name: caller.call(caller.start, (alone, name)).result.ok, "abcd")

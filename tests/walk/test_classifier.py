@@ -191,7 +191,7 @@ def test_fields_turn_prose_into_an_object_unless_a_flag_reshapes_it():
     [
         REFUSAL,
         f"warning\nagain\n {REFUSAL}\n",
-        '{}\nwarning\n{\n  "reason": "locked"\n}\n',
+        'warning\n{}\n{\n  "reason": "locked"\n}\n',
         '{\n"reason":\n"locked"}',
     ],
 )

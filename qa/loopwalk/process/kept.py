@@ -54,16 +54,16 @@ class _Keeper:
             )
 
     def ask(self, order: Order, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
-        answer: list[Finished] | HarnessError
         deadline = time.monotonic() + order.timeout + _SLACK_SECONDS + len(order.argvs)
         try:
             self._channel.sendall(pickle.dumps(order))
             while not readable(self._channel.fileno(), 0.1):
                 if cancelled() or time.monotonic() > deadline:
                     raise EOFError
-            answer, children, own = pickle.load(self._replies)
+            reply: tuple[list[Finished] | HarnessError, float, float] = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise HarnessError(f"lost track of {order.argvs[0][0]}: its keeper was stopped") from None
+        answer, children, own = reply
         with _counting:
             _cpu[:] = _cpu[0] + children, _cpu[1] + own
         return answer

@@ -29,7 +29,7 @@ class Fixture:
 
 def read_fixture(path: Path) -> Fixture:
     """Its lines end in LF however it was saved. The `crlf` mutation tries the other ending."""
-    text = read_text(path).replace("\r\n", "\n")
+    text = re.sub("\r\n?", "\n", read_text(path))
     if not (header := _PROVENANCE.match(text)):
         return Fixture(text, None)
     return Fixture(text[header.end() :], "template" if header[1] == "template" else "grammar")
