@@ -83,7 +83,7 @@ def test_smells_of_form_spare_what_was_declared():
     assert causes(
         built_in.soft_error_exit_zero, step(call(kind=Kind.SOFT_ERROR, exit_code=80)), target=soft
     ) == ["pass"]
-    assert causes(built_in.soft_error_exit_zero, step(call(**REFUSED)), target=soft) == []
+    assert causes(built_in.soft_error_exit_zero, step(call(**REFUSED)), target=soft) == ["pass"]
     assert causes(built_in.soft_error_exit_zero, step(call())) == []
     assert causes(built_in.untyped_success, step(call(kind=Kind.PROSE, output="lines"))) == ["pass"]
     assert causes(built_in.untyped_success, step(call(**REFUSED))) == []
@@ -235,6 +235,7 @@ def test_a_read_that_changes_its_own_next_answer():
     record = step(call(effect="read", value=1), Probe("repeat", call(effect="read", value=2), "after"))
     [found] = verdicts(built_in.read_only_idempotence, record)
     assert (found.expected, found.seen, found.needs) == ("1", "2", ("repeat",))
+    assert "changes its own next answer" in found.title
     assert causes(built_in.read_only_idempotence, step(write(effect="tidy"))) == []
 
 
@@ -288,3 +289,37 @@ def test_an_id_may_be_echoed_as_it_was_spelt(answer, passes):
 def test_damage_is_silent_without_a_new_warning(clean, damaged, expected):
     assert causes(built_in.silent_damage, twin(clean, damaged, mutated(keeps=False))) == [expected]
     assert causes(built_in.silent_damage, twin(clean, damaged, mutated())) == []
+
+
+@pytest.mark.parametrize(
+    ("oracle", "probed", "cause"),
+    [
+        (built_in.crash, call("get", Kind.CRASH, 1, crash="KeyError"), ("KeyError",)),
+        (built_in.json_contract, call("get", Kind.PROSE, malformed="no"), ("malformed", "get")),
+        (built_in.json_contract, call("get", envelope_promised=True), ("plain error", "get")),
+        (built_in.read_only_idempotence, write("get", effect="read"), ("get",)),
+        (built_in.value_hygiene, call("get", junk=(Junk("$.a", "NaN"),)), ("NaN", "get")),
+    ],
+)
+def test_a_fault_in_a_probe_blames_that_call_and_asks_for_it_again(oracle, probed, cause):
+    found = verdicts(oracle, step(call(), Probe("ensures/0", probed, "after")))[-1]
+    assert (found.cause, found.call, found.needs) == (cause, probed, ("ensures/0",))
+    assert isinstance(found.evidence, dict)
+
+
+def test_a_spelling_is_grouped_by_the_type_that_was_respelt():
+    clean, spelt = (call(args={"id": id, "text": "a"}, value=len(id), effect="read") for id in ("1", "01"))
+    assert causes(built_in.equivalence, twin(clean, spelt, keys={"same_as": clean.argv})) == [
+        "spelling/id/read"
+    ]
+
+
+@pytest.mark.parametrize(("outcome", "expected"), [("any", []), ("ok", ["prose"])])
+def test_prose_from_a_generated_misuse_is_no_smell(outcome, expected):
+    record = step(call(kind=Kind.PROSE, declared=False), keys={"outcome": outcome})
+    assert causes(built_in.untyped_success, record, target="commands.put = {}") == expected
+
+
+def test_a_crash_fails_its_step_once_the_crash_oracle_no_longer_does():
+    regrade = 'oracles.crash.severity = "smell"'
+    assert causes(built_in.expectation, step(call(kind=Kind.CRASH)), target=regrade) == ["put/refused"]

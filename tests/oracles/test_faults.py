@@ -57,7 +57,7 @@ CASES = {
     "read-writes": (["list"], "`list` is a read, but changes files", "no change", ".todo/seen added"),
     "lowers-values": (["set owner Ash"], "`set`", '"Ash"', '"ash"'),
     "cuts-at-pipe": (["add a"], "`add` mangles pipes", "a | b", '"Okra a"'),
-    "bad-route": (["add a", "next"], "advice does not exist", '["add", "done"]', '"finish"'),
+    "bad-route": (["add a", "next"], "route for advice", '["add", "done"]', '"finish"'),
     "quiet-damage": (["add a", *NO_TASKS], "Damage to list", "a warning", "after empty"),
     "soft-error": (["show 9"], "exit status 0", "failing exit status", "no task 9"),
     "stray-file": (["add a"], "under ~/", "state.roots", "~/.todo-history added"),

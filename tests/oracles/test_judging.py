@@ -47,7 +47,7 @@ def test_checks_are_counted_one_by_one(tmp_path):
         "round-trip": 1,
         "collateral": 1,
         "untyped-success": 3,
-        "soft-error-exit-zero": 3,
+        "soft-error-exit-zero": 4,
         "contract-conflict": 4,
         "left-running": 4,
         "stray-write": 4,

@@ -34,7 +34,7 @@ LONG = "Okra " + "long " * 20
     ],
 )
 def test_a_failed_round_trip_is_grouped_by_what_was_mangled(written, read, expected):
-    result = write(changes=(change(file_kind="*.md"), change(), change(how="removed", file_kind="lock")))
+    result = write(changes=(change(file_kind="index"), change(diff=f"+{written}")))
     assert causes(built_in.round_trip, step(result, seen("read-back", read, expected=written))) == expected
 
 
@@ -81,6 +81,7 @@ def test_collateral_checks_nothing_with_no_canary_and_no_owns(family, expected):
 
 HONEST = """
 commands.put = {}
+commands.bump.ensures = [{ read = "get" }]
 commands.merge.partial = "It writes conflicts"
 commands.set = { repeatable = "at-once", ensures = [{ read = "get" }] }
 """
@@ -103,6 +104,8 @@ commands.set = { repeatable = "at-once", ensures = [{ read = "get" }] }
         (step(write(changes=(change(how="added"),), **REFUSED)), ["put/although it refuses"]),
         (step(write(claims_change=True, changes=(change(how="touched"),))), ["put/no effect"]),
         (step(write(claims_change=True, changes=(change(effective=False),))), ["pass"]),
+        (step(write(effect="read", **REFUSED)), []),
+        (step(write("bump", claims_change=True, changes=())), ["bump/no effect"]),
         (step(write("set", claims_change=True, changes=())), []),
         (step(write(claims_change=True, effect="dry-run", changes=())), ["pass"]),
         (step(write(), seen("id", ["1"], expected="1")), ["pass"]),
@@ -196,3 +199,22 @@ def test_only_files_outside_the_state_are_strays():
     strays = change("~/c/d", "added", in_state=False), change("$TMPDIR/e", in_state=False)
     assert causes(built_in.stray_write, step(write(changes=harmless))) == ["pass"]
     assert causes(built_in.stray_write, step(write(changes=strays))) == ["$TMPDIR", "~"]
+
+
+@pytest.mark.parametrize(
+    ("killed", "retry", "cause"),
+    [
+        (Interruption(("notes",), ()), call(), "torn"),
+        (Interruption((), ()), call(kind=Kind.CRASH), "crash after"),
+    ],
+)
+def test_a_finding_from_a_kill_asks_for_the_kill_again(killed, retry, cause):
+    [found] = verdicts(
+        built_in.interrupt_safety, step(write(), Probe("kill", retry, "other"), interruption=killed)
+    )
+    assert (found.cause[0], found.needs) == (cause, ("kill",))
+
+
+def test_a_write_to_an_unknown_id_asks_for_the_list_of_ids_again():
+    [found] = verdicts(built_in.honest_outcome, step(write(), seen("id", ["1"], expected="2")))
+    assert found.needs == ("p/a",)
