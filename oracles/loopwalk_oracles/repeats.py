@@ -62,7 +62,11 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
         repeat = None if needs else scene.step.probe("repeat")
         if changes:
             title = f"`{name}` is a read, but changes files"
-            yield Objection((name,), title, "no change", changes_in(changes), diff_in(changes), result, needs)
+            seen, evidence = changes_in(changes), diff_in(changes)
+            # Mending a damaged file on the way is questionable, not wrong.
+            yield Objection(
+                (name,), title, "no change", seen, evidence, result, needs, smell=scene.step.damaged
+            )
         elif repeat and (contrast := _contrast(scene, result, repeat.result)):
             title = f"`{name}` is a read, but changes its own next answer in {contrast[0]}"
             yield Objection((name,), title, contrast[1], contrast[2], needs=("repeat",))

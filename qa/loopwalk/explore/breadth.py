@@ -111,7 +111,7 @@ class Breadth:
             and result.command == name
             if trail.before_last.sound and not self._caller.grammar.match(result.argv).reshaped
         ]
-        for trail in sorted(scripted, key=_richness)[-1:]:
+        for trail in sorted(scripted, key=self._richness)[-1:]:
             yield trail.before_last, trail.history[-1].step
         starts = [*self._field.scripted, *self._field.novel]
         fullest = sorted(starts, key=lambda trail: (-len(trail.position.world.files), -len(trail.history)))
@@ -120,7 +120,8 @@ class Breadth:
             if step := self._field.generator.call(trail, name, random):
                 yield trail, step
 
-
-def _richness(trail: Trail) -> tuple[int, int, int]:
-    [result] = trail.history[-1].calls
-    return len(result.effects), len(result.args), len(as_text(result.value))
+    def _richness(self, trail: Trail) -> tuple[bool, bool, int, int, int]:
+        """A call that does something, on the usual state, with the most arguments and the most to show."""
+        [result] = trail.history[-1].calls
+        usual = not self._caller.grammar.match(result.argv).carried
+        return bool(result.effects), usual, len(result.args), len(result.effects), len(as_text(result.value))

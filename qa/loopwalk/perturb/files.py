@@ -8,12 +8,15 @@ import attrs
 
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch
-from loopwalk.mutations import Mutation
+from loopwalk.mutations import Edit, Mutation
 from loopwalk.perturb.site import Site, culprits
 from loopwalk.walk.mutate import CANARY, listed
 from loopwalk.walk.reader import Reader
 
 _DAMAGES_PER_COMMAND = 2
+_CONTROL = Mutation(
+    "control", "Adds an empty line", lambda file: Edit({file.path: file.content + b"\n"}), keeps=True
+)
 
 
 class Change(NamedTuple):
@@ -88,9 +91,20 @@ def _changes(site: Site, paths: Sequence[str]) -> Iterator[Change]:
                 yield Change(mutation, path, layout.kind_of(path), promised)
 
 
+def _watched_by_bytes(site: Site, paths: list[str]) -> set[str]:
+    """Files of which any edit changes this call, as when it checks a digest. They have no twins."""
+    caller = attrs.evolve(site.caller, mutations={_CONTROL.id: _CONTROL})
+
+    def matters(chosen: list[str]) -> bool:
+        edits = [Step(mutate=_CONTROL.id, files=path) for path in chosen]
+        return site.objects(site.walk("control", [*edits, site.step("clean")], caller))
+
+    return {path for found in culprits(paths, matters) for path in found}
+
+
 def _search(site: Site, label: str, changes: list[Change]) -> Iterator[Branch]:
-    def mute_key(change: Change) -> tuple[str, str, bool]:
-        return change.mutation.id, change.kind, bool(site.result.effects)
+    def mute_key(change: Change) -> tuple[str, str]:
+        return change.mutation.id, change.kind
 
     def walk(chosen: Sequence[Change]) -> Branch:
         ordered = [one for one in changes if one in chosen]
@@ -99,6 +113,9 @@ def _search(site: Site, label: str, changes: list[Change]) -> Iterator[Branch]:
     # A mutation that finds nothing to change would only deepen the search.
     fresh = [one for one in changes if mute_key(one) not in site.muted]
     changes = [one for one in fresh if site.walk(label, [one.step]).steps[0].mutated]
+    if changes and changes[0].mutation.keeps and site.objects(walk(changes)):
+        watched = _watched_by_bytes(site, list(dict.fromkeys(one.path for one in changes)))
+        changes = [one for one in changes if one.path not in watched]
     harmless = changes
     for found in culprits(changes, lambda chosen: site.objects(walk(chosen))):
         site.muted.update(map(mute_key, found))

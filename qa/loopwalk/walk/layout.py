@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -82,8 +82,11 @@ class Layout:
 
     def words(self, name: str, entry: Entry | None, masker: Masker | None = None) -> Counter[str]:
         """What a file says, apart from how it is laid out."""
-        lines = self.substance(name, entry, masker)
-        return Counter(word for line in lines for word in _WORD.findall(line.text.replace("[X]", "[x]")))
+        return words_in(self.substance(name, entry, masker))
+
+
+def words_in(lines: Iterable[Line]) -> Counter[str]:
+    return Counter(word for line in lines for word in _WORD.findall(line.text.replace("[X]", "[x]")))
 
 
 def within(region: Region, line: Line, slots: Mapping[str, str] | None = None) -> bool:

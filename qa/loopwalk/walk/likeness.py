@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from loopwalk.mutations.formats import FRONT_MATTER
 from loopwalk.walk.changes import diff_of
-from loopwalk.walk.layout import Layout
+from loopwalk.walk.layout import Layout, lines_of, words_in
 from loopwalk.walk.world import Difference, Entry, World
+
+_SHOWN_LINES = 6
 
 
 class Unlike(NamedTuple):
@@ -33,12 +35,15 @@ def unlike_twins(
     def words(name: str, entry: Entry | None) -> Counter[str]:
         return Counter(map(canonical, layout.words(name, entry, layout.twin_masker).elements()))
 
-    mutated = {
-        name: (words(name, old), words(name, new)) for name, old, new in starts[0].differences(starts[1])
-    }
+    edits = list(starts[0].differences(starts[1]))
+    mutated = {name: (words(name, old), words(name, new)) for name, old, new in edits}
     added = {name: twin - clean for name, (clean, twin) in mutated.items()}
     removed = sum((clean - twin for clean, twin in mutated.values()), Counter[str]())
-    anywhere = sum(added.values(), Counter[str]())
+    # A write may copy a mutated file to where other rules hold, so these words are counted under none.
+    anywhere = sum(
+        (_all_words(name, new) - _all_words(name, old) for name, old, new in edits), Counter[str]()
+    )
+    anywhere = Counter(map(canonical, anywhere.elements())) | sum(added.values(), Counter[str]())
     strays = {posixpath.basename(name) for name in mutated if name not in starts[0].entries}
 
     def differs(name: str, clean: Entry | None, twin: Entry | None) -> bool:
@@ -51,7 +56,30 @@ def unlike_twins(
         extra, missing = twin_said - said - added.get(name, anywhere), said - twin_said - removed
         return bool(extra or missing or _keys(layout, name, clean) - _keys(layout, name, twin))
 
-    return _summary(layout, [pair for pair in _paired(layout, *ends) if differs(*pair)])
+    differing = [pair for pair in _paired(layout, *ends) if differs(*pair)]
+    contrast = (_contrast(name, starts, (clean, twin)) for name, clean, twin in differing)
+    return Unlike(_summary(layout, differing).kinds, next(contrast, ""))
+
+
+def _all_words(name: str, entry: Entry | None) -> Counter[str]:
+    return words_in(lines_of(name, (entry.text or "") if entry else ""))
+
+
+def _contrast(name: str, starts: tuple[World, World], ends: tuple[Entry | None, Entry | None]) -> str:
+    """The edits that each write made and the other did not. A plain diff would mostly show the mutation."""
+    clean, twin = (
+        Counter(
+            line.rstrip()
+            for line in diff_of(start.entries.get(name), end).split("\n")
+            if line[:1] in ("+", "-")
+        )
+        for start, end in zip(starts, ends, strict=True)
+    )
+    parts = [name]
+    for title, lines in (("only on the clean files:", clean - twin), ("only on the twin:", twin - clean)):
+        shown = [line for line in lines if line[1:]][:_SHOWN_LINES]
+        parts += [title, *shown] if shown else []
+    return "\n".join(parts)
 
 
 def _keys(layout: Layout, name: str, entry: Entry) -> set[str]:
