@@ -96,33 +96,36 @@ def write_idempotence(scene: Scene) -> Verdicts:
 def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0) -> Verdict:
     if not second.effects:
         return PASS
+    # Where the value is an awkward one, the code that stores values is a likelier cause than the command.
+    awkward = [mark for mark in ("\n", "$") if any(mark in value for value in second.args.values())]
+    cause = (awkward[0], second.effects[0].file_kind) if awkward else (second.command, when)
     title = f"`{second.command}` does more when it is repeated {when}"
     seen, evidence = changes_in(second.effects), diff_in(second.effects)
-    return Objection(
-        (second.command, when), title, "no further change", seen, evidence, needs=needs, since=since
-    )
+    return Objection(cause, title, "no further change", seen, evidence, needs=needs, since=since)
 
 
 def _same_write(scene: Scene, result: RunResult) -> int:
     """How many steps back the same call succeeded, if nothing since gives it work to do again."""
     undone_by = scene.spec.command_of(result.command).undone_by
+    caught_up = False  # a later call of this command has dealt with whatever was not about these arguments
     for back, record in scene.earlier():
         earlier = record.result
-        if (
-            earlier
-            and earlier.ok
-            and (earlier.command, earlier.args, earlier.effect) == (result.command, result.args, "write")
-        ):
-            return back if earlier.argv == result.argv else 0
-        if _may_undo(record, result, undone_by):
+        if earlier and earlier.ok and (earlier.command, earlier.effect) == (result.command, "write"):
+            if earlier.args == result.args:
+                return back if earlier.argv == result.argv else 0
+            caught_up = True
+        undoers = [
+            call
+            for call in record.calls
+            if call.effects and (call.command in undone_by or not call.declared)
+            if not caught_up or call.args.items() & result.args.items()
+        ]
+        if undoers or _edits_by_hand(record, result):
             break
     return 0
 
 
-def _may_undo(record: StepRecord, result: RunResult, undone_by: tuple[str, ...]) -> bool:
-    if record.step.exec is not None or record.step.checkout or record.step.parallel:
+def _edits_by_hand(record: StepRecord, result: RunResult) -> bool:
+    if record.step.exec is not None or record.step.checkout:
         return any(call.effects for call in record.results) or bool(record.step.checkout)
-    touched = {change.path for change in result.effects}
-    if any(edit.path in touched for edit in record.written):
-        return True
-    return any(call.effects and (call.command in undone_by or not call.declared) for call in record.calls)
+    return any(edit.path == change.path for edit in record.written for change in result.effects)

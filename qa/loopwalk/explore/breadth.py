@@ -83,6 +83,10 @@ class Breadth:
                 self._field.take(trails[-1], survey)
 
     def _perturb(self, name: str, family: str) -> None:
+        if family == "old-writes":
+            for trail in sorted(self._scripted(name), key=lambda trail: len(trail.history))[-1:]:
+                self._field.perturb(trail, family)
+            return
         # A command that fails may work once the others have made what it needs, so it gets a second chance.
         for chance in range(1 if family == FIRST[0] else 2):
             if trail := self._caller.once(("site", name, chance), partial(self._site, name, chance)):
@@ -100,8 +104,8 @@ class Breadth:
                     break
         return best
 
-    def _candidates(self, name: str, random: Random) -> Iterator[tuple[Trail, Step]]:
-        scripted = [
+    def _scripted(self, name: str) -> list[Trail]:
+        return [
             trail
             for trails in self._scripts.values()
             for trail in trails
@@ -111,7 +115,9 @@ class Breadth:
             and result.command == name
             if trail.before_last.sound and not self._caller.grammar.match(result.argv).reshaped
         ]
-        for trail in sorted(scripted, key=self._richness)[-1:]:
+
+    def _candidates(self, name: str, random: Random) -> Iterator[tuple[Trail, Step]]:
+        for trail in sorted(self._scripted(name), key=self._richness)[-1:]:
             yield trail.before_last, trail.history[-1].step
         starts = [*self._field.scripted, *self._field.novel]
         fullest = sorted(starts, key=lambda trail: (-len(trail.position.world.files), -len(trail.history)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from posixpath import dirname
 from typing import Any, Literal, NamedTuple
 
 import attrs
@@ -64,11 +65,15 @@ class Reader:
             answer = self._from_call(source.read, slots, place)
         return answer if answer and (source.when is None or answer.select(source.when)) else None
 
-    def _from_file(self, glob: str, slots: Slots, place: Reading) -> Answer:
-        """Of several files, one that the step changed is meant."""
+    def _from_file(self, glob: str, slots: Slots, place: Reading) -> Answer | None:
+        """Of several files, the one that the step changed is meant, or else one beside what it changed."""
         names = self.world.find(glob)
-        changed = [change.path for change in self.own.result.changes] if self.own else []
-        name = next((name for name in names if name in changed), names[0] if names else glob)
+        if len(names) > 1 and self.own and self.own.result.effect == "write":
+            changed = [change.path for change in self.own.result.changes]
+            beside = [name for name in names if dirname(name) in map(dirname, changed)]
+            if not (names := [name for name in names if name in changed] or beside):
+                return None
+        name = names[0] if names else glob
         text = self.world.text(name)
         return Answer({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
 

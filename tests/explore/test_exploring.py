@@ -1,0 +1,136 @@
+import json
+import signal
+import sys
+import threading
+import tomllib
+
+import pytest
+
+import planted
+from loopwalk.errors import InputError
+from loopwalk.explore import Budget, explore
+from loopwalk.report.merge import merged
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.events import Busy
+
+
+def explored(folder, out=None, listen=lambda _: None, **budget):
+    return explore(Bench.open(str(folder)), Budget(**{"jobs": 1, **budget}), out, listen)
+
+
+def engine_calls(path):
+    with open(path, "rb") as stream:
+        return [step["run"] for step in tomllib.load(stream)["steps"] if "run" in step]
+
+
+def sequences_only(folder, *commands):
+    """No scenario and few commands, so that a small budget gets as far as the sequences."""
+    for path in folder.glob("*.toml"):
+        if path.name != "target.toml":
+            path.unlink()
+    text = (folder / "target.toml").read_text().replace("generate = false\n", "")
+    for name in set(tomllib.loads(text)["commands"]) - {*commands}:
+        text = text.replace(f"[commands.{name}]\n", f"[commands.{name}]\ngenerate = false\n")
+    (folder / "target.toml").write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    base = tmp_path_factory.mktemp("faulty")
+    folder = planted.target(base, "cuts-at-pipe", "lowers-values", "drops-comments")
+    return folder, base / "out", explored(folder, base / "out", calls=260, seed=3)
+
+
+def test_it_goes_on_after_a_finding_and_gives_each_group_once(faulty):
+    _, _, run = faulty
+    assert {one.oracle for one in run.failed} == {"round-trip", "collateral"}
+    assert len({one.group for one in run.findings}) == len(run.findings)
+    assert run.exploration.curve.keys() == {one.group for one in run.findings}
+    assert run.status == 1
+
+
+def test_the_calls_include_shrinking(faulty):
+    assert 200 < faulty[2].totals.calls <= 260
+
+
+def test_each_repro_is_small_and_shows_its_finding_as_a_plain_scenario(faulty):
+    folder, _, run = faulty
+    for finding in run.failed:
+        assert len(engine_calls(finding.repro)) <= 4
+        assert finding.fingerprint in {one.fingerprint for one in planted.run(folder, finding.repro).failed}
+
+
+def test_the_next_run_starts_from_the_corpus(faulty):
+    folder, out, first = faulty
+    assert not explored(folder, calls=90, seed=4).exploration.curve.keys() >= {
+        one.group for one in first.failed
+    }
+    again = explored(folder, out, calls=90, seed=4)
+    assert {one.group for one in again.failed} >= {one.group for one in first.failed}
+
+
+def test_a_damaged_corpus_is_passed_over(tmp_path):
+    (tmp_path / "out" / "corpus").mkdir(parents=True)
+    (tmp_path / "out" / "corpus" / "walk-0-0.toml").write_text("[[steps")
+    assert explored(planted.target(tmp_path), tmp_path / "out", calls=30).verdict == "passed"
+
+
+def test_a_seed_repeats_exactly_even_with_its_own_corpus(tmp_path):
+    folder = sequences_only(planted.target(tmp_path, "lowers-values"), "add", "done", "set", "get")
+    first, second = (explored(folder, tmp_path / "out", calls=120, seed=7) for _ in range(2))
+    assert first.failed
+    assert (first.exploration, first.oracles, first.findings) == (
+        second.exploration,
+        second.oracles,
+        second.findings,
+    )
+
+
+def test_sequences_find_what_takes_three_writes(tmp_path):
+    folder = sequences_only(planted.target(tmp_path, "rename-reopens"), "add", "done", "rename")
+    run = explored(folder, tmp_path / "out", calls=450, seed=1)
+    repros = [[argv[0] for argv in engine_calls(one.repro)] for one in run.failed]
+    assert any(words[:4] == ["init", "add", "done", "rename"] for words in repros), repros
+
+
+def test_commands_that_never_worked_are_named(tmp_path):
+    folder = planted.target(tmp_path, more='[commands.vanished]\neffect = "write"\n')
+    run = explored(folder, calls=150)
+    assert "vanished" in run.exploration.never_succeeded
+    assert "add" not in run.exploration.never_succeeded
+
+
+def test_ctrl_c_loses_no_finding(tmp_path):
+    out, saved = tmp_path / "out", []
+
+    def interrupt_after_the_first(event):
+        if isinstance(event, Busy) and not saved and (found := list(out.glob("round-trip-*.toml"))):
+            saved.extend(found)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    run = explored(planted.target(tmp_path, "lowers-values"), out, interrupt_after_the_first, calls=5000)
+    assert run.status == 130
+    assert [one.repro for one in run.failed] == [str(path) for path in saved]
+    assert run.totals.calls < 500
+
+
+def test_a_call_that_hangs_does_not_outlast_the_time(tmp_path):
+    command = json.dumps([sys.executable, "-c", "import time; time.sleep(3000)"])
+    (tmp_path / "target.toml").write_text(f"command = {command}\ntimeout = 3000\n[commands.wait]\n")
+    run = explored(tmp_path, seconds=0.5)
+    assert (run.verdict, run.exploration.never_succeeded) == ("inconclusive", ("wait",))
+
+
+def test_shards_merge_to_the_findings_of_one_run(faulty):
+    folder, _, whole = faulty
+    parts = [explored(folder, calls=220, seed=3, shard=(index, 2)) for index in (1, 2)]
+    groups = [{one.group for one in run.failed} for run in (*parts, merged(parts), whole)]
+    assert groups[0] != groups[1]
+    assert groups[2] >= groups[3]
+
+
+def test_a_target_with_no_commands_is_told_what_to_add(tmp_path):
+    (tmp_path / "target.toml").write_text('command = ["true"]\n')
+    with pytest.raises(InputError, match=r"target\.toml.*needs declared commands"):
+        explored(tmp_path, calls=5)

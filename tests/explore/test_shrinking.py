@@ -1,0 +1,76 @@
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings, strategies
+
+import planted
+from loopwalk.cli.explore import command as explore_command
+from loopwalk.cli.shrink import command
+from loopwalk.errors import InputError
+from loopwalk.explore.shrink import minimise
+from loopwalk.perturb.site import culprits
+
+subsets = strategies.sets(strategies.integers(0, 19), max_size=4)
+
+
+@settings(derandomize=True, database=None, max_examples=60, deadline=None)
+@given(subsets)
+def test_minimise_keeps_exactly_what_is_needed(needed):
+    assert minimise(list(range(20)), lambda parts: needed <= set(parts)) == sorted(needed)
+
+
+@settings(derandomize=True, database=None, max_examples=60, deadline=None)
+@given(subsets)
+def test_each_culprit_is_found_alone(guilty):
+    found = list(culprits(list(range(20)), lambda parts: bool(guilty & set(parts))))
+    assert found == [[one] for one in sorted(guilty)]
+
+
+def test_changes_that_matter_only_together_are_found_together():
+    assert list(culprits(list(range(20)), lambda parts: {3, 17} <= set(parts))) == [[3, 17]]
+
+
+def test_harmless_changes_cost_one_try():
+    tries = []
+    assert not list(culprits(list(range(20)), tries.append))
+    assert len(tries) == 1
+
+
+def shrink(*arguments):
+    return CliRunner().invoke(
+        command, list(map(str, arguments)), standalone_mode=False, catch_exceptions=False
+    )
+
+
+def test_steps_and_words_that_do_not_matter_go(tmp_path):
+    folder = planted.target(tmp_path, "cuts-at-pipe")
+    noise = [{"write": "other.txt", "text": "x"}, "add one", "set colour green", "list"]
+    path = planted.scenario(folder, "long", *noise, {"run": ["add", "beans and peas | kale too"]}, "stats")
+    before = (folder / "long.json").read_bytes()
+    result = shrink(path)
+    steps = tomllib.loads((folder / "long.min.toml").read_text())["steps"]
+    assert [step["run"] for step in steps] == [["init"], ["add", "beans |"]]
+    assert "to 2 steps with 2 engine calls" in result.output
+    assert (folder / "long.json").read_bytes() == before
+    assert [one.oracle for one in planted.run(folder, str(folder / "long.min.toml")).failed] == ["round-trip"]
+
+
+def test_lines_that_do_not_matter_go(tmp_path):
+    (tmp_path / "target.toml").write_text('command = ["grep"]\n')
+    text = "# One\n\nfine\n\n# Two\n\nfine\nweed\nfine\n"
+    expect = {"run": ["weed", "bed.md"], "outcome": "any", "expect": {"exit": {"not": 0}}}
+    path = planted.scenario(tmp_path, "weeds", {"write": "bed.md", "text": text}, expect)
+    shrink(path, "--out", tmp_path / "small.toml")
+    assert tomllib.loads((tmp_path / "small.toml").read_text())["steps"][0]["text"] == "weed\n"
+
+
+def test_a_passing_scenario_is_refused(tmp_path):
+    with pytest.raises(InputError, match="shows no violation"):
+        shrink(planted.scenario(planted.target(tmp_path), "fine", "add one"))
+
+
+@pytest.mark.parametrize("text", ["soon", "0", "-5m", "1.2.3s"])
+def test_a_bad_time_is_refused_with_an_example(text):
+    result = CliRunner().invoke(explore_command, ["git", "--time", text])
+    assert (result.exit_code, "like 90s" in result.output) == (2, True)

@@ -1,0 +1,65 @@
+"""The lane walks every scenario. These check that it can tell good from bad while it does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.run import Options, run_scenarios
+from loopwalk.triage.baseline import held
+
+pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("gsd")]
+
+ROOT = Path(__file__).parents[2]
+CONTRACT_ORACLES = (
+    "exit-contract",
+    "json-contract",
+    "value-hygiene",
+    "read-only-idempotence",
+    "monotonic-progress",
+    "routing-validity",
+    "determinism",
+    "soft-error-exit-zero",
+    "untyped-success",
+    "contract-conflict",
+)
+
+
+@pytest.fixture(scope="module")
+def bench():
+    return Bench.open("gsd")
+
+
+@pytest.fixture(scope="module")
+def run(bench):
+    walked = run_scenarios(bench, bench.scenarios(["full-loop", "contracts"]), Options())
+    return held(walked, bench.engine.target)
+
+
+def test_the_walk_passes_through_every_point_of_the_engines_own_loop(run):
+    assert [step.step for step in run.loop] == ["discuss", "plan", "execute", "verify", "ship"]
+    assert all(run.points.values())
+    assert run.verdict == "passed"
+
+
+@pytest.mark.parametrize("oracle", CONTRACT_ORACLES)
+def test_each_oracle_makes_a_real_check(run, oracle):
+    assert run.oracles[oracle].checked > 0
+
+
+def test_the_real_engine_gives_a_smell(run):
+    assert run.smells
+
+
+def test_a_scenario_built_to_fail_fails(bench, tmp_path):
+    path = tmp_path / "wrong.toml"
+    path.write_text('[[steps]]\nrun = ["init", "new-project"]\nexpect = { "$.project_exists" = true }\n')
+    wrong = run_scenarios(bench, bench.scenarios([str(path)]), Options(cache=False))
+    assert ([one.oracle for one in wrong.failed], wrong.status) == (["expectation"], 1)
+
+
+def test_the_docs_list_exactly_the_held_findings():
+    listed = set(re.findall(r"\]\(\.\./(scenarios/[^)]+)\)", (ROOT / "docs" / "findings.md").read_text()))
+    repros = {str(path.relative_to(ROOT)) for path in ROOT.glob("scenarios/*/held/repros/*")}
+    assert listed == repros
