@@ -130,26 +130,28 @@ class _Explorer:
         violations = self._haul.violations
         smells = [catch for catch in self._haul.catches.values() if catch not in violations]
         shrinkers = [Shrinker(self._caller, self._bench.judge, catch) for catch in (*violations, *smells)]
-        self._work(partial(self._confirm, catch) for catch in violations)
         for number, passes in enumerate(zip(*(one.passes() for one in shrinkers), strict=True)):
-            wanted = len(shrinkers) if number < 2 else len(violations)
+            wanted = len(shrinkers) if number < 1 else len(violations)
             self._work(
                 partial(self._shrink_once, *pair) for pair in zip(shrinkers[:wanted], passes, strict=False)
             )
 
-    def _confirm(self, catch: Catch) -> None:
-        self._reruns[catch.finding.group] = times_shown(
-            self._caller, self._bench.judge, catch.finding, catch.repro
-        )
-
     def _shrink_once(self, shrinker: Shrinker, one_pass: Task) -> None:
-        before = shrinker.best
+        before, finding = shrinker.best, shrinker.best.finding
         self._listen(Busy(f"shrinking {before.name}", self._caller.meter.calls))
         try:
             one_pass()
         finally:
             if shrinker.best is not before:
                 self._haul.keep(shrinker.best)
+        if finding.fails and finding.group not in self._reruns:
+            # To shrink a finding is to run it again, but that does not say how often a race shows.
+            shown_again = shrinker.best is not before and not finding.depends_on_luck
+            self._reruns[finding.group] = (
+                (1, 1)
+                if shown_again
+                else times_shown(self._caller, self._bench.judge, finding, shrinker.best.repro)
+            )
 
     def _work(self, tasks: Iterable[Task]) -> None:
         pending, lock, jobs = iter(tasks), Lock(), self._budget.jobs

@@ -39,7 +39,9 @@ class Shrinker:
     def passes(self) -> Iterator[Callable[[], None]]:
         """The ones that gain the most for a call come first."""
         yield self._flatten
+        yield self._guess_files
         yield self._drop_calls
+        yield self._guess_files
         yield self._drop_steps
         yield lambda: self._cut_files(_BLOCKS[0])
         yield self._cut_arguments
@@ -99,6 +101,28 @@ class Shrinker:
             elif not any(other.startswith(f"{name}/") for other in world.entries):
                 steps.append(Step(mkdir=name))
         return steps
+
+    def _guess_files(self) -> None:
+        """Two likely cuts for a call or two each, where trying each file would take dozens."""
+        steps, layout = self._steps, self._caller.layout
+        calls = [call for record in self.best.history for call in record.calls]
+        words = [*(word for call in calls for word in call.argv), *(step.files or "" for step in steps)]
+        used = {change.path for call in calls for change in call.effects}
+        idle = [
+            index
+            for index, step in enumerate(steps)
+            if step.write and step.write not in used and not any(word.endswith(step.write) for word in words)
+        ]
+        if not idle or self._shows(
+            [step for index, step in enumerate(steps) if index not in idle], faithful=True
+        ):
+            return
+        # A file deep in a tree often counts only by being there.
+        deep = [index for index in idle if (steps[index].write or "").count("/") > 1 and steps[index].text]
+        unknown = [index for index in idle if layout.declared_name(steps[index].write or "") is None]
+        emptied = [attrs.evolve(step, text="") if index in deep else step for index, step in enumerate(steps)]
+        if deep or unknown:
+            self._shows([step for index, step in enumerate(emptied) if index not in unknown], faithful=True)
 
     def _drop_calls(self) -> None:
         self._drop(lambda step: step.run is not None or step.parallel is not None or step.mutate is not None)
