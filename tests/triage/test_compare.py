@@ -130,3 +130,11 @@ def test_gsd_between_two_releases_and_against_itself():
     assert any(one.aspect == "exit code" and "--pick" in one.argv and one.old == "0" for one in changes)
     itself = compare(new, again)
     assert itself.compared and not itself.differs
+
+
+def test_a_mask_for_one_command_hides_that_command_alone(tmp_path):
+    mask = 'commands.show = {}\nmasks.own = { select = "$", commands = ["show"] }\n'
+    folders = [tiny(tmp_path, side) for side in ("old", "new")]
+    for manifest in (folder / "target.toml" for folder in folders):
+        manifest.write_text(manifest.read_text() + mask)
+    assert compare(*map(planted.run, folders)).changes.keys() == {"wipe", "save", "cat"}

@@ -126,7 +126,8 @@ def _same_as(clean: Probe, record: StepRecord, masker: Masker) -> bool:
         return False
     if len(one.warnings) != len(other.warnings):
         return False
-    return bool(one.value == other.value or masker.value(one.value) == masker.value(other.value))
+    masked = masker.for_command(other.command).value
+    return bool(one.value == other.value or masked(one.value) == masked(other.value))
 
 
 def idle_mutations(run: Run) -> tuple[list[str], list[str]]:

@@ -58,8 +58,9 @@ class Contraster:
             parts.append(("error", old.error, new.error))
         if not old.answered and old.error is None:
             parts.append(("stderr", old.stderr, new.stderr))
+        masker = self._masker.for_command(new.command)
         for root, one, other in parts:
-            for found in differences(self._masker.value(one), self._masker.value(other)):
+            for found in differences(masker.value(one), masker.value(other)):
                 yield _contrast(root + found.where.removeprefix("$"), found.old, found.new)
 
     def files(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:

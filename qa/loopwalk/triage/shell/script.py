@@ -100,8 +100,9 @@ def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
             text = status.with_suffix(".out").read_text("utf-8", "replace")
             for real, stand_in in engine.stand_ins(top / "work").items():
                 text = text.replace(real, stand_in)
+            masked = masker.for_command(call.result.command).value
             with suppress(ValueError):
-                yield masker.value(json.loads(text)) == masker.value(call.result.value)
+                yield masked(json.loads(text)) == masked(call.result.value)
 
 
 class _Writer:
