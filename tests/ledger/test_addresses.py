@@ -101,6 +101,7 @@ def test_bad_settings_are_named_by_file_and_line(cli, line):
     outcome = cli("read")
     assert outcome.code == 2
     assert "loopwalk.toml:" in outcome.err
+    assert ": ledger" in outcome.err
     assert line.split()[0] in outcome.err
 
 

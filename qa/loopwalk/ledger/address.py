@@ -78,7 +78,8 @@ def check_ledger(text: str = DEFAULT, *, writing: bool = True) -> Ledger:
     if text == DEFAULT:
         root, name = project.root if project else root, settings.folder
         if project and (not name.strip() or _SCHEME.match(name)):
-            raise InputError(project.document.fault((*project.at, "folder"), "expected the path of a folder"))
+            place = (*project.at, "ledger", "folder")
+            raise InputError(project.document.fault(place, "expected the path of a folder"))
     folder = _folder(root, name, writing)
     return Ledger(folder, settings.max_wait, may_be_absent=text == DEFAULT)
 
