@@ -102,3 +102,9 @@ def test_a_change_cannot_lift_a_protection_that_it_breaks(repo):
     repo.write({"app.py": "two\n"})
     ran = repo.validate()
     assert (ran.statuses["api"], ran.statuses["protected"]) == ("fail", "warn")
+
+
+def test_a_file_that_a_walk_passes_over_is_no_removed_scenario(repo):
+    start(repo, files={"qa/target.toml": "", "qa/_draft.toml": "a = 1", "qa/Cargo.toml": "a = 2"})
+    repo.git("rm", "qa/_draft.toml", "qa/Cargo.toml")
+    assert "removed" not in repo.validate().statuses

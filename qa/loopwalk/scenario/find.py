@@ -5,9 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loopwalk.errors import InputError, suggest
-from loopwalk.target.load import Target
+from loopwalk.target.load import MANIFEST, Target
 
-_NOT_SCENARIOS = ("loopwalk.toml", "pyproject.toml", "package.json", "package-lock.json", "Cargo.toml")
+_NOT_SCENARIOS = (
+    MANIFEST,
+    "loopwalk.toml",
+    "pyproject.toml",
+    "package.json",
+    "package-lock.json",
+    "Cargo.toml",
+)
+
+
+def is_scenario_name(name: str) -> bool:
+    """For a file directly in a target's folder."""
+    fits = name.lower().endswith((".toml", ".json"))
+    return fits and name not in _NOT_SCENARIOS and not name.startswith((".", "_"))
 
 
 def scenario_files(target: Target) -> dict[str, Path]:
@@ -16,11 +29,7 @@ def scenario_files(target: Target) -> dict[str, Path]:
     paths = [
         path
         for path in sorted(target.folder.iterdir())
-        if path.suffix.lower() in (".toml", ".json")
-        and path not in declarations
-        and path.name not in _NOT_SCENARIOS
-        and not path.name.startswith((".", "_"))
-        and path.is_file()
+        if is_scenario_name(path.name) and path not in declarations and path.is_file()
     ]
     known = {path.stem: path for path in paths}
     if doubled := [path for path in paths if known[path.stem] != path]:

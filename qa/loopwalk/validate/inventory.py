@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from loopwalk.scenario.find import is_scenario_name
 from loopwalk.validate.change import Change
 from loopwalk.validate.scope import matcher
 
@@ -88,8 +89,7 @@ def scenarios_before_and_after(change: Change) -> tuple[list[Item], list[Item]]:
 
 def _is_scenario(path: str, everything: Collection[str]) -> bool:
     folder, name = posixpath.split(path)
-    reserved = ("target.toml", "loopwalk.toml", "pyproject.toml", "package.json", "package-lock.json")
-    return name not in reserved and posixpath.join(folder, "target.toml") in everything
+    return is_scenario_name(name) and posixpath.join(folder, "target.toml") in everything
 
 
 def _meaning(path: str, text: str) -> str:
