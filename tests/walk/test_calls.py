@@ -102,3 +102,10 @@ def test_large_calls_run_one_at_a_time(shell):
     with shell.bench().calling(jobs=3, memory=own + 2**27) as caller, ThreadPoolExecutor(3) as threads:
         results = threads.map(lambda name: caller.call(caller.start, (alone, name)).result.ok, "abcd")
         assert list(results) == [True] * 4
+
+
+def test_a_skipped_mutation_is_not_promised_with_its_family(shell):
+    shell.declare('files.notes = { glob = "a.txt", keeps = ["encoding"], skip = ["bom"] }')
+    mutations = ({"mutate": name, "files": "a.txt"} for name in ("crlf", "bom"))
+    _, *records = shell.walk({"write": "a.txt", "text": "a\n"}, *mutations)
+    assert [record.mutated[0].promised for record in records] == [True, False]

@@ -7,6 +7,7 @@ from functools import lru_cache
 import attrs
 
 from loopwalk.errors import HarnessError
+from loopwalk.model.target import FileKind
 from loopwalk.model.trace import Mutated
 from loopwalk.mutations import Edit, Link, Mutation, Subject
 from loopwalk.walk.agent import resolved, with_files
@@ -18,6 +19,10 @@ CANARY = "canary"  # this family adds content, so it is judged by what survives 
 
 def listed(mutation: Mutation, names: Sequence[str]) -> bool:
     return mutation.id in names or mutation.family in names
+
+
+def is_promised(mutation: Mutation, kind: FileKind) -> bool:
+    return listed(mutation, kind.keeps) and not listed(mutation, kind.skip)
 
 
 def mutated(
@@ -38,7 +43,7 @@ def mutated(
         files = {resolved(world, one, follow=False): _entry(new, entry) for one, new in edit.files.items()}
         if all(world.entries.get(one) == new for one, new in files.items()):
             continue
-        promised = listed(mutation, kind.keeps)
+        promised = is_promised(mutation, kind)
         planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
         world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
         file_kind = caller.layout.kind_of(name)
