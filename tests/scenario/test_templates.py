@@ -102,3 +102,4 @@ def test_a_written_scenario_reads_back_the_same(text, wanted):
     file = ScenarioFile(steps=(Step(write="a", text=text), Step(run=(text,), expect={text: wanted})))
     spelt, suffix = scenario_text(file)
     assert structure((tomllib if suffix == ".toml" else json).loads(spelt), ScenarioFile) == file
+    assert structure(json.loads(scenario_text(file, as_json=True)[0]), ScenarioFile) == file

@@ -66,7 +66,9 @@ def command(
                         one_pass()
             except KeyboardInterrupt:
                 status = Exit.INTERRUPTED
-    text, suffix = scenario_text(shrinker.best.repro)
+    text, suffix = scenario_text(
+        shrinker.best.repro, as_json=out is not None and out.suffix.lower() == ".json"
+    )
     path = out or file.with_name(f"{file.stem}.min{suffix}")
     write_atomic(path, text)
     click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")

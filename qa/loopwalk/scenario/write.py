@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from loopwalk.model.convert import unstructure
@@ -11,16 +12,16 @@ from loopwalk.model.step import ScenarioFile
 _NEEDS_ESCAPES = re.compile("'''|'$|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|[ \t]\n")
 
 
-def scenario_text(file: ScenarioFile) -> tuple[str, str]:
-    """The text and its suffix: `.json` only for what TOML cannot hold, such as null."""
+def scenario_text(file: ScenarioFile, *, as_json: bool = False) -> tuple[str, str]:
+    """The text and its suffix: `.json` when asked for, or for what TOML cannot hold, such as null."""
     data = unstructure(file)
-    try:
-        steps = [f"\n[[steps]]\n{_table(step)}" for step in data.get("steps", ())]
-        text = _table({key: value for key, value in data.items() if key != "steps"}) + "".join(steps)
-        text.encode()
-    except ValueError:
-        return json.dumps(data, indent=2) + "\n", ".json"
-    return text, ".toml"
+    if not as_json:
+        with suppress(ValueError):
+            steps = [f"\n[[steps]]\n{_table(step)}" for step in data.get("steps", ())]
+            text = _table({key: value for key, value in data.items() if key != "steps"}) + "".join(steps)
+            text.encode()
+            return text, ".toml"
+    return json.dumps(data, indent=2) + "\n", ".json"
 
 
 def _table(table: dict[str, Any]) -> str:
