@@ -28,22 +28,13 @@ def keep(argv: list[str], cwd: str, env: dict[str, str], log: str, timeout: floa
         except StartError as error:
             return {"unstarted": str(error)}
         with child:
-            threading.Thread(target=_watch_lifeline, args=(child.pid,), daemon=True).start()
+            threading.Thread(target=_watch_lifeline, daemon=True).start()
             return child.wait(timeout, MAX_LOG_BYTES)._asdict()
 
 
-def _watch_lifeline(check: int) -> None:
-    while not select.select([0], [], [], 0.05)[0]:
-        if sys.platform == "linux":
-            _reap_all_but(check)
+def _watch_lifeline() -> None:
+    select.select([0], [], [])
     os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _reap_all_but(check: int) -> None:
-    """Do init's job: a check may be waiting for a daemon of its own to vanish."""
-    with suppress(ChildProcessError):
-        while (dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and dead.si_pid != check:
-            os.waitpid(dead.si_pid, 0)
 
 
 if __name__ == "__main__":
