@@ -69,12 +69,11 @@ def changed_tests(change: Change, paths: list[str]) -> list[Item]:
     return [test for test in new if (test.label, test.body) not in same and test.body not in moved]
 
 
-def scenarios_in(texts: Mapping[str, str], everything: Collection[str]) -> list[Item]:
-    """The scenarios among `texts`: TOML and JSON files that lie beside a target.toml."""
+def _scenarios(texts: Mapping[str, str], everything: Collection[str]) -> list[Item]:
     return [
         Item(path, posixpath.splitext(posixpath.basename(path))[0], _meaning(path, text))
         for path, text in texts.items()
-        if path in everything and _is_scenario(path, everything)
+        if path in everything
     ]
 
 
@@ -84,7 +83,7 @@ def scenarios_before_and_after(change: Change) -> tuple[list[Item], list[Item]]:
         return [], []
     old = change.old_texts(path for path in paths if _is_scenario(path, change.at_base))
     new = {path: change.new_text(path) for path in paths if _is_scenario(path, change.on_disk)}
-    return scenarios_in(old, change.at_base), scenarios_in(new, change.on_disk)
+    return _scenarios(old, change.at_base), _scenarios(new, change.on_disk)
 
 
 def _is_scenario(path: str, everything: Collection[str]) -> bool:
