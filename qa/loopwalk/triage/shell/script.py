@@ -16,8 +16,7 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import ENGINE, WORKSPACE, Kind
 from loopwalk.process import Output, run_helper
-from loopwalk.storage import cache_dir
-from loopwalk.target.engine import FOLDERS, Engine
+from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
 from loopwalk.text import one_line, printable
 from loopwalk.triage.shell.quoting import Quoter
 from loopwalk.triage.shell.steps import Steps
@@ -114,7 +113,7 @@ class _Writer:
         self._build = str(engine.root or next(own, launch[0]))
         variables = {
             WORKSPACE: "work",
-            str(cache_dir() / "scratch"): "cache",
+            str(scratch_folder()): "cache",
             self._build: "engine",
             ENGINE: "engine",
         }

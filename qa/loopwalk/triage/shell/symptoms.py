@@ -55,8 +55,8 @@ class Symptoms:
             "fresh-checkout": self._fails_in_a_clone,
         }
         exact = by_oracle.get(oracle, self._reads_the_same)(call)
-        by_luck = any(need in ("serial", "kill", "again") for need in self._finding.needs)
-        return list(dict.fromkeys([*exact, *([] if by_luck else [self._all_as_recorded()])]))
+        fallback = [] if self._finding.depends_on_luck else [self._all_as_recorded()]
+        return list(dict.fromkeys([*exact, *fallback]))
 
     def _all_as_recorded(self) -> str:
         sums = [f"answer_sum {call.name}" for call in self._steps.calls]
