@@ -80,8 +80,8 @@ class Outline:
         spans = self.spans("table_open")
         return [span for span in spans if span.start in self.block_starts and span.start not in self.literal]
 
-    def replace(self, line: int, text: str, *canaries: str) -> Splice:
-        return Splice(self.offsets[line], self.offsets[line] + len(self.lines[line]), text, canaries)
+    def replace(self, line: int, text: str) -> Splice:
+        return Splice(self.offsets[line], self.offsets[line] + len(self.lines[line]), text)
 
     def block_from(self, line: int) -> int:
         """Where the first block at or below `line` starts."""
