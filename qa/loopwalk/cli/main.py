@@ -14,7 +14,7 @@ def main() -> None:
         sys.exit(_hook(arguments[1]))
     from loopwalk.cli.group import run_command
 
-    sys.exit(int(run_command()))
+    sys.exit(run_command())
 
 
 def _hook(name: str) -> int:

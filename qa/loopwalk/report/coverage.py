@@ -50,7 +50,7 @@ def command_use(run: Run) -> dict[str, CommandUse]:
     uses = {name: CommandUse(declared=True) for name in run.declarations.commands}
     for _, record in every_step(run):
         for result in (*record.calls, *(probe.result for probe in record.probes)):
-            use = uses.get(result.command) or uses.setdefault(result.command, CommandUse(declared=False))
+            use = uses.setdefault(result.command, CommandUse(declared=False))
             use.calls += 1
             use.answered += result.answered
     return dict(sorted(uses.items()))

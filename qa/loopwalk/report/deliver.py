@@ -22,7 +22,7 @@ from loopwalk.triage.comparison import Comparison
 
 STDOUT = (Path("-"), Path("/dev/stdout"))
 _LEDGER_GROUPS = 200  # a forge limits the size of a comment
-_STEP_SUMMARY_BYTES = 1000_000  # GitHub drops a larger one whole
+_STEP_SUMMARY_BYTES = 1_000_000  # GitHub drops a larger one whole
 
 Renderers = Mapping[str, Callable[[], str]]
 
