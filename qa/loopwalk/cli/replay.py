@@ -7,7 +7,7 @@ import click
 
 from loopwalk.cli.options import engine_option
 from loopwalk.cli.progress import progress
-from loopwalk.errors import InputError, LoopwalkError
+from loopwalk.errors import Exit, InputError, LoopwalkError
 from loopwalk.model.result import WORKSPACE
 from loopwalk.report.words import step_label
 from loopwalk.runner.bench import Bench
@@ -88,7 +88,10 @@ def command(
         _export(bench, result, script)
     if not bisecting:
         return result.status
-    return _BISECT_SKIP if result.answer is Answer.COULD_NOT_TELL else result.status ^ bisect_fix
+    if result.answer is Answer.COULD_NOT_TELL:
+        return _BISECT_SKIP
+    bad = Answer.FIXED if bisect_fix else Answer.STILL_FAILS
+    return Exit.FAILED if result.answer is bad else Exit.PASSED
 
 
 def _told(bench: Bench, result: Replay) -> list[str]:
