@@ -12,7 +12,7 @@ from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.runner.selection import matching
-from loopwalk.runner.settings import chosen_target, names_target, run_settings
+from loopwalk.runner.settings import chosen_target, default_target, names_target, run_settings
 
 
 @click.command()
@@ -46,9 +46,8 @@ def command(
     SCENARIO is a name or a file. With none, all of the target's are walked.
     """
     settings = run_settings(Path.cwd())
-    has_default = settings.target or Path("target.toml").is_file()
     given, names = (
-        (words[0], words[1:]) if words and (names_target(words[0]) or not has_default) else (None, words)
+        (words[0], words[1:]) if words and (names_target(words[0]) or not default_target()) else (None, words)
     )
     families = tuple(name for name in FAMILIES if name in only or (perturb and not only))
     options = Options(families, jobs, settings.memory_mib * 2**20, keep, not no_cache, shard=shard)

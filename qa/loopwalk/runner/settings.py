@@ -40,10 +40,13 @@ def names_target(word: str) -> bool:
     )
 
 
+def default_target() -> str | None:
+    """The configured one, or else the working directory if it is a target."""
+    return run_settings(Path.cwd()).target or ("." if Path(MANIFEST).is_file() else None)
+
+
 def chosen_target(given: str | None) -> str:
-    """The one given, or else the configured one, or else the working directory if it is a target."""
-    chosen = given or run_settings(Path.cwd()).target or ("." if Path(MANIFEST).is_file() else None)
-    if chosen is None:
+    if (chosen := given or default_target()) is None:
         raise InputError(
             f"say which target: a folder with a {MANIFEST}, or one of {', '.join(bundled_names())}. "
             "To leave it out, set `target` under [run] in loopwalk.toml."
