@@ -34,6 +34,8 @@ def declare_effect(survey: Survey, shape: Shape, layout: Layout, draft: Draft) -
     named_read = words.has(shape.verbs[:2], words.READS) and not named_write
     if any(word in _DRY_RUN for word in shape.literals):
         draft.guess(table, "effect", "dry-run", "by its flag.")
+    elif survey.opener in shape.calls:
+        draft.seen(table, "effect", "tidy", "It is a read, but in the set-up it makes the store.")
     elif changed and not named_write and _only_tidies(survey, shape, changing, layout):
         names = [name for take in changed for name in written(take, layout)]
         path = next((name for name in names if name in survey.states[-1].files), names[0])
@@ -87,13 +89,19 @@ def declare_output(survey: Survey, shape: Shape, draft: Draft) -> None:
         draft.seen(shape.table, "output", "nul")
     elif not printed and {"-q", "--quiet", "--silent"} & set(shape.literals):
         draft.guess(shape.table, "output", "none", "it was asked to be quiet, and was.")
-    elif printed and len(printed) == len(seen) and all(len(take.stdout.split()) == 1 for take in printed):
+    elif printed and len(printed) == len(seen) and all(_is_value(take, shape) for take in printed):
         draft.seen(shape.table, "output", "scalar")
     elif shape.reads and len({take.stdout.count("\n") for take in seen}) > 1:
         draft.seen(shape.table, "output", "lines")
     else:
         draft.seen(shape.table, "output", "text")
     shape.output = draft.get(shape.table, "output")
+
+
+def _is_value(take: Take, shape: Shape) -> bool:
+    """From a write, a word such as "Done" is only a short sentence."""
+    said = take.stdout.split()
+    return len(said) == 1 and (shape.reads or not said[0].rstrip(".!").isalpha())
 
 
 def declare_mints(survey: Survey, shape: Shape, draft: Draft) -> None:

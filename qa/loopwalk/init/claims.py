@@ -177,8 +177,9 @@ class Claims:
             before, after = (kind.listed(survey, listing, world) for world in (take.before, take.after))
             if after is None or not passes(test, after, value):
                 return
-            # Were ids positions, the next one would take the place of any but the last.
-            telling |= bool(before) and (not value.isdecimal() or value in (before or ())[:-1])
+            # Were ids positions, another would take the place of any but the highest.
+            higher = value.isdecimal() and any(one.isdecimal() and int(one) > int(value) for one in after)
+            telling |= value in (before or ()) and (higher or not value.isdecimal())
         if telling:
             normalize = " | ".join(filter(None, ("text", kind.canonical)))
             yield {

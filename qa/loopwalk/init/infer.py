@@ -52,7 +52,14 @@ def infer(caller: Caller, survey: Survey) -> Proposal:
         draft.guess(("masks", "whole-answer"), "commands", varying, why)
         draft.seen(("masks", "whole-answer"), "select", "$")
     answers.declare_failures(survey, shapes, draft)
-    if tidy := ", ".join(f"`{shape.name}`" for shape in shapes if shape.effect == "tidy"):
+    if opening := next((shape for shape in shapes if survey.opener in shape.calls), None):
+        draft.remarks.append(f"Its first call makes its store, so `{opening.name}` is in the set-up.")
+        if opening.output not in ("json", "jsonl") and any(take.data is not None for take in opening.calls):
+            draft.remarks.append(
+                f"As a first call, `{opening.name}` does not answer in JSON, so it is taken for prose. "
+                "Give init another read to take its place in the set-up."
+            )
+    if tidy := ", ".join(f"`{one.name}`" for one in shapes if one.effect == "tidy" and one is not opening):
         draft.remarks.append(
             f'These seem to be reads, yet changed files: {tidy}. If that is a bug, say effect = "read".'
         )
@@ -76,7 +83,7 @@ def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:
     draft.seen(shape.table, "run", shape.template)
     if renamed := {slot.name: slot.type for slot in shape.slots if slot.name != slot.type}:
         draft.seen(shape.table, "slots", renamed)
-    if shape.calls[0] in survey.takes[: survey.setup]:
+    if survey.only_prepares(shape.calls[0]):
         draft.seen(shape.table, "generate", False, "It is part of the set-up.")
     elif not shape.successes and not shape.reads:
         draft.remarks.append(f"`{shape.name}` never succeeded, so little is known about it.")

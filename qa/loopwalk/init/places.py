@@ -17,9 +17,6 @@ from loopwalk.walk.agent import with_files
 from loopwalk.walk.caller import Caller
 
 _XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", "~/.cache/")
-_SCRAP = re.compile(
-    r"(?:.*?/)??(?:\.?caches?|__pycache__|\.?tmp|\.?locks)/|.*(?:\.(?:lock|pid|log|pyc)|-shm|/\.?lock)$"
-)
 _PLAIN_SUFFIXES = (".txt", ".csv", ".tsv", ".ini", ".cfg", ".conf", ".jsonl", ".ndjson", ".org", ".xml")
 _MOST_KINDS = 8
 
@@ -35,7 +32,7 @@ def declare_state(survey: Survey, draft: Draft) -> None:
         }
     )
     outside = [name for name in files if name.startswith(f"{HOME}/")]
-    scrap = {found[0] for name in files if (found := _SCRAP.match(name))}
+    scrap = {found[0] for name in files if (found := words.SCRAP.match(name))}
     kept = [name for name in files if not matches(scrap, name) and not name.startswith(SCRATCH)]
     # A tool whose only file is a log keeps its state there.
     scrap = {one for one in scrap if kept or not one.endswith(".log")}

@@ -80,7 +80,7 @@ def _sources(read: Shape, answer: Take) -> Iterator[_Source]:
     if read.output in ("json", "jsonl"):
         yield from _in_data(read, answer.roots(read.output)["$"], ())
     elif read.output == "scalar":
-        yield _Source(read, "$", read.verbs[0] if read.verbs else "")
+        yield _Source(read, "$", read.verbs[-1].rpartition(".")[2] if read.verbs else "")
     else:
         for label, noun in re.findall(r"^ *(([A-Za-z][A-Za-z ]*?):? +)\d+ *$", answer.stdout, re.MULTILINE):
             yield _Source(read, rf"stdout | match '^ *{literal(label.rstrip())} +(\d+) *$'", noun.lower())

@@ -55,7 +55,7 @@ class Recorder:
 
     def _step(self, line: Line, bare: bool) -> Step | None:
         words = [expand(word, self._value_of) for word in line.words]
-        if words[0] == "export":
+        if words[0] == "export" and (not bare or self._are_variables(words[1:])):
             self.exported |= _assigned(
                 word if "=" in word else f"{word}={self._value_of(word)}" for word in words[1:]
             )
@@ -77,6 +77,11 @@ class Recorder:
         if arguments is not None or (bare and not other):
             return Step(run=tuple(words) if arguments is None else arguments, env=env, outcome="any")
         return self._other_program(words, env)
+
+    def _are_variables(self, words: Sequence[str]) -> bool:
+        """Many tools have an `export` of their own."""
+        known = self.exported | self.kept
+        return bool(words) and all(_ASSIGNMENT.match(one) or one in known or one.isupper() for one in words)
 
     def _other_program(self, words: Sequence[str], env: dict[str, str]) -> Step | None:
         if words[0] == "set" and all(word[0] in "-+" or word == "pipefail" for word in words[1:]):

@@ -78,7 +78,7 @@ def shapes_of(survey: Survey) -> list[Shape]:
         roles[take] = tuple(_roles(survey, take, given))
         pairs = zip(split(take.argv), roles[take], strict=True)
         given += [word.value for word, role in pairs if role == "value" and take.ok]
-        if take in survey.takes[: survey.setup]:  # nothing varies it, so its values would only mislead
+        if survey.only_prepares(take):  # nothing varies it, so its values would only mislead
             roles[take] = tuple("fixed" if slots_in(word) else None for word in take.argv)
     groups: list[list[Take]] = []
     for take in sorted(survey.calls, key=lambda one: -sum(map(bool, roles[one]))):
@@ -122,6 +122,8 @@ def _role(survey: Survey, take: Take, index: int, word: Word, given: Sequence[st
     if (entry := take.before.entries.get(value)) and (entry.kind == "file" or "/" in value):
         return "path"
     writes = bool(take.changes) and not words.has(take.argv[:1], words.SURELY_READS)
+    if writes and words.MOMENT.fullmatch(value):  # stored in the tool's own spelling, so never seen again
+        return "value"
     if value in given:
         return "known"
     if value.isdecimal() and not word.label and may_be_id(take.argv, index):

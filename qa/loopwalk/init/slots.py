@@ -106,6 +106,9 @@ class Types:
         label = slot.label if telling else self._answered_as(shape, slot)
         kind = "choice" if slot.role == "fixed" else self._kind(shape, label, values)
         fallback = shape.verbs[-1] if kind == "choice" and shape.verbs else kind
+        if all(map(words.MOMENT.fullmatch, values)):
+            # A start and an end that drew on one list would too often be equal.
+            fallback = words.unused("time" if ":" in values[0] else "date", (one.type for one in shape.slots))
         return self._plain(_identifier(label or fallback), kind, values)
 
     def _answered_as(self, shape: Shape, slot: Slot) -> str:
@@ -125,7 +128,7 @@ class Types:
             if all(isinstance(strict_json(value), dict | list) for value in values):
                 return "json"
         if label in (*words.CHOICES, *_DATES) or all(
-            value.lower() in _STATES or re.fullmatch(r"\d{4}-\d\d-\d\d.*", value) for value in values
+            value.lower() in _STATES or words.MOMENT.fullmatch(value) for value in values
         ):
             return "choice"
         used = {
@@ -191,6 +194,8 @@ class Types:
     def _listings(self, kind: IdType, sample: str) -> Iterator[tuple[tuple[Any, ...], Listing]]:
         known = set(map(kind.plain, kind.known))
         for read in (shape for shape in self.shapes if shape.reads and not shape.slots):
+            if read.output == "scalar":  # a count, which may happen to equal an id
+                continue
             answers = [take for take in self.survey.observations(read.calls) if take.ok]
             for selector in dict.fromkeys(_list_selectors(read, answers, sample)):
                 listing = Listing(read, selector)

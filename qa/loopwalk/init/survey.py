@@ -30,6 +30,7 @@ class Survey:
     second: dict[Take, Take]  # each call's counterpart in a second walk from the start
     repeats: dict[Take, Take]  # each call that changed files, made again at once
     answers: dict[tuple[tuple[str, ...], object], Take]  # each read, by argv, in each state of the walk
+    opener: Take | None  # a read that was put into the set-up, to make the store
 
     @property
     def calls(self) -> list[Take]:
@@ -38,6 +39,9 @@ class Survey:
     @property
     def states(self) -> list[World]:
         return _states(self.takes, self.setup)
+
+    def only_prepares(self, take: Take) -> bool:
+        return take in self.takes[: self.setup] and take is not self.opener
 
     def answer(self, argv: tuple[str, ...], world: World) -> Take | None:
         return self.answers.get((argv, world.state))
@@ -49,10 +53,12 @@ class Survey:
 
 
 def survey(caller: Caller, takes: Sequence[Take], jobs: int) -> Survey:
-    calls = [take for take in takes if take.is_call]
-    if not any(take.ok for take in calls):
-        raise InputError(_nothing_worked(calls))
-    ended, setup = time.monotonic(), _setup_length(takes)
+    if not any(take.ok for take in takes):
+        raise InputError(_nothing_worked([take for take in takes if take.is_call]))
+    setup, opener = _setup_length(takes), None
+    if opened := _opened(caller, takes, setup):
+        takes, opener, setup = opened, opened[setup], setup + 1
+    ended, calls = time.monotonic(), [take for take in takes if take.is_call]
     reads = list({take.argv: take.step for take in calls if _may_read(take)}.values())[:_MOST_READS]
     cells = [(world, step) for world in _states(takes, setup) for step in reads]
     writes = [take for take in calls if take.ok and take.changes]
@@ -74,7 +80,43 @@ def survey(caller: Caller, takes: Sequence[Take], jobs: int) -> Survey:
         for take, moment in zip(takes, walked, strict=True)
         if take.is_call and moment.outcomes
     }
-    return Survey(takes, captures, setup, later, second, dict(zip(writes, repeats, strict=True)), answers)
+    repeated = dict(zip(writes, repeats, strict=True))
+    return Survey(takes, captures, setup, later, second, repeated, answers, opener)
+
+
+def _opened(caller: Caller, takes: Sequence[Take], setup: int) -> list[Take] | None:
+    """The walk again with a read in front, if the tool makes its store on whichever call comes first.
+
+    Otherwise every read would seem to write, and a greeting on first use would spoil its format.
+    """
+    if any(take.is_call for take in takes[:setup]):
+        return None
+    blank = takes[setup].before
+    reads = [take for take in takes if take.ok and _may_read(take) and not take.changes]
+    # The opener is still seen to write, so it is the read with the least to lose: plain, and in prose.
+    reads.sort(key=lambda take: (take.data is not None, len(take.stdout.split()) == 1, len(take.argv)))
+    tried = (Take.of(caller, blank, take.step) for take in reads[:_MOST_READS])
+    opener = next((take for take in tried if take.ok and _makes_store(take, takes[-1].after)), None)
+    if opener is None:
+        return None
+    again = caller.afresh("ids")
+    later = {take: Take.of(again, take.before, take.step) for take in takes if take.is_call}
+    steps = Captures.of(takes, later).steps(takes)
+    steps.insert(setup, steps[[take.step for take in takes].index(opener.step)])
+    steps[setup] = attrs.evolve(steps[setup], capture={})
+    walked = list(moments(caller, map(Planned, steps), {}))
+    if any(moment.record.fault or moment.record.skipped for moment in walked):
+        return None
+    opened = list(map(Take, walked))
+    same = [take.ok for take in takes] == [take.ok for take in (*opened[:setup], *opened[setup + 1 :])]
+    return opened if same else None
+
+
+def _makes_store(take: Take, last: World) -> bool:
+    return any(
+        not old and new and new.kind == "file" and name in last.entries and not words.SCRAP.match(name)
+        for name, old, new in take.changes
+    )
 
 
 def _nothing_worked(calls: Sequence[Take]) -> str:

@@ -31,6 +31,12 @@ FORMATS = frozenset(["json", "jsonl", "ndjson", "yaml", "csv", "tsv", "text", "p
 CHOICES = frozenset(["status", "state", "priority", "type", "kind", "level", "mode", "severity", "stage"])
 AMOUNTS = CHOICES | {"limit", "count", "n", "size", "amount", "qty", "quantity", "days", "hours", "points"}
 
+# Files whose names say that they are not state.
+SCRAP = re.compile(
+    r"(?:.*?/)??(?:\.?caches?|__pycache__|\.?tmp|\.?locks)/|.*(?:\.(?:lock|pid|log|pyc)|-shm|/\.?lock)$"
+)
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d[\d:.+Z-]*)?|\d\d?:\d\d(?::\d\d)?")
+
 
 def has(words: Iterable[str], vocabulary: frozenset[str]) -> bool:
     """`add-note` and `task:add` both hold `add`."""
