@@ -1,6 +1,6 @@
 """What a scenario's author said would happen."""
 
-from loopwalk import ABSENT, PASS, Kind, Objection, Scene, Verdicts, describe, oracle, passes, show
+from loopwalk import PASS, Kind, Objection, Scene, Verdicts, describe, oracle, passes, show
 from loopwalk_oracles.wording import outcome_of
 
 # Other oracles report these, and one fault should give one finding.
@@ -26,7 +26,7 @@ def expectation(scene: Scene) -> Verdicts:
         return
     command = calls[0].command if calls else step.action
     for observed in scene.step.observed("expectation"):
-        seen = observed.readings[0].value if observed.readings[0].found else ABSENT
+        seen = observed.readings[0].seen
         if passes(observed.test, seen, observed.expected):
             yield PASS
             continue

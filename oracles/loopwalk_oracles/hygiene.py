@@ -47,7 +47,7 @@ def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
         title, seen = f"`{name}` answers with {token}", f"{token} at {where} in {show(result.value)}"
         yield Objection(cause, title, "a real value, or a refusal", seen, {"where": where}, result, needs)
     for change in result.changes:
-        for token in set(change.junk) - first.keys():
+        for token in sorted(set(change.junk) - first.keys()):
             title, seen = f"`{name}` stores {token}", f"{token} in {change.path}"
             yield Objection(
                 (token, name), title, "a real value, or a refusal", seen, diff_in([change]), result, needs

@@ -9,8 +9,11 @@ from loopwalk_oracles.wording import diff_in, outcome_of
 @oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
 def lost_update(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("race"):
-        acknowledged = [result for result in scene.step.calls if result.ok]
+        acknowledged = [one for one in scene.step.calls if one.ok and one.effect not in ("read", "dry-run")]
         name, missing = acknowledged[0].command, observed.readings[0].value
+        # The racers' own words say more than the syntax that went missing with them.
+        words = [repr(value) for result in acknowledged for value in result.args.values()]
+        missing = [mark for mark in missing if any(word in mark for word in words)] or missing
         ids = Counter((result.command, result.minted) for result in acknowledged if result.minted)
         evidence = diff_in(scene.step.calls[-1].effects)
         if shared := [minted for (_, minted), count in ids.items() if count > 1]:

@@ -3,7 +3,6 @@
 import re
 
 from loopwalk import (
-    ABSENT,
     PASS,
     Objection,
     Observation,
@@ -51,7 +50,7 @@ def round_trip(scene: Scene) -> Verdicts:
         return
     for observed in scene.step.observed("read-back"):
         [reading] = observed.readings
-        if passes(observed.test, reading.value if reading.found else ABSENT, observed.expected):
+        if passes(observed.test, reading.seen, observed.expected):
             yield PASS
         elif observed.expected != "":  # an empty argument is as good as none
             yield _objection(result, observed)
@@ -88,7 +87,7 @@ def _symptom(wanted: str, seen: str) -> tuple[str, str]:
         return "", ""
     if _LITERAL.fullmatch(wanted):
         return "text that looks like a number or null" if len(seen) < 12 else "", ""
-    if " ".join(wanted.split(" ")).strip(" ") in seen or re.sub(" +", " ", wanted).strip(" ") in seen:
+    if wanted.strip(" ") in seen or re.sub(" +", " ", wanted).strip(" ") in seen:
         return "spaces" if wanted not in seen else "the text around a value", seen[:160]
     starts = [found.start() for found in re.finditer(re.escape(_stem(wanted)), seen)]
     if not starts:

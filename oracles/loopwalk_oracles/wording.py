@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from loopwalk import ABSENT, FileChange, Reading, RunResult, show
+from loopwalk import FileChange, Reading, RunResult, show
 
 
 def outcome_of(result: RunResult) -> str:
@@ -11,7 +11,7 @@ def outcome_of(result: RunResult) -> str:
 
 
 def read_as(reading: Reading) -> str:
-    return "a refusal" if reading.refused else show(reading.value if reading.found else ABSENT)
+    return f"a refusal, {reading.refusal}".removesuffix(", ") if reading.refused else show(reading.seen)
 
 
 def changes_in(changes: Iterable[FileChange]) -> str:

@@ -1,7 +1,6 @@
 """What a write did, beside what it was asked to do and what it said."""
 
 from loopwalk import (
-    ABSENT,
     PASS,
     FileChange,
     Kind,
@@ -38,8 +37,11 @@ def collateral(scene: Scene) -> Verdicts:
             what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
             # Content that only moves or is respaced meets shared code that saves files, whatever the command.
             shared = loss.canary and (not loss.became or "\n" in loss.text) and len(_sorts(change)) < 4
+            cause = (loss.canary, loss.how) if shared else (name, loss.how)
             yield Objection(
-                (loss.canary, loss.how) if shared else (name, loss.how),
+                ("keys", "dropped")
+                if all(one.is_key and one.how == "dropped" for one in change.losses)
+                else cause,
                 f"`{name}` {_VERBS[loss.how]} a user's {what} in {change.file_kind}",
                 f"{show(loss.text)} is kept",
                 f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
@@ -81,7 +83,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
             )
     for observed in scene.step.observed("ensures"):
         [reading] = observed.readings
-        if passes(observed.test, reading.value if reading.found else ABSENT, observed.expected):
+        if passes(observed.test, reading.seen, observed.expected):
             yield PASS
             continue
         title = f"`{name}` succeeds, but `{reading.source}` does not bear that out"
@@ -97,7 +99,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
 
 
 def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
-    name, needs, smell = result.command, (), False
+    name, smell = result.command, False
     declined = result.refused or (result.kind is Kind.NEGATIVE and result.effect == "write")
     ids = scene.step.observed("id")
     absent = next((observed for observed in ids if observed.expected not in observed.readings[0].value), None)
@@ -123,8 +125,8 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         "no change",
         f"{changes_in(effects)}; {outcome_of(result)}",
         diff_in(effects),
-        needs=(absent.readings[0].probe,) if absent else needs,
-        smell=smell,
+        needs=(absent.readings[0].probe,) if absent else (),
+        smell=smell or all(one.how == "added" and one.after and not one.after.size for one in effects),
     )
 
 

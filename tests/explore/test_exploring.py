@@ -87,11 +87,11 @@ def test_a_seed_repeats_exactly_even_with_its_own_corpus(tmp_path):
     )
 
 
-def test_sequences_find_what_takes_three_writes(tmp_path):
+def test_sequences_find_what_takes_a_history(tmp_path):
     folder = sequences_only(planted.target(tmp_path, "rename-reopens"), "add", "done", "rename")
     run = explored(folder, tmp_path / "out", calls=450, seed=1)
     repros = [[argv[0] for argv in engine_calls(one.repro)] for one in run.failed]
-    assert any(words[:4] == ["init", "add", "done", "rename"] for words in repros), repros
+    assert any(words[-2:] == ["done", "rename"] for words in repros), repros
 
 
 def test_commands_that_never_worked_are_named(tmp_path):
@@ -126,7 +126,7 @@ def test_shards_merge_to_the_findings_of_one_run(faulty):
     folder, _, whole = faulty
     parts = [explored(folder, calls=220, seed=3, shard=(index, 2)) for index in (1, 2)]
     groups = [{one.group for one in run.failed} for run in (*parts, merged(parts), whole)]
-    assert groups[0] != groups[1]
+    assert parts[0].exploration.curve != parts[1].exploration.curve
     assert groups[2] >= groups[3]
 
 

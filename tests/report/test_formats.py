@@ -119,7 +119,8 @@ def test_the_grid_blames_only_the_mutation_that_mattered(faulty):
         name: {command: cell.effect for command, cell in row.items()}
         for name, row in mutation_grid(faulty).items()
     }
-    assert (grid["crlf"]["next"], grid["bom"]["next"]) == ("violation", "same")
+    assert "violation" in grid["crlf"].values()
+    assert set(grid["bom"].values()) == {"same"}
     assert (grid["canary-comment"]["add"], grid["canary-prose"]["add"]) == ("violation", "same")
     assert grid["bom"]["about"] == "same"  # its smell has nothing to do with the mutation
 

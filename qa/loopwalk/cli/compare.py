@@ -49,7 +49,7 @@ def command(
     old_engine: Path | None,
     reports: Reports,
 ) -> Exit:
-    """Show what changed between two releases, as in `compare gsd@1.11.0 gsd@1.14.0`.
+    """Show what changed between two releases, as in `compare ./qa@1.2 ./qa@1.3`.
 
     Findings that are new, fixed and unchanged come first, then changes of behaviour by command.
     Only a new violation fails.

@@ -84,8 +84,8 @@ class Breadth:
 
     def _perturb(self, name: str, family: str) -> None:
         if family == "old-writes":
-            for trail in sorted(self._scripted(name), key=lambda trail: len(trail.history))[-1:]:
-                self._field.perturb(trail, family)
+            for latest in sorted(self._scripted(name), key=lambda one: len(one.history))[-1:]:
+                self._field.perturb(latest, family)
             return
         # A command that fails may work once the others have made what it needs, so it gets a second chance.
         for chance in range(1 if family == FIRST[0] else 2):

@@ -20,7 +20,7 @@ from loopwalk.explore.haul import Catch, Haul
 from loopwalk.explore.shrink import Shrinker
 from loopwalk.judge.judge import settled
 from loopwalk.judge.repro import quiet
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.run import Exploration, Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import Trace
@@ -32,7 +32,7 @@ from loopwalk.runner.events import Busy, Listener, ignore
 from loopwalk.runner.run import threads
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
-from loopwalk.storage import cache_dir
+from loopwalk.target.engine import scratch_folder
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.sharing import Stopped
 
@@ -42,6 +42,8 @@ _BREADTH_TASKS_PER_ROUND = 8
 _FIRST_SHAPES = 24
 _IDLE_ROUNDS = 50  # with no new call, after which there is nothing left to try
 _KEPT_WALKS = 40
+_MOST_FAULTS = 0.1  # as a share of the steps
+_SHOWN_DOUBTS = 20
 
 
 def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Listener = ignore) -> Run:
@@ -85,9 +87,7 @@ class _Explorer:
             tuple(settled(_placed(catch), self._reruns) for catch in catches),
             self._haul.judgement.tallies,
             stopwatch.totals(self._caller.meter),
-            tuple(
-                {(one.oracle, one.message): one for one in self._haul.judgement.doubts if one.oracle}.values()
-            ),
+            self._doubts(),
             self._reruns,
             shard=self._budget.shard,
             exploration=self._summary(),
@@ -192,6 +192,15 @@ class _Explorer:
             self._corpus.add(ScenarioFile(setup=False, literal=True, steps=steps))
         self._corpus.trim()
 
+    def _doubts(self) -> tuple[Doubt, ...]:
+        """A generated step that cannot be taken is no matter, but many of them point at the machine."""
+        doubts = self._haul.judgement.doubts
+        ailing = sum(not one.oracle for one in doubts) > _MOST_FAULTS * self._field.actions
+        distinct = {(one.oracle, one.message): one for one in doubts}.values()
+        return tuple(one if one.oracle else attrs.evolve(one, blocking=ailing) for one in distinct)[
+            :_SHOWN_DOUBTS
+        ]
+
     def _summary(self) -> Exploration:
         field, spec, commands = self._field, self._caller.spec, self._field.generator.commands
         kinds = [spec.type_of(name, slot) for name in commands for slot in self._caller.grammar.slots(name)]
@@ -230,7 +239,7 @@ def _hypothesis_home() -> Iterator[None]:
     """Hypothesis would otherwise leave a folder in the user's project."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    set_hypothesis_home_dir(cache_dir() / "scratch" / "hypothesis")
+    set_hypothesis_home_dir(scratch_folder() / "hypothesis")
     try:
         yield
     finally:

@@ -57,7 +57,8 @@ class Field:
 
     def perturb(self, trail: Trail, family: str) -> None:
         """Side walks are leaves: no walk goes on from an awkward value or a race."""
-        if trail.last is None or trail.last.record.result is None:
+        result = trail.last.record.result if trail.last else None
+        if trail.last is None or result is None or not self.generator.may_vary(result):
             return
         site = Site(self.caller, self._judge, trail.history, trail.last, self._muted)
         for branch in FAMILIES[family](site):

@@ -7,6 +7,7 @@ from typing import Any
 
 from loopwalk.explore.trail import Trail
 from loopwalk.model.commands import SlotType
+from loopwalk.model.result import RunResult
 from loopwalk.model.selectors import slots_in
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
@@ -32,6 +33,10 @@ class Generator:
         self.reads = [name for name in self.commands if name not in self.writes]
         sources = {source.read for quantity in self._spec.quantities.values() for source in quantity.sources}
         self._surveys = [name for name in self.reads if name in sources] or self.reads
+
+    def may_vary(self, result: RunResult) -> bool:
+        """A scenario may call what the target forbids us to call by ourselves."""
+        return self._spec.command_of(result.command).generate
 
     def call(self, trail: Trail, name: str, random: Random, *probes: str) -> Step | None:
         """None if the world has nothing for one of its slots."""

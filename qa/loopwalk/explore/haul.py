@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from loopwalk.judge.judge import Judge
+from loopwalk.judge.judge import EXPECTATION, Judge
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.step import ScenarioFile
@@ -46,7 +46,9 @@ class Haul:
         """Judge the last `count` steps. A group that was met before is only counted."""
         with self._lock:
             for finding in self._judge.latest(history, count, self.judgement):
-                if finding.group not in self.catches and not finding.provoked:
+                # Scripts are walked with no probes here, so what they provoke on purpose may not show.
+                scripted = finding.provoked or finding.oracle == EXPECTATION
+                if finding.group not in self.catches and not scripted:
                     self.curve[finding.group] = calls
                     self.keep(Catch(finding, tuple(history[: finding.step + 1])))
 

@@ -56,9 +56,11 @@ class _Walker:
             self.call(random, random.choice(reads))
 
     def repeat(self, random: Random) -> None:
-        """An old write once more, or its arguments given to another command."""
-        old = [record for record in self._trail.history if record.result and record.result.effects]
-        if old:
+        """An old write once more."""
+        writes = ((record, record.result) for record in self._trail.history if record.result)
+        if old := [
+            record for record, call in writes if call.effects and self._field.generator.may_vary(call)
+        ]:
             step = attrs.evolve(random.choice(old[-12:]).step, probes=("usual", "ids"), provokes=None)
             self._advance(self._field.take(self._trail, step))
 

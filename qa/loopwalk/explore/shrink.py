@@ -59,7 +59,7 @@ class Shrinker:
             caller = self._caller.afresh(f"shrink {attempt}") if attempt else self._caller
             records = (*history, *side_walk(caller, position, steps[-1:])[0])
             for found in self._judge.latest(records):
-                alike = SequenceMatcher(None, *map(_gist, (found.expected, self._expected))).ratio() > 0.6
+                alike = SequenceMatcher(a=_gist(found.expected), b=_gist(self._expected)).ratio() > 0.6
                 if found.fingerprint == wanted.fingerprint and (alike or not faithful):
                     self.best = attrs.evolve(self.best, finding=found, history=records)
                     self._expected = self._expected if faithful else found.expected
@@ -175,7 +175,7 @@ class Shrinker:
 
             for slot in grammar.match(steps[index].run or ()).args if not steps[index].same_as else ():
                 match = grammar.match(argv := steps[index].run or ())
-                if slot not in match.args:
+                if slot not in match.args or not match.command.generate:
                     continue
                 if slot not in grammar.slots(match.name) and works(with_value(argv, match, slot, None)):
                     continue

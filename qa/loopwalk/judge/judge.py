@@ -177,9 +177,9 @@ def _well_formed(verdict: object) -> object:
 
 def settled(finding: Finding, reruns: Mapping[str, tuple[int, ...]]) -> Finding:
     """A violation that never showed again fails nothing, unless it is of a kind that depends on luck."""
-    if finding.group not in reruns:
+    shown, tries = reruns.get(finding.group, (0, 0))
+    if not tries:
         return finding
-    shown, tries = reruns[finding.group]
     finding = attrs.evolve(finding, shown=shown, tries=tries)
     if (
         shown

@@ -119,7 +119,7 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _syntax_fault(path: Path, text: str, language: str, error: ValueError) -> str:
-    if not (found := re.search(r"line (\d+)", str(error))):
+    if not (found := re.search(r"line (\d+),? column", str(error))):
         return f"{path}: not valid {language}: {error}"
     line = text.split("\n")[int(found[1]) - 1]
     slips = [f" The line has {why}." for marks, why in _TYPING_SLIPS.items() if set(marks) & set(line)]

@@ -44,6 +44,7 @@ class Loss:
     became: str = optional("")
     canary: str = optional("")  # the mutation that planted it; empty for the user's own line
     promised: bool = optional(True)  # the target says that such content is kept
+    is_key: bool = optional(False)  # a value in front matter, which shared code tends to write whole
 
 
 @attrs.frozen

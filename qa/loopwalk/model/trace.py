@@ -5,6 +5,7 @@ from typing import Any, Literal
 import attrs
 
 from loopwalk.model.convert import optional
+from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 
@@ -20,6 +21,11 @@ class Reading:
     argv: tuple[str, ...] | None = optional(None)  # the call that gave it
     file: str | None = optional(None)  # or the file
     refused: bool = optional(False)
+    refusal: str = optional("")  # its exit status and message, for people
+
+    @property
+    def seen(self) -> Any:
+        return self.value if self.found else ABSENT
 
 
 @attrs.frozen

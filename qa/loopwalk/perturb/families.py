@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from loopwalk.model.filters import as_text
+from loopwalk.model.globs import in_project
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.perturb import arguments, files
@@ -23,7 +24,9 @@ def kills(site: Site) -> Iterator[Branch]:
 
 
 def clones(site: Site) -> Iterator[Branch]:
-    if site.caller.spec.state.committed:
+    """A project that holds no file yet has nothing to commit."""
+    has_files = any(in_project(name) and site.caller.layout.watched(name) for name in site.world.files)
+    if site.caller.spec.state.committed and has_files:
         yield site.walk("clone", [site.step("clone")])
 
 

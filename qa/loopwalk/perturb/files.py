@@ -10,7 +10,7 @@ from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch
 from loopwalk.mutations import Edit, Mutation
 from loopwalk.perturb.site import Site, culprits
-from loopwalk.walk.mutate import CANARY, listed
+from loopwalk.walk.mutate import CANARY, is_promised, listed
 from loopwalk.walk.reader import Reader
 
 _DAMAGES_PER_COMMAND = 2
@@ -83,7 +83,7 @@ def _changes(site: Site, paths: Sequence[str]) -> Iterator[Change]:
         if name is None or kind.derived or not reader.holds(kind.guards, {"path": path}):
             continue
         for mutation in site.caller.mutations.values():
-            promised = listed(mutation, kind.keeps) and not listed(mutation, kind.skip)
+            promised = is_promised(mutation, kind)
             # A mutation from the engine's own grammar is meant for the files that name it.
             if promised or not (
                 listed(mutation, kind.skip) or (mutation.family == "grammar" and mutation.keeps)

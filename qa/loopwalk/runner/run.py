@@ -179,7 +179,8 @@ class Runner:
                 self._listen(Busy("running findings again", self._caller.meter.calls))
                 if (counts := self._cache.get("rerun", repro)) is None:
                     counts = times_shown(self._caller, self._bench.judge, finding, repro)
-                    self._cache.put(counts, "rerun", repro)
+                    if counts[1]:
+                        self._cache.put(counts, "rerun", repro)
                 reruns[group.id] = tuple(counts)
                 if counts[0] or finding.depends_on_luck:
                     return

@@ -50,7 +50,7 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
             f"{name}\n{diff_of(start.entries[name], killed.entries.get(name))}" for name in torn[:1]
         )
         found = Interruption(tuple(sorted(set(map(layout.kind_of, torn)))), tuple(leftovers), detail), probes
-        if torn or len(probes) > 1:
+        if torn or len(probes) > 1 or retry.crash:
             break
     return found
 

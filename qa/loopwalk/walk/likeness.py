@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from loopwalk.mutations.formats import FRONT_MATTER
@@ -90,14 +91,22 @@ def _keys(layout: Layout, name: str, entry: Entry) -> set[str]:
 
 def _paired(layout: Layout, one: World, other: World) -> list[Difference]:
     """Names are compared under the masks, since they may hold a date or a random id."""
-    by_name: dict[str, Difference] = {}
-    for name, left, right in one.differences(other):
-        if layout.watched(name):
-            masked = layout.masker.text(name)
-            _, held_left, held_right = by_name.get(masked, (name, None, None))
-            if not (left and held_left) and not (right and held_right):
-                by_name[masked] = (name, left or held_left, right or held_right)
-    return [pair for pair in by_name.values() if not (all(pair) and layout.declared(pair[0]).volatile)]
+    pairs: list[Difference] = []
+    alone: dict[str, tuple[list[Difference], list[Difference]]] = {}
+    for difference in (each for each in one.differences(other) if layout.watched(each[0])):
+        name, left, right = difference
+        if not (left and right):
+            alone.setdefault(layout.masker.text(name), ([], []))[left is None].append(difference)
+        elif not layout.declared(name).volatile:
+            pairs.append(difference)
+    for lefts, rights in alone.values():
+        # Among names that mask alike, files with the same substance belong together.
+        for side in (lefts, rights):
+            side.sort(key=lambda each: layout.substance(each[0], each[1] or each[2]))
+        for (name, left, _), (other_name, _, right) in zip_longest(lefts, rights, fillvalue=("", None, None)):
+            if not (left and right and layout.declared(name).volatile):
+                pairs.append((name or other_name, left, right))
+    return sorted(pairs, key=lambda each: each[0])
 
 
 def _summary(layout: Layout, pairs: list[Difference]) -> Unlike:

@@ -9,7 +9,7 @@ from loopwalk.model.commands import Region
 from loopwalk.model.globs import matches
 from loopwalk.model.result import Loss
 from loopwalk.model.selectors import fill
-from loopwalk.mutations.formats import sections
+from loopwalk.mutations.formats import FRONT_MATTER, sections
 from loopwalk.target.grammar import Match
 from loopwalk.walk.layout import Layout, Line, in_sections, parse_fault, within
 from loopwalk.walk.world import Canary, Difference, Entry
@@ -70,7 +70,14 @@ class Losses:
             reflowed = "\n" in canary.text and any(
                 canary.text.partition("\n")[0] in text for text in self._texts
             )
-            yield Loss(canary.text, "rewritten" if became or reflowed else "dropped", became, *canary[1:])
+            yield Loss(
+                canary.text,
+                "rewritten" if became or reflowed else "dropped",
+                became,
+                canary.mutation,
+                canary.promised,
+                _is_key(line),
+            )
 
     def _lost_lines(self, name: str, old: Entry, new: Entry | None, planted: list[Canary]) -> Iterator[Loss]:
         before = self._layout.substance(name, old)
@@ -83,7 +90,7 @@ class Losses:
                 continue
             if not self._owned(line):
                 became = _nearest(line.text, fresh)
-                yield Loss(line.text, "rewritten" if became else "dropped", became)
+                yield Loss(line.text, "rewritten" if became else "dropped", became, is_key=_is_key(line))
             elif remnant := self._remnant(line.text, fresh):
                 yield Loss(line.text, "remnant", remnant)
 
@@ -99,6 +106,10 @@ class Losses:
         given = "\n".join(self._args.values())
         tails = (line.strip() for line in fresh if any(map(str.isalpha, line)))
         return next((tail for tail in tails if text.strip().endswith(f" {tail}") and tail not in given), "")
+
+
+def _is_key(line: Line) -> bool:
+    return line.headings == FRONT_MATTER and not line.text.lstrip().startswith("#")
 
 
 def _unix(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
+from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.relations import Source
 from loopwalk.model.result import Kind
@@ -91,7 +92,9 @@ class Reader:
         # A call that broke down is reported as that. It is no evidence about any relation.
         if result.kind in (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT) or result.malformed:
             return None
-        place = attrs.evolve(place, argv=result.argv, refused=not result.answered)
+        said = show(result.error or result.stderr.strip() or result.value)
+        refusal = "" if result.answered else f"exit {result.exit_code}: {said}"
+        place = attrs.evolve(place, argv=result.argv, refused=not result.answered, refusal=refusal)
         return Answer(outcome.roots if result.answered else {}, slots, place)
 
     def call(self, argv: Argv, label: str) -> Outcome:
