@@ -21,9 +21,9 @@ def monotonic_progress(scene: Scene) -> Verdicts:
             continue
         since, before, excused = _previous(scene, observed)
         # A stored count may follow its cause late, so then even the reading from just before is out of date.
-        if observed.readings[1:] and not (excused and counter.file):
+        if observed.readings[1:]:
             since, before = 0, observed.readings[0].value
-        if not is_number(before):
+        if not is_number(before) or (excused and counter.file):
             continue
         if now >= before:
             yield PASS
@@ -44,7 +44,11 @@ def _previous(scene: Scene, observed: Observation) -> tuple[int, Any, bool]:
     for back, record in scene.earlier():
         for earlier in record.observed("counter"):
             if (earlier.name, earlier.key) == (observed.name, observed.key):
-                return back, earlier.readings[-1].value, False
+                return (
+                    back,
+                    earlier.readings[-1].value,
+                    _may_lower(record, scene.spec.counters[observed.name]),
+                )
         if _may_lower(record, scene.spec.counters[observed.name]):
             return 0, None, True
     return 0, None, False

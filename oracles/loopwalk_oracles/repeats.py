@@ -1,5 +1,7 @@
 """Doing the same thing twice."""
 
+import re
+
 from loopwalk import (
     PASS,
     Objection,
@@ -13,6 +15,8 @@ from loopwalk import (
     show,
 )
 from loopwalk_oracles.wording import changes_in, diff_in, outcome_of
+
+_AWKWARD = {"line break": re.compile("\n"), "pattern": re.compile("[$]"), "padding": re.compile("^ | $")}
 
 
 def _contrast(scene: Scene, first: RunResult, second: RunResult) -> tuple[str, str, str] | None:
@@ -97,7 +101,7 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
     if not second.effects:
         return PASS
     # Where the value is an awkward one, the code that stores values is a likelier cause than the command.
-    awkward = [mark for mark in ("\n", "$") if any(mark in value for value in second.args.values())]
+    awkward = [name for name, marks in _AWKWARD.items() if any(map(marks.search, second.args.values()))]
     cause = (awkward[0], second.effects[0].file_kind) if awkward else (second.command, when)
     title = f"`{second.command}` does more when it is repeated {when}"
     seen, evidence = changes_in(second.effects), diff_in(second.effects)
