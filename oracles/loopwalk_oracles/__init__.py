@@ -1,4 +1,4 @@
-"""The built-in oracles. They are registered by entry point and use the public API, as any package's would."""
+"""The built-in oracles. They are registered by entry point, as any package's would be."""
 
 from loopwalk_oracles.agreement import agreement
 from loopwalk_oracles.contracts import (

@@ -134,3 +134,24 @@ def test_a_target_with_no_commands_is_told_what_to_add(tmp_path):
     (tmp_path / "target.toml").write_text('command = ["true"]\n')
     with pytest.raises(InputError, match=r"target\.toml.*needs declared commands"):
         explored(tmp_path, calls=5)
+
+
+def test_a_command_that_may_not_be_generated_is_called_only_as_its_scenario_says(tmp_path):
+    log = tmp_path / "calls.log"
+    script = f'echo "$*" >> {log}; echo "$2" >> "$1.txt"'
+    (tmp_path / "target.toml").write_text(
+        f"command = {json.dumps(['sh', '-c', script, 'sh'])}\n"
+        '[commands.push]\nrun = "push {text}"\neffect = "write"\ngenerate = false\n'
+        '[commands.add]\nrun = "add {text}"\neffect = "write"\n'
+    )
+    planted.scenario(tmp_path, "pushes", "push one")
+    explored(tmp_path, calls=400, seed=2)
+    calls = log.read_text().splitlines()
+    assert len(calls) > 200
+    assert [call for call in calls if call.startswith("push")] == ["push one"]
+
+
+def test_what_a_scenario_provokes_on_purpose_is_left_to_run(tmp_path):
+    folder = sequences_only(planted.target(tmp_path, "cuts-at-pipe"), "list")
+    planted.scenario(folder, "known", {"run": ["add", "a|b"], "provokes": "round-trip"})
+    assert explored(folder, calls=12).failed == ()

@@ -10,6 +10,7 @@ from loopwalk.cli.shrink import command
 from loopwalk.errors import InputError
 from loopwalk.explore.shrink import minimise
 from loopwalk.perturb.site import culprits
+from loopwalk.report.saved import save_run
 
 subsets = strategies.sets(strategies.integers(0, 19), max_size=4)
 
@@ -74,3 +75,13 @@ def test_a_passing_scenario_is_refused(tmp_path):
 def test_a_bad_time_is_refused_with_an_example(text):
     result = CliRunner().invoke(explore_command, ["git", "--time", text])
     assert (result.exit_code, "like 90s" in result.output) == (2, True)
+
+
+def test_a_finding_is_shrunk_by_its_fingerprint(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = planted.target(tmp_path, "lowers-values")
+    run = planted.run(folder, planted.scenario(folder, "two", "add one", "set colour Green"))
+    [finding] = save_run(run, tmp_path).failed
+    shrink(finding.fingerprint)
+    steps = tomllib.loads((tmp_path / f"{finding.fingerprint}.min.toml").read_text())["steps"]
+    assert [step["run"][0] for step in steps] == ["init", "set"]

@@ -18,6 +18,7 @@ from loopwalk.model.target import TargetSpec
 from onboarding.driving import DOCS, EXAMPLE, invoke
 
 REFERENCE = (DOCS / "targets.md").read_text()
+SCENARIOS = (DOCS / "scenarios.md").read_text()
 RECORDS = {
     "TargetSpec": schema_of(TargetSpec),
     "ScenarioFile": schema_of(ScenarioFile),
@@ -40,24 +41,24 @@ def named_in(text):
 def test_one_section_of_the_reference_has_every_key_of_a_record(record):
     keys = RECORDS[record]["properties"].keys() - SHARED
     keys -= RECORDS["Source"]["properties"].keys() if record in SOURCES else set()
-    assert not min((keys - named_in(section) for section in REFERENCE.split("\n## ")), key=len)
+    sections = [SCENARIOS] if record in ("ScenarioFile", "Step") else REFERENCE.split("\n## ")
+    assert not min((keys - named_in(section) for section in sections), key=len)
 
 
 def test_the_reference_has_every_filter_and_test():
-    assert not {*FILTERS, *TESTS, *SHARED} - named_in(REFERENCE)
+    assert not {*FILTERS, *TESTS, *SHARED} - named_in(REFERENCE + SCENARIOS)
 
 
 def test_the_references_examples_work_together(tmp_path):
-    *targets, scenario = blocks("targets.md", "toml")
+    targets = blocks("targets.md", "toml")
     shutil.copy(EXAMPLE / "notes.py", tmp_path)
     (folder := tmp_path / "qa").mkdir()
     target = "".join(targets).replace('"python3"', f'"{sys.executable}", "-IS"')
-    (folder / "target.toml").write_text(f'plugins = ["own.py"]\n{target}')
-    (folder / "own.py").write_text(blocks("targets.md", "python")[0])
-    (folder / "finish.toml").write_text(scenario)
+    (folder / "target.toml").write_text(target)
+    (folder / "finish.toml").write_text('steps = [{ run = ["add", "Buy milk"] }, { run = ["list", "--json"] }]')
     invoke("run", "qa", "--json", "run.json")
     tallies = json.loads((tmp_path / "run.json").read_text())["oracles"]
-    assert all(tallies[oracle]["checked"] for oracle in ("round-trip", "agreement", "quiet-success"))
+    assert all(tallies[oracle]["checked"] for oracle in ("round-trip", "agreement"))
 
 
 @pytest.fixture

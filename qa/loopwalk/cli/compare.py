@@ -5,15 +5,13 @@ from pathlib import Path
 import click
 
 from loopwalk.cli.finish import Reports, finish_comparison, report_options
-from loopwalk.cli.options import jobs_option
+from loopwalk.cli.options import walk_options
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
-from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Notice
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.runner.selection import matching
-from loopwalk.runner.settings import run_settings
 from loopwalk.triage.baseline import held
 from loopwalk.triage.compare import compare
 from loopwalk.triage.cross_check import cross_checked
@@ -26,13 +24,7 @@ _BUILD = click.Path(path_type=Path)
 @click.argument("old_target")
 @click.argument("new_target")
 @click.argument("names", nargs=-1, metavar="[SCENARIO]...")
-@click.option("-k", "expression", metavar="EXPR", help="Only scenarios whose names match, as in pytest.")
-@click.option("--perturb", is_flag=True, help="Perturb both, as `run` does.")
-@click.option(
-    "--only", type=click.Choice(list(FAMILIES)), multiple=True, help="Perturb with this family alone."
-)
-@jobs_option
-@click.option("--no-cache", is_flag=True, help="Reuse no result from an earlier run.")
+@walk_options
 @click.option("--engine", type=_BUILD, help="A local build, in place of the new release.")
 @click.option("--old-engine", type=_BUILD, help="A local build, in place of the old release.")
 @report_options
@@ -41,10 +33,7 @@ def command(
     new_target: str,
     names: tuple[str, ...],
     expression: str | None,
-    perturb: bool,
-    only: tuple[str, ...],
-    jobs: int,
-    no_cache: bool,
+    options: Options,
     engine: Path | None,
     old_engine: Path | None,
     reports: Reports,
@@ -54,8 +43,6 @@ def command(
     Findings that are new, fixed and unchanged come first, then changes of behaviour by command.
     Only a new violation fails.
     """
-    families = tuple(name for name in FAMILIES if name in only or (perturb and not only))
-    options = Options(families, jobs, run_settings(Path.cwd()).memory_mib * 2**20, cache=not no_cache)
     with progress() as listen:
         benches = Bench.open(old_target, old_engine, listen), Bench.open(new_target, engine, listen)
         _check_kinship(*benches)
@@ -69,7 +56,7 @@ def command(
             runs.append(held(run, bench.engine.target) if reports.baseline else run)
         old, new = runs
         comparison = compare(cross_checked(old, benches[0], new), cross_checked(new, benches[1], old))
-    return finish_comparison(comparison, benches[1], reports)
+    return finish_comparison(comparison, reports)
 
 
 def _check_kinship(old: Bench, new: Bench) -> None:

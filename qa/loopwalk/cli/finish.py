@@ -86,7 +86,7 @@ def finish_again(run: Run, target: "Target | None", reports: Reports, *, full: b
     return present(save_run(run, project_root()), reports, full=full)
 
 
-def finish_comparison(comparison: Comparison, bench: "Bench", reports: Reports) -> Exit:
+def finish_comparison(comparison: Comparison, reports: Reports) -> Exit:
     """Its runs were held against the baseline before they were compared."""
     return present_comparison(save_comparison(comparison, project_root()), reports)
 

@@ -1,12 +1,19 @@
 """Options that several commands share."""
 
+import functools
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
+from loopwalk.errors import Exit
+from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.bench import all_cores
+from loopwalk.runner.run import Options
+from loopwalk.runner.settings import run_settings
 
 
 def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -41,3 +48,24 @@ def duration(_: click.Context, __: click.Parameter, text: str | None) -> float |
         if 0 < (seconds := sum(float(number or 0) * unit for number, unit in parts)) < 1e7:
             return seconds
     raise click.BadParameter("write it like 90s, 10m or 1h30m")
+
+
+def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
+    """Gives the command `options`, and `expression` for -k."""
+
+    @click.option("-k", "expression", metavar="EXPR", help="Only scenarios whose names match, as in pytest.")
+    @click.option(
+        "--perturb", is_flag=True, help="Add twins, canaries, awkward values, races, kills and clones."
+    )
+    @click.option(
+        "--only", type=click.Choice(list(FAMILIES)), multiple=True, help="Perturb with this family alone."
+    )
+    @jobs_option
+    @click.option("--no-cache", is_flag=True, help="Reuse no result from an earlier run.")
+    @functools.wraps(command)
+    def wrapper(perturb: bool, only: tuple[str, ...], jobs: int, no_cache: bool, **others: Any) -> Exit:
+        families = tuple(name for name in FAMILIES if name in only or (perturb and not only))
+        memory = run_settings(Path.cwd()).memory_mib * 2**20
+        return command(options=Options(families, jobs, memory, cache=not no_cache), **others)
+
+    return wrapper

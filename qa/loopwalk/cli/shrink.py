@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import attrs
 import click
 
 from loopwalk.cli.options import duration, engine_option
@@ -16,6 +17,7 @@ from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Busy
 from loopwalk.runner.run import Options, Runner
+from loopwalk.scenario.plan import Scenario
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line
@@ -24,7 +26,7 @@ from loopwalk.walk.sharing import Stopped
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@click.argument("what", metavar="FILE|FINGERPRINT")
 @click.option("--target", help="By default, the one that the file came from, or the configured one.")
 @click.option("--finding", metavar="ID", help="A fingerprint, group or oracle, when it shows several.")
 @click.option(
@@ -36,7 +38,7 @@ from loopwalk.walk.sharing import Stopped
 @click.option("--calls", type=click.IntRange(1), help="Stop after this many engine calls.")
 @engine_option
 def command(
-    file: Path,
+    what: str,
     target: str | None,
     finding: str | None,
     out: Path | None,
@@ -49,14 +51,18 @@ def command(
     FILE is left as it is. After Ctrl-C, the smallest so far is written.
     """
     with progress() as listen:
-        build = locate(str(file), target).build(engine)
+        located = locate(what, target)
+        build = located.build(engine)
         bench = Bench.open(build.target, build.engine, listen)
-        [scenario] = bench.scenarios([str(file.absolute())])
+        if isinstance(located.repro, Path):
+            [scenario] = bench.loader().load([located.repro])
+        else:
+            scenario = attrs.evolve(Scenario.of(what, located.repro.steps), file=located.repro)
         with bench.calling() as caller:
             run = Runner(bench, caller, Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:
                 raise KeyboardInterrupt
-            shrinker = Shrinker(caller, bench.judge, _chosen(run, file, finding or scenario.file.shows))
+            shrinker = Shrinker(caller, bench.judge, _chosen(run, what, finding or scenario.file.shows))
             Allowance(Budget(seconds, calls and calls + caller.meter.calls), caller.meter)
             status = Exit.PASSED
             try:
@@ -69,7 +75,7 @@ def command(
     text, suffix = scenario_text(
         shrinker.best.repro, as_json=out is not None and out.suffix.lower() == ".json"
     )
-    path = out or file.with_name(f"{file.stem}.min{suffix}")
+    path = out or Path(what).with_name(f"{Path(what).stem}.min{suffix}")
     write_atomic(path, text)
     click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")
     sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(shrinker.best.repro)}"
@@ -77,7 +83,7 @@ def command(
     return status
 
 
-def _chosen(run: Run, file: Path, wanted: str | None) -> Catch:
+def _chosen(run: Run, file: str, wanted: str | None) -> Catch:
     findings = [one for group in run.groups for one in group.findings]
     fitting = [
         one

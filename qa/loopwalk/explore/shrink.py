@@ -59,8 +59,9 @@ class Shrinker:
             caller = self._caller.afresh(f"shrink {attempt}") if attempt else self._caller
             records = (*history, *side_walk(caller, position, steps[-1:])[0])
             for found in self._judge.latest(records):
-                alike = SequenceMatcher(a=_gist(found.expected), b=_gist(self._expected)).ratio() > 0.6
-                if found.fingerprint == wanted.fingerprint and (alike or not faithful):
+                if found.fingerprint == wanted.fingerprint and (
+                    not faithful or _alike(found.expected, self._expected)
+                ):
                     self.best = attrs.evolve(self.best, finding=found, history=records)
                     self._expected = self._expected if faithful else found.expected
                     return True
@@ -183,9 +184,10 @@ class Shrinker:
                 minimise(words, lambda kept: works(with_value(argv, match, slot, " ".join([first, *kept]))))  # noqa: B023
 
 
-def _gist(expected: str) -> str:
-    """Its first words, without numbers: counts fall as files shrink, and the rest is detail."""
-    return re.sub("[0-9]+", "0", expected)[:24]
+def _alike(one: str, other: str) -> bool:
+    """By their first words, since the rest is detail. A count that has changed is another case."""
+    counts = {re.split("[^0-9]", text)[0] for text in (one, other)}
+    return len(counts) == 1 and SequenceMatcher(a=one[:24], b=other[:24]).ratio() > 0.6
 
 
 def minimise(parts: list[T], works: Callable[[list[T]], bool]) -> list[T]:

@@ -91,7 +91,9 @@ def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:
 
 def _without_shared_env(steps: list[Step], draft: Draft) -> list[Step]:
     envs = [step.env for step in steps if step.run is not None]
-    shared = {name: value for name, value in envs[0].items() if all(env.get(name) == value for env in envs)}
+    # Braces mean one thing in a step and another in [env], so such a value stays where it is.
+    plain = {name: value for name, value in envs[0].items() if "{" not in value}
+    shared = {name: value for name, value in plain.items() if all(env.get(name) == value for env in envs)}
     for name, value in shared.items():
         for folder, placeholder in _PLACEHOLDERS.items():
             value = value.replace(folder, placeholder)

@@ -36,8 +36,12 @@ def engine_digest(run: Run) -> str:
 
 
 def stamps(run: Run) -> str:
+    """What is not known is left out. The JSON report has it all."""
     suite, harness = map(stamp_label, (run.provenance.suite, run.provenance.harness))
-    return f"{engine_digest(run)}, suite {suite}, harness {harness}"
+    parts = [engine_digest(run)] * bool(run.provenance.engine.digest) + [f"suite {suite}"] * (
+        suite != "unknown"
+    )
+    return ", ".join([*parts, f"harness {harness}"])
 
 
 def replay_command(finding: Finding) -> str:
