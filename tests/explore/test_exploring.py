@@ -101,7 +101,15 @@ def test_commands_that_never_worked_are_named(tmp_path):
     assert "add" not in run.exploration.never_succeeded
 
 
-def test_ctrl_c_loses_no_finding(tmp_path):
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_loses_no_finding(tmp_path, ctrl_c):
     out, saved = tmp_path / "out", []
 
     def interrupt_after_the_first(event):

@@ -55,7 +55,9 @@ def test_the_references_examples_work_together(tmp_path):
     (folder := tmp_path / "qa").mkdir()
     target = "".join(targets).replace('"python3"', f'"{sys.executable}", "-IS"')
     (folder / "target.toml").write_text(target)
-    (folder / "finish.toml").write_text('steps = [{ run = ["add", "Buy milk"] }, { run = ["list", "--json"] }]')
+    (folder / "finish.toml").write_text(
+        'steps = [{ run = ["add", "Buy milk"] }, { run = ["list", "--json"] }]'
+    )
     invoke("run", "qa", "--json", "run.json")
     tallies = json.loads((tmp_path / "run.json").read_text())["oracles"]
     assert all(tallies[oracle]["checked"] for oracle in ("round-trip", "agreement"))

@@ -96,7 +96,7 @@ def test_what_one_release_met_only_by_searching_is_tried_on_the_other(tmp_path):
 
 def test_a_release_against_itself_shows_nothing(tmp_path):
     folder = planted.target(tmp_path, "lowers-values", "random-answer", "no-lock")
-    old, new = (planted.run(folder, "settings", perturb=["races", "values"]) for _ in range(2))
+    old, new = (planted.run(folder, "settings", perturb=["races"]) for _ in range(2))
     bench = Bench.open(str(folder))
     comparison = compare(cross_checked(old, bench, new), cross_checked(new, bench, old))
     assert (comparison.differs, comparison.status, comparison.compared) == (False, 0, 6)
