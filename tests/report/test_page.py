@@ -148,7 +148,7 @@ def test_the_grid_leads_to_the_step(visit, faulty):
     first.focus()
     page.keyboard.press("ArrowDown")
     expect(page.locator(".grid tbody tr:nth-child(2) a").first).to_be_focused()
-    page.get_by_role("link", name="crlf, then next: a violation").click()
+    page.get_by_role("link", name=re.compile("^crlf, then .*: a violation")).first.click()
     expect(page.locator(".chosen")).to_contain_text("After crlf on TODO.md")
 
 
