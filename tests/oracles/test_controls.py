@@ -26,3 +26,11 @@ def test_git_raises_no_violation():
     assert all(
         run.oracles[name].checked for name in ("agreement", "round-trip", "equivalence", "lost-update")
     )
+
+
+def test_a_command_that_the_target_does_not_declare_can_be_perturbed(tmp_path):
+    (tmp_path / "target.toml").write_text('command = ["sh", "-c"]\n[state]\ncommitted = true\n')
+    steps = [{"write": "notes.md", "text": "# Notes\n"}, {"run": ["echo more >> notes.md"]}, {"run": ["ls"]}]
+    run = planted.run(tmp_path, planted.scenario(tmp_path, "plain", *steps), perturb=FAMILIES)
+    assert run.verdict == "passed"
+    assert run.oracles["fresh-checkout"].checked == 2

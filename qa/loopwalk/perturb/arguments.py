@@ -42,7 +42,7 @@ def _mixed(site: Site, slot: str) -> Iterator[Branch]:
 
 
 def single_values(site: Site) -> Iterator[Branch]:
-    required = site.caller.grammar.slots(site.result.command)
+    required = site.caller.grammar.slots(site.result.command) if site.result.declared else []
     for slot, ordinary in site.match.args.items():
         for name, value in whole_values(
             site.caller.spec.type_of(site.result.command, slot), ordinary
