@@ -12,6 +12,7 @@ from loopwalk.model.selectors import slots_in
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
 from loopwalk.perturb.site import existing
+from loopwalk.target.grammar import with_flags
 from loopwalk.walk.caller import Caller
 
 _ORDINARY = {
@@ -50,8 +51,7 @@ class Generator:
         switches = [
             one for one in self._spec.commands[name].options if not slots_in(one) and random.random() < 0.5
         ]
-        end = argv.index("--") if "--" in argv else len(argv)
-        argv = (*argv[:end], *" ".join(switches).split(), *argv[end:])
+        argv = with_flags(argv, " ".join(switches).split())
         return Step(run=argv, outcome="any", probes=probes)
 
     def survey(self, trail: Trail, random: Random) -> Step | None:
@@ -91,7 +91,7 @@ class Generator:
 
 def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each seed as it usually is, then its variations: those with the least tried choices first."""
-    yield from ((name, _usual(seed)) for name, seed in seeds.items())
+    yield from ((name, seed.usual) for name, seed in seeds.items())
     pending = [(name, odd) for name, seed in seeds.items() for odd in _variations(seed, random)]
     random.shuffle(pending)
     tried: Counter[str] = Counter()
@@ -99,11 +99,7 @@ def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, d
         name, odd = max(pending, key=lambda one: sum(0.3 ** tried[repr(pair)] for pair in one[1].items()))
         pending.remove((name, odd))
         tried.update(map(repr, odd.items()))
-        yield name, _usual(seeds[name]) | odd
-
-
-def _usual(seed: Recipe) -> dict[str, Any]:
-    return {key: choices[0] for key, choices in seed.vary.items() if choices}
+        yield name, seeds[name].usual | odd
 
 
 def _variations(seed: Recipe, random: Random) -> list[dict[str, Any]]:

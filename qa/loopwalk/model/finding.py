@@ -7,6 +7,8 @@ import attrs
 
 from loopwalk.model.convert import optional
 
+LUCKY_PROBES = ("serial", "kill", "again")
+
 
 class Severity(StrEnum):
     VIOLATION = "violation"
@@ -44,7 +46,7 @@ class Finding:
     @property
     def depends_on_luck(self) -> bool:
         """It comes from a race, a kill, or an answer that varies, so it need not show every time."""
-        return any(need in ("serial", "kill", "again") for need in self.needs)
+        return any(need in LUCKY_PROBES for need in self.needs)
 
     @property
     def fails(self) -> bool:

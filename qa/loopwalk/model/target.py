@@ -97,6 +97,10 @@ class Recipe(Scoped):
         "Template names with choices. The first is the usual one.", dict
     )
 
+    @property
+    def usual(self) -> dict[str, Any]:
+        return {name: choices[0] for name, choices in self.vary.items() if choices}
+
 
 @attrs.frozen
 class RegexMutation(Scoped):

@@ -42,7 +42,7 @@ class Walk:
         steps, names = loader.recipe("setup"), {}
         if seed is not None:
             steps += loader.recipe("seeds", seed)
-            names = {name: choices[0] for name, choices in seeds[seed].vary.items() if choices}
+            names = seeds[seed].usual
         with ExitStack() as stack:
             self._caller = stack.enter_context(self._bench.calling())
             self._position = Position(self._caller.start)

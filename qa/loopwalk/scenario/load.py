@@ -106,8 +106,7 @@ class Loader:
         if file.seed is not None and file.seed in spec.seeds:
             steps += self._recipe("seeds", file.seed)
             # A seed's usual choices hold unless the scenario makes its own.
-            usual = {name: choices[0] for name, choices in spec.seeds[file.seed].vary.items() if choices}
-            file = attrs.evolve(file, vars=usual | file.vars)
+            file = attrs.evolve(file, vars=spec.seeds[file.seed].usual | file.vars)
         elif file.seed is not None:
             self._fault(document, ("seed",), f"unknown seed {file.seed!r}; {suggest(file.seed, spec.seeds)}")
         steps += self._expand(document, ("steps",), file.steps, _Context(literal=file.literal))

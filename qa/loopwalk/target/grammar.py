@@ -183,6 +183,12 @@ class _Reading:
         return True
 
 
+def with_flags(argv: Sequence[str], flags: Sequence[str]) -> tuple[str, ...]:
+    """At the end, but before a `--`, after which they would be taken for values."""
+    end = argv.index("--") if "--" in argv else len(argv)
+    return (*argv[:end], *flags, *argv[end:])
+
+
 def with_value(argv: Sequence[str], match: Match, slot: str, value: str | None) -> tuple[str, ...]:
     """The same call with another value in one slot, or with that argument left out."""
     start, index, template = match.places[slot]

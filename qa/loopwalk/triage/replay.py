@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 
 from loopwalk.errors import Exit
-from loopwalk.model.finding import Finding, Severity
+from loopwalk.model.finding import LUCKY_PROBES, Finding, Severity
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord, Trace
@@ -22,7 +22,6 @@ from loopwalk.walk.probes import examine
 from loopwalk.walk.script import moments
 
 LUCKY_TRIES = 10
-_LUCKY_PROBES = ("serial", "kill", "again")
 _MADE_ONLY_ON_A_CHANGE = ("repeat", "ids", "usual", "relations")
 _BROKE_DOWN = (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
 
@@ -70,7 +69,7 @@ class _Replayer:
         if not taken:
             return Replay(Answer.COULD_NOT_TELL, "none of its steps applies to this release")
         step = taken[-1].record.step
-        lucky = step.parallel is not None or any(probe in _LUCKY_PROBES for probe in step.probes or ())
+        lucky = step.parallel is not None or any(probe in LUCKY_PROBES for probe in step.probes or ())
         results = [self._judged(taken)]
         while lucky and len(results) < tries and results[-1].answer is not Answer.STILL_FAILS:
             fresh = self._caller.afresh(f"try {len(results)}")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from loopwalk.model.comparisons import TESTS, describe
+from loopwalk.model.comparisons import describe, passes
 from loopwalk.model.masks import MASKED
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Observation, Reading
@@ -59,6 +59,6 @@ def _marks(caller: Caller, step: Step, start: World, outcomes: Sequence[Outcome]
     asking = Step(env=step.env, probes=("read-back",))
     for outcome in outcomes:
         for claim in Relations(caller, asking, start, outcome._replace(world=end)).claims():
-            if claim.readings[0].found and TESTS[claim.test](claim.readings[0].value, claim.expected):
+            if claim.readings[0].found and passes(claim.test, claim.readings[0].value, claim.expected):
                 marks[f"{describe(claim.test, claim.expected)} in {claim.readings[0].source}"] += 1
     return marks

@@ -14,6 +14,7 @@ from loopwalk.model.result import Kind
 from loopwalk.model.selectors import fill, select, slots_in
 from loopwalk.model.trace import Probe, Reading
 from loopwalk.mutations.formats import read_data
+from loopwalk.target.grammar import with_flags
 from loopwalk.walk.caller import Argv, Caller, Env, Outcome
 from loopwalk.walk.classify import Roots
 from loopwalk.walk.world import World
@@ -98,8 +99,7 @@ class Reader:
         return Answer(outcome.roots if result.answered else {}, slots, place)
 
     def call(self, argv: Argv, label: str) -> Outcome:
-        end = argv.index("--") if "--" in argv else len(argv)
-        argv = (*argv[:end], *self.carried, *argv[end:])
+        argv = with_flags(argv, self.carried)
         outcome = self.caller.call(self.world, argv, self.env)
         self.probes.setdefault(argv, Probe(label, outcome.result, self.start))
         return outcome
