@@ -1,7 +1,6 @@
 """Sources that report one quantity."""
 
-from loopwalk import PASS, Objection, Observation, Reading, Scene, Verdicts, oracle, same, show
-from loopwalk.model.filters import is_number
+from loopwalk import PASS, Objection, Observation, Reading, Scene, Verdicts, is_number, oracle, same, show
 
 
 @oracle(

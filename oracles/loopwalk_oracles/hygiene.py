@@ -6,21 +6,21 @@ from typing import Any
 
 from loopwalk import (
     ABSENT,
+    ENGINE,
     PASS,
+    WORKSPACE,
     Objection,
     RunResult,
     Scene,
     Verdict,
     Verdicts,
+    general_path,
+    is_number,
     leaves,
     oracle,
     select,
     show,
 )
-from loopwalk.model.comparisons import general_path
-from loopwalk.model.filters import is_number
-from loopwalk.model.relations import ValueRule
-from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk_oracles.wording import changes_in, diff_in
 
 # Two segments or more, since `/name` is as likely to be a command as a path.
@@ -82,7 +82,7 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
                 # What the caller typed is the caller's business.
                 if value is None or value is ABSENT or str(value) in result.args.values():
                     continue
-                if expected := _broken(rule, value, holder):
+                if expected := _broken(scene, name, value, holder):
                     title = f"`{result.command}` gives an impossible {name}"
                     evidence = {"selector": rule.select, "value": value}
                     yield Objection((name,), title, expected, show(value), evidence, result, needs)
@@ -90,7 +90,8 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
                     yield PASS
 
 
-def _broken(rule: ValueRule, value: Any, holder: Any) -> str:
+def _broken(scene: Scene, name: str, value: Any, holder: Any) -> str:
+    rule = scene.spec.values[name]
     if rule.matches and not re.fullmatch(rule.matches, str(value)):
         return f"a match for {rule.matches}"
     limit = select(rule.at_most, {"$": holder}) if rule.at_most else None

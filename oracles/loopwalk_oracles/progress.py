@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from loopwalk import PASS, Objection, Observation, Scene, StepRecord, Verdicts, oracle, show
-from loopwalk.model.filters import is_number
-from loopwalk.model.globs import matches
-from loopwalk.model.relations import Counter
+from loopwalk import (
+    PASS,
+    Objection,
+    Observation,
+    Scene,
+    StepRecord,
+    Verdicts,
+    is_number,
+    matches,
+    oracle,
+    show,
+)
 
 
 @oracle(
@@ -17,7 +25,7 @@ from loopwalk.model.relations import Counter
 def monotonic_progress(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("counter"):
         counter, now = scene.spec.counters[observed.name], observed.readings[-1].value
-        if _may_lower(scene.step, counter) or not is_number(now):
+        if _may_lower(scene, scene.step, observed.name) or not is_number(now):
             continue
         since, before, excused = _previous(scene, observed)
         # A stored count may follow its cause late, so then even the reading from just before is out of date.
@@ -44,20 +52,17 @@ def _previous(scene: Scene, observed: Observation) -> tuple[int, Any, bool]:
     for back, record in scene.earlier():
         for earlier in record.observed("counter"):
             if (earlier.name, earlier.key) == (observed.name, observed.key):
-                return (
-                    back,
-                    earlier.readings[-1].value,
-                    _may_lower(record, scene.spec.counters[observed.name]),
-                )
-        if _may_lower(record, scene.spec.counters[observed.name]):
+                return back, earlier.readings[-1].value, _may_lower(scene, record, observed.name)
+        if _may_lower(scene, record, observed.name):
             return 0, None, True
     return 0, None, False
 
 
-def _may_lower(record: StepRecord, counter: Counter) -> bool:
+def _may_lower(scene: Scene, record: StepRecord, name: str) -> bool:
     """The agent may take back its own work, and the engine is not to blame for that."""
     if record.step.exec is not None:
         return any(result.effects for result in record.results)
+    counter = scene.spec.counters[name]
     by_hand = any(edit.existed or matches(counter.lowered_by_files, edit.path) for edit in record.written)
     return by_hand or any(call.command in counter.lowered_by for call in record.calls)
 

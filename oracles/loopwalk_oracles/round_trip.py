@@ -9,13 +9,13 @@ from loopwalk import (
     RunResult,
     Scene,
     Verdicts,
+    as_text,
     describe,
     leaves,
     oracle,
     passes,
     show,
 )
-from loopwalk.model.filters import as_text
 from loopwalk_oracles.wording import diff_in, read_as
 
 # By the first character that did not survive. One symptom in one kind of file most likely has one cause.

@@ -3,9 +3,20 @@
 import re
 from typing import Any
 
-from loopwalk import ABSENT, PASS, Kind, Objection, RunResult, Scene, Verdicts, differences, oracle, show
-from loopwalk.model.filters import as_text
-from loopwalk.model.selectors import refine
+from loopwalk import (
+    ABSENT,
+    PASS,
+    Kind,
+    Objection,
+    RunResult,
+    Scene,
+    Verdicts,
+    as_text,
+    differences,
+    oracle,
+    select,
+    show,
+)
 from loopwalk_oracles.wording import outcome_of
 
 _WORD = re.compile(r"[^\W_]+")
@@ -101,7 +112,9 @@ def _is_echo(scene: Scene, twin: RunResult, old: Any, new: Any) -> bool:
     """An answer that quotes a file, or an argument, may quote it as it was written."""
     if scene.step.step.same_as and ABSENT not in (old, new):
         filters = scene.spec.canonical_filters(twin.command, twin.args)
-        return bool(refine(filters, as_text(old).strip('"')) == refine(filters, as_text(new).strip('"')))
+        canonical = f"$ | {filters}" if filters else "$"
+        first, second = (select(canonical, {"$": as_text(one).strip('"')}) for one in (old, new))
+        return bool(first == second)
     families = {one.family for one in scene.step.mutated if one.keeps}
     if old is ABSENT:
         return "addition" in families

@@ -18,4 +18,18 @@ def __getattr__(name: str) -> object:
 
 
 # Listed, because `from loopwalk import errors` asks here first and must not load the rest.
-_FUNCTIONS = ("describe", "differences", "expects", "leaves", "oracle", "passes", "same", "select", "show")
+_FUNCTIONS = (
+    "as_text",
+    "describe",
+    "differences",
+    "expects",
+    "general_path",
+    "is_number",
+    "leaves",
+    "matches",
+    "oracle",
+    "passes",
+    "same",
+    "select",
+    "show",
+)

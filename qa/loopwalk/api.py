@@ -2,10 +2,20 @@
 
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.judge.oracle import PASS, Objection, Oracle, Scene, Unknown, Verdict, Verdicts, oracle
-from loopwalk.model.comparisons import describe, differences, expects, leaves, passes, same, show
-from loopwalk.model.filters import ABSENT
+from loopwalk.model.comparisons import (
+    describe,
+    differences,
+    expects,
+    general_path,
+    leaves,
+    passes,
+    same,
+    show,
+)
+from loopwalk.model.filters import ABSENT, as_text, is_number
 from loopwalk.model.finding import Finding, Severity
-from loopwalk.model.result import FileChange, Kind, RunResult
+from loopwalk.model.globs import matches
+from loopwalk.model.result import ENGINE, WORKSPACE, FileChange, Kind, RunResult
 from loopwalk.model.selectors import select
 from loopwalk.model.trace import Observation, Reading, StepRecord
 from loopwalk.mutations import Edit, Link, Mutation, Subject
@@ -13,7 +23,9 @@ from loopwalk.runner.by_hand import Walk
 
 __all__ = [
     "ABSENT",
+    "ENGINE",
     "PASS",
+    "WORKSPACE",
     "Edit",
     "FileChange",
     "Finding",
@@ -35,10 +47,14 @@ __all__ = [
     "Verdict",
     "Verdicts",
     "Walk",
+    "as_text",
     "describe",
     "differences",
     "expects",
+    "general_path",
+    "is_number",
     "leaves",
+    "matches",
     "oracle",
     "passes",
     "same",
