@@ -13,15 +13,16 @@ def expectation(scene: Scene) -> Verdicts:
     for result in calls if step.outcome != "any" and not (step.provokes and step.outcome == "ok") else ():
         # A read's soft error is an answer too, and its form is a smell.
         answered = result.answered or (result.kind is Kind.SOFT_ERROR and result.effect != "write")
-        regrade = scene.spec.oracles.get(_REPORTED_BY.get(result.kind, ""))
+        regrade = scene.spec.regrade_of(_REPORTED_BY.get(result.kind, ""))
         if result.kind in _REPORTED_BY and (regrade is None or regrade.severity == "violation"):
             return
         if result.refused if step.outcome == "error" else answered:
             yield PASS
             continue
         wanted, verb = ("a refusal", "accepted") if step.outcome == "error" else ("success", "refused")
+        what = 'answered "no" without refusing' if result.kind is Kind.NEGATIVE else f"was {verb}"
         yield Objection(
-            (result.command, verb), f"`{result.command}` was {verb}", wanted, outcome_of(result), call=result
+            (result.command, verb), f"`{result.command}` {what}", wanted, outcome_of(result), call=result
         )
         return
     command = calls[0].command if calls else step.action

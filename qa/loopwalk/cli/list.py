@@ -85,6 +85,9 @@ def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
             off.append((name, f"remove [oracles.{name}], which says: {regrade.reason}"))
         elif not _is_on(spec, plugins, name):
             off.append((name, oracle.needs or oracle.summary))
+        elif regrade and regrade.cause:
+            exception = f"Its {regrade.cause!r} is a {regrade.severity}: {regrade.reason}"
+            on.append((name, oracle.severity, f"{oracle.summary}. {exception}"))
         elif regrade:
             on.append((name, regrade.severity, f"{oracle.summary}. Regraded: {regrade.reason}"))
         else:

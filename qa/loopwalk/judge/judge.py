@@ -47,7 +47,7 @@ class Judge:
         self._maskers = Masker.of(spec), Masker.of(spec, twins=True)
         self._oracles: list[Oracle] = []
         for one in oracles:
-            severity = spec.oracles[one.id].severity if one.id in spec.oracles else one.severity
+            severity = (spec.regrade_of(one.id) or one).severity
             if severity != "off":
                 self._oracles.append(attrs.evolve(one, severity=Severity(severity)))
 
@@ -136,7 +136,8 @@ class Judge:
     ) -> Finding:
         call = objection.call or next(iter(record.calls), None)
         command = call.command if call else ""
-        regrade = self._spec.oracles.get(oracle)
+        if regrade := self._spec.regrade_of(oracle, objection.cause):
+            severity = Severity(regrade.severity) if regrade.cause else severity
         return Finding(
             oracle,
             Severity.SMELL if objection.smell else severity,

@@ -112,6 +112,7 @@ class RegexMutation(Scoped):
 @attrs.frozen
 class Regrade(Scoped):
     severity: Literal["violation", "smell", "off"] = described("The oracle's severity here.", "smell")
+    cause: str | None = described("Only for findings whose cause starts with this. By default, for all.")
 
 
 @attrs.frozen
@@ -126,6 +127,7 @@ class TargetSpec:
     engine: EngineSource = described("Where the engine comes from. By default, PATH.", EngineSource)
     env: dict[str, str] = described("Variables to set.", dict)
     pass_env: tuple[str, ...] = described("Variables to take from the caller.", ())
+    real_time: dict[str, str] = described("Variables that release a pinned clock, for after a kill.", dict)
     timeout: float = described("Seconds for one call.", 60.0)
     fixtures: str | None = described("The folder of fixtures.")
     provenance: bool = described("Every fixture must state where its shape comes from.", False)
@@ -160,6 +162,11 @@ class TargetSpec:
     def command_of(self, name: str) -> Command:
         """An undeclared command promises nothing."""
         return self.commands.get(name, _UNDECLARED)
+
+    def regrade_of(self, oracle: str, cause: tuple[str, ...] = ()) -> Regrade | None:
+        """With no cause, only one that is for the whole oracle."""
+        regrade = self.oracles.get(oracle)
+        return regrade if regrade and regrade.cause in (None, *cause[:1]) else None
 
     def type_of(self, command: str, slot: str) -> SlotType:
         return self.types.get(self.type_name(command, slot), _PLAIN_TEXT)

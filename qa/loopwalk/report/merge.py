@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import settled
-from loopwalk.model.finding import Doubt, Finding, Tally
+from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.run import Exploration, Run, Totals, grouped
 from loopwalk.report import words
 
@@ -147,9 +147,10 @@ def _as_judged(run: Run, finding: Finding) -> Finding:
     """Undoes the lowering of a violation that did not show again in its own part."""
     if not finding.tries or finding.shown or finding.depends_on_luck or finding.oracle not in run.oracles:
         return finding
-    regrade = run.declarations.oracles.get(finding.oracle)
+    regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
     reason = finding.reason if finding.held else regrade.reason if regrade else ""
-    return attrs.evolve(finding, severity=run.oracles[finding.oracle].severity, reason=reason)
+    severity = Severity((regrade or run.oracles[finding.oracle]).severity)
+    return attrs.evolve(finding, severity=severity, reason=reason)
 
 
 def _doubts(runs: Sequence[Run]) -> list[Doubt]:

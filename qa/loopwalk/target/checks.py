@@ -53,6 +53,7 @@ def declaration_faults(spec: TargetSpec) -> Faults:
         near = [slot for slot in slots_in(text) if slot.islower() and f"${{{slot}}}" not in text]
         yield from _named(place, "placeholder", near, PLACEHOLDERS)
     yield from env_faults(("env",), spec.env)
+    yield from env_faults(("real_time",), spec.real_time)
     if any("\0" in word for word in spec.command):
         yield ("command",), "no program can be given a NUL character; remove it"
     records = list(_records(spec, ()))
@@ -204,6 +205,8 @@ def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
                 yield place, "say which files, with `glob`"
         case Regrade() if not record.reason.strip():
             yield place, "say why, with `reason`"
+        case Regrade(severity="off") if record.cause is not None:
+            yield place, 'one cause cannot be turned off; use "smell", or leave out `cause`'
         case SlotType(kind="choice") if not record.examples:
             yield place, "list the choices in `examples`"
         case Rewrite() | RegexMutation():

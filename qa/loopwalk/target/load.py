@@ -20,7 +20,19 @@ from loopwalk.target.salvage import MAX_FAULTS, salvage
 MANIFEST = "target.toml"
 TARGET_FORMAT = 1
 # These hold the user's own data or steps, in which `releases` is not ours to act on.
-_OPAQUE = ("env", "steps", "setup", "vary", "with", "when", "value", "slots", "fields", "overrides")
+_OPAQUE = (
+    "env",
+    "real_time",
+    "steps",
+    "setup",
+    "vary",
+    "with",
+    "when",
+    "value",
+    "slots",
+    "fields",
+    "overrides",
+)
 _BY_NAME = ("commands", "quantities", "counters", "routes", "types")
 
 

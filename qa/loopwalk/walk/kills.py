@@ -18,7 +18,7 @@ _DAY_NS = 86_400 * 10**9
 def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list[Probe]]:
     """Two kills: one when a file that the write replaces changes, one when its folder does, as for a lock."""
     step, start, end, layout = moment.record.step, moment.before.world, moment.after.world, caller.layout
-    argv = step.run or ()
+    argv, later = step.run or (), step.env | caller.spec.real_time
     changed = [
         change for change in moment.outcomes[0].result.effects if change.after and change.after.kind == "file"
     ]
@@ -41,11 +41,11 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
             for name in leftovers
         }
         killed = with_files(killed, aged)
-        retry = caller.call(killed, argv, step.env).result
+        retry = caller.call(killed, argv, later).result
         probes = [Probe("kill", retry, "other")]
         if leftovers and not retry.ok:
             cleared = with_files(killed, dict.fromkeys(leftovers))
-            probes.append(Probe("kill/cleared", caller.call(cleared, argv, step.env).result, "other"))
+            probes.append(Probe("kill/cleared", caller.call(cleared, argv, later).result, "other"))
         detail = "\n".join(
             f"{name}\n{diff_of(start.entries[name], killed.entries.get(name))}" for name in torn[:1]
         )

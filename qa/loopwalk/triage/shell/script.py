@@ -118,9 +118,11 @@ class _Writer:
             ENGINE: "engine",
         }
         self.quoter = Quoter(variables)
-        self.steps = Steps(moments, self.quoter, engine.spec.timeout)
+        self.steps = Steps(moments, self.quoter, engine.spec)
         self.rounds = _LUCKY_ROUNDS if finding.depends_on_luck else 1
-        self._steps_set_env = any(moment.record.step.env for moment in moments)
+        self._steps_set_env = any(moment.record.step.env for moment in moments) or bool(
+            engine.spec.real_time and moments[-1].record.interruption
+        )
 
     def trial(self, lines: list[str]) -> str:
         return self._joined(["top=$PWD"], lines, public=False)

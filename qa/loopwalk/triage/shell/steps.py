@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
+from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Probe, StepRecord, Written
 from loopwalk.triage.shell.quoting import Quoter
 from loopwalk.walk.driver import Moment
@@ -25,8 +26,9 @@ class Call(NamedTuple):
 
 
 class Steps:
-    def __init__(self, moments: Sequence[Moment], quoter: Quoter, timeout: float) -> None:
-        self._moments, self._quote, self._timeout = moments, quoter, math.ceil(timeout)
+    def __init__(self, moments: Sequence[Moment], quoter: Quoter, spec: TargetSpec) -> None:
+        self._moments, self._quote = moments, quoter
+        self._timeout, self._real_time = math.ceil(spec.timeout), spec.real_time
         self.last = last = moments[-1].record
         self.racers = [
             Call(f"racer{n}", "before", one) for n, one in enumerate(last.calls, 1) if not last.result
@@ -114,8 +116,11 @@ class Steps:
     def _with_env(self, record: StepRecord, lines: list[str]) -> list[str]:
         if not record.step.env:
             return lines
-        pairs = self._quote.words(f"{name}={value}" for name, value in record.step.env.items())
-        return [f'isolated() {{ with_env {pairs} "$@"; }}', *lines, 'isolated() { with_env "$@"; }']
+        return [self._isolating(record.step.env), *lines, self._isolating({})]
+
+    def _isolating(self, env: dict[str, str]) -> str:
+        pairs = (self._quote.word(f"{name}={value}") for name, value in env.items())
+        return " ".join(["isolated() { with_env", *pairs, '"$@"; }'])
 
     def _call(self, name: str, result: RunResult) -> str:
         start = f"call_within {self._timeout}" if result.kind is Kind.TIMEOUT else "call"
@@ -131,7 +136,10 @@ class Steps:
             lines += self._step(self.last)
         lines.append("snapshot own")
         for probe in self.probes:
-            lines += [*self._set_up(probe), self._call(probe.name, probe.result), f"snapshot {probe.name}"]
+            call = self._call(probe.name, probe.result)
+            if probe.start == "killed" and self._real_time:
+                call = f"({self._isolating(self.last.step.env | self._real_time)}; {call})"
+            lines += [*self._set_up(probe), call, f"snapshot {probe.name}"]
         return self._with_env(self.last, lines)
 
     def _set_up(self, probe: Call) -> list[str]:
