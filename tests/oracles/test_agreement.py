@@ -1,0 +1,30 @@
+"""Sources that report one quantity."""
+
+import pytest
+
+import loopwalk_oracles as built_in
+from oracles.scenes import call, causes, seen, step, verdicts
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ((), []),
+        ((1,), []),
+        ((1, 1.0, 1), ["pass"]),
+        ((1, 2), ["n/b/higher"]),
+        ((1, "1"), ["n/b/other"]),
+        ((1, 2, 2), ["n/a/lower"]),  # the reference stands alone against two
+        ((1, 1, 2, 2, 2), ["n/c/higher"]),
+        ((2, 1, 3), ["n/b/lower", "n/c/higher"]),
+    ],
+)
+def test_agreement_blames_the_source_that_dissents(values, expected):
+    assert causes(built_in.agreement, step(call(), seen("quantity", *values))) == expected
+
+
+def test_agreement_names_the_entity_and_the_readings_that_show_it():
+    [found] = verdicts(built_in.agreement, step(call(), seen("quantity", 1, 1, 1, 2, 2, key="7")))
+    assert (found.expected, found.seen) == ("1 for 7, as from a, b, c", "2 from d, e")
+    assert found.needs == ("p/a", "p/b", "p/d")
+    assert found.evidence == {"entity": "7", "readings": {"a": 1, "b": 1, "c": 1, "d": 2, "e": 2}}

@@ -1,0 +1,95 @@
+"""The form of one answer: its exit status, its format, and how it reports failure."""
+
+import pytest
+
+import loopwalk_oracles as built_in
+from loopwalk import Kind
+from loopwalk.model.result import Junk
+from loopwalk.model.trace import Probe
+from oracles.scenes import REFUSED, call, causes, step, verdicts, write
+
+
+def test_a_flood_is_told_from_an_odd_exit_and_a_probe_is_judged_too():
+    flood = call("dump", Kind.UNEXPECTED_EXIT, -9, malformed="too much")
+    probes = Probe("again", flood, "before"), Probe("ensures/0", flood, "after")
+    _, found = verdicts(built_in.exit_contract, step(call(), *probes))
+    assert (found.cause, found.seen, found.needs, found.call) == (
+        ("flood", "dump"),
+        "too much",
+        ("ensures/0",),
+        flood,
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (call(output="jsonl"), ["pass"]),
+        (call(**REFUSED), ["pass"]),
+        (call(output="text"), []),
+        (call(kind=Kind.UNSTRUCTURED_ERROR, output="json"), []),
+        (call(kind=Kind.UNEXPECTED_EXIT, output="json", malformed="too much"), []),
+    ],
+)
+def test_json_contract_counts_only_what_promised_json(result, expected):
+    assert causes(built_in.json_contract, step(result)) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ("KeyError: 'a' in /x/y.py line 3", 'KeyError: "b" in /z.py line 40', True),
+        ("no trellis here", "no compost here", True),
+        ("Cannot read (reading 'a')", "Cannot read (reading 'b')", False),
+        ("'NoneType' has no attribute 'a'", "'NoneType' has no attribute 'b'", False),
+        ("KeyError: 1", "IndexError: 1", False),
+    ],
+)
+def test_crashes_are_grouped_without_their_particulars(one, other, alike):
+    first, second = (
+        causes(built_in.crash, step(call(line, Kind.CRASH, 1, crash=message)))
+        for line, message in (("put trellis", one), ("get compost", other))
+    )
+    assert (first == second) is alike
+
+
+def test_smells_of_form_spare_what_was_declared():
+    soft = 'errors.soft = ["$.error"]'
+    assert causes(
+        built_in.soft_error_exit_zero, step(call(kind=Kind.SOFT_ERROR, exit_code=80)), target=soft
+    ) == ["pass"]
+    assert causes(built_in.soft_error_exit_zero, step(call(**REFUSED)), target=soft) == ["pass"]
+    assert causes(built_in.soft_error_exit_zero, step(call())) == []
+    assert causes(built_in.untyped_success, step(call(kind=Kind.PROSE, output="lines"))) == ["pass"]
+    assert causes(built_in.untyped_success, step(call(**REFUSED))) == []
+
+
+@pytest.mark.parametrize(("code", "expected"), [(1, "c"), (2, "pass")])
+def test_a_conflict_needs_all_its_marks(code, expected):
+    target = """[conflicts.c]
+    when = { "error.code" = "x", exit = 1, kind = "structured-error" }
+    statements = [{ says = "a", source = "b" }, { says = "c", source = "d" }]"""
+    result = call(kind=Kind.STRUCTURED_ERROR, exit_code=code, error={"code": "x"})
+    assert causes(built_in.contract_conflict, step(result), target=target) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("oracle", "probed", "cause"),
+    [
+        (built_in.crash, call("get", Kind.CRASH, 1, crash="KeyError"), ("KeyError",)),
+        (built_in.json_contract, call("get", Kind.PROSE, malformed="no"), ("malformed", "get")),
+        (built_in.json_contract, call("get", envelope_promised=True), ("plain error", "get")),
+        (built_in.read_only_idempotence, write("get", effect="read"), ("get",)),
+        (built_in.value_hygiene, call("get", junk=(Junk("$.a", "NaN"),)), ("NaN", "get")),
+    ],
+)
+def test_a_fault_in_a_probe_blames_that_call_and_asks_for_it_again(oracle, probed, cause):
+    found = verdicts(oracle, step(call(), Probe("ensures/0", probed, "after")))[-1]
+    assert (found.cause, found.call, found.needs) == (cause, probed, ("ensures/0",))
+    assert isinstance(found.evidence, dict)
+
+
+@pytest.mark.parametrize(("outcome", "expected"), [("any", []), ("ok", ["prose"])])
+def test_prose_from_a_generated_misuse_is_no_smell(outcome, expected):
+    record = step(call(kind=Kind.PROSE, declared=False), keys={"outcome": outcome})
+    assert causes(built_in.untyped_success, record, target="commands.put = {}") == expected
