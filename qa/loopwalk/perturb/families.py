@@ -56,9 +56,23 @@ FAMILIES: dict[str, Family] = {
     "damage": files.damage,
 }
 
+# What these find at one step is not tried at the next.
+_MUTING = ("twins", "other-twins", "damage")
 
-def sites_in(
-    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str] | None, family: str
+
+def series_in(
+    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str], families: Sequence[str]
+) -> list[tuple[str, list[int]]]:
+    """Pieces of work that can run side by side, the longest first. The steps of each must go in order."""
+    series = []
+    for family in families:
+        indices = _sites_in(spec, records, commands, family)
+        series += [(family, indices)] if family in _MUTING else [(family, [index]) for index in indices]
+    return sorted(series, key=lambda one: -len(one[1]))
+
+
+def _sites_in(
+    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str], family: str
 ) -> list[int]:
     """For each command, the step that shows the most: its first effective write, or its largest answer."""
     best: dict[str, tuple[tuple[bool, int], int]] = {}
@@ -66,7 +80,7 @@ def sites_in(
         result = record.result
         if not result or not result.answered or record.damaged or record.mutated or record.step.same_as:
             continue
-        if (commands is None or result.command in commands) and spec.command_of(result.command).generate:
+        if result.command in commands and spec.command_of(result.command).generate:
             size = (
                 index if family == "old-writes" else -index if result.effects else len(as_text(result.value))
             )

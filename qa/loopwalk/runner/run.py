@@ -12,7 +12,7 @@ from loopwalk.model.convert import ShapeError, structure, unstructure
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
-from loopwalk.perturb.families import FAMILIES, sites_in
+from loopwalk.perturb.families import FAMILIES, series_in
 from loopwalk.perturb.site import Site
 from loopwalk.process import stop_all
 from loopwalk.runner.bench import Bench, Stopwatch, all_cores
@@ -153,22 +153,24 @@ class Runner:
         commands: frozenset[str],
         probers: ThreadPoolExecutor,
     ) -> list[StepRecord]:
-        def family(name: str) -> list[tuple[int, Branch]]:
-            """Its steps go in order, so that what one mutes for the next is the same in every run."""
+        def series(family: str, indices: list[int]) -> list[tuple[int, Branch]]:
             muted: set[Hashable] = set()
             found = []
-            for index in sites_in(self._caller.spec, records, commands, name):
+            for index in indices:
                 site = Site(self._caller, self._bench.judge, records[: index + 1], taken[index], muted)
-                self._listen(Busy(f"{name} for {site.result.command}", self._caller.meter.calls))
-                found += [(index, attrs.evolve(branch, family=name)) for branch in FAMILIES[name](site)]
+                self._listen(Busy(f"{family} for {site.result.command}", self._caller.meter.calls))
+                found += [(index, attrs.evolve(one, family=family)) for one in FAMILIES[family](site)]
             return found
 
+        families = self._options.perturb
+        work = series_in(self._caller.spec, records, commands, families)
         branches: list[list[Branch]] = [[] for _ in records]
-        for found in probers.map(family, self._options.perturb):
-            for index, branch in found:
+        for future in [probers.submit(series, family, indices) for family, indices in work]:
+            for index, branch in future.result():
                 branches[index].append(branch)
         return [
-            attrs.evolve(record, branches=tuple(own)) for record, own in zip(records, branches, strict=True)
+            attrs.evolve(record, branches=tuple(sorted(own, key=lambda one: families.index(one.family))))
+            for record, own in zip(records, branches, strict=True)
         ]
 
     def _reruns(self, run: Run) -> dict[str, tuple[int, ...]]:
