@@ -10,26 +10,10 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> object:
-    if name == "__all__" or name[0].isupper() or name in _FUNCTIONS:
-        from importlib import import_module
+    from importlib import import_module, util
 
-        return getattr(import_module("loopwalk.api"), name)
+    # `from loopwalk import errors` asks here first, and must not load the rest.
+    public = name.isidentifier() and not name.startswith("_") and not util.find_spec(f"loopwalk.{name}")
+    if (public or name == "__all__") and name in vars(api := import_module("loopwalk.api")):
+        return getattr(api, name)
     raise AttributeError(f"module 'loopwalk' has no attribute {name!r}")
-
-
-# Listed, because `from loopwalk import errors` asks here first and must not load the rest.
-_FUNCTIONS = (
-    "as_text",
-    "describe",
-    "differences",
-    "expects",
-    "general_path",
-    "is_number",
-    "leaves",
-    "matches",
-    "oracle",
-    "passes",
-    "same",
-    "select",
-    "show",
-)
