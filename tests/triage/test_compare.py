@@ -96,10 +96,13 @@ def test_what_one_release_met_only_by_searching_is_tried_on_the_other(tmp_path):
 
 def test_a_release_against_itself_shows_nothing(tmp_path):
     folder = planted.target(tmp_path, "lowers-values", "random-answer", "no-lock")
-    old, new = (planted.run(folder, "settings", perturb=["races"]) for _ in range(2))
+    race = {"parallel": [["set", "owner", "Ash"], ["set", "place", "Shed"]], "outcome": "any"}
+    scenario = planted.scenario(folder, "short", "about", "set owner Elm", race)
+    old, new = (planted.run(folder, scenario) for _ in range(2))
+    assert {one.oracle for one in old.findings} == {"round-trip", "determinism", "lost-update"}
     bench = Bench.open(str(folder))
     comparison = compare(cross_checked(old, bench, new), cross_checked(new, bench, old))
-    assert (comparison.differs, comparison.status, comparison.compared) == (False, 0, 6)
+    assert (comparison.differs, comparison.status, comparison.compared) == (False, 0, 4)
 
 
 def test_only_a_new_violation_that_is_not_held_fails(tmp_path):
