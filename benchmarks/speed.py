@@ -22,7 +22,7 @@ LOOPWALK = str(Path(sys.executable).with_name("loopwalk"))
 STEPS = 1000
 # An installed loopwalk has its bytecode, so a checkout may keep its own too.
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-# Both sides of the suite's ratios run this, each in a new process.
+# All sides of the suite's ratios run this, each in a new process.
 WALK = """
 import json, sys
 from loopwalk.runner import cache
@@ -30,8 +30,12 @@ from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from pathlib import Path
 cache.results_folder = lambda: Path(sys.argv[2])  # an empty result cache, beside the installed engines
-bench = Bench.open(sys.argv[1])
-run = run_scenarios(bench, bench.scenarios(), Options(**json.loads(sys.argv[3])))
+bench, options = Bench.open(sys.argv[1]), json.loads(sys.argv[3])
+if not options.pop("scratch", True):  # calls then share no compiled code either
+    env = bench.engine.spec.env
+    for name in [name for name in env if "{cache}" in env[name]]:
+        del env[name]
+run = run_scenarios(bench, bench.scenarios(), Options(**options))
 found = sorted((one.scenario, one.step, one.fingerprint, one.severity) for one in run.findings)
 print(json.dumps({"calls": run.totals.calls, "findings": found, "verdict": run.verdict}))
 """
@@ -109,18 +113,22 @@ def suite(lab: Lab) -> Iterator[Row]:
 
     opening = "import sys; from loopwalk.runner.bench import Bench; Bench.open(sys.argv[1]).scenarios()"
     lab.once(sys.executable, "-c", opening, lab.target)  # so that no install is timed
-    first, fresh = walked(jobs=2)
-    again, reused = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda one: one[0])
-    alone, plain = walked(jobs=1, share=False, cache=False)
-    for measure, slow, fast, before, after, bar in (
-        ("empty cache, against one process with nothing shared", alone, first, plain, fresh, 3),
-        ("again, against the first run", first, again, fresh, reused, 15),
+    first = walked(jobs=2)
+    again = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda one: one[0])
+    serial = {"jobs": 1, "share": False, "cache": False}
+    alone, warm = walked(**serial, scratch=False), walked(**serial)
+    for measure, (slow, before), (fast, after), bar in (
+        ("empty cache, against one process with nothing shared", alone, first, 3),
+        ("against the same with the engine's {cache} folder", warm, first, None),
+        ("again, against the first run", first, again, 15),
     ):
         figure = (
             f"{slow / fast:.1f}x ({slow:.1f} s to {fast:.1f} s, {before['calls']} calls to {after['calls']})"
         )
-        yield Row(f"{lab.target} suite, {measure}", figure, f"at least {bar}x", slow / fast >= bar)
-    same = all(run[key] == plain[key] for run in (fresh, reused) for key in ("findings", "verdict"))
+        verdict = (f"at least {bar}x", slow / fast >= bar) if bar else ()
+        yield Row(f"{lab.target} suite, {measure}", figure, *verdict)
+    plain = alone[1]
+    same = all(run[key] == plain[key] for _, run in (first, again, warm) for key in ("findings", "verdict"))
     figure = f"{'the same' if same else 'different'} ({len(plain['findings'])})"
     yield Row("findings, against an uncached run on one job", figure, "the same", same)
 
