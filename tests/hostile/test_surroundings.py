@@ -9,18 +9,11 @@ import zlib
 
 import pytest
 
-from target.shell import Shell, alive, eventually, pids_in
+from target.shell import Shell, alive, eventually, on_small_disk, pids_in
 
 SECRET = "hunter2-0123456789"
 # In a namespace of its own, root owns the same files but has lost its privileges.
 AS_USER = ("unshare", "--user", "--map-user=1000", "--map-group=1000") if os.getuid() == 0 else ()
-
-
-def on_small_disk(folder, size="4m"):
-    """A prefix for a command that alone sees a small disk at `folder`."""
-    folder.mkdir(exist_ok=True)
-    mount = f'mount -t tmpfs -o size={size} small "$0" && exec "$@"'
-    return ("unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(folder))
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
-from hostile.test_surroundings import on_small_disk
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.runner.bench import Bench
 from loopwalk.target.install import installed
+from target.shell import on_small_disk
 
 pytestmark = pytest.mark.qa
 

@@ -101,6 +101,13 @@ def eventually(condition):
     return value
 
 
+def on_small_disk(folder, size="4m"):
+    """A prefix for a command that alone sees a small disk at `folder`."""
+    folder.mkdir(exist_ok=True)
+    mount = f'mount -t tmpfs -o size={size} small "$0" && exec "$@"'
+    return ("unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(folder))
+
+
 def pids_in(path: Path):
     return [int(word) for word in path.read_text().split()] if path.exists() else []
 
