@@ -141,3 +141,13 @@ def test_any_slip_is_either_harmless_or_a_fault_that_names_its_file(shell, name)
 
     load()
     assert refused
+
+
+def test_a_name_of_the_users_own_is_never_taken_for_a_range_of_releases(shell):
+    shell.declare(
+        '[commands.list]\nfields = { releases = "stdout | lines" }\n'
+        '[files.env]\nglob = ".env"\nguards = [{ file = ".env", releases = "<2" }]\n'
+    )
+    spec = load_target(str(shell.folder)).spec_for("2.0")
+    assert spec.commands["list"].fields == {"releases": "stdout | lines"}
+    assert spec.files["env"].guards == ()

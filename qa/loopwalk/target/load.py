@@ -12,28 +12,16 @@ import attrs
 from loopwalk.errors import InputError, suggest
 from loopwalk.model.convert import Place, ShapeError, structure, unstructure
 from loopwalk.model.documents import Document, read_document
+from loopwalk.model.relations import Scoped
+from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.checks import declaration_faults
-from loopwalk.target.releases import within
+from loopwalk.target.releases import release_range, within
 from loopwalk.target.salvage import MAX_FAULTS, salvage
 
 MANIFEST = "target.toml"
 TARGET_FORMAT = 1
-# These hold the user's own data or steps, in which `releases` is not ours to act on.
-_OPAQUE = (
-    "env",
-    "real_time",
-    "steps",
-    "setup",
-    "vary",
-    "with",
-    "when",
-    "value",
-    "slots",
-    "fields",
-    "overrides",
-)
-_BY_NAME = ("commands", "quantities", "counters", "routes", "types")
+_TWICE = "an earlier file of this target gives this too; keep one"
 
 
 def bundled_root() -> Path:
@@ -75,20 +63,15 @@ class Target:
         data = unstructure(self.everything)
         for override in data.pop("overrides", ()):
             if within(release, override["releases"]):
-                data = _merged(
-                    data, {key: value for key, value in override.items() if key not in _SCOPE}, False
-                )
-        return structure({**_pruned(data, release), "name": self.name}, TargetSpec)
+                data = _overridden(data, override)
+        spec: TargetSpec = _for_release(structure({**data, "name": self.name}, TargetSpec), release)
+        return spec
 
     def document_for(self, place: Place) -> Document:
         return max(self.documents, key=lambda document: _depth(document.data, place))
 
     def fault(self, place: Place, message: str) -> str:
         return self.document_for(place).fault(place, message)
-
-
-_SCOPE = ("releases", "reason")
-_TWICE = "an earlier file of this target gives this too; keep one"
 
 
 def load_target(reference: str) -> Target:
@@ -107,7 +90,7 @@ def load_target(reference: str) -> Target:
             continue
         faults += part.faults
         faults += (document.fault(place, _TWICE) for place in _clashes(data, part.data, ()))
-        data, damaged = _merged(data, part.data, True), damaged | part.damaged
+        data, damaged = _merged(data, part.data, extend_lists=True), damaged | part.damaged
     if not whole:
         raise InputError(*faults)
     target = Target(folder, tuple(documents), structure(data, TargetSpec), release)
@@ -160,10 +143,9 @@ def _override_faults(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
         if not isinstance(override.get("releases"), str):
             yield ("overrides", index), 'say which releases it is for, as in releases = "<2"'
             continue
-        changes = {key: value for key, value in override.items() if key not in _SCOPE}
         try:
-            within(None, override["releases"])
-            faults = list(declaration_faults(structure(_merged(data, changes, False), TargetSpec)))
+            release_range(override["releases"])
+            faults = list(declaration_faults(structure(_overridden(data, override), TargetSpec)))
         except ShapeError as error:
             faults = error.faults
         except ValueError as error:
@@ -193,29 +175,33 @@ def _locate(reference: str) -> tuple[Path, str | None]:
     )
 
 
-def _merged(base: Any, other: Any, extend_lists: bool) -> Any:
+def _merged(base: Any, other: Any, *, extend_lists: bool) -> Any:
     if isinstance(base, dict) and isinstance(other, dict):
-        return base | {key: _merged(base.get(key), value, extend_lists) for key, value in other.items()}
+        return base | {
+            key: _merged(base.get(key), value, extend_lists=extend_lists) for key, value in other.items()
+        }
     return base + other if extend_lists and isinstance(base, list) and isinstance(other, list) else other
 
 
-def _pruned(data: Any, release: str | None, named: bool = False) -> Any:
-    def applies(value: Any) -> bool:
-        releases = value.get("releases") if isinstance(value, dict) else None
-        return not isinstance(releases, str) or within(release, releases)
+def _overridden(data: dict[str, Any], override: dict[str, Any]) -> Any:
+    changes = {key: value for key, value in override.items() if key not in ("releases", "reason")}
+    return _merged(data, changes, extend_lists=False)
 
-    if isinstance(data, list):
-        return [_pruned(item, release) for item in data if applies(item)]
-    if isinstance(data, dict):
-        kept = {key: value for key, value in data.items() if applies(value)}
-        # In a table of declarations, a key is the user's own name, even when it is `env` or `with`.
-        return {
-            key: value
-            if key in _OPAQUE and not named
-            else _pruned(value, release, key in _BY_NAME and not named)
-            for key, value in kept.items()
-        }
-    return data
+
+def _for_release(value: Any, release: str | None) -> Any:
+    """Without the declarations that are for other releases. Steps are left to the scenario loader."""
+
+    def applies(inner: Any) -> bool:
+        return not isinstance(inner, Scoped) or within(release, inner.releases)
+
+    if isinstance(value, tuple):
+        return tuple(_for_release(inner, release) for inner in value if applies(inner))
+    if isinstance(value, dict):
+        return {key: _for_release(inner, release) for key, inner in value.items() if applies(inner)}
+    if attrs.has(type(value)) and not isinstance(value, Step):
+        # A field that is left out takes its default.
+        return type(value)(**_for_release(attrs.asdict(value, recurse=False), release))
+    return value
 
 
 def _depth(data: Any, place: Place) -> int:
