@@ -3,15 +3,19 @@ import signal
 import sys
 import threading
 import tomllib
+from random import Random
 
 import pytest
 
 import planted
 from loopwalk.errors import InputError
 from loopwalk.explore import Budget, explore
+from loopwalk.explore.generate import Generator
+from loopwalk.explore.trail import Trail
 from loopwalk.report.merge import merged
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Busy
+from loopwalk.walk.driver import Position
 
 
 def explored(folder, out=None, listen=lambda _: None, **budget):
@@ -163,3 +167,14 @@ def test_what_a_scenario_provokes_on_purpose_is_left_to_run(tmp_path):
     folder = sequences_only(planted.target(tmp_path, "cuts-at-pipe"), "list")
     planted.scenario(folder, "known", {"run": ["add", "a|b"], "provokes": "round-trip"})
     assert explored(folder, calls=12).failed == ()
+
+
+def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):
+    (tmp_path / "target.toml").write_text(
+        'command = ["true"]\ntypes.paths.examples = ["a"]\n'
+        "[commands.list]\noptions = [\"--sort 'by name'\", '{paths...}']\n"
+    )
+    with Bench.open(str(tmp_path)).calling() as caller:
+        generator, trail = Generator(caller), Trail(Position(caller.start))
+        calls = [generator.call(trail, "list", Random(seed)).run for seed in range(20)]
+    assert {word for argv in calls for word in argv} == {"list", "--sort", "by name", "a"}

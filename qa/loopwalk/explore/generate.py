@@ -8,7 +8,6 @@ from typing import Any
 from loopwalk.explore.trail import Trail
 from loopwalk.model.commands import SlotType
 from loopwalk.model.result import RunResult
-from loopwalk.model.selectors import slots_in
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
 from loopwalk.perturb.site import existing
@@ -48,11 +47,8 @@ class Generator:
                 values[slot] = random.choice(choices)
         if (argv := grammar.argv(name, values)) is None:
             return None
-        switches = [
-            one for one in self._spec.commands[name].options if not slots_in(one) and random.random() < 0.5
-        ]
-        argv = with_flags(argv, " ".join(switches).split())
-        return Step(run=argv, outcome="any", probes=probes)
+        switches = [word for switch in grammar.switches(name) if random.random() < 0.5 for word in switch]
+        return Step(run=with_flags(argv, switches), outcome="any", probes=probes)
 
     def survey(self, trail: Trail, random: Random) -> Step | None:
         """A read that has every declared relation checked."""
@@ -75,7 +71,9 @@ class Generator:
         kind = self._spec.types.get(type_name, SlotType())
         if kind.ids is None and kind.files is None:
             minted = [call.minted for record in trail.history for call in record.calls if call.minted]
-            return (minted if kind.kind == "id" else []) or kind.examples or _ORDINARY.get(kind.kind, ())
+            if kind.kind == "id" and minted:
+                return minted
+            return kind.examples or _ORDINARY.get(kind.kind, ())
         # Now and then an id from earlier in the walk, which may be gone by now.
         used = [
             value

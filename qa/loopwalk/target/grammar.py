@@ -45,16 +45,21 @@ class Grammar:
         options = [word for option in self._spec.commands[name].options for word in _split(option)]
         return [slot for word in (options if optional else self.words(name)) for slot in _slots(word)]
 
+    def switches(self, name: str) -> list[Group]:
+        """The options that have no slot."""
+        return [_split(option) for option in self._spec.commands[name].options if not _slots(option)]
+
     def argv(self, name: str, values: Mapping[str, str]) -> tuple[str, ...] | None:
         """None unless every required slot has a value. An option is added when its slots have."""
         if not set(self.slots(name)) <= values.keys():
             return None
-        words = list(self.words(name))
-        end = words.index("--") if "--" in words else len(words)
-        for option in reversed(self._spec.commands[name].options):
-            if (slots := _slots(option)) and set(slots) <= values.keys():
-                words[end:end] = _split(option)
-        return tuple(fill(_VARIADIC.sub(r"{\1}", word), values) for word in words)
+        options = [
+            word
+            for option in self._spec.commands[name].options
+            if _slots(option) and set(_slots(option)) <= values.keys()
+            for word in _split(option)
+        ]
+        return tuple(fill(_singular(word), values) for word in with_flags(self.words(name), options))
 
     def match(self, argv: tuple[str, ...]) -> Match:
         return self._remembered(argv)
@@ -83,12 +88,14 @@ class Grammar:
 
     def _leading_words(self, argv: Sequence[str]) -> str:
         words = [word for _, word in self._unaliased(argv)]
-        first = next(
-            (word for word in words if not word.startswith("-")), words[0] if words else "(no arguments)"
-        )
+        if not words:
+            return "(no arguments)"
+        first = next((word for word in words if not word.startswith("-")), words[0])
         families = {name.split()[0] for name in self._spec.commands if " " in name}
-        following = words[words.index(first) + 1 :][:1] if first in families and words else []
-        return " ".join([first, *(word for word in following if re.fullmatch("[a-z][a-z-]*", word))])
+        following = words[words.index(first) + 1 :]
+        if first in families and following and re.fullmatch("[a-z][a-z-]*", following[0]):
+            return f"{first} {following[0]}"
+        return first
 
     def _fit(self, name: str, argv: Sequence[str]) -> Match | None:
         command, words = self._spec.commands[name], self._unaliased(argv)
@@ -106,25 +113,18 @@ class Grammar:
                 if required and required[0][0] in lead:
                     return None
                 reading.skip()
-            elif group in required or group in optional:
-                (required if group in required else optional).remove(group)
+            elif group in required:
+                required.remove(group)
+            elif group in optional:
+                optional.remove(group)
         if required and required[0][0] in lead:
             return None
         if required or (reading.skipped and not command.open):
             return self._undeclared(name, argv)
-        return self._flagged(
-            Match(
-                name,
-                True,
-                command,
-                reading.args,
-                command.effect,
-                command.output or ("text" if command.fields else self._spec.output),
-                self._spec.exits.overlaid(command.exits),
-                places=reading.places,
-            ),
-            argv,
-        )
+        output = command.output or ("text" if command.fields else self._spec.output)
+        exits = self._spec.exits.overlaid(command.exits)
+        match = Match(name, True, command, reading.args, command.effect, output, exits, places=reading.places)
+        return self._flagged(match, argv)
 
     def _undeclared(self, name: str, argv: Sequence[str]) -> Match:
         exits = self._spec.exits.overlaid(self._spec.command_of(name).exits)
@@ -172,10 +172,8 @@ class _Reading:
             return False
         for template, (index, _), match in zip(group, head, found, strict=True):
             for slot, value in zip(_slots(template), match.groups() if match else (), strict=True):
-                self.args[slot], self.places[slot] = (
-                    value,
-                    (head[0][0], index, _VARIADIC.sub(r"{\1}", template)),
-                )
+                self.args[slot] = value
+                self.places[slot] = (head[0][0], index, _singular(template))
         self.remaining = self.remaining[len(group) :]
         while _VARIADIC.fullmatch(group[-1]) and self.remaining and not self.remaining[0][1].startswith("-"):
             self.remaining = self.remaining[1:]
@@ -197,6 +195,11 @@ def with_value(argv: Sequence[str], match: Match, slot: str, value: str | None) 
     return (*argv[:index], fill(template, {**match.args, slot: value}), *argv[index + 1 :])
 
 
+def _singular(template: str) -> str:
+    """With `{paths...}` as `{paths}`."""
+    return _VARIADIC.sub(r"{\1}", template)
+
+
 @lru_cache(maxsize=4096)
 def _split(template: str) -> tuple[str, ...]:
     return tuple(shlex.split(template))
@@ -204,12 +207,12 @@ def _split(template: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _slots(word: str) -> tuple[str, ...]:
-    return tuple(slots_in(_VARIADIC.sub(r"{\1}", word)))
+    return tuple(slots_in(_singular(word)))
 
 
 @lru_cache(maxsize=4096)
 def _pattern(word: str) -> re.Pattern[str]:
-    marked = fill(_VARIADIC.sub(r"{\1}", word), dict.fromkeys(_slots(word), "\0"))
+    marked = fill(_singular(word), dict.fromkeys(_slots(word), "\0"))
     return re.compile("(.*?)".join(map(re.escape, marked.split("\0"))), re.DOTALL)
 
 
