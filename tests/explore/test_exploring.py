@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 import planted
+from loopwalk import Unknown, oracle
 from loopwalk.errors import InputError
 from loopwalk.explore import Budget, explore
 from loopwalk.explore.generate import Generator
@@ -178,3 +179,17 @@ def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):
         generator, trail = Generator(caller), Trail(Position(caller.start))
         calls = [generator.call(trail, "list", Random(seed)).run for seed in range(20)]
     assert {word for argv in calls for word in argv} == {"list", "--sort", "by name", "a"}
+
+
+def test_an_oracle_that_fails_is_not_lost_among_lesser_doubts(tmp_path):
+    @oracle("vague", "Is never sure", severity="smell")
+    def vague(scene):
+        return [Unknown(f"reason {number}") for number in range(30)]
+
+    @oracle("broken", "Always raises")
+    def broken(scene):
+        raise RuntimeError
+
+    (tmp_path / "target.toml").write_text('command = ["true"]\ncommands.list.effect = "read"\n')
+    run = explore(Bench.open(str(tmp_path), more=[vague, broken]), Budget(calls=4, jobs=1))
+    assert run.verdict == "inconclusive"

@@ -197,9 +197,8 @@ class _Explorer:
         doubts = self._haul.judgement.doubts
         ailing = sum(not one.oracle for one in doubts) > _MOST_FAULTS * self._field.actions
         distinct = {(one.oracle, one.message): one for one in doubts}.values()
-        return tuple(one if one.oracle else attrs.evolve(one, blocking=ailing) for one in distinct)[
-            :_SHOWN_DOUBTS
-        ]
+        graded = [one if one.oracle else attrs.evolve(one, blocking=ailing) for one in distinct]
+        return tuple(sorted(graded, key=lambda one: not one.blocking)[:_SHOWN_DOUBTS])
 
     def _summary(self) -> Exploration:
         field, spec, commands = self._field, self._caller.spec, self._field.generator.commands
