@@ -1,3 +1,4 @@
+import json
 import tomllib
 
 import pytest
@@ -64,6 +65,21 @@ def test_lines_that_do_not_matter_go(tmp_path):
     path = planted.scenario(tmp_path, "weeds", {"write": "bed.md", "text": text}, expect)
     shrink(path, "--out", tmp_path / "small.toml")
     assert tomllib.loads((tmp_path / "small.toml").read_text())["steps"][0]["text"] == "weed\n"
+
+
+def test_what_toml_cannot_hold_is_not_written_to_a_toml_file(tmp_path):
+    (tmp_path / "target.toml").write_text('command = ["echo"]\n')
+    path = planted.scenario(tmp_path, "none", {"run": ["1"], "expect": {"$": None}})
+    result = shrink(path, "--out", tmp_path / "small.toml")
+    assert not (tmp_path / "small.toml").exists() and "small.toml.json" in result.output
+    assert json.loads((tmp_path / "small.toml.json").read_text())["steps"][0]["expect"] == {"$": None}
+
+
+def test_the_start_of_an_id_picks_a_finding(tmp_path):
+    (tmp_path / "target.toml").write_text('command = ["echo"]\n')
+    path = planted.scenario(tmp_path, "prose", "hello")
+    [smell] = planted.run(tmp_path, path).smells
+    assert shrink(path, "--finding", smell.fingerprint[:4]).output.count(f"{smell.oracle}: ") == 1
 
 
 def test_a_passing_scenario_is_refused(tmp_path):

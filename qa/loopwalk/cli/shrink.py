@@ -1,28 +1,30 @@
 """loopwalk shrink"""
 
+import math
+import time
 from contextlib import suppress
 from pathlib import Path
 
-import attrs
 import click
 
 from loopwalk.cli.options import duration, engine_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, HarnessError, InputError
-from loopwalk.explore.budget import Allowance, Budget
 from loopwalk.explore.haul import Catch
 from loopwalk.explore.shrink import Shrinker
+from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.events import Busy
+from loopwalk.runner.events import Busy, Listener
 from loopwalk.runner.run import Options, Runner
-from loopwalk.scenario.plan import Scenario
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line
 from loopwalk.triage.locate import locate
-from loopwalk.walk.sharing import Stopped
+from loopwalk.triage.lookup import has_id
+from loopwalk.triage.replay import scenario_of
+from loopwalk.walk.sharing import Meter, Stopped
 
 
 @click.command()
@@ -54,43 +56,50 @@ def command(
         located = locate(what, target)
         build = located.build(engine)
         bench = Bench.open(build.target, build.engine, listen)
-        if isinstance(located.repro, Path):
-            [scenario] = bench.loader().load([located.repro])
-        else:
-            scenario = attrs.evolve(Scenario.of(what, located.repro.steps), file=located.repro)
+        scenario = scenario_of(bench, located.repro)
         with bench.calling() as caller:
             run = Runner(bench, caller, Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:
                 raise KeyboardInterrupt
             shrinker = Shrinker(caller, bench.judge, _chosen(run, what, finding or scenario.file.shows))
-            Allowance(Budget(seconds, calls and calls + caller.meter.calls), caller.meter)
-            status = Exit.PASSED
-            try:
-                with suppress(Stopped):
-                    for one_pass in shrinker.passes():
-                        listen(Busy(f"down to {_size(shrinker.best.repro)}", caller.meter.calls))
-                        one_pass()
-            except KeyboardInterrupt:
-                status = Exit.INTERRUPTED
-    text, suffix = scenario_text(
-        shrinker.best.repro, as_json=out is not None and out.suffix.lower() == ".json"
-    )
-    path = out or Path(what).with_name(f"{Path(what).stem}.min{suffix}")
-    write_atomic(path, text)
+            status = _shrink(shrinker, caller.meter, seconds, calls, listen)
+    path = _write(shrinker.best.repro, Path(what), out)
     click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")
     sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(shrinker.best.repro)}"
     click.echo(f"{sizes}: {one_line(str(path), 999)}")
     return status
 
 
+def _shrink(shrinker: Shrinker, meter: Meter, seconds: float, calls: int | None, listen: Listener) -> Exit:
+    meter.deadline = time.monotonic() + seconds
+    meter.max_calls = meter.calls + (calls or math.inf)
+    try:
+        with suppress(Stopped):
+            for one_pass in shrinker.passes():
+                listen(Busy(f"down to {_size(shrinker.best.repro)}", meter.calls))
+                one_pass()
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    return Exit.PASSED
+
+
+def _write(repro: ScenarioFile, source: Path, out: Path | None) -> Path:
+    """A scenario is read by its suffix, so what TOML cannot hold gets a name that ends in .json."""
+    as_json = out is not None and out.suffix.lower() == ".json"
+    text, suffix = scenario_text(repro, as_json=as_json)
+    path = out or source.with_name(f"{source.stem}.min{suffix}")
+    if suffix == ".json" and path.suffix.lower() == ".toml":
+        path = path.with_name(f"{path.name}.json")
+    write_atomic(path, text)
+    return path
+
+
 def _chosen(run: Run, file: str, wanted: str | None) -> Catch:
+    def fits(finding: Finding) -> bool:
+        return (finding.oracle == wanted or has_id(finding, wanted)) if wanted else finding.fails
+
     findings = [one for group in run.groups for one in group.findings]
-    fitting = [
-        one
-        for one in findings
-        if wanted in (one.fingerprint, one.group, one.oracle) or (not wanted and one.fails)
-    ]
-    if fitting:
+    if fitting := list(filter(fits, findings)):
         return Catch(fitting[0], tuple(run.history(fitting[0])))
     if doubt := next((doubt for doubt in run.doubts if doubt.blocking), None):
         raise HarnessError(f"{file}: it could not be walked: {doubt.message}")

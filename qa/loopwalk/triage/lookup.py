@@ -42,16 +42,16 @@ class Runs:
         self, given: Sequence[Path] = (), target: Target | None = None, *, strict: bool = True
     ) -> None:
         self._paths = list(given) or saved_runs(project_root())
-        self._given, self._target = bool(given) and strict, target
+        self._strict, self._target = bool(given) and strict, target
         self._loaded: dict[Path, Run] = {}
 
     def _runs(self, mentioning: str = "") -> Iterator[Run]:
         for path in self._paths:
             try:
-                if path not in self._loaded and (self._given or mentioning.encode() in path.read_bytes()):
+                if path not in self._loaded and (self._strict or mentioning.encode() in path.read_bytes()):
                     self._loaded[path] = load_run(path)
             except (OSError, InputError):
-                if self._given:
+                if self._strict:
                     raise
             run = self._loaded.get(path)
             if run and (self._target is None or run.provenance.engine.target == self._target.name):
@@ -67,7 +67,7 @@ class Runs:
                 Met(run, group, finding)
                 for group in run.groups
                 for finding in group.findings
-                if finding.fingerprint.startswith(name) or group.id.startswith(name)
+                if has_id(finding, name)
             ]
             if len(groups := {met.group.id for met in found}) > 1:
                 raise InputError(
@@ -76,6 +76,13 @@ class Runs:
             if found:
                 return found[0]
         return None
+
+
+def has_id(finding: Finding, name: str) -> bool:
+    """Whether `name` is its fingerprint or its group, or enough of the start of one."""
+    return bool(_ID.fullmatch(name)) and any(
+        one.startswith(name) for one in (finding.fingerprint, finding.group)
+    )
 
 
 def as_id(word: str) -> str:

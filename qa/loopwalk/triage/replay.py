@@ -11,6 +11,7 @@ from loopwalk.model.finding import LUCKY_PROBES, Finding, Severity
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.perturb.awkward import STEM
 from loopwalk.perturb.site import existing
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Scenario
@@ -47,12 +48,15 @@ class Replay:
         return statuses.get(self.answer, Exit.INCONCLUSIVE)
 
 
+def scenario_of(bench: Bench, repro: Path | ScenarioFile) -> Scenario:
+    if isinstance(repro, Path):
+        return bench.loader().load([repro])[0]
+    return attrs.evolve(Scenario.of("repro", repro.steps), file=repro)
+
+
 def replay(bench: Bench, repro: Path | ScenarioFile, *, tries: int = LUCKY_TRIES) -> Replay:
     """No result comes from the cache. A scenario with no `shows` is asked about its first violation."""
-    if isinstance(repro, Path):
-        [scenario] = bench.loader().load([repro])
-    else:
-        scenario = attrs.evolve(Scenario.of("repro", repro.steps), file=repro)
+    scenario = scenario_of(bench, repro)
     if scenario.not_run:
         return Replay(Answer.COULD_NOT_TELL, scenario.not_run)
     with bench.calling() as caller:
@@ -145,11 +149,9 @@ class _Replayer:
         caller, world, argv = self._caller, moment.before.world, result.argv
         for slot, value in result.args.items():
             kind = caller.spec.type_of(result.command, slot)
-            usual = (
-                existing(caller, world, kind)
-                or kind.examples
-                or (["Okra"] if kind.kind in ("text", "name") else [])
-            )
+            usual = existing(caller, world, kind) or kind.examples
+            if not usual and kind.kind in ("text", "name"):
+                usual = [STEM]
             if usual and value not in usual:
                 argv = with_value(argv, caller.grammar.match(argv), slot, usual[-1])
         return argv != result.argv and caller.call(world, argv, moment.record.step.env).result.answered
@@ -173,6 +175,5 @@ def _was_probed(record: StepRecord, label: str) -> bool:
 
 def _ending(call: RunResult) -> str:
     said = call.crash or call.stderr.strip() or call.error or call.stdout or call.value or ""
-    return one_line(f"`{call.command}` gave {call.kind.value}, exit {call.exit_code}: {said}", 300).rstrip(
-        ": "
-    )
+    ending = f"`{call.command}` gave {call.kind.value}, exit {call.exit_code}: {said}"
+    return one_line(ending, 300).rstrip(": ")
