@@ -28,7 +28,7 @@ class Kind(StrEnum):
 
 @attrs.frozen
 class FileFacts:
-    kind: Literal["file", "folder", "link", "special", "unreadable"]
+    kind: Literal["file", "folder", "link", "special"]
     size: int
     mode: int
     mtime_ns: int
