@@ -48,7 +48,7 @@ def command(
         _check_kinship(*benches)
         runs = []
         for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
-            listen(Notice(f"{bench.engine.target.name} {bench.engine.release or ''}".rstrip()))
+            listen(Notice(bench.engine.label))
             chosen = matching(scenarios, expression) if expression else scenarios
             run = run_scenarios(bench, chosen, options, listen)
             if run.interrupted:

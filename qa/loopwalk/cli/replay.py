@@ -96,14 +96,9 @@ def command(
 
 def _told(bench: Bench, result: Replay) -> list[str]:
     engine, finding = bench.engine, result.finding
-    rows = [
-        (
-            "engine",
-            " ".join(filter(None, [engine.target.name, engine.release, str(engine.local or "")])),
-        )
-    ]
+    rows = [("engine", f"{engine.label} {engine.local}" if engine.local else engine.label)]
     if finding:
-        tries = f", on try {result.tries}" * (result.tries > 1)
+        tries = f", on try {result.tries}" if result.tries > 1 else ""
         rows += [
             (f"step {finding.step + 1}", one_line(step_label(result.moments[-1].record)) + tries),
             ("expected", finding.expected),

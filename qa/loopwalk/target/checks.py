@@ -146,12 +146,15 @@ def _syntax_faults(place: Place, record: Any) -> Faults:
     for field in attrs.fields(type(record)):
         key, value = key_of(field), getattr(record, field.name)
         if parse := _SPECIAL_PARSERS.get((type(record), key), _PARSERS.get(key)):
-            texts = (
-                value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else [value]
-            )
-            for text in texts:
-                if isinstance(text, str):
-                    yield from parse_faults((*place, key), parse, text)
+            for text in _texts(value):
+                yield from parse_faults((*place, key), parse, text)
+
+
+def _texts(value: Any) -> list[str]:
+    """A field holds one, a list of them, or a table of them."""
+    if isinstance(value, dict):
+        value = tuple(value.values())
+    return [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, str)]
 
 
 def _named(place: Place, what: str, names: Collection[str | None], valid: Collection[str]) -> Faults:

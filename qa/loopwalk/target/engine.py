@@ -23,7 +23,7 @@ from loopwalk.model.target import Fact, LoopStep, TargetSpec
 from loopwalk.process import run_helper
 from loopwalk.storage import cache_dir
 from loopwalk.target.digest import digest_of
-from loopwalk.target.install import Say, find_runtime, install_engine
+from loopwalk.target.install import Say, find_runtime, install_engine, package_of
 from loopwalk.target.load import Target
 
 FOLDERS = {"project": "project", "home": "home", "scratch": "tmp"}
@@ -73,6 +73,10 @@ class Engine:
     files: tuple[Path, ...]  # all that it is made of; empty when that is not known
     runtime: str | None = None
     local: Path | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.target.name} {self.release}" if self.release else self.target.name
 
     def places(self, workspace: Path | str) -> dict[str, str]:
         return {
@@ -172,7 +176,7 @@ def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda 
     """Install what is missing. After the first time, this needs no network."""
     engine = _found(target, target.asked_release or target.everything.engine.release, local, say)
     source = engine.spec.engine
-    if (source.npm or source.pypi or source.conda) and not local:
+    if package_of(source) and not local:
         return engine
     release = _own_release(engine)
     spec = target.spec_for(release)
@@ -184,7 +188,7 @@ def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda 
 def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:
     spec = target.spec_for(release)
     source, command = spec.engine, spec.command
-    installable = source.npm or source.pypi or source.conda
+    installable = package_of(source)
     root: Path | None = None
     files: list[Path] = []
     bins: list[Path] = []
@@ -247,16 +251,8 @@ def _with_programs_found(engine: Engine) -> Engine:
         raise InputError(target.fault(("command",), "{engine} needs a package in [engine], or --engine PATH"))
     wanted = str(target.folder / program) if "/" in program else program
     if not (found := shutil.which(wanted, path=engine.search_path)):
-        why = (
-            "is not on PATH"
-            if "/" not in program
-            else "is not executable"
-            if os.path.exists(wanted)
-            else "is missing"
-        )
-        raise InputError(
-            target.fault(("command",), f"{wanted} {why}. Install it, or give a build with --engine PATH.")
-        )
+        fix = "Install it, or give a build with --engine PATH."
+        raise InputError(target.fault(("command",), f"{wanted} {_why_not_found(wanted)}. {fix}"))
     named = any("{engine}" in text for text in (*engine.command, *engine.spec.env.values()))
     if engine.local and engine.root and not named and not Path(found).is_relative_to(engine.root):
         fix = "Give the program's own file, or use {engine} in `command`."
@@ -268,6 +264,12 @@ def _with_programs_found(engine: Engine) -> Engine:
         if not shutil.which(needed, path=engine.search_path):
             raise InputError(target.fault(("engine", "needs"), f"{needed} is not on PATH. Install it."))
     return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
+
+
+def _why_not_found(program: str) -> str:
+    if "/" not in program:
+        return "is not on PATH"
+    return "is not executable" if os.path.exists(program) else "is missing"
 
 
 def _own_release(engine: Engine) -> str | None:

@@ -7,11 +7,21 @@ from pathlib import Path
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.settings import chosen_target
-from loopwalk.target.load import load_target
+from loopwalk.target.install import package_of
+from loopwalk.target.load import Target, load_target
 from loopwalk.triage import lookup
-from loopwalk.triage.lookup import Build, Met, Runs
+from loopwalk.triage.lookup import Met, Runs
+
+
+@attrs.frozen
+class Build:
+    """What to give Bench.open."""
+
+    target: str
+    engine: Path | None = None
 
 
 @attrs.frozen
@@ -22,7 +32,7 @@ class Located:
 
     def build(self, engine: Path | None = None, release: str | None = None) -> Build:
         if self.target is None and self.met:
-            return lookup.build_of(self.met.run, engine, release)
+            return _build_of(self.met.run, engine, release)
         target = chosen_target(self.target)
         return Build(f"{load_target(target).location}@{release}" if release else target, engine)
 
@@ -32,11 +42,7 @@ def locate(word: str, target: str | None, reports: Sequence[Path] = (), runs: Ru
     given = load_target(target) if target else None
     runs = runs or Runs(reports, given)
     if (path := Path(word)).is_file():
-        shows, around = lookup.read_repro(path).shows, lookup.target_around(path)
-        met = shows and (runs.find(shows) or Runs(lookup.runs_beside(path), given, strict=False).find(shows))
-        # A saved repro may lie below a target's folder too, and then its run knows the release.
-        own = around and not (met and met.finding.repro == str(path.absolute()))
-        return Located(path, met or None, target or (str(around) if own else None))
+        return _of_file(path, target, given, runs)
     name = lookup.as_id(word)
     if met := runs.find(name):
         return Located(met.repro, met, target)
@@ -46,3 +52,25 @@ def locate(word: str, target: str | None, reports: Sequence[Path] = (), runs: Ru
     if repro := lookup.held_repro(name, folders):
         return Located(repro, None, target or str(lookup.target_around(repro)))
     raise lookup.not_found(name)
+
+
+def _of_file(path: Path, target: str | None, given: Target | None, runs: Runs) -> Located:
+    met = None
+    if shows := lookup.read_repro(path).shows:
+        met = runs.find(shows) or Runs(lookup.runs_beside(path), given, strict=False).find(shows)
+    # A saved repro may lie below a target's folder too, and then its run knows the release.
+    saved = met is not None and met.finding.repro == str(path.absolute())
+    if not target and not saved and (around := lookup.target_around(path)):
+        target = str(around)
+    return Located(path, met, target)
+
+
+def _build_of(run: Run, engine: Path | None, release: str | None) -> Build:
+    """The run's own engine, unless another build or release is asked for."""
+    stamp, source = run.provenance.engine, run.declarations.engine
+    if not engine and not release:
+        engine = Path(stamp.path) if stamp.path else None
+        # A program on PATH, or a build that tells its version, is whatever release it is by now.
+        pinned = source.version is None if engine else package_of(source)
+        release = stamp.release if pinned else None
+    return Build(f"{stamp.location}@{release}" if release else stamp.location, engine)

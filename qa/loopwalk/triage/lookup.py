@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import attrs
-
 from loopwalk.errors import InputError
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.documents import read_document
@@ -125,22 +123,3 @@ def held_repro(name: str, folders: Sequence[Path]) -> Path | None:
                     if entry.group.startswith(name) or (read_repro(path).shows or "").startswith(name):
                         return path
     return None
-
-
-@attrs.frozen
-class Build:
-    """What to give Bench.open."""
-
-    target: str
-    engine: Path | None = None
-
-
-def build_of(run: Run, engine: Path | None = None, release: str | None = None) -> Build:
-    """The run's own engine, unless another build or release is asked for."""
-    stamp, source = run.provenance.engine, run.declarations.engine
-    if not engine and not release:
-        engine = Path(stamp.path) if stamp.path else None
-        # A program on PATH is whatever release it is by now.
-        release = stamp.release if engine or source.npm or source.pypi or source.conda else None
-        release = None if engine and source.version else release
-    return Build(f"{stamp.location}@{release}" if release else stamp.location, engine)

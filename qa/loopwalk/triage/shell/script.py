@@ -17,6 +17,7 @@ from loopwalk.model.masks import Masker
 from loopwalk.model.result import ENGINE, WORKSPACE, Kind
 from loopwalk.process import Output, run_helper
 from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
+from loopwalk.target.install import package_of
 from loopwalk.text import one_line, printable
 from loopwalk.triage.shell.quoting import Quoter
 from loopwalk.triage.shell.steps import Steps
@@ -167,17 +168,13 @@ class _Writer:
         return "\n\n".join(parts) + "\n"
 
     def _head(self, public: bool) -> Iterator[str]:
-        engine, source = self._engine, self._engine.spec.engine
-        package = source.npm or source.pypi or source.conda
-        what = (
-            f"the folder of {f'the package {package}' if package else 'a build'}"
-            if engine.root
-            else "another build of its program"
-        )
-        found_in = " ".join(filter(None, [engine.target.name, engine.release]))
+        engine, what = self._engine, "another build of its program"
+        if engine.root:
+            package = package_of(engine.spec.engine)
+            what = f"the folder of the package {package}" if package else "the folder of a build"
         yield "#!/bin/sh"
         yield f"# {one_line(self._finding.title)}"
-        yield f"# Found in {one_line(found_in)}. ENGINE may name {one_line(what)}."
+        yield f"# Found in {one_line(engine.label)}. ENGINE may name {one_line(what)}."
         yield "# Exit status: 1 the defect is there, 0 it does not show, 3 could not tell."
         on_path = not engine.root and not engine.local and self._build == engine.launch("")[0]
         if on_path and "/" not in engine.spec.command[0]:
