@@ -16,6 +16,7 @@ from loopwalk.init.take import Take
 from loopwalk.model.comparisons import differences, leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import matches
+from loopwalk.mutations.base import CANARY
 from loopwalk.walk.layout import Layout
 from loopwalk.walk.likeness import unlike
 
@@ -212,7 +213,7 @@ def _volatile_files(survey: Survey, one: Take, other: Take, draft: Draft) -> Non
                 table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
             )
             if first.text is None:
-                draft.seen(table, "skip", ["addition", "whitespace", "encoding", "canary"])
+                draft.seen(table, "skip", ["addition", "whitespace", "encoding", CANARY])
 
 
 def steady_leaves(take: Take, layout: Layout) -> dict[tuple[str | int, ...], object]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import attrs
 
+CANARY = "canary"  # this family adds content, so it is judged by what survives and not by equal answers
+
 
 @attrs.frozen
 class Subject:

@@ -6,7 +6,7 @@ Each canary is one line, or lies in a code block, so that restyling the file lea
 import re
 from collections.abc import Iterator
 
-from loopwalk.mutations.base import Edit
+from loopwalk.mutations.base import CANARY, Edit
 from loopwalk.mutations.decoys import BULLET, CHECKBOX, LABEL, Forger, declares_id
 from loopwalk.mutations.draft import COMMENTED, MARKDOWN, STRUCTURED, TAG, Draft, Splice, keeping
 from loopwalk.mutations.entries import Entries
@@ -21,7 +21,7 @@ _REMARK_COLUMN = re.compile(r"\W*(notes?|comments?|remarks?|details?|description
 _MAX_MENTIONS = 12
 
 
-@keeping("canary-comment", "canary", COMMENTED, "Plants a comment in each section, or among the keys")
+@keeping("canary-comment", CANARY, COMMENTED, "Plants a comment in each section, or among the keys")
 def canary_comment(draft: Draft) -> Edit | None:
     if draft.format != "markdown":
         return _hash_comments(draft)
@@ -30,19 +30,19 @@ def canary_comment(draft: Draft) -> Edit | None:
     return outline.add(Addition(line, f"<!-- {text} -->", (text,)) for line, text in remarks.items())
 
 
-@keeping("canary-frontmatter-comment", "canary", MARKDOWN, "Plants comments among the front matter's keys")
+@keeping("canary-frontmatter-comment", CANARY, MARKDOWN, "Plants comments among the front matter's keys")
 def canary_frontmatter_comment(draft: Draft) -> Edit | None:
     return _hash_comments(draft)
 
 
-@keeping("canary-key", "canary", STRUCTURED, "Plants unknown keys: a string, a list and a mapping")
+@keeping("canary-key", CANARY, STRUCTURED, "Plants unknown keys: a string, a list and a mapping")
 def canary_key(draft: Draft) -> Edit | None:
     note, item, nested = (draft.tag("key", place) for place in range(3))
     last = {"x_user_list": [item], "x_user_table": {"remark": nested}}
     return add_keys(draft, Entries(draft), {"x_user_note": note}, last, note, item, nested)
 
 
-@keeping("canary-code", "canary", MARKDOWN, "Plants a code block with odd spacing in each section")
+@keeping("canary-code", CANARY, MARKDOWN, "Plants a code block with odd spacing in each section")
 def canary_code(draft: Draft) -> Edit | None:
     outline = Outline(draft)
     added = []
@@ -53,7 +53,7 @@ def canary_code(draft: Draft) -> Edit | None:
     return outline.add(added)
 
 
-@keeping("canary-annotation", "canary", MARKDOWN, "Plants remarks on task items and in free-text cells")
+@keeping("canary-annotation", CANARY, MARKDOWN, "Plants remarks on task items and in free-text cells")
 def canary_annotation(draft: Draft) -> Edit | None:
     outline = Outline(draft)
     splices = []
@@ -63,7 +63,7 @@ def canary_annotation(draft: Draft) -> Edit | None:
         splices.append(Splice(offset, offset, f" {remark}", (remark,)))
     before, data = repr(blocks(draft.text)), data_meaning("markdown", draft.text)
 
-    def check(text: str, chosen: object) -> bool:
+    def check(text: str, _: object) -> bool:
         after = repr(blocks(text))
         for splice in splices:
             after = after.replace(splice.text, "")
@@ -72,7 +72,7 @@ def canary_annotation(draft: Draft) -> Edit | None:
     return draft.edit(splices, check)
 
 
-@keeping("canary-prose", "canary", MARKDOWN, "Plants sentences with the engine's words and number shapes")
+@keeping("canary-prose", CANARY, MARKDOWN, "Plants sentences with the engine's words and number shapes")
 def canary_prose(draft: Draft) -> Edit | None:
     outline = Outline(draft)
     words = [word for word in draft.subject.words if word.strip() and word.isprintable()]
@@ -99,7 +99,7 @@ def canary_prose(draft: Draft) -> Edit | None:
     return outline.add(added)
 
 
-@keeping("canary-section", "canary", MARKDOWN, "Plants whole sections between and after the real ones")
+@keeping("canary-section", CANARY, MARKDOWN, "Plants whole sections between and after the real ones")
 def canary_section(draft: Draft) -> Edit | None:
     outline = Outline(draft)
     places = [(heading.line, heading.level) for heading in spread(outline.subheadings()[1:], 12)]
@@ -150,9 +150,11 @@ def _cell_ends(outline: Outline) -> Iterator[tuple[int, int]]:
     for table in outline.tables():
         header = cells(outline.lines[table.start])
         column = next((i for i, title in enumerate(header) if i and _REMARK_COLUMN.fullmatch(title)), None)
-        for number in table[2:] if column else ():
+        if column is None:
+            continue
+        for number in table[2:]:
             row, end = cells(outline.lines[number]), 0
-            if column and len(row) == len(header) and re.search(r"\w", row[column]):
+            if len(row) == len(header) and re.search(r"\w", row[column]):
                 for cell in row[: column + 1]:
                     end = outline.lines[number].index(cell, end) + len(cell)
                 yield number, end

@@ -56,7 +56,7 @@ def _scalars(entries: Entries) -> Iterator[tuple[int, int]]:
                 yield entry.value_start, entry.value_end
             continue
         for node in entry.node.value if entry.node.id == "sequence" else [entry.node]:
-            start, end = entries.start + node.start_mark.index, entries.start + node.end_mark.index
+            start, end = entries.span(node)
             # An alias reports the place of its anchor, which is before this value.
             if node.id == "scalar" and node.tag.endswith(":str") and entry.value_start <= start < end:
                 yield start, end
@@ -80,7 +80,7 @@ def list_style(draft: Draft) -> Edit | None:
         node = entry.node
         if node is None or node.id != "sequence" or any(item.id != "scalar" for item in node.value):
             continue
-        spans = [(entries.start + i.start_mark.index, entries.start + i.end_mark.index) for i in node.value]
+        spans = [entries.span(item) for item in node.value]
         items = [draft.text[start:end] for start, end in spans]
         if not items or not all(re.fullmatch(r"[^\n&|>].*", item) for item in items):
             continue

@@ -50,6 +50,10 @@ class Entries:
     def one_liners(self) -> list[Entry]:
         return [e for e in self.all if self.value(e) and "\n" not in self.text[e.start : e.value_end]]
 
+    def span(self, node: Any) -> tuple[int, int]:
+        """The offsets of a YAML node."""
+        return self.start + node.start_mark.index, self.start + node.end_mark.index
+
     def line_end(self, offset: int) -> int:
         end = self.text.find("\n", offset)
         return len(self.text) if end < 0 else end
@@ -67,7 +71,7 @@ class Entries:
         if node is None or id(node) in seen:  # an alias is the same node once more
             return
         seen.add(id(node))
-        start, end = self._span(node)
+        start, end = self.span(node)
         if node.id == "scalar":
             if "\n" in self.text[start:end]:
                 self.multiline.append(range(start, end))
@@ -79,17 +83,14 @@ class Entries:
             self._read_yaml(value, len(seen), seen)
 
     def _note_entry(self, key: Any, value: Any, group: int) -> None:
-        key_start, key_end = self._span(key)
+        key_start, key_end = self.span(key)
         line = self.text.rfind("\n", 0, key_start) + 1
         if self.text[line:key_start].strip() or key_start == key_end:
             return
-        start, end = self._span(value)
+        start, end = self.span(value)
         if start < key_end or start == end:  # an alias, or no value at all
             start, end, value = key_end, key_end, None
         self.all.append(Entry(line, self.text[key_start:key_end], start, end, group, value))
-
-    def _span(self, node: Any) -> tuple[int, int]:
-        return self.start + node.start_mark.index, self.start + node.end_mark.index
 
     def _read_toml(self) -> Iterator[Entry]:
         line = depth = group = 0

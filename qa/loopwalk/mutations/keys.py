@@ -24,14 +24,9 @@ def add_keys(
     if entries.syntax == "json":
         text = with_members(draft.text, first, last)
     else:
-        spell = _yaml_lines if entries.syntax == "yaml" else _toml_lines
+        above, below = _lines_around(entries.syntax, first, last)
         starts = [entry.start for entry in entries.all if entry.group == 0]
         top = starts[0] if starts else entries.start
-        # In TOML, a plain key below a table's header would belong to that table.
-        tables = {key: value for key, value in last.items() if isinstance(value, dict)}
-        upper = first | {key: last[key] for key in last if key not in tables}
-        above = spell(upper if entries.syntax == "toml" else first)
-        below = _toml_tables(tables) if entries.syntax == "toml" else spell(last)
         text = spliced(draft.text, [entries.add_lines(top, above), entries.add_lines(entries.end, below)])
     added = first | last
 
@@ -41,6 +36,15 @@ def add_keys(
         return all(data_of(draft.format, text).get(key) == value for key, value in added.items())
 
     return draft.edit([Splice(0, len(draft.text), text, canaries)], check)
+
+
+def _lines_around(syntax: str, first: dict[str, Any], last: dict[str, Any]) -> tuple[str, str]:
+    if syntax == "yaml":
+        return _yaml_lines(first), _yaml_lines(last)
+    # In TOML, a plain key below a table's header would belong to that table.
+    tables = {key: value for key, value in last.items() if isinstance(value, dict)}
+    plain = {key: value for key, value in last.items() if key not in tables}
+    return _toml_lines(first | plain), _toml_tables(tables)
 
 
 def _unused(key: str, data: dict[str, Any]) -> str:

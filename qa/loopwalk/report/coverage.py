@@ -1,7 +1,7 @@
 """What a run tried: which commands, and which mutations against them."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 import attrs
 
@@ -10,11 +10,11 @@ from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Probe, StepRecord
+from loopwalk.mutations.base import CANARY
 
 Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its side walks
 Effect = Literal["tried", "same", "changed", "smell", "violation"]
-_WORST_LAST: tuple[Effect, ...] = ("tried", "same", "changed", "smell", "violation")
-_CANARY = "canary"
+_WORST_LAST = get_args(Effect)
 
 
 def spot_of(finding: Finding) -> Spot:
@@ -85,10 +85,11 @@ def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
     }
     canaries: set[str] = set()  # a call lists the mutations before it, but not these
     for spot, record in every_step(run):
-        if not spot[2] or spot[2][1] == 0:
+        _, _, branch = spot
+        if not branch or branch[1] == 0:
             canaries = set()
         if record.result is None:
-            canaries |= {one.id for one in record.mutated if one.family == _CANARY}
+            canaries |= {one.id for one in record.mutated if one.family == CANARY}
             continue
         here = findings.get(spot, [])
         for canary in canaries:
@@ -137,7 +138,7 @@ def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
     for trace in run.traces:
         for record in trace.steps:
             if record.step.mutate and record.mutated:
-                asked |= {one.id for one in record.mutated if one.family != _CANARY}
+                asked |= {one.id for one in record.mutated if one.family != CANARY}
             elif record.step.mutate and not (record.skipped or record.fault):
                 no_file.append(f"{record.step.mutate} in {trace.name}")
     grid = mutation_grid(run) if asked else {}
