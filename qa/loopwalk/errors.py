@@ -11,6 +11,10 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
     INTERRUPTED = 130
 
+    def once_delivered(self, delivered: bool) -> "Exit":
+        """A pass whose report could not be written or posted is inconclusive."""
+        return Exit.INCONCLUSIVE if self is Exit.PASSED and not delivered else self
+
 
 class LoopwalkError(Exception):
     """A failure that is shown as its message alone, with no traceback."""

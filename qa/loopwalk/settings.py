@@ -53,6 +53,12 @@ def find_settings(start: Path) -> Settings | None:
     return None
 
 
+def project_root() -> Path:
+    """The folder of the project's settings, or else the working directory."""
+    settings = find_settings(Path.cwd())
+    return settings.root if settings else Path.cwd()
+
+
 def _checked(document: Document, at: Place, table: object) -> Settings:
     if not isinstance(table, dict):
         raise InputError(document.fault(at, "expected a table"))

@@ -14,11 +14,12 @@ from loopwalk.errors import HarnessError
 from loopwalk.model.convert import SPARSE
 from loopwalk.model.documents import read_document
 from loopwalk.process import run_helper
+from loopwalk.storage import OWN_FOLDER
 
 _GIT_SECONDS = 10
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 # Running a suite writes these, and that must not make the next run look changed.
-_OWN_OUTPUT = [f":(top,exclude,glob)**/{folder}/**" for folder in (".loopwalk", "__pycache__")]
+_OWN_OUTPUT = [f":(top,exclude,glob)**/{folder}/**" for folder in (OWN_FOLDER, "__pycache__")]
 
 
 @attrs.frozen

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from loopwalk.errors import HarnessError
 
+OWN_FOLDER = ".loopwalk"  # in a project: saved runs, repros, the corpus and the default ledger
+
 
 def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -> None:
     """Replace `path` whole or not at all. An existing file keeps its mode, and a link its target."""

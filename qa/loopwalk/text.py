@@ -1,6 +1,10 @@
 """Making text from a user or an engine safe to show."""
 
 import re
+import sys
+from collections.abc import Callable
+
+Warn = Callable[[str], None]
 
 # Control characters, line separators, bidirectional overrides, the BOM and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -26,3 +30,7 @@ def fenced(text: str, language: str = "") -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def warn_on_stderr(message: str) -> None:
+    print(f"loopwalk: warning: {printable(message)}", file=sys.stderr, flush=True)

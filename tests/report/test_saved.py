@@ -10,7 +10,8 @@ from loopwalk.errors import HarnessError
 from loopwalk.process import run_helper
 from loopwalk.report import saved
 from loopwalk.report.record import load_run
-from loopwalk.report.saved import project_root, save_run, saved_runs
+from loopwalk.report.saved import save_run, saved_runs
+from loopwalk.settings import project_root
 
 
 @pytest.fixture

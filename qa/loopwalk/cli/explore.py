@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 
 from loopwalk.cli.finish import Reports, finish, report_options
-from loopwalk.cli.options import duration, engine_option, jobs_option, shard_option
+from loopwalk.cli.options import duration, engine_option, jobs_option, memory_budget, shard_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
 from loopwalk.explore import Budget, explore
-from loopwalk.report.saved import FOLDER, project_root
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.settings import chosen_target, run_settings
+from loopwalk.runner.settings import chosen_target
+from loopwalk.settings import project_root
+from loopwalk.storage import OWN_FOLDER
 
 _USUAL_SECONDS = 600
 
@@ -51,11 +52,13 @@ def command(
     """
     if seed is None:
         seed = 0 if shard else secrets.randbelow(10**6)  # shards must agree on the tasks that they divide
-    memory = run_settings(Path.cwd()).memory_mib * 2**20
-    budget = Budget(seconds or (None if calls else _USUAL_SECONDS), calls, seed, jobs, shard, memory)
+    if seconds is None and calls is None:
+        seconds = _USUAL_SECONDS
+    budget = Budget(seconds, calls, seed, jobs, shard, memory_budget())
     with progress() as listen:
         bench = Bench.open(chosen_target(target), engine, listen)
-        folder = out or project_root() / FOLDER / "explore" / re.sub(r"[^\w-]", "-", bench.engine.target.name)
+        name = re.sub(r"[^\w-]", "-", bench.engine.target.name)
+        folder = out or project_root() / OWN_FOLDER / "explore" / name
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

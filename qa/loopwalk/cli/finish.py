@@ -14,19 +14,14 @@ from loopwalk.errors import Exit
 from loopwalk.model.convert import ShapeError, structure
 from loopwalk.model.run import Run
 from loopwalk.report.comparison import comparison_outline, save_comparison
-from loopwalk.report.deliver import (
-    Outputs,
-    Renderers,
-    add_to_step_summary,
-    comparison_ledger_body,
-    comparison_renderers,
-    ledger_body,
-    renderers,
-)
+from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, comparison_renderers, renderers
 from loopwalk.report.outline import Outline, outline
-from loopwalk.report.saved import project_root, save_run, warn_on_stderr
+from loopwalk.report.posted import comparison_ledger_body, ledger_body
+from loopwalk.report.saved import save_run
 from loopwalk.report.terminal import Screen, show
+from loopwalk.settings import project_root
 from loopwalk.stamp import Stamp
+from loopwalk.text import warn_on_stderr
 from loopwalk.triage.baseline import held, unheld
 from loopwalk.triage.comparison import Comparison
 
@@ -96,14 +91,14 @@ def present(run: Run, reports: Reports, *, full: bool = False) -> Exit:
     said = outline(run, full=full)
     written = _deliver(said, renderers(run, full=full), reports, full)
     posted = _post(said, run, ledger_body(run), reports)
-    return run.status or (Exit.PASSED if written and posted else Exit.INCONCLUSIVE)
+    return run.status.once_delivered(written and posted)
 
 
 def present_comparison(comparison: Comparison, reports: Reports, *, full: bool = False) -> Exit:
     said = comparison_outline(comparison, full=full)
     written = _deliver(said, comparison_renderers(comparison, full=full), reports, full)
     posted = _post(said, comparison.new, comparison_ledger_body(comparison), reports)
-    return comparison.status or (Exit.PASSED if written and posted else Exit.INCONCLUSIVE)
+    return comparison.status.once_delivered(written and posted)
 
 
 def _deliver(said: Outline, made: Renderers, reports: Reports, full: bool) -> bool:

@@ -95,8 +95,8 @@ def _lines(commands: str | None) -> list[Line] | None:
     """None when a person is there to be asked."""
     if commands is None and sys.stdin.isatty():
         return None
-    source = "stdin" if commands in (None, "-") else str(commands)
-    lines = parse(read_text(Path("/dev/stdin" if commands in (None, "-") else source)), source)
+    path, source = ("/dev/stdin", "stdin") if commands is None or commands == "-" else (commands, commands)
+    lines = parse(read_text(Path(path)), source)
     if not lines:
         raise InputError(f"{source}: there is no command in it. Give one a line, as you would type them.")
     return lines
@@ -121,7 +121,8 @@ def _summary(out: Path, proposal: Proposal, verdict: Verdict) -> Iterator[str]:
         ("Varies between runs", draft.names("masks")),
         ("Must agree", draft.names("quantities")),
     ):
-        yield from [f"{label}: {', '.join(found)}"] if found else []
+        if found:
+            yield f"{label}: {', '.join(found)}"
     yield from (f"Note: {remark}" for remark in draft.remarks)
     for finding in verdict.shown.values():
         yield f"Found already: {finding.title}: {one_line(finding.seen, 120)}. Its step is marked `provokes`."

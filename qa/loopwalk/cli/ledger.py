@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loopwalk.errors import Exit, InputError, LoopwalkError
-from loopwalk.text import one_line, printable
+from loopwalk.text import one_line, printable, warn_on_stderr
 
 if TYPE_CHECKING:
     from loopwalk.ledger import Draft, Ledger, Posted
@@ -57,10 +57,10 @@ def post_outcome(
     draft = None
     try:
         draft = stamped_draft(kind, skill, summary, body, suite)
-        posted = post_draft(ledger, draft, _warn)
+        posted = post_draft(ledger, draft, warn_on_stderr)
     except (Exception, KeyboardInterrupt) as error:  # not even a fault of ours may cost the run
         reason = error if isinstance(error, LoopwalkError) else repr(error)
-        _warn(f"posting the {kind} record failed: {reason}")
+        warn_on_stderr(f"posting the {kind} record failed: {reason}")
         if draft:
             _keep(ledger, draft)
         if isinstance(error, KeyboardInterrupt):
@@ -112,8 +112,8 @@ def post(
         raise InputError("--attr skill=...: give the skill with --skill.")
     body = _read_body(source)
     if "suite" in body:
-        _warn("the body's `suite` is replaced: a record's stamp always comes from the probe")
-    posted = post_draft(ledger, stamped_draft(kind, skill, summary, body, None, attr), _warn)
+        warn_on_stderr("the body's `suite` is replaced: a record's stamp always comes from the probe")
+    posted = post_draft(ledger, stamped_draft(kind, skill, summary, body, None, attr), warn_on_stderr)
     click.echo(inert_json(posted.record.as_json()) if as_json else _receipt(ledger, posted))
     return Exit.PASSED
 
@@ -135,7 +135,7 @@ def read(
 
     ledger = ledgers.check_ledger(address, writing=False)
     where = attr if skill is None else {**attr, "skill": skill}
-    records = ledgers.read(ledger, kind=kind, where=where, warn=_warn)
+    records = ledgers.read(ledger, kind=kind, where=where, warn=warn_on_stderr)
     shown = slice(-1 if latest else 0, None)
     if as_json:
         click.echo(inert_json([record.as_json() for record in records[shown]]))
@@ -156,7 +156,7 @@ def retry(file: Path, ledger: "Ledger | None") -> Exit:
 
     saved = load_unposted(file)
     ledger = ledger or check_ledger(saved.ledger)
-    click.echo(_receipt(ledger, post_draft(ledger, saved.record, _warn)))
+    click.echo(_receipt(ledger, post_draft(ledger, saved.record, warn_on_stderr)))
     file.unlink(missing_ok=True)
     return Exit.PASSED
 
@@ -202,7 +202,3 @@ def _receipt(ledger: "Ledger", posted: "Posted") -> str:
     if posted.new:
         return printable(f"Posted {posted.record.name} to {ledger}.")
     return printable(f"Nothing posted: {posted.record.name} in {ledger} already says the same.")
-
-
-def _warn(message: str) -> None:
-    click.echo(f"loopwalk: warning: {printable(message)}", err=True)

@@ -15,11 +15,11 @@ from loopwalk.model.documents import read_document
 from loopwalk.model.schema import schema_of
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
-from loopwalk.runner.settings import run_settings
+from loopwalk.runner.settings import default_target
 from loopwalk.scenario.find import scenario_files
-from loopwalk.target.load import MANIFEST, Target, bundled_names, load_target
+from loopwalk.target.load import Target, bundled_names, load_target
 from loopwalk.text import counted, one_line, printable
-from loopwalk.walk.mutate import listed
+from loopwalk.walk.mutate import is_promised
 
 _SCHEMAS = {"target": TargetSpec, "scenario": ScenarioFile}
 Row = Sequence[str]
@@ -44,7 +44,7 @@ def command(target: str | None, schema: str | None) -> None:
 
 def _overview() -> Iterator[str]:
     yield from _table("Bundled targets", [_summary(name) for name in bundled_names()])
-    if own := run_settings(Path.cwd()).target or ("." if Path(MANIFEST).is_file() else None):
+    if own := default_target():
         yield from _table("This project's target", [_summary(own)])
     yield "`loopwalk list TARGET` shows its oracles. `loopwalk init TOOL` writes a target for your own tool."
 
@@ -111,7 +111,7 @@ def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
     yield from _table(f"Mutations by family ({len(mutations)})", rows)
     kinds: list[Row] = []
     for name, kind in spec.files.items():
-        promised = sum(listed(one, kind.keeps) and not listed(one, kind.skip) for one in mutations)
+        promised = sum(is_promised(one, kind) for one in mutations)
         keeps = f"{', '.join(kind.keeps)} ({counted(promised, 'mutation')})" if promised else "nothing"
         skips = f"; skips {', '.join(kind.skip)}" if kind.skip else ""
         kinds.append((name, "derived, so never mutated" if kind.derived else f"promises {keeps}{skips}"))

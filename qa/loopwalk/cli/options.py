@@ -36,6 +36,19 @@ jobs_option = click.option(
     help="Calls at once. By default, one a core.",
 )
 shard_option = click.option("--shard", metavar="I/N", callback=_shard, help="Do one part of N; see `merge`.")
+runs_option = click.option(
+    "--run",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A JSON report to look in, in place of the saved runs.",
+)
+
+
+def memory_budget() -> int:
+    """In bytes."""
+    return run_settings(Path.cwd()).memory_mib * 2**20
 
 
 def duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
@@ -65,7 +78,6 @@ def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
     @functools.wraps(command)
     def wrapper(perturb: bool, only: tuple[str, ...], jobs: int, no_cache: bool, **others: Any) -> Exit:
         families = tuple(name for name in FAMILIES if name in only or (perturb and not only))
-        memory = run_settings(Path.cwd()).memory_mib * 2**20
-        return command(options=Options(families, jobs, memory, cache=not no_cache), **others)
+        return command(options=Options(families, jobs, memory_budget(), cache=not no_cache), **others)
 
     return wrapper

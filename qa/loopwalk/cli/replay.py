@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.options import engine_option
+from loopwalk.cli.options import engine_option, runs_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError, LoopwalkError
 from loopwalk.model.result import WORKSPACE
@@ -13,21 +13,13 @@ from loopwalk.report.words import step_label
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.keep import keep
 from loopwalk.storage import write_atomic
+from loopwalk.target.engine import FOLDERS
 from loopwalk.text import one_line, printable
 from loopwalk.triage.locate import locate
 from loopwalk.triage.replay import LUCKY_TRIES, Answer, Replay, replay
 from loopwalk.triage.shell import export
 
 _BISECT_SKIP, _BISECT_ABORT = 125, 128
-
-runs_option = click.option(
-    "--run",
-    "reports",
-    metavar="FILE",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    help="A JSON report to look in, in place of the saved runs.",
-)
 
 
 @click.command()
@@ -119,7 +111,8 @@ def _kept(bench: Bench, result: Replay) -> list[str]:
         for call in last.record.calls
     )
     step = " & ".join(calls) or step_label(last.record)
-    return ["", f"The project before the failing step: {root / 'project'}", f"To take that step: {step}"]
+    project = root / FOLDERS["project"]
+    return ["", f"The project before the failing step: {project}", f"To take that step: {step}"]
 
 
 def _export(bench: Bench, result: Replay, file: str) -> None:

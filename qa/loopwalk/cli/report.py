@@ -16,7 +16,9 @@ from loopwalk.errors import Exit, InputError
 from loopwalk.report.comparison import comparison_from
 from loopwalk.report.record import indented, read_report, run_from
 from loopwalk.report.revisit import rejudged, target_of
-from loopwalk.report.saved import FOLDER, project_root, saved_runs
+from loopwalk.report.saved import saved_runs
+from loopwalk.settings import project_root
+from loopwalk.storage import OWN_FOLDER
 from loopwalk.triage.baseline import unheld
 
 
@@ -59,5 +61,7 @@ def command(
 def _latest() -> Path:
     root = project_root()
     if not (paths := saved_runs(root)):
-        raise InputError(f"no run is saved in {root / FOLDER}. Make one with `loopwalk run`, or give a FILE.")
+        raise InputError(
+            f"no run is saved in {root / OWN_FOLDER}. Make one with `loopwalk run`, or give a FILE."
+        )
     return paths[0]

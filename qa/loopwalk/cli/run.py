@@ -36,14 +36,14 @@ def command(
     TARGET is a bundled name or a folder that holds target.toml, with an optional @release.
     SCENARIO is a name or a file. With none, all of the target's are walked.
     """
-    given, names = (
-        (words[0], words[1:]) if words and (names_target(words[0]) or not default_target()) else (None, words)
-    )
+    given, names = None, words
+    if words and (names_target(words[0]) or not default_target()):
+        given, names = words[0], words[1:]
     options = attrs.evolve(options, keep=keep, shard=shard)
     with progress() as listen:
         bench = Bench.open(chosen_target(given), engine, listen)
         scenarios = bench.scenarios(names)
-        run = run_scenarios(
-            bench, matching(scenarios, expression) if expression else scenarios, options, listen
-        )
+        if expression:
+            scenarios = matching(scenarios, expression)
+        run = run_scenarios(bench, scenarios, options, listen)
     return finish(run, bench, reports)

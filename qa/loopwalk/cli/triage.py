@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
-from loopwalk.cli.replay import runs_option
+from loopwalk.cli.options import runs_option
 from loopwalk.errors import Exit, InputError
 from loopwalk.report.record import group_summary
 from loopwalk.storage import write_atomic
@@ -80,7 +80,8 @@ def command(
             _list(desk, as_json)
     finally:  # what was decided before a Ctrl-C stands
         posted = _post(desk, ledger)
-    return (_check(desk) if check else Exit.PASSED) or (Exit.PASSED if posted else Exit.INCONCLUSIVE)
+    status = _check(desk) if check else Exit.PASSED
+    return status.once_delivered(posted)
 
 
 def _write(report: str, out: Path | None) -> None:
@@ -104,8 +105,9 @@ def _list(desk: Desk, as_json: bool) -> None:
         click.echo(json.dumps([group_summary(group) for group in untriaged(desk.current())], indent=2))
         return
     lines = _problems(desk)
-    advice = "\nHold one with `loopwalk triage --hold ID --reason TEXT`." if untriaged(desk.current()) else ""
-    click.echo("\n".join([*lines, *filter(None, [advice])]) or f"Nothing to triage in {desk.label()}.")
+    if untriaged(desk.current()):
+        lines.append("\nHold one with `loopwalk triage --hold ID --reason TEXT`.")
+    click.echo("\n".join(lines) or f"Nothing to triage in {desk.label()}.")
 
 
 def _check(desk: Desk) -> Exit:

@@ -5,14 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import attrs
 import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.errors import Exit
+from loopwalk.model.convert import unstructure
+from loopwalk.storage import write_atomic
+from loopwalk.validate.config import read_config
+from loopwalk.validate.repo import find_repo
+from loopwalk.validate.results import Report
+from loopwalk.validate.run import Validation
+from loopwalk.validate.summary import summary, verdict
 
 if TYPE_CHECKING:
     from loopwalk.ledger import Ledger
-    from loopwalk.validate.results import Report
 
 
 @click.command("validate")
@@ -41,15 +48,6 @@ def command(
     The change is all work since the branch left the main line, committed or not. Checks are
     [[validate.checks]] in loopwalk.toml, each with `name`, `run` and `paths`.
     """
-    import attrs
-
-    from loopwalk.model.convert import unstructure
-    from loopwalk.storage import write_atomic
-    from loopwalk.validate.config import read_config
-    from loopwalk.validate.repo import find_repo
-    from loopwalk.validate.run import Validation
-    from loopwalk.validate.summary import summary, verdict
-
     repo = find_repo(Path.cwd())
     config = read_config(repo.root)
     to_stdout = json_file == Path("-")
@@ -70,10 +68,10 @@ def command(
     posted = post_outcome(ledger, "phase-outcome", "validate", verdict(report), _outcome(report), repo.root)
     validation.allow_outputs(outputs)
     say(verdict(report))
-    return report.status or (Exit.PASSED if posted else Exit.INCONCLUSIVE)
+    return report.status.once_delivered(posted)
 
 
-def _outcome(report: "Report") -> dict[str, object]:
+def _outcome(report: Report) -> dict[str, object]:
     """No times, log lines or local paths: a ledger may be public, and a repeat should say the same."""
     return {
         "status": report.verdict,

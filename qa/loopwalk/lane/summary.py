@@ -46,12 +46,12 @@ class Summary:
             self._run = run = save_run(self._whole(session), self._path.parent, self._notes.append)
             made = renderers(run)
             add_to_step_summary(made["markdown"], self._notes.append)
-            concluded = self._outputs.write(made, self._notes.append) and run.verdict == "passed"
+            status = run.status.once_delivered(self._outputs.write(made, self._notes.append))
         except InputError as error:
             self._notes += error.faults
-            concluded = False
-        if session.exitstatus == pytest.ExitCode.OK and not concluded:
-            session.exitstatus = int(self._run.status if self._run else 0) or int(Exit.INCONCLUSIVE)
+            status = Exit.INCONCLUSIVE
+        if session.exitstatus == pytest.ExitCode.OK and status is not Exit.PASSED:
+            session.exitstatus = int(status)
 
     def _whole(self, session: pytest.Session) -> Run:
         parts = {name: run_from(json.loads(text), Path(name)) for name, text in sorted(self._parts.items())}

@@ -14,7 +14,7 @@ from loopwalk.report import words
 from loopwalk.report.merge import summed
 from loopwalk.report.outline import Card, Listing, Outline, Row, brief, cards, doubt_rows, listing
 from loopwalk.report.record import as_data, group_summary, run_from
-from loopwalk.report.saved import Warn, save_run, warn_on_stderr
+from loopwalk.report.saved import save_run
 from loopwalk.text import counted
 from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
 
@@ -50,9 +50,9 @@ def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[s
     )
 
 
-def save_comparison(comparison: Comparison, root: Path, warn: Warn = warn_on_stderr) -> Comparison:
+def save_comparison(comparison: Comparison, root: Path) -> Comparison:
     """Saves both runs, the new one last, so that it is the latest."""
-    old, new = (save_run(run, root, warn) for run in (comparison.old, comparison.new))
+    old, new = (save_run(run, root) for run in (comparison.old, comparison.new))
     ids = {sort: [group.id for group in groups] for sort, (_, groups) in sorted_groups(comparison).items()}
     return _with_runs(comparison, old, new, ids)
 

@@ -1,27 +1,24 @@
-"""What becomes of a finished run: it is held against the baseline, saved, and written out."""
+"""Writing a run's reports to where they were asked for."""
 
 import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.run import Run
-from loopwalk.report import words
 from loopwalk.report.comparison import comparison_data, comparison_junit, comparison_outline
 from loopwalk.report.markdown import as_markdown
 from loopwalk.report.outline import outline
-from loopwalk.report.record import as_json, group_summary, json_text
-from loopwalk.report.saved import Warn, warn_on_stderr
+from loopwalk.report.record import as_json, json_text
 from loopwalk.report.terminal import show
 from loopwalk.storage import write_atomic
+from loopwalk.text import Warn, warn_on_stderr
 from loopwalk.triage.comparison import Comparison
 
 STDOUT = (Path("-"), Path("/dev/stdout"))
-_LEDGER_GROUPS = 200  # a forge limits the size of a comment
 _STEP_SUMMARY_BYTES = 1_000_000  # GitHub drops a larger one whole
 
 Renderers = Mapping[str, Callable[[], str]]
@@ -135,40 +132,3 @@ def add_to_step_summary(markdown: Callable[[], str], warn: Warn = warn_on_stderr
             stream.write(text)
     except OSError as error:
         warn(f"GITHUB_STEP_SUMMARY: cannot write {name}: {error.strerror}")
-
-
-def ledger_body(run: Run) -> dict[str, Any]:
-    """It leaves out what the cache changes, so that a repeat of a run posts nothing new."""
-    counts, engine = words.group_counts(run), run.provenance.engine
-    return {
-        "target": engine.target,
-        "release": engine.release,
-        "engine_digest": engine.digest,
-        "mode": run.mode,
-        **({"shard": f"{run.shard[0]}/{run.shard[1]}"} if run.shard else {}),
-        "verdict": run.verdict,
-        "totals": {
-            "scenarios": len(run.traces),
-            "steps": sum(len(trace.steps) for trace in run.traces),
-            "violations": counts["new"],
-            "smells": counts["smell"],
-            "held": counts["held"],
-        },
-        "groups": [group_summary(group) for group in run.groups[:_LEDGER_GROUPS]],
-        "started": run.provenance.started,
-        "seconds": run.totals.seconds,
-    }
-
-
-def comparison_ledger_body(comparison: Comparison) -> dict[str, Any]:
-    body = ledger_body(comparison.new)
-    body["totals"] |= {
-        "violations": len(comparison.failed),
-        "fixed": len(comparison.fixed_groups),
-        "changes": sum(map(len, comparison.changes.values())),
-    }
-    return body | {
-        "mode": "compare",
-        "against": words.engine_label(comparison.old),
-        "verdict": comparison.verdict,
-    }

@@ -7,8 +7,7 @@ import fcntl
 import hashlib
 import os
 import re
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,11 +20,9 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.report.record import as_json
 from loopwalk.scenario.write import scenario_text
-from loopwalk.settings import find_settings
-from loopwalk.storage import write_atomic
-from loopwalk.text import printable
+from loopwalk.storage import OWN_FOLDER, write_atomic
+from loopwalk.text import Warn, warn_on_stderr
 
-FOLDER = ".loopwalk"
 KEPT_RUNS = 20
 KEPT_BYTES = 256 * 2**20
 # Repros grow with the walk. Past this many steps in all, further fingerprints share their group's repro.
@@ -35,27 +32,15 @@ _IGNORE = "# Written by loopwalk. A ledger kept here is yours to commit.\n/*\n!/
 _RUN_NAME = re.compile(r"([0-9]{6,})-[0-9]{8}T[0-9]{6}Z\.(json|repros)")
 _REPRO_NAME = re.compile(r"[0-9a-f]+-[0-9a-f]{8}\.(toml|json)")
 
-Warn = Callable[[str], None]
-
-
-def warn_on_stderr(message: str) -> None:
-    print(f"loopwalk: warning: {printable(message)}", file=sys.stderr, flush=True)
-
-
-def project_root() -> Path:
-    """The folder of the project's settings, or else the working directory."""
-    settings = find_settings(Path.cwd())
-    return settings.root if settings else Path.cwd()
-
 
 def saved_runs(root: Path) -> list[Path]:
     """The newest first."""
-    return [path for path in _numbered(root.absolute() / FOLDER / "runs") if path.suffix == ".json"]
+    return [path for path in _numbered(root.absolute() / OWN_FOLDER / "runs") if path.suffix == ".json"]
 
 
 def save_run(run: Run, root: Path, warn: Warn = warn_on_stderr) -> Run:
     """The run, with a repro for each finding. If it cannot be saved, it comes back as it was."""
-    folder = root.absolute() / FOLDER
+    folder = root.absolute() / OWN_FOLDER
     try:
         with _locked(folder):
             saved, files = _with_repros(run, folder / "repros")

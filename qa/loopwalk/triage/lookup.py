@@ -13,7 +13,8 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.run import Group, Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.report.record import load_run
-from loopwalk.report.saved import project_root, saved_runs
+from loopwalk.report.saved import saved_runs
+from loopwalk.settings import project_root
 from loopwalk.target.load import MANIFEST, Target, bundled_names, bundled_root
 from loopwalk.triage.baseline import HELD, entries_in
 
