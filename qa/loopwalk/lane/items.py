@@ -14,6 +14,7 @@ from loopwalk.model.finding import Doubt, Finding, Severity
 from loopwalk.model.run import Group, Run
 from loopwalk.process import interruptible
 from loopwalk.report import words
+from loopwalk.report.coverage import by_step
 from loopwalk.report.record import as_json
 from loopwalk.runner.settings import RunSettings
 from loopwalk.scenario.find import find_scenarios
@@ -72,7 +73,7 @@ class LaneItem(pytest.Function):
                 _conclude(run, findings, doubts)
         if run.failed or any(doubt.blocking for doubt in run.doubts):
             pytest.fail(words.verdict_detail(run), pytrace=False)
-        if known := {finding.group for finding in run.findings if _is_held(finding)}:
+        if known := {finding.group for finding in run.findings if words.is_held_violation(finding)}:
             pytest.xfail(counted(len(known), "held violation"))
 
     def _run(self) -> Run:
@@ -117,14 +118,10 @@ Part = tuple[str, Sequence[Finding], Sequence[Doubt]]  # what one subtest is abo
 
 def _steps(run: Run) -> Iterator[Part]:
     [trace] = run.traces
-    findings: list[list[Finding]] = [[] for _ in trace.steps]
-    doubts: list[list[Doubt]] = [[] for _ in trace.steps]
-    for finding in run.findings:
-        findings[finding.step].append(finding)
-    for doubt in (doubt for doubt in run.doubts if doubt.scenario):
-        doubts[doubt.step].append(doubt)
+    findings, doubts = by_step(run.findings), by_step(run.doubts)
     for index, record in enumerate(trace.steps):
-        yield f"{index + 1} {record.step.name or words.step_label(record)}", findings[index], doubts[index]
+        label = f"{index + 1} {record.step.name or words.step_label(record)}"
+        yield label, findings[trace.name, index], doubts[trace.name, index]
 
 
 def _groups(run: Run) -> Iterator[Part]:
@@ -142,12 +139,8 @@ def _conclude(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) ->
     faults += [f"could not be judged: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
     if faults:
         pytest.fail(printable("\n\n".join(faults)), pytrace=False)
-    if known := next(filter(_is_held, findings), None):
+    if known := next(filter(words.is_held_violation, findings), None):
         pytest.xfail(one_line(f"{known.title}: {known.reason}"))
-
-
-def _is_held(finding: Finding) -> bool:
-    return finding.held and finding.severity is Severity.VIOLATION
 
 
 def _described(run: Run, finding: Finding) -> str:

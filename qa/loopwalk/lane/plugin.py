@@ -62,7 +62,9 @@ class Selection:
         return Lane.from_parent(parent, path=file_path, settings=self._settings)
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        marked = () if self._mark_is_named else (item for item in items if item.get_closest_marker(MARK))
+        if self._mark_is_named:
+            return
+        marked = (item for item in items if item.get_closest_marker(MARK))
         if left_out := dict.fromkeys(item for item in marked if item.path.resolve() not in self._named):
             config.hook.pytest_deselected(items=list(left_out))
             items[:] = [item for item in items if item not in left_out]

@@ -35,6 +35,8 @@ def sorted_groups(comparison: Comparison) -> dict[str, tuple[Run, tuple[Group, .
 
 
 def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[str]]) -> Comparison:
+    """With its groups taken from these runs. `ids` are by sort."""
+
     def among(run: Run, sort: str) -> tuple[Group, ...]:
         groups = {group.id: group for group in run.groups}
         return tuple(groups[one] for one in ids[sort])
@@ -107,9 +109,11 @@ def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Listing]:
         rows = [brief(group) for group in sorted_groups(comparison)[sort][1]]
         yield listing("fixed" if sort == "fixed" else "plain", f"{heading} ({len(rows):,})", rows, full)
     for command, changes in comparison.changes.items():
-        shown = by_weight(changes)[: None if full or len(changes) <= _CHANGES_SHOWN + 1 else _CHANGES_SHOWN]
+        shown = by_weight(changes)
+        if not full and len(shown) > _CHANGES_SHOWN + 1:
+            shown = shown[:_CHANGES_SHOWN]
         yield Listing("plain", f"Changed: `{command}`", list(change_rows(shown)), len(changes) - len(shown))
-    yield listing("doubt", "Not run", not_run_rows(comparison), True)
+    yield Listing("doubt", "Not run", not_run_rows(comparison))
     yield listing("doubt", "Could not be judged", doubt_rows(comparison.new), full)
 
 
@@ -132,10 +136,8 @@ def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
         for change in members:
             times = f" ({change.count:,} calls)" if change.count > 1 else ""
             if len(change.old + change.new) <= _SHORT_VALUES:
-                yield (
-                    change.aspect,
-                    f"{change.where}{': ' * bool(change.where)}{change.old} → {change.new}{times}",
-                )
+                where = f"{change.where}: " if change.where else ""
+                yield change.aspect, f"{where}{change.old} → {change.new}{times}"
             else:
                 yield change.aspect, f"{change.where}{times}\nold {change.old}\nnew {change.new}".lstrip()
 

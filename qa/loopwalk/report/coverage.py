@@ -1,17 +1,19 @@
 """What a run tried: which commands, and which mutations against them."""
 
-from collections.abc import Iterator
-from typing import Literal, get_args
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, TypeVar, get_args
 
 import attrs
 
-from loopwalk.model.finding import Finding, Severity
+from loopwalk.model.finding import Doubt, Finding, Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Probe, StepRecord
 from loopwalk.mutations.base import CANARY
 
+T = TypeVar("T", Finding, Doubt)
 Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its side walks
 Effect = Literal["tried", "same", "changed", "smell", "violation"]
 _WORST_LAST = get_args(Effect)
@@ -25,6 +27,14 @@ def findings_by_spot(run: Run) -> dict[Spot, list[Finding]]:
     found: dict[Spot, list[Finding]] = {}
     for finding in run.findings:
         found.setdefault(spot_of(finding), []).append(finding)
+    return found
+
+
+def by_step(items: Iterable[T]) -> defaultdict[tuple[str, int], list[T]]:
+    """By scenario and step. A side walk counts as the step that it branched from."""
+    found: defaultdict[tuple[str, int], list[T]] = defaultdict(list)
+    for item in items:
+        found[item.scenario, item.step].append(item)
     return found
 
 

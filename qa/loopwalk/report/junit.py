@@ -7,6 +7,7 @@ from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.report import words
+from loopwalk.report.coverage import by_step
 from loopwalk.text import one_line, printable
 
 _TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -35,12 +36,7 @@ def document(name: str, members: Iterable[Element]) -> str:
 
 
 def suites(run: Run) -> list[Element]:
-    findings: dict[tuple[str, int], list[Finding]] = {}
-    doubts: dict[tuple[str, int], list[Doubt]] = {}
-    for finding in run.findings:
-        findings.setdefault((finding.scenario, finding.step), []).append(finding)
-    for doubt in run.doubts:
-        doubts.setdefault((doubt.scenario, doubt.step), []).append(doubt)
+    findings, doubts = by_step(run.findings), by_step(run.doubts)
     made = []
     for trace in run.traces:
         made.append(suite := new_suite(run, trace.name))
@@ -48,7 +44,7 @@ def suites(run: Run) -> list[Element]:
             add_skipped(suite, trace.name, trace.not_run)
         for index, record in enumerate(trace.steps):
             case = _step_case(suite, trace, index, record)
-            _outcome(run, case, findings.get((trace.name, index), []), doubts.get((trace.name, index), []))
+            _outcome(run, case, findings[trace.name, index], doubts[trace.name, index])
     return made
 
 
@@ -93,7 +89,7 @@ def _step_case(suite: Element, trace: Trace, index: int, record: StepRecord) -> 
 
 def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
     failed = [finding for finding in findings if finding.fails]
-    held = [finding for finding in findings if finding.held and finding.severity == "violation"]
+    held = list(filter(words.is_held_violation, findings))
     blocking = [doubt for doubt in doubts if doubt.blocking]
     if failed:
         failure = SubElement(

@@ -29,9 +29,8 @@ def _card(card: Card) -> Iterator[str]:
     yield f"### {inline_text(card.title)}\n\n{inline_text(card.label[0].upper() + card.label[1:])}\n"
     for label, text in card.rows:
         if "\n" in text or len(text) > _LONGEST_INLINE:
-            block = fenced(printable(text[:_LONGEST_BLOCK]) + "…" * (len(text) > _LONGEST_BLOCK), "text")
             yield f"- **{label}**"
-            yield from (f"  {line}" for line in block.split("\n"))
+            yield from (f"  {line}" for line in code_block(text).split("\n"))
         else:
             yield f"- **{label}** {_code(text) if label in _VERBATIM else inline_text(text)}"
     if card.command:
@@ -47,6 +46,11 @@ def _listing(listing: Listing) -> Iterator[str]:
         yield f"- and {listing.left_out:,} more"
     if listing.advice:
         yield f"\n{inline_text(listing.advice)}"
+
+
+def code_block(text: str, language: str = "text") -> str:
+    cut = "…" if len(text) > _LONGEST_BLOCK else ""
+    return fenced(printable(text[:_LONGEST_BLOCK]) + cut, language)
 
 
 def _code(text: str) -> str:

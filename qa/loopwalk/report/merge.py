@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import settled
-from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.finding import Doubt, Finding, Tally
 from loopwalk.model.run import Exploration, Run, Totals, grouped
 from loopwalk.report import words
 
@@ -95,8 +95,8 @@ def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
         if times > 1
     ]
     if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in given]:
-        are = "shards {} are" if len(missing) > 1 else "shard {} is"
-        faults.append(f"{are.format(words.some(missing))} missing. Give the report of every shard.")
+        subject = f"shards {words.some(missing)} are" if len(missing) > 1 else f"shard {missing[0]} is"
+        faults.append(f"{subject} missing. Give the report of every shard.")
     return faults
 
 
@@ -147,10 +147,11 @@ def _as_judged(run: Run, finding: Finding) -> Finding:
     """Undoes the lowering of a violation that did not show again in its own part."""
     if not finding.tries or finding.shown or finding.depends_on_luck or finding.oracle not in run.oracles:
         return finding
-    regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
-    reason = finding.reason if finding.held else regrade.reason if regrade else ""
-    severity = Severity((regrade or run.oracles[finding.oracle]).severity)
-    return attrs.evolve(finding, severity=severity, reason=reason)
+    finding = attrs.evolve(finding, severity=run.oracles[finding.oracle].severity)
+    if finding.held:
+        return finding
+    regrade = run.declarations.oracles.get(finding.oracle)
+    return attrs.evolve(finding, reason=regrade.reason if regrade else "")
 
 
 def _doubts(runs: Sequence[Run]) -> list[Doubt]:

@@ -66,7 +66,7 @@ def outline(run: Run, *, full: bool = False) -> Outline:
 def notes(run: Run, *, full: bool) -> Iterator[Listing]:
     """All that is said besides the findings."""
     yield listing("doubt", "Could not be judged", doubt_rows(run), full)
-    yield listing("doubt", "Malformed in the baseline", malformed_rows(run), True)
+    yield Listing("doubt", "Malformed in the baseline", malformed_rows(run))
     stale = [(entry.group, entry.title) for entry in run.stale]
     yield listing(
         "doubt", "Held, but no longer seen", stale, full, "`loopwalk triage --prune` removes these."
@@ -75,7 +75,7 @@ def notes(run: Run, *, full: bool) -> Iterator[Listing]:
     yield listing("plain", "Not run", not_run, full)
     kept = [(trace.name, trace.kept) for trace in run.traces if trace.kept]
     yield Listing("plain", "Kept workspaces", kept, verbatim=True)
-    yield listing("plain", "Coverage", list(coverage_rows(run, None if full else 8)), True)
+    yield Listing("plain", "Coverage", list(coverage_rows(run, None if full else 8)))
 
 
 def listing(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Listing:
@@ -94,20 +94,22 @@ def card(run: Run, group: Group) -> Card:
 
 def brief(group: Group) -> Row:
     finding, count = group.example, len(group.findings)
-    return finding.fingerprint, f"{finding.title} ({finding.oracle}{f' ×{count:,}' * (count > 1)})"
+    times = f" ×{count:,}" if count > 1 else ""
+    return finding.fingerprint, f"{finding.title} ({finding.oracle}{times})"
 
 
 def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Listing]:
     shown = len(groups) if full else _CARDS_SHOWN
     yield from (card(run, group) for group in groups[:shown])
-    yield listing("new", "More new violations", [brief(group) for group in groups[shown:]], True)
+    yield Listing("new", "More new violations", [brief(group) for group in groups[shown:]])
 
 
 def _findings(run: Run, full: bool) -> Iterator[Card | Listing]:
     groups = run.groups
     yield from cards(run, [group for group in groups if full or group.example.fails], full)
-    headings = {"held": "Held", "provoked": "Provoked on purpose", "smell": "Smells"}
-    for standing, heading in () if full else headings.items():
+    if full:
+        return
+    for standing, heading in {"held": "Held", "provoked": "Provoked on purpose", "smell": "Smells"}.items():
         rows = [brief(group) for group in groups if words.standing(group.example) == standing]
         yield listing(standing, f"{heading} ({len(rows):,})", rows, full)
 
@@ -144,22 +146,21 @@ def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
         yield "mutations", f"changed no file, so tested nothing: {words.some(no_file, limit)}"
     if no_answer:
         yield "mutations", f"changed no answer: {words.some(no_answer, limit)}"
-    reused = [
-        *([f"{counted(run.totals.reused, 'scenario')} from the cache"] if run.totals.reused else []),
-        *([f"{counted(run.totals.shared, 'call')} shared within this run"] if run.totals.shared else []),
-    ]
+    reused = []
+    if run.totals.reused:
+        reused.append(f"{counted(run.totals.reused, 'scenario')} from the cache")
+    if run.totals.shared:
+        reused.append(f"{counted(run.totals.shared, 'call')} shared within this run")
     if reused:
         yield "reused", ", ".join(reused)
 
 
 def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[Row]:
-    yield (
-        "explored",
-        f"from seed {exploration.seed}; {counted(exploration.corpus, 'walk')} kept for next time",
+    kept, covered = (
+        counted(exploration.corpus, "walk"),
+        f"{exploration.covered:,} of {exploration.coverable:,}",
     )
-    yield (
-        "covered",
-        f"{exploration.covered:,} of {exploration.coverable:,} commands, value classes and mutations",
-    )
+    yield "explored", f"from seed {exploration.seed}; {kept} kept for next time"
+    yield "covered", f"{covered} commands, value classes and mutations"
     if exploration.never_succeeded:
         yield "commands", f"never succeeded: {words.some(exploration.never_succeeded, limit and 2 * limit)}"

@@ -17,10 +17,11 @@ from loopwalk.report.page_walks import Data, Walks, clipped
 from loopwalk.report.record import compact, indented
 from loopwalk.scenario.write import scenario_text
 from loopwalk.text import one_line, printable
-from loopwalk.triage.comparison import Comparison
+from loopwalk.triage.comparison import Change, Comparison
 
 _SCRIPTS = ("dom.js", "findings.js", "timeline.js", "step.js", "walks.js", "tables.js", "main.js")
 _MEMBERS_SHOWN = 50
+_LONGEST_REPRO = 200_000
 
 
 def as_html(run: Run) -> str:
@@ -35,24 +36,16 @@ def comparison_html(comparison: Comparison) -> str:
         for sort, (run, groups) in compared.sorted_groups(comparison).items()
     }
     changes = [
-        {
-            "command": command,
-            "rows": [
-                {
-                    **{
-                        key: getattr(one, key)
-                        for key in ("aspect", "where", "old", "new", "count", "downstream")
-                    },
-                    "call": shlex.join(one.argv),
-                    "link": walks.link((one.scenario, one.step, ())),
-                }
-                for one in compared.by_weight(found)
-            ],
-        }
+        {"command": command, "rows": [_change(one, walks) for one in compared.by_weight(found)]}
         for command, found in comparison.changes.items()
     ]
     part = {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
     return _page(compared.comparison_outline(comparison), _run_data(new, walks) | {"comparison": part})
+
+
+def _change(change: Change, walks: Walks) -> Data:
+    row = {key: getattr(change, key) for key in ("aspect", "where", "old", "new", "count", "downstream")}
+    return row | {"call": shlex.join(change.argv), "link": walks.link((change.scenario, change.step, ()))}
 
 
 def _page(said: Outline, data: Data) -> str:
@@ -149,4 +142,4 @@ def _group(run: Run, group: Group, walks: Walks | None) -> Data:
 def _repro_text(run: Run, group: Group) -> str:
     """The page travels without .loopwalk/, so it carries the scenario. One that is too long is left out."""
     text = scenario_text(repro_of(group.example, run.history(group.example)))[0]
-    return text if clipped(text, 200_000) == text else ""
+    return text if len(text) <= _LONGEST_REPRO else ""

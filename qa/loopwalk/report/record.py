@@ -142,12 +142,16 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
 
 
 def _without_summaries(scenarios: Any) -> Any:
-    for scenario in scenarios if isinstance(scenarios, list) else ():
-        steps = scenario.get("steps") if isinstance(scenario, dict) else None
-        for step in steps if isinstance(steps, list) else ():
-            for key in _DERIVED_STEP_KEYS if isinstance(step, dict) else ():
+    """What has another shape is left for the converter to explain."""
+    for scenario in _tables_in(scenarios):
+        for step in _tables_in(scenario.get("steps")):
+            for key in _DERIVED_STEP_KEYS:
                 step.pop(key, None)
     return scenarios
+
+
+def _tables_in(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _impossible(run: Run) -> list[str]:

@@ -97,6 +97,8 @@ def _used(part: object, definitions: dict[str, Schema], found: dict[str, Schema]
         if name in definitions and name not in found:
             found[name] = definitions[name]
             _used(found[name], definitions, found)
-    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        _used(inner, definitions, found)
+        _used(list(part.values()), definitions, found)
+    elif isinstance(part, list):
+        for inner in part:
+            _used(inner, definitions, found)
     return found

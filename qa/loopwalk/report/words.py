@@ -20,6 +20,11 @@ def standing(finding: Finding) -> str:
     return "smell" if finding.severity is Severity.SMELL else "new"
 
 
+def is_held_violation(finding: Finding) -> bool:
+    """To a test runner, it is an expected failure."""
+    return finding.held and finding.severity is Severity.VIOLATION
+
+
 def engine_label(run: Run) -> str:
     engine = run.provenance.engine
     return " ".join(filter(None, [engine.target, engine.release, engine.path and "(local build)"]))
@@ -38,9 +43,9 @@ def engine_digest(run: Run) -> str:
 def stamps(run: Run) -> str:
     """What is not known is left out. The JSON report has it all."""
     suite, harness = map(stamp_label, (run.provenance.suite, run.provenance.harness))
-    parts = [engine_digest(run)] * bool(run.provenance.engine.digest) + [f"suite {suite}"] * (
-        suite != "unknown"
-    )
+    parts = [engine_digest(run)] if run.provenance.engine.digest else []
+    if suite != "unknown":
+        parts.append(f"suite {suite}")
     return ", ".join([*parts, f"harness {harness}"])
 
 
@@ -63,14 +68,16 @@ def step_label(record: StepRecord) -> str:
     return f"{action} {subject}" if isinstance(subject, str) else action
 
 
-def _own_step(run: Run, finding: Finding) -> StepRecord:
+def own_step(run: Run, finding: Finding) -> StepRecord:
+    """For a finding on a side walk, the step that the walk branched from."""
     return next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
 
 
 def where(run: Run, finding: Finding) -> str:
-    record = _own_step(run, finding)
+    record = own_step(run, finding)
     side = f", on a side walk ({record.branches[finding.branch[0]].label})" if finding.branch else ""
-    return f"{finding.scenario}, step {finding.step + 1}{f' at {record.at}' if record.at else ''}{side}"
+    at = f" at {record.at}" if record.at else ""
+    return f"{finding.scenario}, step {finding.step + 1}{at}{side}"
 
 
 def facts(run: Run, group: Group) -> list[tuple[str, str]]:
@@ -78,7 +85,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     finding, count = group.example, len(group.findings)
     rows = [
         ("where", where(run, finding)),
-        ("source", "" if run.mode == "explore" else _own_step(run, finding).origin),
+        ("source", "" if run.mode == "explore" else own_step(run, finding).origin),
         ("call", shlex.join(finding.argv)),
         ("expected", finding.expected),
         ("seen", finding.seen),
@@ -102,7 +109,8 @@ def _rerun(finding: Finding) -> str:
 
 def doubt_label(doubt: Doubt) -> str:
     place = f"{doubt.scenario}, step {doubt.step + 1}: " if doubt.scenario else ""
-    return f"{place}{f'{doubt.oracle}: ' if doubt.oracle else ''}{doubt.message}"
+    oracle = f"{doubt.oracle}: " if doubt.oracle else ""
+    return place + oracle + doubt.message
 
 
 def some(names: Sequence[str], limit: int | None = 6) -> str:
@@ -118,33 +126,37 @@ def group_counts(run: Run) -> dict[str, int]:
 
 def verdict_detail(run: Run) -> str:
     counts = group_counts(run)
-    parts = [
-        counted(counts["new"], "new violation") if counts["new"] else _why_inconclusive(run),
-        *(f"{counts[name]:,} {name}" for name in ("held", "provoked") if counts[name]),
-        *([counted(counts["smell"], "smell")] if counts["smell"] else []),
-    ]
-    return ", ".join([*parts, *(["interrupted"] if run.interrupted and counts["new"] else [])])
+    parts = [counted(counts["new"], "new violation") if counts["new"] else _without_violations(run)]
+    parts += (f"{counts[name]:,} {name}" for name in ("held", "provoked") if counts[name])
+    if counts["smell"]:
+        parts.append(counted(counts["smell"], "smell"))
+    if run.interrupted and counts["new"]:
+        parts.append("interrupted")
+    return ", ".join(parts)
 
 
-def _why_inconclusive(run: Run) -> str:
+def _without_violations(run: Run) -> str:
     if run.verdict != "inconclusive":
         return "no new violation"
     if run.interrupted:
         return "interrupted"
-    return (
-        "some steps could not be judged" if any(one.blocking for one in run.doubts) else "nothing was checked"
-    )
+    if any(doubt.blocking for doubt in run.doubts):
+        return "some steps could not be judged"
+    return "nothing was checked"
 
 
 def effort(run: Run) -> str:
     walked = [trace for trace in run.traces if not trace.not_run]
-    size = [counted(len(walked), "scenario"), counted(sum(len(trace.steps) for trace in walked), "step")]
-    parts = [
-        *(size if run.mode == "run" else []),
-        *([counted(run.exploration.actions, "generated step")] if run.exploration else []),
-        counted(sum(tally.checked for tally in run.oracles.values()), "check"),
-        counted(run.totals.calls, "engine call"),
-    ]
+    parts = []
+    if run.mode == "run":
+        parts += [
+            counted(len(walked), "scenario"),
+            counted(sum(len(trace.steps) for trace in walked), "step"),
+        ]
+    if run.exploration:
+        parts.append(counted(run.exploration.actions, "generated step"))
+    parts.append(counted(sum(tally.checked for tally in run.oracles.values()), "check"))
+    parts.append(counted(run.totals.calls, "engine call"))
     return f"{', '.join(parts)} in {duration(run.totals.seconds)}"
 
 

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Provenance
 from loopwalk.model.trace import StepRecord
-from loopwalk.report.markdown import inline_text
+from loopwalk.report.markdown import code_block, inline_text
 from loopwalk.report.words import some, step_label
-from loopwalk.text import counted, fenced, one_line, printable
+from loopwalk.text import counted, fenced, one_line
 
 _STEPS_SHOWN = 30
-_LONGEST_BLOCK = 4000
+_PROBE_NOTES = {
+    "clean": "to compare, on the files as they were",
+    "again": "to compare, from the same files",
+    "clone": "in its place, after commit and clone",
+    "kill": "after the call above was killed as it wrote",
+}
 
 
 def bug_report(
@@ -30,18 +35,19 @@ def bug_report(
         inline_text(", ".join(filter(None, setting))),
         "## Steps",
         "In an empty folder:",
-        _block("\n".join(_steps(engine.target, history))),
+        code_block("\n".join(_steps(engine.target, history))),
         "## Expected",
-        _block(finding.expected),
+        code_block(finding.expected),
         "## Seen",
-        _block(finding.seen),
-        *([_block(diff, "diff")] if isinstance(diff := finding.evidence.get("diff"), str) and diff else []),
-        *([inline_text(f"The same shows with {some(others)}.")] if others else []),
-        *(
-            ["It depends on timing or chance, so it may take several tries."]
-            if finding.depends_on_luck
-            else []
-        ),
+        code_block(finding.seen),
+    ]
+    if isinstance(diff := finding.evidence.get("diff"), str) and diff:
+        blocks.append(code_block(diff, "diff"))
+    if others:
+        blocks.append(inline_text(f"The same shows with {some(others)}."))
+    if finding.depends_on_luck:
+        blocks.append("It depends on timing or chance, so it may take several tries.")
+    blocks += [
         "## Script",
         "This makes the files and the calls in a temporary folder. Its first lines say how to run it.",
         f"<details><summary>repro.sh</summary>\n\n{fenced(script.rstrip(), 'sh')}\n\n</details>",
@@ -61,21 +67,9 @@ def _steps(program: str, history: Sequence[StepRecord]) -> list[str]:
     lines = [line(record) for record in history]
     if (left_out := len(lines) - _STEPS_SHOWN) > 0:
         lines[:left_out] = [f"# {counted(left_out, 'earlier step')}, which the script has"]
-    notes = {
-        "clean": "to compare, on the files as they were",
-        "again": "to compare, from the same files",
-        "clone": "in its place, after commit and clone",
-        "kill": "after the call above was killed as it wrote",
-    }
     for probe in history[-1].probes:
-        note = (
-            f"  # {notes[probe.label]}"
-            if probe.label in notes
-            else "  # before the call above" * (probe.start == "before")
-        )
-        lines += [shlex.join([program, *probe.result.argv]) + note] * (probe.label != "kill/cleared")
+        if probe.label != "kill/cleared":
+            note = _PROBE_NOTES.get(probe.label, "before the call above" if probe.start == "before" else "")
+            call = shlex.join([program, *probe.result.argv])
+            lines.append(f"{call}  # {note}" if note else call)
     return [one_line(text, 400) for text in lines]
-
-
-def _block(text: str, language: str = "text") -> str:
-    return fenced(printable(text[:_LONGEST_BLOCK]) + "…" * (len(text) > _LONGEST_BLOCK), language)

@@ -66,13 +66,7 @@ def plan_hold(subject: Subject, reason: str, issue: str | None = None, releases:
         raise InputError(f"{finding.group}: say why it is held, with --reason.")
     releases = old.releases if releases is None else releases.strip() or None
     _check_range(subject, releases)
-    if isinstance(subject.repro, Path):
-        text, suffix = (
-            read_text(subject.repro),
-            ".json" if subject.repro.suffix.lower() == ".json" else ".toml",
-        )
-    else:
-        text, suffix = scenario_text(subject.repro)
+    text, suffix = _repro_text(subject.repro)
     by_race = any(need in ("serial", "kill") for need in finding.needs)
     entry = Entry(
         group=finding.group,
@@ -86,6 +80,13 @@ def plan_hold(subject: Subject, reason: str, issue: str | None = None, releases:
         seen=tuple(dict.fromkeys((*old.seen, *subject.seen))),
     )
     return Hold(path, entry, text)
+
+
+def _repro_text(repro: Path | ScenarioFile) -> tuple[str, str]:
+    """With its suffix. A file is copied as it is."""
+    if isinstance(repro, Path):
+        return read_text(repro), ".json" if repro.suffix.lower() == ".json" else ".toml"
+    return scenario_text(repro)
 
 
 def _check_range(subject: Subject, releases: str | None) -> None:

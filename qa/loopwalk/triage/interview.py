@@ -44,20 +44,28 @@ def _show(run: Run, group: Group, place: str) -> None:
 def _settle(desk: Desk, met: Met) -> bool:
     """False to stop."""
     choices = click.Choice("hbsq", case_sensitive=False)
-    while (
-        key := click.prompt("[h]old, [b]ug report, [s]kip, [q]uit", "s", type=choices, show_choices=False)
-    ) in "hb":
+    while True:
+        key = click.prompt("[h]old, [b]ug report, [s]kip, [q]uit", "s", type=choices, show_choices=False)
+        if key in ("s", "q"):
+            return bool(key == "s")
         try:
             if key == "h":
-                reason = click.prompt("Reason")
-                issue = click.prompt("Issue, if it is filed", "", show_default=False)
-                releases = click.prompt("Releases, if not all", "", show_default=False)
-                desk.hold([desk.subject_of(met)], reason, issue, releases)
+                _hold(desk, met)
                 return True
-            path = Path(f"bug-{met.group.id}.md")
-            if not path.exists() or click.confirm(f"Replace {path}?"):
-                write_atomic(path, desk.bug_report(met.group.id))
-                click.echo(f"Wrote {path}")
+            _write_bug_report(desk, met.group)
         except LoopwalkError as error:
             click.echo(printable(str(error)))
-    return bool(key == "s")
+
+
+def _hold(desk: Desk, met: Met) -> None:
+    reason = click.prompt("Reason")
+    issue = click.prompt("Issue, if it is filed", "", show_default=False)
+    releases = click.prompt("Releases, if not all", "", show_default=False)
+    desk.hold([desk.subject_of(met)], reason, issue, releases)
+
+
+def _write_bug_report(desk: Desk, group: Group) -> None:
+    path = Path(f"bug-{group.id}.md")
+    if not path.exists() or click.confirm(f"Replace {path}?"):
+        write_atomic(path, desk.bug_report(group.id))
+        click.echo(f"Wrote {path}")

@@ -10,6 +10,7 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
+from loopwalk.report.words import own_step
 
 
 @attrs.frozen
@@ -25,7 +26,7 @@ def command_of(record: StepRecord) -> str:
 
 
 def sighting_of(run: Run, finding: Finding) -> Sighting:
-    record = next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
+    record = own_step(run, finding)
     if run.mode == "explore":
         return Sighting(command=command_of(record), mode="explore")
     family = record.branches[finding.branch[0]].family if finding.branch else ""

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
+from loopwalk.model.result import WORKSPACE
 from loopwalk.text import printable
 
 
@@ -31,9 +32,14 @@ class Quoter:
         return " ".join([f"printf '{template}'", *map(self.word, parts[1::2])])
 
 
+WORKSPACE_ONLY = Quoter({WORKSPACE: "work"})  # for text in which the engine's folder must stay spelt out
+
+
 def _plain(text: str) -> str:
-    if not text or printable(text) == text:
-        return text and shlex.quote(text)
+    if not text:
+        return ""
+    if printable(text) == text:
+        return shlex.quote(text)
     odd = "".join(sorted({one for one in text if printable(one) != one}))
     parts = re.split(f"([{re.escape(odd)}]+)", text)
     return "".join(
@@ -46,7 +52,7 @@ def _escaped(text: str) -> str:
 
 
 def _octal(character: str) -> str:
+    if character == "\r":
+        return "\\r"
     errors = "surrogateescape" if "\udc80" <= character <= "\udcff" else "replace"
-    return (
-        "\\r" if character == "\r" else "".join(f"\\{byte:03o}" for byte in character.encode("utf-8", errors))
-    )
+    return "".join(f"\\{byte:03o}" for byte in character.encode("utf-8", errors))

@@ -19,7 +19,7 @@ from loopwalk.process import Output, run_helper
 from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
 from loopwalk.target.install import package_of
 from loopwalk.text import one_line, printable
-from loopwalk.triage.shell.quoting import Quoter
+from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.triage.shell.steps import Steps
 from loopwalk.triage.shell.symptoms import RECORDED, Symptoms, status_of
 from loopwalk.walk.driver import Moment
@@ -43,7 +43,7 @@ class Script:
 def export(engine: Engine, finding: Finding, moments: Sequence[Moment]) -> Script:
     """`finding` and `moments` are those of a Replay that still fails."""
     writer = _Writer(engine, finding, moments)
-    conditions = list(Symptoms(writer.steps, finding, writer.quoter).conditions())
+    conditions = Symptoms(writer.steps, finding, writer.quoter).conditions()
     for condition in _holding(engine, writer, conditions)[:_MOST_TRIED]:
         # A second run weeds out what held only once, such as a checksum over a random id.
         if _run(engine, writer, writer.text(condition))[0].code == _SHOWS:
@@ -80,9 +80,8 @@ def _run(engine: Engine, writer: "_Writer", text: str) -> tuple[Output, bool]:
     folder = private_folder(engine, "loopwalk-export-")
     try:
         (folder / "repro.sh").write_bytes(text.encode())
-        env = {name: value for name, value in os.environ.items() if name != "ENGINE"} | {
-            "TMPDIR": str(folder)
-        }
+        env = {**os.environ, "TMPDIR": str(folder)}
+        env.pop("ENGINE", None)
         output = run_helper(["sh", "repro.sh"], cwd=folder, env=env, timeout=engine.spec.timeout * 10 + 60)
         return output, all(_as_walked(engine, writer.steps, folder))
     except HarnessError as error:
@@ -139,15 +138,14 @@ class _Writer:
             f"{label}: {printable(text)}"
             for label, text in (("Expected", finding.expected), ("Seen when it was found", finding.seen))
         )
-        lines = [
-            *([f"defect_shows() {{\n    {condition}\n}}\n"] if condition else []),
-            f"rounds={self.rounds}  # it depends on timing or chance\n"
-            'while attempt; ! defect_shows && [ "$((rounds -= 1))" -gt 0 ]; do :; done'
-            if condition and self.rounds > 1
-            else "attempt",
-            *self.steps.reports(),
-            f"printf '\\n%s\\n%s\\n' {' '.join(map(word, told))}",
-        ]
+        lines = [f"defect_shows() {{\n    {condition}\n}}\n"] if condition else []
+        if condition and self.rounds > 1:
+            lines.append(f"rounds={self.rounds}  # it depends on timing or chance")
+            lines.append('while attempt; ! defect_shows && [ "$((rounds -= 1))" -gt 0 ]; do :; done')
+        else:
+            lines.append("attempt")
+        lines += self.steps.reports()
+        lines.append(f"printf '\\n%s\\n%s\\n' {' '.join(map(word, told))}")
         if condition is None:
             lines.append("give_up 'this script has no test for the defect, so read the output above'")
         else:
@@ -179,12 +177,10 @@ class _Writer:
         on_path = not engine.root and not engine.local and self._build == engine.launch("")[0]
         if on_path and "/" not in engine.spec.command[0]:
             yield f"engine=${{ENGINE:-$(command -v {shlex.quote(engine.spec.command[0])})}}"
+        elif public:
+            yield "engine=${ENGINE-}"
         else:
-            yield (
-                "engine=${ENGINE-}"
-                if public
-                else f"engine=${{ENGINE:-{Quoter({WORKSPACE: 'work'}).word(self._build)}}}"
-            )
+            yield f"engine=${{ENGINE:-{WORKSPACE_ONLY.word(self._build)}}}"
         yield '[ -e "$engine" ] || { echo "Could not tell: set ENGINE."; exit 3; }'
         yield "case $engine in /*) ;; *) engine=$PWD/$engine ;; esac"
 

@@ -9,11 +9,18 @@ from typing import NamedTuple
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Probe, StepRecord, Written
-from loopwalk.triage.shell.quoting import Quoter
+from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.walk.driver import Moment
 from loopwalk.walk.world import path_of
 
 _FILES_SHOWN = 3
+# By the snapshot that a probe runs on.
+_PLACES = {
+    "own": "then",
+    "clean": "without the mutation",
+    "cloned": "in a fresh clone",
+    "killed": "after a kill",
+}
 
 
 class Call(NamedTuple):
@@ -57,20 +64,20 @@ class Steps:
                 yield "snapshot clean"
             yield from self._step(moment.record)
         yield "snapshot before"
-        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])) if self.racers else ():
+        if not self.racers:
+            return
+        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])):
             yield from self._with_env(self.last, [self._call("step", one.result) for one in order])
             yield f"snapshot {name}; restore before"
 
     def _step(self, record: StepRecord) -> Iterator[str]:
         step, words = record.step, self._quote.words
-        if result := record.result:
+        result = record.result
+        if result and result.kind is Kind.TIMEOUT:
+            yield from self._with_env(record, [self._call("step", result)])
+        elif result:
             status = result.exit_code if result.answered else "any"
-            line = (
-                self._call("step", result)
-                if result.kind is Kind.TIMEOUT
-                else f"step {status} {words(result.argv)}"
-            )
-            yield from self._with_env(record, [line])
+            yield from self._with_env(record, [f"step {status} {words(result.argv)}"])
         elif step.parallel is not None:
             yield from self._with_env(
                 record, [*(f"call step {words(one)} &" for one in step.parallel), "wait"]
@@ -78,7 +85,7 @@ class Steps:
         elif step.exec is not None:
             yield from self._with_env(record, [f"(isolated {words(step.exec)}) >/dev/null 2>&1"])
         elif step.checkout:
-            yield self._clone(".git" in self._moments[-1].before.world.entries)
+            yield self._clone()
         elif step.append is not None and step.text and len(record.written) == 1:
             added = self._quote.printf(step.text.encode("utf-8", "replace"))
             yield f"{added} >>{self._file(record.written[0].path)}"
@@ -88,7 +95,8 @@ class Steps:
             for written in record.written:
                 yield from self._write(written, record.written)
 
-    def _clone(self, has_repository: bool) -> str:
+    def _clone(self) -> str:
+        has_repository = ".git" in self._moments[-1].before.world.entries
         return "commit_and_clone" + ("" if has_repository else f"; rm -rf {self._file('.git')}")
 
     def _file(self, name: str) -> str:
@@ -98,11 +106,8 @@ class Steps:
         file = self._file(written.path)
         if written.folder:
             if not any(posixpath.dirname(one.path) == written.path and one.folder for one in others):
-                yield (
-                    f"[ -d {file} ] || rm -f {file}; mkdir -p {file}"
-                    if written.existed
-                    else f"mkdir -p {file}"
-                )
+                clear = f"[ -d {file} ] || rm -f {file}; " if written.existed else ""
+                yield f"{clear}mkdir -p {file}"
         elif written.link is not None:
             yield f"rm -rf {file}; ln -s -- {self._quote.word(written.link)} {file}"
         elif written.text is None and written.base64 is None:
@@ -144,11 +149,7 @@ class Steps:
 
     def _set_up(self, probe: Call) -> list[str]:
         if probe.start == "cloned":
-            return [
-                "restore before",
-                self._clone(".git" in self._moments[-1].before.world.entries),
-                "snapshot cloned",
-            ]
+            return ["restore before", self._clone(), "snapshot cloned"]
         if probe.start == "killed":
             kill = f"call_and_kill {self.path(self.killed_at)} killed {self._quote.words(probe.result.argv)}"
             return ["restore before", kill, "snapshot killed"]
@@ -166,15 +167,13 @@ class Steps:
         return next(iter([*torn, *leftovers, *(one.path for one in changes)]), ".")
 
     def reports(self) -> Iterator[str]:
-        places = {"clean": "without the mutation", "cloned": "in a fresh clone", "killed": "after a kill"}
         for call in self.calls:
-            place = places.get(call.start, "then" if call.start == "own" else "from the same files")
-            label = (
-                f"{f'{place}: ' if call.label else ''}$ {Quoter({WORKSPACE: 'work'}).words(call.result.argv)}"
-            )
+            place = f"{_PLACES.get(call.start, 'from the same files')}: " if call.label else ""
+            label = f"{place}$ {WORKSPACE_ONLY.words(call.result.argv)}"
             yield f"report {call.name} {self._quote.word(label)}"
-            end = "own" if call in self.racers else "killed" if call.start == "killed" else call.name
-            start = "before" if call.start == "killed" else call.start
-            files = [one.path for one in call.result.effects if one.diff][:_FILES_SHOWN]
-            for name in [self.killed_at] if call.start == "killed" else files:
-                yield f"report_file {start} {end} {self.path(name)}"
+            if call.start == "killed":
+                yield f"report_file before killed {self.path(self.killed_at)}"
+                continue
+            end = "own" if call in self.racers else call.name
+            for name in [one.path for one in call.result.effects if one.diff][:_FILES_SHOWN]:
+                yield f"report_file {call.start} {end} {self.path(name)}"

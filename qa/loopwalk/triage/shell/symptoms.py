@@ -109,26 +109,20 @@ class Symptoms:
 
     def _pairs_with(self, call: Call, value: Any) -> Conditions:
         """That the answer holds this value under every key that holds it now, if no key is ambiguous."""
-        keys = Counter(
-            path[-1] if path else 0
-            for path, leaf in leaves(call.result.value)
-            if as_text(leaf) == as_text(value)
-        )
-        pairs = {
-            path[-1]: leaf
-            for path, leaf in leaves(call.result.value)
-            if path and as_text(leaf) == as_text(value)
-        }
-        if pairs and all(isinstance(key, str) and count == 1 for key, count in keys.items()):
+        holders = [
+            (path, leaf) for path, leaf in leaves(call.result.value) if as_text(leaf) == as_text(value)
+        ]
+        pairs = {path[-1]: leaf for path, leaf in holders if path and isinstance(path[-1], str)}
+        if pairs and len(pairs) == len(holders):
             yield _all(*(self._said_pair(call, key, leaf) for key, leaf in pairs.items()))
 
     def _varies(self, call: Call) -> Conditions:
-        if (again := self._probe("again")) and self._finding.cause[0] == "answer":
+        if not (again := self._probe("again")):
+            return
+        if self._finding.cause[0] == "answer":
             yield f"! answered_alike own {again.name}"
-        if again:
-            yield from (
-                f"file_changed own {again.name} {self._steps.path(one.path)}" for one in self._named(call)
-            )
+        for change in self._named(call):
+            yield f"file_changed own {again.name} {self._steps.path(change.path)}"
 
     def _named(self, call: Call) -> list[FileChange]:
         """Its changes, with first those that the finding names."""
@@ -222,14 +216,19 @@ class Symptoms:
         if self._finding.oracle == "expectation" and not self._finding.evidence and call.result.exit_code:
             yield _ended(call)
         for observed in self._observed():
-            readings = observed.readings[:1] if observed.kind == "route" else observed.readings
-            readings = readings[-1:] if observed.kind == "counter" else readings
+            readings = observed.readings
+            if observed.kind == "route":
+                readings = readings[:1]
+            elif observed.kind == "counter":
+                readings = readings[-1:]
             yield _all(_ended(call), *(self._still_reads(reading, call) for reading in readings))
 
     def _still_reads(self, reading: Reading, own: Call) -> str:
-        if file := reading.file or reading.source.startswith("file:"):
-            name = file if isinstance(file, str) else reading.source[5:].partition("|")[0].strip()
-            return _as_recorded(f"file_sum own {self._steps.path(name)}")
+        file = reading.file
+        if not file and reading.source.startswith("file:"):
+            file = reading.source.removeprefix("file:").partition("|")[0].strip()
+        if file:
+            return _as_recorded(f"file_sum own {self._steps.path(file)}")
         call = self._reader_of(reading) or own
         pairs = self._pairs_with(call, reading.value) if reading.found else iter(())
         return next(pairs, _as_recorded(f"answer_sum {call.name}"))
