@@ -1,6 +1,6 @@
 """The first part of an exploration: every command, value class, mutation and project shape, once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 from random import Random
@@ -25,6 +25,12 @@ LATER = ("values", "races", "kills", "clones", "relations", "damage", "other-twi
 _TRIES = 4
 
 
+def in_turn(many: Iterable[Task], few: Iterable[Task], *, ratio: int) -> Iterator[Task]:
+    """One of `few` after every `ratio` of `many`, until both are used up."""
+    turns = zip_longest(*[iter(many)] * ratio, few)
+    return (task for turn in turns for task in turn if task)
+
+
 class Breadth:
     def __init__(self, field: Field, seed: int) -> None:
         self._field, self._caller, self._seed = field, field.caller, seed
@@ -40,13 +46,13 @@ class Breadth:
 
     def settle(self, setup: Sequence[Planned]) -> None:
         """Called once the scripts have ended, in whatever order."""
-        *_, start = self._empty, *self._empty.following(moments(self._caller, setup, {}))
-        self._empty = start
+        if prepared := list(self._empty.following(moments(self._caller, setup, {}))):
+            self._empty = prepared[-1]
         self._scripts = dict(sorted(self._scripts.items()))
         trails = [trail for trails in self._scripts.values() for trail in trails if trail.sound]
         # Only where the engine has just been called, since between two edits a project may be half written.
         called = {trail.position.world.state: trail for trail in trails if trail.history[-1].calls}
-        self._field.scripted += called.values() or [start]
+        self._field.scripted += called.values() or [self._empty]
 
     def replay(self, steps: Sequence[Step]) -> None:
         trail = Trail(Position(self._caller.start))
@@ -64,12 +70,11 @@ class Breadth:
                 partial(self._perturb, name, family) for name in (*generator.writes, *generator.reads)
             )
 
-    def later(self) -> list[Task]:
+    def later(self) -> Iterator[Task]:
         """Awkward values get two turns in three."""
         values, *others = ([*self.commands([family])] for family in LATER)
         mixed = [task for turn in zip_longest(*others) for task in turn if task]
-        turns = zip_longest(values[::2], values[1::2], mixed)
-        return [task for turn in turns for task in turn if task]
+        return in_turn(values, mixed, ratio=2)
 
     def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
         for index, (name, names) in enumerate(shapes(self._caller.spec.seeds, Random(self._seed))):
@@ -84,8 +89,8 @@ class Breadth:
 
     def _perturb(self, name: str, family: str) -> None:
         if family == "old-writes":
-            for latest in sorted(self._scripted(name), key=lambda one: len(one.history))[-1:]:
-                self._field.perturb(latest, family)
+            if trails := sorted(self._scripted(name), key=lambda one: len(one.history)):
+                self._field.perturb(trails[-1], family)
             return
         # A command that fails may work once the others have made what it needs, so it gets a second chance.
         for chance in range(1 if family == FIRST[0] else 2):
@@ -105,20 +110,19 @@ class Breadth:
         return best
 
     def _scripted(self, name: str) -> list[Trail]:
-        return [
-            trail
-            for trails in self._scripts.values()
-            for trail in trails
-            if (result := trail.history[-1].result)
-            and result.ok
-            and result.declared
-            and result.command == name
-            if trail.before_last.sound and not self._caller.grammar.match(result.argv).reshaped
-        ]
+        """Where a scenario has just called this command, and it worked."""
+
+        def fits(trail: Trail) -> bool:
+            result = trail.history[-1].result
+            if not (result and result.ok and result.declared and result.command == name):
+                return False
+            return trail.before_last.sound and not self._caller.grammar.match(result.argv).reshaped
+
+        return [trail for trails in self._scripts.values() for trail in trails if fits(trail)]
 
     def _candidates(self, name: str, random: Random) -> Iterator[tuple[Trail, Step]]:
-        for trail in sorted(self._scripted(name), key=self._richness)[-1:]:
-            yield trail.before_last, trail.history[-1].step
+        if trails := sorted(self._scripted(name), key=self._richness):
+            yield trails[-1].before_last, trails[-1].history[-1].step
         starts = [*self._field.scripted, *self._field.novel]
         fullest = sorted(starts, key=lambda trail: (-len(trail.position.world.files), -len(trail.history)))
         for _ in range(_TRIES):

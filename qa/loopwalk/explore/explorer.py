@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import count, islice, zip_longest
+from itertools import count, islice
 from pathlib import Path
 from threading import Lock
 
 import attrs
 
 from loopwalk.errors import InputError
-from loopwalk.explore.breadth import FIRST, Breadth, Task
+from loopwalk.explore.breadth import FIRST, Breadth, Task, in_turn
 from loopwalk.explore.budget import Allowance, Budget
 from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.field import Field
@@ -106,18 +106,19 @@ class _Explorer:
         known = (partial(breadth.replay, steps) for steps in self._corpus.walks(loader))
         self._work(self._until(_CORPUS, self._own(known)))
         shapes = self._own(breadth.shapes(seeds))
-        first = _in_turn(self._own(breadth.commands(FIRST)), islice(shapes, _FIRST_SHAPES), ratio=6)
+        first = in_turn(self._own(breadth.commands(FIRST)), islice(shapes, _FIRST_SHAPES), ratio=6)
         self._work(self._until(_BREADTH, first))
         if self._field.scripted:
-            later = _in_turn(_in_turn(first, self._own(breadth.later()), ratio=2), shapes, ratio=20)
-            self._work(_in_turn(later, self._sequences(moves), ratio=_BREADTH_TASKS_PER_ROUND))
+            later = in_turn(in_turn(first, self._own(breadth.later()), ratio=2), shapes, ratio=20)
+            self._work(in_turn(later, self._sequences(moves), ratio=_BREADTH_TASKS_PER_ROUND))
 
     def _sequences(self, moves: Mapping[str, Sequence[Planned]]) -> Iterator[Task]:
         from loopwalk.explore.machine import walk_sequences
 
         idle = calls = 0
         for number in count():
-            idle, calls = idle + 1 if calls == self._caller.meter.calls else 0, self._caller.meter.calls
+            before, calls = calls, self._caller.meter.calls
+            idle = idle + 1 if calls == before else 0
             if idle > _IDLE_ROUNDS:
                 return
             yield partial(
@@ -131,7 +132,7 @@ class _Explorer:
         smells = [catch for catch in self._haul.catches.values() if catch not in violations]
         shrinkers = [Shrinker(self._caller, self._bench.judge, catch) for catch in (*violations, *smells)]
         for number, passes in enumerate(zip(*(one.passes() for one in shrinkers), strict=True)):
-            wanted = len(shrinkers) if number < 1 else len(violations)
+            wanted = len(violations) if number else len(shrinkers)  # smells get only the first pass
             self._work(
                 partial(self._shrink_once, *pair) for pair in zip(shrinkers[:wanted], passes, strict=False)
             )
@@ -144,14 +145,14 @@ class _Explorer:
         finally:
             if shrinker.best is not before:
                 self._haul.keep(shrinker.best)
-        if finding.fails and finding.group not in self._reruns:
-            # To shrink a finding is to run it again, but that does not say how often a race shows.
-            shown_again = shrinker.best is not before and not finding.depends_on_luck
-            self._reruns[finding.group] = (
-                (1, 1)
-                if shown_again
-                else times_shown(self._caller, self._bench.judge, finding, shrinker.best.repro)
-            )
+        if not finding.fails or finding.group in self._reruns:
+            return
+        # To shrink a finding is to run it again, but that does not say how often a race shows.
+        if shrinker.best is not before and not finding.depends_on_luck:
+            self._reruns[finding.group] = (1, 1)
+        else:
+            repro = shrinker.best.repro
+            self._reruns[finding.group] = times_shown(self._caller, self._bench.judge, finding, repro)
 
     def _work(self, tasks: Iterable[Task]) -> None:
         pending, lock, jobs = iter(tasks), Lock(), self._budget.jobs
@@ -215,8 +216,16 @@ class _Explorer:
             *(f"command {name}" for name in commands if name not in never),
             *sorted(coverable & field.tried),
         )
-        counts = len(reached), len(commands) + len(coverable), len(self._corpus)
-        return Exploration(self._budget.seed, field.actions, *counts, never, self._haul.curve, reached)
+        return Exploration(
+            seed=self._budget.seed,
+            actions=field.actions,
+            covered=len(reached),
+            coverable=len(commands) + len(coverable),
+            corpus=len(self._corpus),
+            never_succeeded=never,
+            curve=self._haul.curve,
+            reached=reached,
+        )
 
 
 def _placed(catch: Catch) -> Finding:
@@ -225,12 +234,6 @@ def _placed(catch: Catch) -> Finding:
     return attrs.evolve(
         catch.finding, scenario=catch.name, step=len(catch.history) - 1, length=steps, repro=repro
     )
-
-
-def _in_turn(many: Iterable[Task], few: Iterable[Task], *, ratio: int) -> Iterator[Task]:
-    """One of `few` after every `ratio` of `many`, until both are used up."""
-    turns = zip_longest(*[iter(many)] * ratio, few)
-    return (task for turn in turns for task in turn if task)
 
 
 @contextmanager

@@ -55,6 +55,7 @@ class Haul:
     def keep(self, catch: Catch) -> None:
         if self._folder:
             text, suffix = scenario_text(catch.repro)
-            catch = attrs.evolve(catch, path=self._folder / f"{catch.name}{suffix}")
-            write_atomic(self._folder / f"{catch.name}{suffix}", text)
+            path = self._folder / f"{catch.name}{suffix}"
+            write_atomic(path, text)
+            catch = attrs.evolve(catch, path=path)
         self.catches[catch.finding.group] = catch

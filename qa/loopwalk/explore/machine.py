@@ -20,11 +20,11 @@ from loopwalk.explore.trail import Trail
 from loopwalk.scenario.plan import Planned
 from loopwalk.walk.script import moments
 
-WALKS_AT_A_TIME = 4
+_WALKS_AT_A_TIME = 4
 _STEPS = 7
 _LEAVES = ("canaries", "canaries", "spellings", "old-writes", "mixed-values", "twins", "races", "damage")
 _SETTINGS = settings(
-    max_examples=WALKS_AT_A_TIME,
+    max_examples=_WALKS_AT_A_TIME,
     stateful_step_count=_STEPS,
     phases=[Phase.generate],
     database=None,
@@ -57,10 +57,11 @@ class _Walker:
 
     def repeat(self, random: Random) -> None:
         """An old write once more."""
-        writes = ((record, record.result) for record in self._trail.history if record.result)
-        if old := [
-            record for record, call in writes if call.effects and self._field.generator.may_vary(call)
-        ]:
+        may_vary = self._field.generator.may_vary
+        old = [
+            one for one in self._trail.history if one.result and one.result.effects and may_vary(one.result)
+        ]
+        if old:
             step = attrs.evolve(random.choice(old[-12:]).step, probes=("usual", "ids"), provokes=None)
             self._advance(self._field.take(self._trail, step))
 
@@ -80,12 +81,9 @@ class _Walker:
             self._field.take(self._trail, step)
 
     def _advance(self, trail: Trail) -> None:
-        if not trail.history[-1].fault and trail.sound and trail.position.world.state is not self._state:
+        moved = trail.position.world.state is not self._trail.position.world.state
+        if moved and trail.sound and not trail.history[-1].fault:
             self._trail, self._unsurveyed = trail, True
-
-    @property
-    def _state(self) -> object:
-        return self._trail.position.world.state
 
 
 def walk_sequences(field: Field, moves: Mapping[str, Sequence[Planned]], round_seed: str) -> None:
@@ -123,8 +121,8 @@ def _weighted_writes(field: Field) -> list[str]:
     """A write about which more is declared has more ways to be caught out."""
     spec = field.caller.spec
     routed = {route.read for route in spec.routes.values()}
-    return [
-        name
-        for name in field.generator.writes
-        for _ in range(1 + bool(spec.commands[name].affects) * 2 + (name in routed) * 2)
-    ]
+    weighted = []
+    for name in field.generator.writes:
+        weight = 1 + (2 if spec.commands[name].affects else 0) + (2 if name in routed else 0)
+        weighted += [name] * weight
+    return weighted

@@ -1,8 +1,9 @@
 """Cutting a repro down: its steps first, then the contents of its files, then its arguments."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from typing import TypeVar
 
 import attrs
@@ -22,7 +23,7 @@ T = TypeVar("T")
 
 _CALLS_KEPT = 3  # what came before the last few calls is first tried as the files that it left
 _LUCKY_TRIES = 2
-_BLOCKS = (r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)")  # sections, paragraphs, lines
+_SECTIONS, _PARAGRAPHS, _LINES = r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)"  # where to split a text
 
 
 class Shrinker:
@@ -43,10 +44,10 @@ class Shrinker:
         yield self._drop_calls
         yield self._guess_files
         yield self._drop_steps
-        yield lambda: self._cut_files(_BLOCKS[0])
+        yield partial(self._cut_files, _SECTIONS)
         yield self._cut_arguments
-        yield lambda: self._cut_files(_BLOCKS[1])
-        yield lambda: self._cut_files(_BLOCKS[2])
+        yield partial(self._cut_files, _PARAGRAPHS)
+        yield partial(self._cut_files, _LINES)
         yield self._drop_steps
 
     def _shows(self, steps: Sequence[Step], *, faithful: bool = False) -> bool:
@@ -69,9 +70,7 @@ class Shrinker:
 
     def _flatten(self) -> None:
         steps = self._steps
-        calls = [
-            index for index, step in enumerate(steps) if step.run is not None or step.parallel is not None
-        ]
+        calls = [index for index, step in enumerate(steps) if _calls_engine(step)]
         checked = next((index for index, step in enumerate(steps) if step.probes), len(steps) - 1)
         for kept in (_CALLS_KEPT, _CALLS_KEPT * 4):
             if len(calls) <= kept + 1:
@@ -114,19 +113,17 @@ class Shrinker:
             for index, step in enumerate(steps)
             if step.write and step.write not in used and not any(word.endswith(step.write) for word in words)
         ]
-        if not idle or self._shows(
-            [step for index, step in enumerate(steps) if index not in idle], faithful=True
-        ):
+        if not idle or self._shows(_without(steps, idle), faithful=True):
             return
         # A file deep in a tree often counts only by being there.
         deep = [index for index in idle if (steps[index].write or "").count("/") > 1 and steps[index].text]
         unknown = [index for index in idle if layout.declared_name(steps[index].write or "") is None]
         emptied = [attrs.evolve(step, text="") if index in deep else step for index, step in enumerate(steps)]
         if deep or unknown:
-            self._shows([step for index, step in enumerate(emptied) if index not in unknown], faithful=True)
+            self._shows(_without(emptied, unknown), faithful=True)
 
     def _drop_calls(self) -> None:
-        self._drop(lambda step: step.run is not None or step.parallel is not None or step.mutate is not None)
+        self._drop(lambda step: _calls_engine(step) or step.mutate is not None)
 
     def _drop_steps(self) -> None:
         self._drop(lambda _: True)
@@ -138,50 +135,62 @@ class Shrinker:
         fixed = sum(attrs.evolve(step, probes=None, outcome="ok") in setup for step in steps[: len(setup)])
         places = [index for index in range(fixed, len(steps) - 1) if droppable(steps[index])]
 
-        def works(kept: list[int]) -> bool:
-            dropped = set(places) - set(kept)
-            return self._shows(
-                [step for index, step in enumerate(steps) if index not in dropped], faithful=True
-            )
+        minimise(places, lambda kept: self._shows(_without(steps, set(places) - set(kept)), faithful=True))
 
-        minimise(places, works)
+    def _adopts(self, steps: list[Step], index: int, step: Step, *, faithful: bool) -> bool:
+        """Put `step` into `steps`, if the finding still shows with it."""
+        if shows := self._shows([*steps[:index], step, *steps[index + 1 :]], faithful=faithful):
+            steps[index] = step
+        return shows
 
     def _cut_files(self, separator: str) -> None:
         steps = self._steps
         for index, step in enumerate(steps[:-1]):
-            if not step.text or (path := step.write) is None:
-                continue
-            parses = not parse_fault(path, step.text.encode("utf-8", "replace"))
+            if step.text and step.write is not None:
+                self._cut_file(steps, index, [part for part in re.split(separator, step.text) if part])
 
-            def works(parts: list[str], index: int = index, path: str = path, parses: bool = parses) -> bool:
-                text = "".join(parts)
-                if parses and parse_fault(path, text.encode("utf-8", "replace")):
-                    return False
-                trial = [*steps[:index], attrs.evolve(steps[index], text=text), *steps[index + 1 :]]
-                if shows := self._shows(trial, faithful=True):
-                    steps[index] = trial[index]
-                return shows
+    def _cut_file(self, steps: list[Step], index: int, parts: list[str]) -> None:
+        parsed = _parses(steps[index])
 
-            minimise([part for part in re.split(separator, step.text) if part], works)
+        def works(kept: list[str]) -> bool:
+            step = attrs.evolve(steps[index], text="".join(kept))
+            return (not parsed or _parses(step)) and self._adopts(steps, index, step, faithful=True)
+
+        minimise(parts, works)
 
     def _cut_arguments(self) -> None:
-        steps, grammar = self._steps, self._caller.grammar
-        for index in range(len(steps)):
+        steps = self._steps
+        for index, step in enumerate(steps):
+            if step.run is not None and not step.same_as:
+                for slot in self._caller.grammar.match(step.run).args:
+                    self._cut_argument(steps, index, slot)
 
-            def works(argv: tuple[str, ...], index: int = index) -> bool:
-                trial = [*steps[:index], attrs.evolve(steps[index], run=argv), *steps[index + 1 :]]
-                if shows := self._shows(trial):
-                    steps[index] = trial[index]
-                return shows
+    def _cut_argument(self, steps: list[Step], index: int, slot: str) -> None:
+        """An optional one is left out if it can be. Any other keeps its first word."""
+        grammar, argv = self._caller.grammar, steps[index].run or ()
+        match = grammar.match(argv)
+        if slot not in match.args or not match.command.generate:
+            return
 
-            for slot in grammar.match(steps[index].run or ()).args if not steps[index].same_as else ():
-                match = grammar.match(argv := steps[index].run or ())
-                if slot not in match.args or not match.command.generate:
-                    continue
-                if slot not in grammar.slots(match.name) and works(with_value(argv, match, slot, None)):
-                    continue
-                first, *words = match.args[slot].split(" ")
-                minimise(words, lambda kept: works(with_value(argv, match, slot, " ".join([first, *kept]))))  # noqa: B023
+        def works(value: str | None) -> bool:
+            step = attrs.evolve(steps[index], run=with_value(argv, match, slot, value))
+            return self._adopts(steps, index, step, faithful=False)
+
+        if slot in grammar.slots(match.name) or not works(None):
+            first, *words = match.args[slot].split(" ")
+            minimise(words, lambda kept: works(" ".join([first, *kept])))
+
+
+def _calls_engine(step: Step) -> bool:
+    return step.run is not None or step.parallel is not None
+
+
+def _without(steps: Sequence[Step], dropped: Collection[int]) -> list[Step]:
+    return [step for index, step in enumerate(steps) if index not in dropped]
+
+
+def _parses(step: Step) -> bool:
+    return not parse_fault(step.write or "", (step.text or "").encode("utf-8", "replace"))
 
 
 def _alike(one: str, other: str) -> bool:

@@ -30,9 +30,9 @@ class Trail:
                 return
             step = attrs.evolve(quiet(moment.record.step), provokes=moment.record.step.provokes)
             record = attrs.evolve(moment.record, step=step, observations=())
-            kept = (
-                trail.history if not trail.history or trail.history[-1].needed_later else trail.history[:-1]
-            )
+            kept = trail.history
+            if kept and not kept[-1].needed_later:
+                kept = kept[:-1]
             trail = Trail(moment.after, (*kept, record), attrs.evolve(moment, record=record))
             yield trail
 
