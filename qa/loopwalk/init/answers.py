@@ -36,7 +36,7 @@ def declare_effect(survey: Survey, shape: Shape, layout: Layout, draft: Draft) -
         draft.guess(table, "effect", "dry-run", "by its flag.")
     elif survey.opener in shape.calls:
         draft.seen(table, "effect", "tidy", "It is a read, but in the set-up it makes the store.")
-    elif changed and not named_write and _only_tidies(survey, shape, changing, layout):
+    elif changed and not named_write and _only_tidies(shape, changing, layout):
         names = [name for take in changed for name in written(take, layout)]
         path = next((name for name in names if name in survey.states[-1].files), names[0])
         why = f'it seems to be a read, yet it changed {path}. If it must not, say "read".'
@@ -57,15 +57,12 @@ def declare_effect(survey: Survey, shape: Shape, layout: Layout, draft: Draft) -
     shape.effect = draft.get(table, "effect")
 
 
-def _only_tidies(survey: Survey, shape: Shape, changing: Sequence[Take], layout: Layout) -> bool:
-    if any(slot.role == "value" for slot in shape.slots) and not words.has(
-        shape.verbs[:2], words.SURELY_READS
-    ):
-        return False
-    if words.has(shape.verbs[:2], words.SURELY_READS) or (
-        words.has(shape.verbs[:2], words.READS) and not shape.slots
-    ):
+def _only_tidies(shape: Shape, changing: Sequence[Take], layout: Layout) -> bool:
+    verbs = shape.verbs[:2]
+    if words.has(verbs, words.SURELY_READS) or (words.has(verbs, words.READS) and not shape.slots):
         return True
+    if any(slot.role == "value" for slot in shape.slots):
+        return False
     return bool(changing) and all(
         take.stdout.strip()
         and all(old and old.same_content(new) for name, old, new in take.changes if layout.watched(name))
@@ -105,9 +102,11 @@ def _is_value(take: Take, shape: Shape) -> bool:
 
 
 def declare_mints(survey: Survey, shape: Shape, draft: Draft) -> None:
+    if shape.effect != "write" or not shape.successes:
+        return
     minted = {take: survey.captures.minted.get(take) for take in shape.successes}
-    first, value = next(iter(minted.items()), (None, None))
-    if shape.effect != "write" or first is None or value is None:
+    first = shape.successes[0]
+    if (value := minted[first]) is None:
         return
     repeat = survey.repeats.get(first)
     for selector in selectors_for(first, value):
@@ -154,7 +153,7 @@ def declare_failures(survey: Survey, shapes: Sequence[Shape], draft: Draft) -> N
         take
         for shape in shapes
         for take in survey.observations(shape.calls)
-        if shape.output in ("json", "jsonl") and take.result.refused and take.result.exit_code not in usage
+        if shape.in_json and take.result.refused and take.result.exit_code not in usage
     ]
     _declare_envelope(promised, [take for take in seen if take.result.ok], draft)
     if not usage and 2 not in codes and draft.get(("errors",), "envelope"):
@@ -162,7 +161,9 @@ def declare_failures(survey: Survey, shapes: Sequence[Shape], draft: Draft) -> N
 
 
 def _declare_envelope(failed: Sequence[Take], succeeded: Sequence[Take], draft: Draft) -> None:
-    for stream in ("stderr", "stdout") if failed else ():
+    if not failed:
+        return
+    for stream in ("stderr", "stdout"):
         objects = [_object(getattr(take, stream)) for take in failed]
         keys = set(objects[0]).intersection(*objects)
         # Optional details, such as a hint, may have been in every error that was seen.

@@ -10,6 +10,7 @@ from loopwalk.init import words
 from loopwalk.init.ids import TOKEN, announced, is_opaque, selectors_for, spelling, varying
 from loopwalk.init.take import Take
 from loopwalk.model.step import Step
+from loopwalk.scenario.templates import is_template
 
 _PREFIXED = re.compile(r"(--?[\w-]+=|[A-Za-z][\w.]*[=:](?!//)(?=\S)|[+@#](?=\w))?(.*)", re.DOTALL)
 
@@ -78,13 +79,7 @@ class Captures:
                 for source, name in names.items()
                 if source.take is take
             }
-            typed = take.step.run or take.step.exec or ()
-            argv = tuple(
-                f"{word.prefix}{{{{ {names[use.source]}{use.suffix} }}}}"
-                if (use := self.uses.get((take, index)))
-                else _inert(text)
-                for index, (text, word) in enumerate(zip(typed, split(typed), strict=True))
-            )
+            argv = tuple(self._templated(take, names))
             step = attrs.evolve(
                 take.step, capture=capture, env={key: _inert(one) for key, one in take.step.env.items()}
             )
@@ -93,10 +88,18 @@ class Captures:
             )
         return steps
 
+    def _templated(self, take: Take, names: dict[Announcement, str]) -> Iterator[str]:
+        typed = take.step.run or take.step.exec or ()
+        for index, word in enumerate(split(typed)):
+            if use := self.uses.get((take, index)):
+                yield word.prefix + "{{ " + names[use.source] + use.suffix + " }}"
+            else:
+                yield _inert(typed[index])
+
 
 def _inert(text: str) -> str:
     """Text that a scenario would take for a template."""
-    return f"{{% raw %}}{text}{{% endraw %}}" if "{{" in text or "{%" in text else text
+    return f"{{% raw %}}{text}{{% endraw %}}" if is_template(text) else text
 
 
 def _minted(take: Take, again: Take, known: list[Announcement], later: Sequence[Take]) -> str:

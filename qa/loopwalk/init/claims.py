@@ -59,21 +59,16 @@ class Claims:
         )
 
     def _values(self, take: Take) -> dict[str, str]:
-        minted = (
-            self.types.survey.captures.minted.get(take)
-            if self.types.draft.get(self.write.table, "mints")
-            else None
-        )
-        return ({"minted": minted} if minted else {}) | {
-            slot.name: slot.value(take) for slot in self.write.slots
-        }
+        values = {slot.name: slot.value(take) for slot in self.write.slots}
+        minted = self.types.survey.captures.minted.get(take)
+        if minted and self.types.draft.get(self.write.table, "mints"):
+            return {"minted": minted, **values}
+        return values
 
     def _readers(self) -> Iterator[tuple[Shape, Claim, list[_Sighting]]]:
         """Each read that can be aimed at what the write wrote, with the start of a claim on it."""
         reads = [shape for shape in self.types.shapes if shape.reads]
-        for read in sorted(
-            reads, key=lambda one: (one.output not in ("json", "jsonl"), -len(one.slots), one.effect)
-        ):
+        for read in sorted(reads, key=lambda one: (not one.in_json, -len(one.slots), one.effect)):
             bindings = (
                 self._binding(read, call, take) for call in read.calls for take in self.write.successes
             )
@@ -120,9 +115,10 @@ class Claims:
     def _read_backs(self, slot: Slot) -> list[Claim]:
         kind = self.types.draft.get(("types", slot.type), "kind")
         found: list[tuple[Shape, Claim]] = []
-        for read, start, sightings in self._readers() if kind not in ("id", "json") else ():
-            structured = read.output in ("json", "jsonl", "scalar")
-            if not structured and (found or kind in ("number", "choice")):
+        if kind in ("id", "json"):
+            return []
+        for read, start, sightings in self._readers():
+            if read.in_prose and (found or kind in ("number", "choice")):
                 continue
             guard = self._guard(read)
             claims = (one for sighting in sightings for one in _candidates(read, sighting, slot, kind))
@@ -151,9 +147,7 @@ class Claims:
         if claim["select"] == "stdout":
             never, why = ["long"], f"`{read.name}` answers in prose, which may cut or wrap long text."
         elif (
-            claim.get("test") == "contains"
-            and not claim["select"].rpartition("[*]")[2]
-            and claim["select"] != "$[*]"
+            claim.get("test") == "contains" and claim["select"].endswith("[*]") and claim["select"] != "$[*]"
         ):
             never, why = ["quotes"], "it goes into a list, so a comma may split it."
         else:
@@ -239,7 +233,7 @@ class Claims:
 def _candidates(read: Shape, sighting: _Sighting, slot: Slot, kind: str) -> Iterator[Claim]:
     value, wanted = slot.value(sighting.write), f"{{{slot.name}}}"
     normalize = {"number": "text | json", "choice": "lower"}.get(kind, "trim")
-    if read.output not in ("json", "jsonl", "scalar"):
+    if read.in_prose:
         yield {"select": "stdout", "test": "contains", "value": wanted, "normalize": "squeeze"}
         return
     for path, leaf in leaves(sighting.after.roots(read.output)["$"]):
@@ -269,22 +263,3 @@ def _explains(claim: Claim, read: Shape, sightings: list[_Sighting], slot: Slot)
     return all(holds(one.after, one.write) for one in sightings) and not all(
         holds(one.before, one.write) for one in sightings
     )
-
-
-def declare_routes(types: Types) -> None:
-    """Whatever is listed can be shown."""
-    for name, kind in types.ids.items():
-        shows = (one for one in types.shapes if one.reads and [slot.type for slot in one.slots] == [name])
-        show = next(
-            (one for one in shows if one.successes and words.has(one.verbs, words.SURELY_READS)), None
-        )
-        listing = next((one for one in kind.listings if one.exact), None)
-        if (
-            show
-            and listing
-            and (listing.read.output in ("json", "jsonl") or not name.startswith("existing_"))
-        ):
-            table = ("routes", f"listed {name}")
-            types.draft.guess(table, "read", listing.read.name, f"`{show.name}` accepts whatever this lists.")
-            types.draft.seen(table, "select", listing.select)
-            types.draft.seen(table, "accepted_by", show.name)

@@ -55,10 +55,11 @@ class Draft:
         return [table[1] for table in self.tables if table[:1] == (group,) and self._is_active(table)]
 
     def _is_active(self, table: Table) -> bool:
-        return all(entry.active for entry in self.tables[table].values() if entry.guess) or (
-            table[:1] not in (("quantities",), ("routes",))
-            and any(entry.active for entry in self.tables[table].values())
-        )
+        entries = self.tables[table].values()
+        if all(entry.active for entry in entries if entry.guess):
+            return True
+        # A quantity or a route is one guess, and the rest of its table means nothing without it.
+        return table[:1] not in (("quantities",), ("routes",)) and any(entry.active for entry in entries)
 
     @property
     def guesses(self) -> int:
@@ -80,7 +81,9 @@ class Draft:
 
     def text(self) -> str:
         def rank(table: Table) -> int:
-            return -1 if not table else _ORDER.index(table[0]) if table[0] in _ORDER else len(_ORDER)
+            if not table:
+                return -1
+            return _ORDER.index(table[0]) if table[0] in _ORDER else len(_ORDER)
 
         return "\n".join("".join(self._lines(table)) for table in sorted(self.tables, key=rank))
 
@@ -89,8 +92,8 @@ class Draft:
         if table:
             yield f"{'' if active else '# '}[{'.'.join(map(_key, table))}]\n"
         for key, entry in self.tables[table].items():
-            label = "" if not entry.guess else "GUESS: " if entry.active else "SUGGESTION: "
-            yield comment(label + entry.note)
+            label = "GUESS: " if entry.active else "SUGGESTION: "
+            yield comment(label + entry.note if entry.guess else entry.note)
             line = assignment(key, entry.value)
             yield line if active and entry.active else textwrap.indent(line, "# ")
 

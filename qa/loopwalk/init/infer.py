@@ -3,11 +3,12 @@
 import attrs
 
 from loopwalk.init import answers
-from loopwalk.init.claims import Claims, declare_routes
+from loopwalk.init.claims import Claims
 from loopwalk.init.draft import Draft
 from loopwalk.init.places import declare_derived, declare_files, declare_state
 from loopwalk.init.quantities import declare_quantities
 from loopwalk.init.recording import PLACES
+from loopwalk.init.routes import declare_routes
 from loopwalk.init.shapes import Shape, shapes_of
 from loopwalk.init.slots import Types
 from loopwalk.init.survey import Survey
@@ -52,17 +53,7 @@ def infer(caller: Caller, survey: Survey) -> Proposal:
         draft.guess(("masks", "whole-answer"), "commands", varying, why)
         draft.seen(("masks", "whole-answer"), "select", "$")
     answers.declare_failures(survey, shapes, draft)
-    if opening := next((shape for shape in shapes if survey.opener in shape.calls), None):
-        draft.remarks.append(f"Its first call makes its store, so `{opening.name}` is in the set-up.")
-        if opening.output not in ("json", "jsonl") and any(take.data is not None for take in opening.calls):
-            draft.remarks.append(
-                f"As a first call, `{opening.name}` does not answer in JSON, so it is taken for prose. "
-                "Give init another read to take its place in the set-up."
-            )
-    if tidy := ", ".join(f"`{one.name}`" for one in shapes if one.effect == "tidy" and one is not opening):
-        draft.remarks.append(
-            f'These seem to be reads, yet changed files: {tidy}. If that is a bug, say effect = "read".'
-        )
+    _remark_on_tidying(survey, shapes, draft)
     declare_derived(caller, survey, [shape.calls[0].step for shape in shapes if shape.reads], draft)
     layout = draft.layout()
     types = Types(survey, shapes, draft)
@@ -77,6 +68,20 @@ def infer(caller: Caller, survey: Survey) -> Proposal:
     steps = [_with_outcome(step, take, shapes, draft) for step, take in zip(steps, survey.takes, strict=True)]
     _declare_moves(steps[survey.setup :], draft)
     return Proposal(draft, shapes, steps, survey.setup)
+
+
+def _remark_on_tidying(survey: Survey, shapes: list[Shape], draft: Draft) -> None:
+    if opening := next((shape for shape in shapes if survey.opener in shape.calls), None):
+        draft.remarks.append(f"Its first call makes its store, so `{opening.name}` is in the set-up.")
+        if not opening.in_json and any(take.data is not None for take in opening.calls):
+            draft.remarks.append(
+                f"As a first call, `{opening.name}` does not answer in JSON, so it is taken for prose. "
+                "Give init another read to take its place in the set-up."
+            )
+    if tidy := ", ".join(f"`{one.name}`" for one in shapes if one.effect == "tidy" and one is not opening):
+        draft.remarks.append(
+            f'These seem to be reads, yet changed files: {tidy}. If that is a bug, say effect = "read".'
+        )
 
 
 def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:

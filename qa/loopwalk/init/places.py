@@ -18,6 +18,7 @@ from loopwalk.walk.caller import Caller
 
 _XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", "~/.cache/")
 _PLAIN_SUFFIXES = (".txt", ".csv", ".tsv", ".ini", ".cfg", ".conf", ".jsonl", ".ndjson", ".org", ".xml")
+_USUALLY_KEPT = ["crlf", "no-final-newline"]
 _MOST_KINDS = 8
 
 
@@ -72,12 +73,12 @@ def declare_files(survey: Survey, draft: Draft) -> None:
         draft.seen(table, "glob", glob)
         if not any(name in by_tool and name not in by_hand for name in names):
             why = "you wrote such a file. If the tool parses it, promise what it must see through."
-            draft.suggest(table, "keeps", ["crlf", "no-final-newline"], why)
+            draft.suggest(table, "keeps", _USUALLY_KEPT, why)
         elif format_of(names[0]) == "text":
-            draft.suggest(table, "keeps", ["crlf", "no-final-newline"], "if people edit it by hand.")
+            draft.suggest(table, "keeps", _USUALLY_KEPT, "if people edit it by hand.")
         else:
             why = f"{format_of(names[0])} means the same with these changes. Any other is at most a smell."
-            draft.guess(table, "keeps", ["crlf", "no-final-newline"], why)
+            draft.guess(table, "keeps", _USUALLY_KEPT, why)
 
 
 def declare_derived(caller: Caller, survey: Survey, reads: Sequence[Step], draft: Draft) -> None:
@@ -101,8 +102,9 @@ def declare_derived(caller: Caller, survey: Survey, reads: Sequence[Step], draft
         return False
 
     unmissed = [name for name in private[:_MOST_KINDS] if reads and not is_missed(name)]
-    # If that would be all there is, it is the reads that fall short.
-    for name in unmissed if len(unmissed) < len(redone) else ():
+    if len(unmissed) == len(redone):  # if that is all there is, it is the reads that fall short
+        return
+    for name in unmissed:
         table = file_table(glob := glob_for(name, survey), draft)
         draft.seen(table, "glob", glob)
         draft.guess(table, "derived", True, "no read that was given answered differently without it.")

@@ -24,10 +24,14 @@ def play(recorder: Recorder, lines: Sequence[Line]) -> None:
     bare = not any(map(recorder.names_tool, lines))
     for line in lines:
         if take := recorder.run(line, bare=bare):
-            failed = take.is_call and not take.ok
-            said = one_line((take.stderr or take.stdout).strip().partition("\n")[0], 80) if failed else ""
-            ending = f"   (exit {take.result.exit_code}{said and ': '}{said})" if failed else ""
-            click.echo(f"  {_spelt(recorder, take)}{ending}", err=True)
+            click.echo(f"  {_spelt(recorder, take)}{_failure(take)}", err=True)
+
+
+def _failure(take: Take) -> str:
+    if take.ok or not take.is_call:
+        return ""
+    said = one_line((take.stderr or take.stdout).strip().partition("\n")[0], 80)
+    return f"   (exit {take.result.exit_code}: {said})" if said else f"   (exit {take.result.exit_code})"
 
 
 def converse(recorder: Recorder) -> None:

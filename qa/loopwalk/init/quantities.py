@@ -42,22 +42,26 @@ def declare_quantities(survey: Survey, shapes: Sequence[Shape], draft: Draft) ->
         (history, group) for history, group in by_history.items() if len({one.read for one in group}) > 1
     ]
     for history, group in groups[:_MOST]:
-        sturdy = [one for one in group if one.sturdy]
-        several = len({one.read for one in sturdy}) > 1
-        chosen = list({one.read: one for one in reversed(sturdy if several else group)}.values())[::-1]
-        # Two counts in one answer that never parted may yet be different things.
-        ambiguous = len(sturdy) > len(chosen) and not _same_noun(sturdy)
-        convincing = several and not ambiguous and len(set(history)) >= _CONVINCING
-        name = next((one.noun for one in chosen if one.noun), "count")
-        table = (
-            "quantities",
-            words.unused(name, (one[1] for one in draft.tables if one[:1] == ("quantities",))),
-        )
-        why = f"these were equal in all {len(history)} states ({', '.join(map(str, history[:12]))})."
-        why += "" if convincing else " Turn it on if they must be."
-        sources_ = [{"read": one.read.name, "select": one.select} for one in chosen]
-        (draft.guess if convincing else draft.suggest)(table, "sources", sources_, why)
-        draft.seen(table, "normalize", "number")
+        _declare(history, group, draft)
+
+
+def _declare(history: tuple[object, ...], group: Sequence[_Source], draft: Draft) -> None:
+    sturdy = [one for one in group if one.sturdy]
+    several = len({one.read for one in sturdy}) > 1
+    first_of_each = {one.read: one for one in reversed(sturdy if several else group)}
+    chosen = list(first_of_each.values())[::-1]
+    # Two counts in one answer that never parted may yet be different things.
+    ambiguous = len(sturdy) > len(chosen) and not _same_noun(sturdy)
+    name = next((one.noun for one in chosen if one.noun), "count")
+    taken = (table[1] for table in draft.tables if table[:1] == ("quantities",))
+    table = ("quantities", words.unused(name, taken))
+    sources = [{"read": one.read.name, "select": one.select} for one in chosen]
+    why = f"these were equal in all {len(history)} states ({', '.join(map(str, history[:12]))})."
+    if several and not ambiguous and len(set(history)) >= _CONVINCING:
+        draft.guess(table, "sources", sources, why)
+    else:
+        draft.suggest(table, "sources", sources, f"{why} Turn it on if they must be.")
+    draft.seen(table, "normalize", "number")
 
 
 def _same_noun(sources: Sequence[_Source]) -> bool:
@@ -68,16 +72,14 @@ def _same_noun(sources: Sequence[_Source]) -> bool:
 
 def _number(source: _Source, answer: Take | None) -> object:
     """Some tools refuse to read an empty store, and leave a count out when it is 0."""
-    value = (
-        refine("number", select(source.select, answer.roots(source.read.output)))
-        if answer and answer.ok
-        else 0
-    )
+    if answer is None or not answer.ok:
+        return 0
+    value = refine("number", select(source.select, answer.roots(source.read.output)))
     return value if is_number(value) else 0
 
 
 def _sources(read: Shape, answer: Take) -> Iterator[_Source]:
-    if read.output in ("json", "jsonl"):
+    if read.in_json:
         yield from _in_data(read, answer.roots(read.output)["$"], ())
     elif read.output == "scalar":
         yield _Source(read, "$", read.verbs[-1].rpartition(".")[2] if read.verbs else "")

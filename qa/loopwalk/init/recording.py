@@ -13,11 +13,16 @@ from loopwalk.init.take import Take
 from loopwalk.init.tool import Tool
 from loopwalk.model.result import PROJECT, WORKSPACE, Kind
 from loopwalk.model.step import Step
+from loopwalk.target.engine import FOLDERS
 from loopwalk.text import counted, one_line
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.world import World
 
-PLACES = {"HOME": f"{WORKSPACE}/home", "PWD": PROJECT, "TMPDIR": f"{WORKSPACE}/tmp"}
+PLACES = {
+    "HOME": f"{WORKSPACE}/{FOLDERS['home']}",
+    "PWD": PROJECT,
+    "TMPDIR": f"{WORKSPACE}/{FOLDERS['scratch']}",
+}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
 
@@ -118,7 +123,7 @@ class Recorder:
         )
         if len(ids) < int(found[1] or 1):
             raise ValueError(f"${name} has no value: writes have announced {counted(len(ids), 'id')} so far.")
-        return ids[int(found[1] or 0) - 1]
+        return ids[int(found[1]) - 1] if found[1] else ids[-1]
 
     def _ids(self, take: Take) -> list[str]:
         found = announced(take) or varying(take, Take.of(self.caller.afresh("id"), take.before, take.step))
@@ -126,10 +131,11 @@ class Recorder:
 
     def _id_in(self, take: Take) -> str:
         printed = take.stdout.split() if take.moment.outcomes else []
-        found = printed if len(printed) == 1 and take.data is None else self._ids(take) if take.ok else []
-        if not found:
-            raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
-        return found[0]
+        if len(printed) == 1 and take.data is None:
+            return printed[0]
+        if take.ok and (found := self._ids(take)):
+            return found[0]
+        raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
 
 
 def _assigned(words: Iterable[str]) -> dict[str, str]:

@@ -40,12 +40,12 @@ class Line(NamedTuple):
     heredoc: str | None = None
 
 
-def parse(text: str, source: str, first: int = 1) -> list[Line]:
+def parse(text: str, source: str) -> list[Line]:
     """Raises InputError for what only a shell could do."""
     text = re.sub("\r\n?", "\n", text)
     if "\0" in text:
         raise InputError(f"{source}: holds NUL bytes, as UTF-16 without a BOM does. Save the file as UTF-8.")
-    return list(_lines(_commands_only(text) + "\n", source, first))
+    return list(_lines(_commands_only(text) + "\n", source, first=1))
 
 
 def _commands_only(text: str) -> str:
@@ -91,7 +91,8 @@ def _lines(text: str, source: str, first: int) -> Iterator[Line]:
                 at, line = body.end(), line._replace(heredoc=body[1])
             if line.redirect and not (line.redirect[1] and line.words):
                 raise InputError(f"{place}: to write a file, say echo TEXT > FILE.")
-            yield from [line] if line.words else []
+            if line.words:
+                yield line
             line, closing = Line("", ()), ""
 
 

@@ -63,6 +63,14 @@ class Shape:
         return self.effect in ("read", "tidy")
 
     @property
+    def in_json(self) -> bool:
+        return self.output in ("json", "jsonl")
+
+    @property
+    def in_prose(self) -> bool:
+        return not self.in_json and self.output != "scalar"
+
+    @property
     def template(self) -> str:
         argv = self.calls[0].argv
         spelt = list(map(shlex.quote, argv))
@@ -127,7 +135,8 @@ def _role(survey: Survey, take: Take, index: int, word: Word, given: Sequence[st
     if value in given:
         return "known"
     if value.isdecimal() and not word.label and may_be_id(take.argv, index):
-        return "value" if words.has(take.argv[:1], words.CREATES) and _stored(survey, take, value) else "id"
+        creates = words.has(take.argv[:1], words.CREATES)
+        return "value" if creates and _stored(survey, take, value) else "id"
     if " " in value or slots_in(value) or (writes and _stored(survey, take, value)):
         return "value"
     if writes and (value[0].isupper() or value.isdecimal() or word.label in words.CHOICES):
@@ -145,11 +154,13 @@ def _stored(survey: Survey, take: Take, value: str) -> bool:
                     len(pattern.findall(entry.text)) if entry.text else entry.content.count(value.encode())
                 )
                 gain += sign * (in_text + len(pattern.findall(name)))
-    for argv in {argv for argv, _ in survey.answers} if gain <= 0 else ():
+    if gain > 0:
+        return True
+    for argv in {argv for argv, _ in survey.answers}:
         before, after = survey.answer(argv, take.before), survey.answer(argv, take.after)
         if before and after and len(pattern.findall(after.said)) > len(pattern.findall(before.said)):
             return True
-    return gain > 0
+    return False
 
 
 def _fits(take: Take, model: Take, roles: dict[Take, Roles]) -> bool:

@@ -30,6 +30,7 @@ class Listing(NamedTuple):
     read: Shape
     select: str
     exact: bool = False  # it never held anything but ids that the walk knew
+    complete: bool = False  # it held every id that worked
 
 
 @attrs.define
@@ -80,9 +81,9 @@ class Types:
         if slot.role == "id":
             uses = (self.survey.captures.uses.get((take, slot.index)) for take in shape.calls)
             source = next((use.source for use in uses if use and use.source.minted), None)
-            name = (
-                self.minted_type(source.take) if source else "uuid" if re.fullmatch(UUID, values[0]) else "id"
-            )
+            if source:
+                return self._existing(self.minted_type(source.take), shape, slot)
+            name = "uuid" if re.fullmatch(UUID, values[0]) else "id"
             return self._existing(name, shape, slot)
         if slot.role == "path":
             folder, suffix = posixpath.dirname(values[0]), posixpath.splitext(values[0])[1]
@@ -91,16 +92,19 @@ class Types:
             return name
         maker = next((self._makers[value] for value in values if value in self._makers), None)
         if slot.role == "known" and maker:
-            makes = shape.effect == "write" and words.has(shape.verbs[:2], words.CREATES | {"set", "put"})
-            if (
-                slot is not shape.slots[0]
-                or maker[1] is not maker[0].slots[0]
-                or (makes and len(shape.slots) < 2)
-            ):
-                return self._plain(maker[1].type, self.draft.get(("types", maker[1].type), "kind"), values)
-            name = self._existing(f"existing_{maker[1].type}", shape, slot)
-            self.ids[name].known |= {maker[1].value(take) for take in maker[0].successes}
-            return name
+            return self._known_type(shape, slot, *maker, values)
+        return self._new_type(shape, slot, values)
+
+    def _known_type(self, shape: Shape, slot: Slot, maker: Shape, made: Slot, values: Sequence[str]) -> str:
+        """A value that `maker` was given first names what it made, if both commands take it first."""
+        makes = shape.effect == "write" and words.has(shape.verbs[:2], words.CREATES | {"set", "put"})
+        if slot is not shape.slots[0] or made is not maker.slots[0] or (makes and len(shape.slots) < 2):
+            return self._plain(made.type, self.draft.get(("types", made.type), "kind"), values)
+        name = self._existing(f"existing_{made.type}", shape, slot)
+        self.ids[name].known |= {made.value(take) for take in maker.successes}
+        return name
+
+    def _new_type(self, shape: Shape, slot: Slot, values: Sequence[str]) -> str:
         self._makers |= {value: (shape, slot) for value in values if value not in self._makers}
         telling = len(slot.label) > 1 and slot.label not in (*_SWITCHES, *words.VERBS)
         label = slot.label if telling else self._answered_as(shape, slot)
@@ -145,10 +149,12 @@ class Types:
         if self.draft.get(("types", name), "kind", kind) != kind:
             name = f"{name}_{kind}"
         table = ("types", name)
-        if kind == "choice":
-            self.draft.guess(table, "kind", kind, "it takes one of a few values. Add the others.")
-        else:
-            self.draft.guess(table, "kind", kind, "by the values that were given.")
+        why = (
+            "it takes one of a few values. Add the others."
+            if kind == "choice"
+            else "by the values that were given."
+        )
+        self.draft.guess(table, "kind", kind, why)
         self.draft.seen(
             table, "examples", list(dict.fromkeys([*self.draft.get(table, "examples", ()), *values]))
         )
@@ -180,8 +186,8 @@ class Types:
         for _, listing in ranked:
             if all(listing.read is not one.read for one in kind.listings):
                 kind.listings.append(listing)
-        if ranked and ranked[0][0][0]:
-            source = {"read": ranked[0][1].read.name, "select": ranked[0][1].select}
+        if kind.listings and (best := kind.listings[0]).complete:
+            source = {"read": best.read.name, "select": best.select}
             why = "every id that worked was listed here. If this listing leaves some out, name a fuller one."
             self.draft.guess(table, "ids", source, why)
         elif sample:
@@ -210,12 +216,12 @@ class Types:
                     if world.state in lists
                 )
                 if hits:
-                    rank = (complete, hits, read.output in ("json", "jsonl"), "id" in selector.lower(), -junk)
-                    yield rank, listing._replace(exact=not junk)
+                    rank = (complete, hits, read.in_json, "id" in selector.lower(), -junk)
+                    yield rank, listing._replace(exact=not junk, complete=complete)
 
 
 def _list_selectors(read: Shape, answers: Sequence[Take], sample: str) -> Iterator[str]:
-    if read.output in ("json", "jsonl"):
+    if read.in_json:
         for take in answers:
             for path, _ in leaves(take.roots(read.output)["$"]):
                 if sum(isinstance(part, int) for part in path) == 1:

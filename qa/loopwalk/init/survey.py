@@ -64,8 +64,8 @@ def survey(caller: Caller, takes: Sequence[Take], jobs: int) -> Survey:
     writes = [take for take in calls if take.ok and take.changes]
     with threads(caller, jobs) as executor:
 
-        def run(attempt: Caller, jobs: Sequence[tuple[World, Step]]) -> list[Take]:
-            return list(executor.map(lambda job: Take.of(attempt, *job), jobs))
+        def run(attempt: Caller, starts: Sequence[tuple[World, Step]]) -> list[Take]:
+            return list(executor.map(lambda start: Take.of(attempt, *start), starts))
 
         answers = {(take.argv, take.before.state): take for take in run(caller, cells)}
         repeats = run(caller, [(take.after, take.step) for take in writes])

@@ -70,10 +70,8 @@ def _known_patterns(survey: Survey, pairs: Sequence[Pair], draft: Draft) -> None
     typed = " ".join(word for take in survey.calls for word in take.argv)
     for known in _KNOWN:
         found = [(re.findall(known.pattern, one), re.findall(known.pattern, other)) for one, other in texts]
-        table, present = (
-            ("masks", known.name),
-            [one for first, _ in found for one in first if one not in typed],
-        )
+        table = ("masks", known.name)
+        present = [one for first, _ in found for one in first if one not in typed]
         if any(sorted(first) != sorted(second) for first, second in found):
             draft.seen(table, "pattern", known.pattern, "It differed between two runs.")
         elif any(_is_now(known.now, one) for one in present):
@@ -104,13 +102,7 @@ def _random_pattern(samples: Sequence[str]) -> str:
     start = found[0] if (found := re.match(r"[A-Za-z]+[-_]", samples[0])) else ""
     start = start if all(one.startswith(start) for one in samples) else ""
     body = "".join(one.removeprefix(start) for one in samples)
-    letters = (
-        "0-9a-f"
-        if re.fullmatch("[0-9a-f]+", body)
-        else "0-9a-z"
-        if re.fullmatch("[0-9a-z]+", body)
-        else r"\w-"
-    )
+    letters = next((one for one in ("0-9a-f", "0-9a-z") if re.fullmatch(f"[{one}]+", body)), r"\w-")
     return rf"\b{start}[{letters}]{{{len(samples[0]) - len(start)}}}\b"
 
 
@@ -125,23 +117,24 @@ def _add(draft: Draft, name: str, pattern: str, *, rename: bool = False) -> None
 
 def _fields(one: Take, other: Take, draft: Draft) -> None:
     """Values of a JSON answer that vary, and lists that come in any order."""
-    for reorder in (True, False):
-        mask = draft.layout().masker.value
-        first, second = mask(one.data), mask(other.data)
-        paths = _reordered(first, second) if reorder else (found.path for found in differences(first, second))
-        for path in list(paths):
-            key = path[-1] if path else 0
-            if not reorder and not any(isinstance(part, str) for part in path):
-                continue
-            select = json_path(path, general=True)
-            table = ("masks", f"{key if isinstance(key, str) else 'list'}{'-order' * reorder}")
-            if select not in (draft.get(("masks", name), "select") for name in draft.names("masks")):
-                table = ("masks", words.unused(table[1], draft.names("masks"), "-"))
-                draft.seen(
-                    table, "select", select, "It differed between two runs. If it must not, delete this."
-                )
-                if reorder:
-                    draft.seen(table, "unordered", True)
+    mask = draft.layout().masker.value
+    for path in _reordered(mask(one.data), mask(other.data)):
+        _mask_field(path, draft, unordered=True)
+    mask = draft.layout().masker.value
+    for found in differences(mask(one.data), mask(other.data)):
+        if any(isinstance(part, str) for part in found.path):
+            _mask_field(found.path, draft, unordered=False)
+
+
+def _mask_field(path: tuple[str | int, ...], draft: Draft, *, unordered: bool) -> None:
+    select, known = json_path(path, general=True), draft.names("masks")
+    if any(draft.get(("masks", name), "select") == select for name in known):
+        return
+    key = path[-1] if path and isinstance(path[-1], str) else "list"
+    table = ("masks", words.unused(f"{key}-order" if unordered else key, known, "-"))
+    draft.seen(table, "select", select, "It differed between two runs. If it must not, delete this.")
+    if unordered:
+        draft.seen(table, "unordered", True)
 
 
 def _reordered(
