@@ -45,9 +45,9 @@ def install(hosts: tuple[str, ...], program: str | None) -> None:
     repo = find_repo(Path.cwd())
     read_policy(repo)  # a fault in the settings is best heard of now
     present = [name for name, host in HOSTS.items() if (repo.root / host.file).parent.is_dir()]
-    for settings in [
-        AgentSettings.read(repo, HOSTS[name]) for name in dict.fromkeys(hosts or present or ["claude"])
-    ]:
+    chosen = dict.fromkeys(hosts or present or ["claude"])
+    every = [AgentSettings.read(repo, HOSTS[name]) for name in chosen]
+    for settings in every:
         host = settings.host
         if settings.install(program):
             rules = ", with ask rules for push, merge and --no-verify" if host.ask else ""

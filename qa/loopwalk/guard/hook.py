@@ -46,21 +46,27 @@ def _read_event() -> dict[str, Any]:
 
 def _decide(name: str, event: dict[str, Any]) -> Decision:
     session = str(event.get("session_id") or event.get("conversation_id") or "")
+    folder, homes = _folders(event)
+    if name == "turn-start":
+        start_turn(folder, session)
+    elif event.get("status") not in ("aborted", "error"):  # the user stopped it; its edits stay in view
+        return end_turn(folder, session, homes)
+    return Decision()
+
+
+def _folders(event: dict[str, Any]) -> tuple[Path, list[Path]]:
+    """Where the turn is now, and the other folders where it may have begun."""
     roots = event.get("workspace_roots")
     named = [
         event.get("cwd"),
         *(roots if isinstance(roots, list) else []),
         os.environ.get("CLAUDE_PROJECT_DIR"),
     ]
-    folder, *homes = [*(Path(one) for one in named if one and isinstance(one, str)), Path()]
+    first, *others = [*(Path(one) for one in named if one and isinstance(one, str)), Path()]
     # Cursor names every root of the workspace, and runs the hook in the one that holds its settings.
-    if _is_cursor(event) and any(folder.resolve() == Path.cwd() for folder in homes[:-1]):
-        folder = folder if event.get("cwd") else Path()
-    if name == "turn-start":
-        start_turn(folder, session)
-    elif event.get("status") not in ("aborted", "error"):  # the user stopped it; its edits stay in view
-        return end_turn(folder, session, homes)
-    return Decision()
+    if _is_cursor(event) and not event.get("cwd") and any(one.resolve() == Path.cwd() for one in others[:-1]):
+        return Path(), others
+    return first, others
 
 
 def _is_cursor(event: dict[str, Any]) -> bool:

@@ -16,16 +16,23 @@ class Base(NamedTuple):
     label: str
     doubt: str = ""
 
+    @property
+    def hashing(self) -> str:
+        """The repository's object format."""
+        return "sha256" if len(self.commit or "") == 64 else "sha1"
+
 
 def find_base(repo: Repo, main: str = "", chosen: str | None = None) -> Base:
-    head = repo.ask("rev-parse", "--quiet", "--verify", "HEAD^{commit}")
     if chosen is not None:
         commit = repo.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{chosen}^{{commit}}")
         if not commit:
             raise InputError(f"--base: {chosen!r} is not a commit here. Name a branch, tag or commit.")
         return _fork_point(repo, {chosen: commit})
-    if not head:
-        return Base(None, "the empty repository")
+    head = repo.ask("rev-parse", "--quiet", "--verify", "HEAD^{commit}")
+    return _from_main_line(repo, head, main) if head else Base(None, "the empty repository")
+
+
+def _from_main_line(repo: Repo, head: str, main: str) -> Base:
     listing = "%(refname)%00%(HEAD)%00%(upstream)%00%(upstream:remoteref)%00%(symref)"
     lines = repo.ask("for-each-ref", f"--format={listing}", "refs/heads", "refs/remotes") or ""
     refs = {name: rest for name, *rest in (line.split("\0") for line in lines.split("\n") if line)}
@@ -60,8 +67,7 @@ def same_as_base(repo: Repo, base: Base, paths: list[str]) -> list[str]:
         listing = git(repo.root, "--literal-pathspecs", "ls-tree", "-z", base.commit, "--", *paths)
         for about, path in (line.split("\t", 1) for line in fields(listing)):
             blobs[path] = about.split()[2]
-    hashing = "sha256" if len(base.commit or "") == 64 else "sha1"
-    return [path for path in paths if blobs.get(path) == _blob_id(repo.root / path, hashing)]
+    return [path for path in paths if blobs.get(path) == _blob_id(repo.root / path, base.hashing)]
 
 
 def _blob_id(path: Path, hashing: str) -> str | None:

@@ -11,7 +11,7 @@ import attrs
 
 from loopwalk.validate.base import Base
 from loopwalk.validate.index import index_copy
-from loopwalk.validate.repo import Repo, fields, git, try_git
+from loopwalk.validate.repo import Repo, fields, git, try_git, unignored
 from loopwalk.validate.scope import Kind, Scope
 from loopwalk.validate.tree import behind_link
 
@@ -42,10 +42,9 @@ class Change:
     @cached_property
     def on_disk(self) -> frozenset[str]:
         """Every tracked or unignored name that exists now, changed or not."""
-        names = fields(git(self.repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
         return frozenset(
             path
-            for path in names
+            for path in unignored(self.repo.root)
             if (self.exists(path) if path in self.files else self.scope.kind(path) != Kind.SECRET)
         )
 
@@ -121,8 +120,7 @@ def _spread(repo: Repo, path: str) -> list[str]:
     """A changed submodule or nested repository stands for all its files, so that globs can choose."""
     if not path.endswith("/") or not (repo.root / path / ".git").exists():
         return [path.rstrip("/")]
-    inner = fields(git(repo.root / path, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    return [path + name.rstrip("/") for name in inner]
+    return [path + name.rstrip("/") for name in unignored(repo.root / path)]
 
 
 def _as_text(raw: bytes) -> str:

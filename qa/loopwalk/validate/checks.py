@@ -50,11 +50,11 @@ class CheckRunner:
             log=str(first.log),
             tolerate=check.tolerate,
         )
-        if first.passed:
+        if first.passed and first.left_running:
             strays = counted(first.left_running, "process", "processes")
-            return attrs.evolve(
-                result, detail=f"ended {strays} that it left running" if first.left_running else ""
-            )
+            return attrs.evolve(result, detail=f"ended {strays} that it left running")
+        if first.passed:
+            return result
         if first.missing and check.optional:
             return attrs.evolve(result, status=Status.SKIP, detail=f"optional, and {first.ending}", log=None)
         if first.unstarted:
@@ -77,6 +77,9 @@ class CheckRunner:
         if "already-failing" not in check.tolerate or not self.change.base.commit:
             again = "; it failed again" if "flaky" in check.tolerate else ""
             return attrs.evolve(failed, detail=first.ending + again)
+        return self._sort_by_base(check, first, failed)
+
+    def _sort_by_base(self, check: Check, first: Attempt, failed: Result) -> Result:
         with exported(self.change, self.config.share) as export:
             argv, env = export.command(check.run), export.environment(check.env)
             on_base = self.launcher.run(

@@ -73,8 +73,7 @@ def _check_out(change: Change, root: Path) -> None:
     repo = change.repo
     assert change.base.commit
     root.mkdir(parents=True)
-    hashing = "sha256" if len(change.base.commit) == 64 else "sha1"
-    git(root, "init", "--quiet", "--template=", f"--object-format={hashing}")
+    git(root, "init", "--quiet", "--template=", f"--object-format={change.base.hashing}")
     borrow_objects(repo, root / ".git")
     if (repo.common_dir / "shallow").exists():
         shutil.copy(repo.common_dir / "shallow", root / ".git")

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from loopwalk.scenario.find import is_scenario_name
+from loopwalk.target.load import MANIFEST
 from loopwalk.validate.change import Change
 from loopwalk.validate.scope import matcher
 
@@ -69,11 +70,10 @@ def changed_tests(change: Change, paths: list[str]) -> list[Item]:
     return [test for test in new if (test.label, test.body) not in same and test.body not in moved]
 
 
-def _scenarios(texts: Mapping[str, str], everything: Collection[str]) -> list[Item]:
+def _scenarios(texts: Mapping[str, str]) -> list[Item]:
     return [
         Item(path, posixpath.splitext(posixpath.basename(path))[0], _meaning(path, text))
         for path, text in texts.items()
-        if path in everything
     ]
 
 
@@ -83,12 +83,12 @@ def scenarios_before_and_after(change: Change) -> tuple[list[Item], list[Item]]:
         return [], []
     old = change.old_texts(path for path in paths if _is_scenario(path, change.at_base))
     new = {path: change.new_text(path) for path in paths if _is_scenario(path, change.on_disk)}
-    return _scenarios(old, change.at_base), _scenarios(new, change.on_disk)
+    return _scenarios(old), _scenarios(new)
 
 
 def _is_scenario(path: str, everything: Collection[str]) -> bool:
     folder, name = posixpath.split(path)
-    return is_scenario_name(name) and posixpath.join(folder, "target.toml") in everything
+    return path in everything and is_scenario_name(name) and posixpath.join(folder, MANIFEST) in everything
 
 
 def _meaning(path: str, text: str) -> str:

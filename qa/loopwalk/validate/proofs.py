@@ -16,6 +16,7 @@ import tomlkit
 
 from loopwalk.errors import Exit, InputError
 from loopwalk.model.documents import read_document
+from loopwalk.target.load import MANIFEST
 from loopwalk.text import counted
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Config, Template
@@ -30,6 +31,7 @@ from loopwalk.validate.scope import matching
 # Whether each test failed on the base; None where it did not load or run.
 Outcomes = dict[str, bool | None]
 _SHELL_CANNOT_START = (126, 127)
+_LOOPWALK = (sys.executable, "-P", "-m", "loopwalk")
 
 
 @attrs.frozen
@@ -89,20 +91,11 @@ class Prover:
         attempts = []
         with exported(self.change, self.config.share, sorted(set(overlay))) as export:
             for folder in set(map(posixpath.dirname, files)):
-                _aim_engine(export, export.root / folder / "target.toml")
+                _aim_engine(export, export.root / folder / MANIFEST)
             for file in files:
                 target, scenario = export.root / posixpath.dirname(file), export.root / file
                 # An editable engine looks the same to the cache, whichever code it imports.
-                argv = [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "loopwalk",
-                    "run",
-                    str(target),
-                    str(scenario),
-                    "--no-cache",
-                ]
+                argv = [*_LOOPWALK, "run", str(target), str(scenario), "--no-cache"]
                 attempts.append(attempt := self._run("scenarios", argv, export))
                 concluded = attempt.finished and attempt.code in (Exit.PASSED, Exit.FAILED)
                 crashed = "Traceback (most recent call last)" in read_log(attempt.log)[:200]
@@ -133,7 +126,9 @@ class Prover:
 def _verdict(name: str, noun: str, outcomes: Outcomes, attempts: list[Attempt]) -> Result:
     words = {False: "passed without the change", True: "failed there, as wanted", None: "did not load or run"}
     groups = {outcome: [test for test in outcomes if outcomes[test] is outcome] for outcome in words}
-    status = Status.WARN if groups[False] else Status.PASS if groups[True] else Status.SKIP
+    status = Status.PASS if groups[True] else Status.SKIP
+    if groups[False]:
+        status = Status.WARN
     parts = [f"{counted(len(tests), noun)} {words[outcome]}" for outcome, tests in groups.items() if tests]
     parts += dict.fromkeys(attempt.ending for attempt in attempts if not attempt.finished)
     meaning = {False: "proves nothing", True: "proof", None: "says nothing"}
@@ -162,7 +157,7 @@ def _scenario_inputs(change: Change, file: str) -> list[str]:
     folder = posixpath.dirname(file)
     places = ("parts", "held", "fixtures", f"../../fixtures/{posixpath.basename(folder)}")
     prefixes = tuple(posixpath.normpath(posixpath.join(folder, place)) + "/" for place in places)
-    target = posixpath.join(folder, "target.toml")
+    target = posixpath.join(folder, MANIFEST)
     # The base's target.toml names the base's engine, so it stays if there is one.
     new_target = [] if target in change.at_base else [target]
     return [file, *new_target, *(path for path in change.files if path.startswith(prefixes))]

@@ -50,6 +50,11 @@ def fields(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
+def unignored(folder: Path) -> list[str]:
+    """The names that git tracks there, whether or not they are on disk, and those that it would add."""
+    return fields(git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
 class Repo(NamedTuple):
     root: Path
     git_dir: Path  # this worktree's own

@@ -1,5 +1,6 @@
 """What one check, proof or rule came to, and the report of a whole run."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal
 
@@ -47,7 +48,7 @@ class Report:
         return Exit.PASSED if self.verdict == "pass" else Exit.FAILED
 
 
-def count(results: tuple[Result, ...] | list[Result], status: Status) -> int:
+def count(results: Iterable[Result], status: Status) -> int:
     return sum(result.status == status for result in results)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from loopwalk.model.convert import ShapeError, structure
+from loopwalk.target.load import MANIFEST
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Config, Rule
 from loopwalk.validate.inventory import first_group
@@ -61,9 +62,8 @@ class Rules:
                 found = [hit for hit in change.added_lines(paths) if re.search(rule.pattern, hit[2])]
                 return f"an added line matches {rule.pattern}", [f"{p}:{n}: {s.strip()}" for p, n, s in found]
             case "removed":
-                return "the change takes these away", removed(
-                    change, self.config, self._old_config, rule.pattern
-                )
+                gone = removed(change, self.config, self._old_config, rule.pattern)
+                return "the change takes these away", gone
             case "protected":
                 edited = paths if rule.paths else self._settings_and_baseline()
                 return "a protected path was edited", edited if change.base.commit else []
@@ -102,7 +102,7 @@ class Rules:
         if new == self._old_settings or not self._old_settings:
             edited = [name for name in edited if name == "loopwalk.toml" and name in change.at_base]
         held = {path: re.match(r"(.*/)?held/", path) for path in change.files}
-        targets = {path: f"{found[1] or ''}target.toml" for path, found in held.items() if found}
+        targets = {path: f"{found[1] or ''}{MANIFEST}" for path, found in held.items() if found}
         return edited + [path for path, one in targets.items() if one in change.at_base or change.exists(one)]
 
     @cached_property

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from loopwalk.errors import HarnessError
 from loopwalk.text import one_line
 from loopwalk.validate import stored
-from loopwalk.validate.repo import Repo, fields, git
+from loopwalk.validate.repo import Repo, unignored
 from loopwalk.validate.scope import Kind, Scope
 
 _MIB = 2**20
@@ -85,17 +85,19 @@ def _still_known(cache: dict[str, Any], paths: list[str], stamps: list[int], sco
     """Each path's entry where its stamp is the same, and otherwise only its kind."""
     old_stamps, old_entries = cache["stamps"], cache["entries"]
     places = dict(zip(cache["paths"], range(min(len(old_stamps), len(old_entries))), strict=False))
-    return [
-        scope.kind(path) if at is None else old_entries[at] if old_stamps[at] == stamp else old_entries[at][0]
-        for path, stamp, at in zip(paths, stamps, map(places.get, paths), strict=True)
-    ]
+    entries: list[str] = []
+    for path, stamp in zip(paths, stamps, strict=True):
+        if (at := places.get(path)) is None:
+            entries.append(scope.kind(path))
+        else:
+            entries.append(old_entries[at] if old_stamps[at] == stamp else old_entries[at][0])
+    return entries
 
 
 def _look(root: Path, prefix: str, scope: Scope) -> dict[str, os.stat_result]:
     """Tracked and unignored files, and those of submodules and nested repositories."""
-    names = fields(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    if len(names) > scope.max_files:
-        raise UnknownTree(_past(f"{len(names):,} files are", f"max_files = {scope.max_files}"))
+    names = unignored(root)
+    _check_count(len(names), scope)
     if linked := _behind_links(root, {name.rpartition("/")[0] for name in names}):
         names = [name for name in names if name.rpartition("/")[0] not in linked]
     found = {}
@@ -127,9 +129,13 @@ def _behind_links(root: Path, folders: set[str]) -> set[str]:
     return set(filter(linked, folders))
 
 
+def _check_count(files: int, scope: Scope) -> None:
+    if files > scope.max_files:
+        raise UnknownTree(_past(f"{files:,} files are", f"max_files = {scope.max_files}"))
+
+
 def _check_sizes(found: Mapping[str, os.stat_result], scope: Scope) -> None:
-    if len(found) > scope.max_files:
-        raise UnknownTree(_past(f"{len(found):,} files are", f"max_files = {scope.max_files}"))
+    _check_count(len(found), scope)
     sizes = [info.st_size for info in found.values()]
     if max(sizes, default=0) > scope.max_file_mib * _MIB:
         largest = max(found, key=lambda path: found[path].st_size)
