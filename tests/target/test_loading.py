@@ -56,6 +56,8 @@ def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
         ('[[overrides]]\nreleases = "<2"\ntimout = 1', "overrides[0].timout: unknown key"),
         ("[[overrides]]\ntimeout = 1", "say which releases"),
         ('[oracles.crash]\nseverity = "off"', "say why"),
+        ("state.ignore = ['cache\\']", "is not a glob"),
+        ('[files.plan]\nglob = "[z-a].md"', "is not a glob"),
     ],
 )
 def test_one_slip_gives_one_fault(shell, more, said):

@@ -12,6 +12,7 @@ from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.convert import Place, key_of
 from loopwalk.model.filters import is_number
+from loopwalk.model.globs import matches
 from loopwalk.model.relations import Claim, Conflict, Quantity, Reporter, Route, Source, ValueRule
 from loopwalk.model.selectors import jsonpath, refine, regex, selector, slots_in
 from loopwalk.model.step import Step
@@ -27,7 +28,21 @@ _SELECTORS = (
     "select when answer given each key scope resolve at_most soft warnings negative changed mints fields"
 )
 _REGEXES = "pattern matches exempt crash not_crash sections lines id_pattern from"
+_GLOBS = "glob files file roots ignore lowered_by_files"
+
+
+def _glob(text: str) -> None:
+    try:
+        if "\\" in text or "[" in text:  # nothing else can be malformed, and compiling takes time
+            matches(text, text)
+    except (ValueError, re.error):
+        raise ValueError(
+            f"{text!r} is not a glob; separate folders with /, and write a plain [ as \\["
+        ) from None
+
+
 _PARSERS: dict[str, Parser] = {
+    **dict.fromkeys(_GLOBS.split(), _glob),
     **dict.fromkeys(_SELECTORS.split(), selector),
     **dict.fromkeys(_REGEXES.split(), regex),
     **dict.fromkeys(("normalize", "canonical", "convert"), lambda filters: refine(filters, "")),
@@ -38,6 +53,8 @@ _SPECIAL_PARSERS: dict[tuple[type, str], Parser | None] = {
     (Mask, "select"): jsonpath,
     (ValueRule, "each"): jsonpath,
     (Conflict, "when"): None,
+    (EngineSource, "files"): None,
+    (Fact, "file"): None,
 }
 
 
