@@ -8,6 +8,7 @@ import planted
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import settled
 from loopwalk.model.run import Exploration
+from loopwalk.model.target import Regrade
 from loopwalk.report.merge import merged
 from report.runs import loopwalk, parrot, read_json, saying
 
@@ -102,7 +103,9 @@ def test_an_interrupted_shard_is_no_pass(clean):
     assert merged(parts).verdict == "inconclusive"
 
 
-def test_a_group_is_settled_by_its_shortest_example(faulty):
+@pytest.mark.parametrize("regrades", [{}, {"round-trip": Regrade(cause="another", reason="not this one")}])
+def test_a_group_is_settled_by_its_shortest_example(faulty, regrades):
+    faulty = attrs.evolve(faulty, declarations=attrs.evolve(faulty.declarations, oracles=regrades))
     finding = next(one for one in faulty.failed if one.oracle == "round-trip")
 
     def part(name, length, counts):

@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import settled
-from loopwalk.model.finding import Doubt, Finding, Tally
+from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.run import Exploration, Run, Totals, grouped
 from loopwalk.report import words
 
@@ -147,11 +147,10 @@ def _as_judged(run: Run, finding: Finding) -> Finding:
     """Undoes the lowering of a violation that did not show again in its own part."""
     if not finding.tries or finding.shown or finding.depends_on_luck or finding.oracle not in run.oracles:
         return finding
-    finding = attrs.evolve(finding, severity=run.oracles[finding.oracle].severity)
-    if finding.held:
-        return finding
-    regrade = run.declarations.oracles.get(finding.oracle)
-    return attrs.evolve(finding, reason=regrade.reason if regrade else "")
+    regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
+    severity = Severity(regrade.severity) if regrade else run.oracles[finding.oracle].severity
+    reason = regrade.reason if regrade else ""
+    return attrs.evolve(finding, severity=severity, reason=finding.reason if finding.held else reason)
 
 
 def _doubts(runs: Sequence[Run]) -> list[Doubt]:
