@@ -8,6 +8,8 @@ import attrs
 import pytest
 
 import planted
+from loopwalk.report.comparison import save_comparison
+from loopwalk.report.page import comparison_html
 from loopwalk.runner.bench import Bench
 from loopwalk.triage.compare import compare
 from loopwalk.triage.cross_check import cross_checked
@@ -91,6 +93,9 @@ def test_what_one_release_met_only_by_searching_is_tried_on_the_other(tmp_path):
     assert compare(missed, met).new_groups
     comparison = compare(cross_checked(missed, Bench.open(str(folder)), met), met)
     assert comparison.unchanged_groups and not comparison.differs
+    backwards = compare(met, comparison.old)
+    assert backwards.unchanged_groups and not backwards.unchecked_groups and not backwards.differs
+    assert backwards.unchanged_groups[0].id in comparison_html(save_comparison(backwards, tmp_path))
     assert compare(attrs.evolve(missed, traces=(), findings=()), missed).status == 3
 
 

@@ -24,38 +24,37 @@ _SHORT_VALUES = 40
 _HEADINGS = {"fixed": "Fixed", "unchanged": "Unchanged", "unchecked": "Not checked on the new release"}
 
 
-def sorted_groups(comparison: Comparison) -> dict[str, tuple[Run, tuple[Group, ...]]]:
-    """Each sort of group, with the run that its findings are from."""
+def sorted_groups(comparison: Comparison) -> dict[str, tuple[Group, ...]]:
     return {
-        "new": (comparison.new, comparison.new_groups),
-        "fixed": (comparison.old, comparison.fixed_groups),
-        "unchanged": (comparison.new, comparison.unchanged_groups),
-        "unchecked": (comparison.old, comparison.unchecked_groups),
+        "new": comparison.new_groups,
+        "fixed": comparison.fixed_groups,
+        "unchanged": comparison.unchanged_groups,
+        "unchecked": comparison.unchecked_groups,
     }
 
 
 def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[str]]) -> Comparison:
     """With its groups taken from these runs. `ids` are by sort."""
+    groups = {group.id: group for group in (*old.groups, *new.groups)}
 
-    def among(run: Run, sort: str) -> tuple[Group, ...]:
-        groups = {group.id: group for group in run.groups}
+    def among(sort: str) -> tuple[Group, ...]:
         return tuple(groups[one] for one in ids[sort])
 
     return attrs.evolve(
         comparison,
         old=old,
         new=new,
-        new_groups=among(new, "new"),
-        fixed_groups=among(old, "fixed"),
-        unchanged_groups=among(new, "unchanged"),
-        unchecked_groups=among(old, "unchecked"),
+        new_groups=among("new"),
+        fixed_groups=among("fixed"),
+        unchanged_groups=among("unchanged"),
+        unchecked_groups=among("unchecked"),
     )
 
 
 def save_comparison(comparison: Comparison, root: Path) -> Comparison:
     """Saves both runs, the new one last, so that it is the latest."""
     old, new = (save_run(run, root) for run in (comparison.old, comparison.new))
-    ids = {sort: [group.id for group in groups] for sort, (_, groups) in sorted_groups(comparison).items()}
+    ids = {sort: [group.id for group in groups] for sort, groups in sorted_groups(comparison).items()}
     return _with_runs(comparison, old, new, ids)
 
 
@@ -106,7 +105,7 @@ def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Listing]:
     others = [brief(group) for group in comparison.new_groups if not full and not group.example.fails]
     yield listing("smell", f"New, but failing nothing ({len(others):,})", others, full)
     for sort, heading in _HEADINGS.items():
-        rows = [brief(group) for group in sorted_groups(comparison)[sort][1]]
+        rows = [brief(group) for group in sorted_groups(comparison)[sort]]
         yield listing("fixed" if sort == "fixed" else "plain", f"{heading} ({len(rows):,})", rows, full)
     for command, changes in comparison.changes.items():
         shown = by_weight(changes)
@@ -149,9 +148,7 @@ def not_run_rows(comparison: Comparison) -> list[Row]:
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
     """The report of the new run, but with the verdict and the totals of the whole."""
-    sorts = {
-        sort: list(map(group_summary, groups)) for sort, (_, groups) in sorted_groups(comparison).items()
-    }
+    sorts = {sort: list(map(group_summary, groups)) for sort, groups in sorted_groups(comparison).items()}
     return as_data(comparison.new) | {
         "verdict": comparison.verdict,
         "mode": "compare",

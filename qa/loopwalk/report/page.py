@@ -31,10 +31,12 @@ def as_html(run: Run) -> str:
 def comparison_html(comparison: Comparison) -> str:
     new = compared.excused(comparison)
     walks = Walks(new)
-    sorts = {
-        sort: [_group(run, group, walks if run is comparison.new else None) for group in groups]
-        for sort, (run, groups) in compared.sorted_groups(comparison).items()
-    }
+
+    def card(group: Group) -> dict[str, Any]:
+        run = comparison.run_of(group)
+        return _group(run, group, walks if run is comparison.new else None)
+
+    sorts = {sort: list(map(card, groups)) for sort, groups in compared.sorted_groups(comparison).items()}
     changes = [
         {"command": command, "rows": [_change(one, walks) for one in compared.by_weight(found)]}
         for command, found in comparison.changes.items()

@@ -17,7 +17,9 @@ from loopwalk.triage.sightings import Coverage, sightings_of
 def compare(old: Run, new: Run) -> Comparison:
     """A group that a run's `reruns` showed counts as one that it has, though its walks did not meet it."""
     before, after = _groups(old), _groups(new)
-    gone = [group for key, group in before.items() if key not in after and not _shown_again(new, key)]
+    missed = [group for key, group in before.items() if key not in after]
+    still_shown = [group for group in missed if _shown_again(new, group.id)]
+    gone = [group for group in missed if group not in still_shown]
     coverage = Coverage(new)
 
     def looked_for(group: Group) -> bool:
@@ -33,12 +35,8 @@ def compare(old: Run, new: Run) -> Comparison:
         new,
         new_groups=tuple(group for key, group in after.items() if key not in known),
         fixed_groups=tuple(filter(looked_for, gone)),
-        unchanged_groups=tuple(group for key, group in after.items() if key in known),
-        unchecked_groups=tuple(
-            group
-            for key, group in before.items()
-            if key not in after and not (group in gone and looked_for(group))
-        ),
+        unchanged_groups=(*(group for key, group in after.items() if key in known), *still_shown),
+        unchecked_groups=tuple(group for group in gone if not looked_for(group)),
         changes=behaviour.by_command(),
         not_run=(*_not_run(old, "old"), *_not_run(new, "new")),
         compared=behaviour.compared,

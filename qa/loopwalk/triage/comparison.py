@@ -40,11 +40,15 @@ class Comparison:
     new: Run
     new_groups: tuple[Group, ...] = ()  # their findings are those of the new run
     fixed_groups: tuple[Group, ...] = ()  # of the old run
-    unchanged_groups: tuple[Group, ...] = ()  # of the new run
+    unchanged_groups: tuple[Group, ...] = ()  # of the new run, or of the old where only a replay shows one
     unchecked_groups: tuple[Group, ...] = ()  # of the old run; the new one did not go where they were met
     changes: dict[str, tuple[Change, ...]] = attrs.field(factory=dict)  # by command
     not_run: tuple[NotRun, ...] = ()
     compared: int = 0  # steps that both releases took
+
+    def run_of(self, group: Group) -> Run:
+        """The run that its findings are from."""
+        return self.new if any(one.group == group.id for one in self.new.findings) else self.old
 
     @property
     def failed(self) -> tuple[Group, ...]:
