@@ -127,8 +127,11 @@ def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, stat
         raise error
 
     monkeypatch.setattr("loopwalk.ledger.post_draft", fail)
+    Path("loopwalk.toml").touch()
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
     assert run("--ledger", "runs").exit_code == status
-    [kept] = Path(".loopwalk/unposted").iterdir()
+    [kept] = Path("../.loopwalk/unposted").iterdir()
     assert json.loads(kept.read_text())["record"]["summary"] == "All well"
 
 

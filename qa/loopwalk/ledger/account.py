@@ -12,10 +12,11 @@ from loopwalk.ledger.address import Ledger, check_ledger
 from loopwalk.ledger.audit import audit
 from loopwalk.ledger.comment import Adapter, Comment
 from loopwalk.ledger.draft import Draft, check_kind, stamped_draft
-from loopwalk.ledger.faults import CollisionError, DamagedLedgerError, UnconfirmedPostError, Warn
+from loopwalk.ledger.faults import CollisionError, DamagedLedgerError, UnconfirmedPostError
 from loopwalk.ledger.record import Record
 from loopwalk.ledger.scan import Scan, scan
 from loopwalk.stamp import Stamp
+from loopwalk.text import Warn
 
 _ATTEMPTS = 3
 _SAFE_TO_REPEAT = "Post it again: a record that did arrive is not posted twice."

@@ -10,6 +10,7 @@ import attrs
 
 from loopwalk.errors import InputError, suggest
 from loopwalk.settings import find_settings
+from loopwalk.storage import OWN_FOLDER
 from loopwalk.text import one_line
 
 Forge = Literal["github", "gitlab", "gitea"]
@@ -25,7 +26,7 @@ _EXAMPLE = "as in https://github.com/OWNER/REPO/issues/57"
 
 @attrs.frozen
 class LedgerSettings:
-    folder: str = ".loopwalk/ledger"
+    folder: str = f"{OWN_FOLDER}/ledger"
     max_wait: float = attrs.field(default=120)  # seconds, for a rate limit or for the folder's lock
 
     @max_wait.validator

@@ -1,10 +1,8 @@
 """What can go wrong with a ledger, beyond bad input and a failed scan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from loopwalk.errors import Exit, HarnessError, LoopwalkError
-
-Warn = Callable[[str], None]
 
 _FAULTS_SHOWN = 20
 

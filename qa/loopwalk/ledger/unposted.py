@@ -1,6 +1,7 @@
 """Keeping a record that could not be posted, with the stamp that it had at the time."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +12,8 @@ from loopwalk.ledger.body import inert_json, parse_body
 from loopwalk.ledger.draft import Draft
 from loopwalk.model.convert import unstructure
 from loopwalk.model.documents import read_document
-from loopwalk.storage import write_atomic
-
-FOLDER = Path(".loopwalk", "unposted")
+from loopwalk.settings import project_root
+from loopwalk.storage import OWN_FOLDER, write_atomic
 
 
 @attrs.frozen
@@ -28,7 +28,8 @@ class Unposted:
 
     def save(self) -> Path:
         text = self.text
-        path = FOLDER / f"{self.record.kind}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+        name = f"{self.record.kind}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+        path = Path(os.path.relpath(project_root()), OWN_FOLDER, "unposted", name)
         write_atomic(path, text)
         return path
 

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from loopwalk.ledger.address import Issue, Ledger
 from loopwalk.ledger.comment import Adapter
-from loopwalk.ledger.faults import Warn
+from loopwalk.text import Warn
 
 
 @contextmanager

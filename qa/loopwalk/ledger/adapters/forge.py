@@ -12,7 +12,7 @@ from loopwalk.ledger.adapters.rest import Rest, json_of
 from loopwalk.ledger.adapters.tokens import find_token, token_advice
 from loopwalk.ledger.address import Issue
 from loopwalk.ledger.comment import Comment
-from loopwalk.ledger.faults import Warn
+from loopwalk.text import Warn
 
 MAX_PAGES = 1000
 _LISTINGS = 3

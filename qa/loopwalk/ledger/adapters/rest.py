@@ -11,8 +11,8 @@ import httpx
 
 from loopwalk.errors import HarnessError
 from loopwalk.ledger.adapters.tokens import Token
-from loopwalk.ledger.faults import UnconfirmedPostError, Warn
-from loopwalk.text import one_line
+from loopwalk.ledger.faults import UnconfirmedPostError
+from loopwalk.text import Warn, one_line
 
 TIMEOUT_SECONDS = 30.0
 _REDIRECTS = 5
