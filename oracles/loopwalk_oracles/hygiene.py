@@ -14,6 +14,7 @@ from loopwalk import (
     Scene,
     Verdict,
     Verdicts,
+    as_text,
     general_path,
     is_number,
     leaves,
@@ -35,7 +36,8 @@ def value_hygiene(scene: Scene) -> Verdicts:
         if result.answered:
             found: list[Verdict] = [*_junk(result, needs), *_outside_paths(scene, result, needs)]
             yield from found or [PASS]
-            yield from () if scene.step.damaged else _ranges(scene, result, needs)
+            if not scene.step.damaged:
+                yield from _ranges(scene, result, needs)
 
 
 def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
@@ -80,7 +82,7 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
         for holder in found if isinstance(found, list) and rule.each != "$" else [found]:
             for _, value in leaves(select(rule.select, {"$": holder})):
                 # What the caller typed is the caller's business.
-                if value is None or value is ABSENT or str(value) in result.args.values():
+                if value is None or value is ABSENT or as_text(value) in result.args.values():
                     continue
                 if expected := _broken(scene, name, value, holder):
                     title = f"`{result.command}` gives an impossible {name}"
@@ -92,7 +94,7 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
 
 def _broken(scene: Scene, name: str, value: Any, holder: Any) -> str:
     rule = scene.spec.values[name]
-    if rule.matches and not re.fullmatch(rule.matches, str(value)):
+    if rule.matches and not re.fullmatch(rule.matches, as_text(value)):
         return f"a match for {rule.matches}"
     limit = select(rule.at_most, {"$": holder}) if rule.at_most else None
     if is_number(value) and is_number(limit) and value > limit:

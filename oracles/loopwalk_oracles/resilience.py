@@ -9,7 +9,7 @@ from loopwalk_oracles.wording import diff_in, outcome_of
 @oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
 def lost_update(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("race"):
-        acknowledged = [one for one in scene.step.calls if one.ok and one.effect not in ("read", "dry-run")]
+        acknowledged = [one for one in scene.step.calls if one.acknowledged]
         name, missing = acknowledged[0].command, observed.readings[0].value
         # The racers' own words say more than the syntax that went missing with them.
         words = [repr(value) for result in acknowledged for value in result.args.values()]

@@ -30,18 +30,19 @@ def collateral(scene: Scene) -> Verdicts:
         return
     name = result.command
     changes = [change for change in result.state_changes if change.before and change.how != "touched"]
-    if changes and (scene.spec.command_of(name).owns or _has_canaries(scene)):
-        yield from () if any(change.losses for change in changes) else [PASS]
+    intact = changes and not any(change.losses for change in changes)
+    if intact and (scene.spec.command_of(name).owns or _has_canaries(scene)):
+        yield PASS
     for change in changes:
         for loss in change.losses:
             what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
             # Content that only moves or is respaced meets shared code that saves files, whatever the command.
             shared = loss.canary and (not loss.became or "\n" in loss.text) and len(_sorts(change)) < 4
-            cause = (loss.canary, loss.how) if shared else (name, loss.how)
+            cause = (loss.canary if shared else name, loss.how)
+            if all(one.is_key and one.how == "dropped" for one in change.losses):
+                cause = ("keys", "dropped")
             yield Objection(
-                ("keys", "dropped")
-                if all(one.is_key and one.how == "dropped" for one in change.losses)
-                else cause,
+                cause,
                 f"`{name}` {_VERBS[loss.how]} a user's {what} in {change.file_kind}",
                 f"{show(loss.text)} is kept",
                 f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",

@@ -109,3 +109,23 @@ def test_a_skipped_mutation_is_not_promised_with_its_family(shell):
     mutations = ({"mutate": name, "files": "a.txt"} for name in ("crlf", "bom"))
     _, *records = shell.walk({"write": "a.txt", "text": "a\n"}, *mutations)
     assert [record.mutated[0].promised for record in records] == [True, False]
+
+
+def test_a_read_with_no_arguments_is_called_for_a_read_back(shell):
+    shell.put("tool.sh", 'if [ "$1" ]; then touch note; else echo nothing; fi')
+    declared = """
+    commands.show = { run = "", effect = "read" }
+    [commands.put]
+    run = "put {text}"
+    effect = "write"
+    reads_back = [{ read = "show", value = "{text}" }]
+    """
+    shell.declare(declared, command=["sh", "{target}/tool.sh"])
+    shell.scenario({"run": ["put", "okra"]})
+    assert [one.oracle for one in shell.run().failed] == ["round-trip"]
+
+
+def test_a_rule_for_values_sees_them_as_json_spells_them(shell):
+    shell.declare('values.flag = { select = "$.on", matches = "true|false" }')
+    shell.scenario("""echo '{"on": true}'""", """echo '{"on": 1}'""")
+    assert [one.seen for one in shell.run().failed] == ["1"]

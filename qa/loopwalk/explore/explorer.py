@@ -29,7 +29,7 @@ from loopwalk.process import stop_all
 from loopwalk.runner.bench import Bench, Stopwatch
 from loopwalk.runner.confirm import times_shown
 from loopwalk.runner.events import Busy, Listener, ignore
-from loopwalk.runner.run import threads
+from loopwalk.runner.run import threads, threads_for
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
 from loopwalk.target.engine import scratch_folder
@@ -166,7 +166,7 @@ class _Explorer:
                         return
                     task()
 
-        workers = jobs + (jobs > 1)
+        workers = threads_for(jobs)
         with threads(self._caller, workers) as executor:
             futures = [executor.submit(worker) for _ in range(workers)]
             # A call that hangs must not outlast the budget.

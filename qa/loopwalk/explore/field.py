@@ -12,6 +12,7 @@ from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord
+from loopwalk.perturb.arguments import classes_in
 from loopwalk.perturb.families import FAMILIES
 from loopwalk.perturb.site import Site
 from loopwalk.runner.events import Busy, Listener
@@ -63,8 +64,7 @@ class Field:
         site = Site(self.caller, self._judge, trail.history, trail.last, self._muted)
         for branch in FAMILIES[family](site):
             self.note([*trail.history[:-1], *branch.steps], len(branch.steps))
-            if branch.label.startswith("value "):
-                self.tried.update(f"value {name}" for name in branch.label.partition(": ")[2].split(", "))
+            self.tried.update(f"value {name}" for name in classes_in(branch))
 
     def note(self, history: Sequence[StepRecord], count: int = 1) -> None:
         self.actions += count

@@ -15,9 +15,9 @@ from loopwalk.model.convert import structure
 from loopwalk.model.documents import Document
 from loopwalk.model.target import TargetSpec
 from loopwalk.runner.bench import Bench
-from loopwalk.target.engine import resolve_engine
 from loopwalk.target.install import Say
 from loopwalk.target.load import Target
+from loopwalk.target.resolve import resolve_engine
 
 _PACKAGE = re.compile(r"(npm|pypi|conda):(.+?)(?:@|==?)v?(\d[\w.+-]*)")
 _NODE = {"program": "node", "conda": "nodejs", "versions": ">=20"}

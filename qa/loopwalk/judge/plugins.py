@@ -34,10 +34,8 @@ class Plugins:
 def load_plugins(target: Target | None, spec: TargetSpec, more: Iterable[Extension] = ()) -> Plugins:
     """Raises InputError, naming each one that is unfit."""
     found: list[tuple[str, object]] = [*(("loopwalk", one) for one in BUILT_IN), *_installed()]
-    for index, name in enumerate(spec.plugins if target else ()):
-        if target and not (target.folder / name).is_file():
-            raise InputError(target.fault(("plugins", index), f"there is no {name!r} in {target.folder}"))
-        found += _from_file(target.folder / name) if target else ()
+    if target:
+        found += _targets_own(target, spec)
     found += [("target.toml", _regex_mutation(name, one)) for name, one in spec.mutations.items()]
     plugins, faults = Plugins({}, {}), []
     for source, one in [*found, *(("the caller", one) for one in more)]:
@@ -47,7 +45,9 @@ def load_plugins(target: Target | None, spec: TargetSpec, more: Iterable[Extensi
             plugins.oracles[one.id] = one
         elif isinstance(one, Mutation):
             plugins.mutations[one.id] = one
-    if faults := faults or (list(_unknown_names(target, spec, plugins)) if target else []):
+    if target and not faults:
+        faults += _unknown_names(target, spec, plugins)
+    if faults:
         raise InputError(*faults)
     return plugins
 
@@ -64,6 +64,13 @@ def _installed() -> list[tuple[str, object]]:
         except Exception as error:
             raise InputError(f"{source} cannot be loaded: {error!r}. Mend or uninstall it.") from None
     return found
+
+
+def _targets_own(target: Target, spec: TargetSpec) -> Iterator[tuple[str, object]]:
+    for index, name in enumerate(spec.plugins):
+        if not (target.folder / name).is_file():
+            raise InputError(target.fault(("plugins", index), f"there is no {name!r} in {target.folder}"))
+        yield from _from_file(target.folder / name)
 
 
 def _from_file(path: Path) -> list[tuple[str, object]]:

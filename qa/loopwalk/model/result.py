@@ -109,6 +109,15 @@ class RunResult:
         return self.kind in (Kind.SOFT_ERROR, Kind.STRUCTURED_ERROR, Kind.UNSTRUCTURED_ERROR)
 
     @property
+    def broke_down(self) -> bool:
+        return self.kind in (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
+
+    @property
+    def acknowledged(self) -> bool:
+        """It may write, and said that it succeeded."""
+        return self.ok and self.effect not in ("read", "dry-run")
+
+    @property
     def state_changes(self) -> tuple[FileChange, ...]:
         return tuple(change for change in self.changes if change.in_state)
 

@@ -157,9 +157,16 @@ class Run:
                     counts[record.at] += len(record.calls)
         return counts
 
+    def own_step(self, finding: Finding) -> StepRecord:
+        """For a finding on a side walk, the step that the walk branched from."""
+        return self._steps(finding)[finding.step]
+
+    def _steps(self, finding: Finding) -> tuple[StepRecord, ...]:
+        return next(trace for trace in self.traces if trace.name == finding.scenario).steps
+
     def history(self, finding: Finding) -> list[StepRecord]:
         """The steps that led to a finding, ending with its own."""
-        steps = next(trace for trace in self.traces if trace.name == finding.scenario).steps
+        steps = self._steps(finding)
         if not finding.branch:
             return list(steps[: finding.step + 1])
         branch, index = finding.branch

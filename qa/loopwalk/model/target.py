@@ -51,6 +51,11 @@ class EngineSource:
         "All the engine's files and folders, so that its results can be cached.", ()
     )
 
+    @property
+    def package(self) -> str | None:
+        """None for an engine that no registry has."""
+        return self.npm or self.pypi or self.conda
+
 
 @attrs.frozen
 class State:

@@ -28,9 +28,7 @@ def _mixed(site: Site, slot: str) -> Iterator[Branch]:
     def walk(names: list[str]) -> Branch:
         step = _with(site, slot, joined([parts[name] for name in parts if name in names]))
         # The ordinary call comes after, since what it does to a stored awkward value matters too.
-        return site.walk(
-            f"value {slot}: {', '.join(names)}", [step, *([site.step()] if site.result.effects else [])]
-        )
+        return site.walk(_label(slot, names), [step, *([site.step()] if site.result.effects else [])])
 
     def matters(names: list[str]) -> bool:
         branch = walk(names)
@@ -48,7 +46,16 @@ def single_values(site: Site) -> Iterator[Branch]:
             site.caller.spec.type_of(site.result.command, slot), ordinary
         ).items():
             if value is not None or slot in required:
-                yield site.walk(f"value {slot}: {name}", [_with(site, slot, value)])
+                yield site.walk(_label(slot, [name]), [_with(site, slot, value)])
+
+
+def _label(slot: str, classes: list[str]) -> str:
+    return f"value {slot}: {', '.join(classes)}"
+
+
+def classes_in(branch: Branch) -> list[str]:
+    """The classes of awkward value that a side walk tried."""
+    return branch.label.partition(": ")[2].split(", ") if branch.label.startswith("value ") else []
 
 
 def _with(site: Site, slot: str, value: str | None) -> Step:

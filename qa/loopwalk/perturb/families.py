@@ -81,9 +81,10 @@ def _sites_in(
         if not result or not result.answered or record.damaged or record.mutated or record.step.same_as:
             continue
         if result.command in commands and spec.command_of(result.command).generate:
-            size = (
-                index if family == "old-writes" else -index if result.effects else len(as_text(result.value))
-            )
+            if family == "old-writes":
+                size = index
+            else:
+                size = -index if result.effects else len(as_text(result.value))
             rank = (result.declared and bool(result.effects or result.effect == "read"), size)
             best[result.command] = max(best.get(result.command, (rank, index)), (rank, index))
     return sorted(index for _, index in best.values())

@@ -9,8 +9,9 @@ import attrs
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch
 from loopwalk.mutations import Edit, Mutation
+from loopwalk.mutations.base import CANARY
 from loopwalk.perturb.site import Site, culprits
-from loopwalk.walk.mutate import CANARY, is_promised, listed
+from loopwalk.walk.mutate import is_promised, listed
 from loopwalk.walk.reader import Reader
 
 _DAMAGES_PER_COMMAND = 2

@@ -68,13 +68,8 @@ def step_label(record: StepRecord) -> str:
     return f"{action} {subject}" if isinstance(subject, str) else action
 
 
-def own_step(run: Run, finding: Finding) -> StepRecord:
-    """For a finding on a side walk, the step that the walk branched from."""
-    return next(trace for trace in run.traces if trace.name == finding.scenario).steps[finding.step]
-
-
 def where(run: Run, finding: Finding) -> str:
-    record = own_step(run, finding)
+    record = run.own_step(finding)
     side = f", on a side walk ({record.branches[finding.branch[0]].label})" if finding.branch else ""
     at = f" at {record.at}" if record.at else ""
     return f"{finding.scenario}, step {finding.step + 1}{at}{side}"
@@ -85,7 +80,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     finding, count = group.example, len(group.findings)
     rows = [
         ("where", where(run, finding)),
-        ("source", "" if run.mode == "explore" else own_step(run, finding).origin),
+        ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
         ("call", shlex.join(finding.argv)),
         ("expected", finding.expected),
         ("seen", finding.seen),

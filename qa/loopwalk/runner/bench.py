@@ -21,8 +21,9 @@ from loopwalk.scenario.find import find_scenarios
 from loopwalk.scenario.load import Loader
 from loopwalk.scenario.plan import Scenario
 from loopwalk.stamp import harness_stamp, stamp
-from loopwalk.target.engine import Engine, resolve_engine
+from loopwalk.target.engine import Engine
 from loopwalk.target.load import load_target
+from loopwalk.target.resolve import resolve_engine
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.pool import DEFAULT_MEMORY, Pool
 from loopwalk.walk.sharing import Meter

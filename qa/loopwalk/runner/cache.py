@@ -16,7 +16,7 @@ from typing import Any
 from loopwalk.errors import HarnessError
 from loopwalk.judge.plugins import ENTRY_POINTS
 from loopwalk.model.convert import unstructure
-from loopwalk.storage import cache_dir, write_atomic
+from loopwalk.storage import OWN_FOLDER, cache_dir, write_atomic
 from loopwalk.target.digest import digest_of
 from loopwalk.target.engine import Engine
 from loopwalk.walk.workspace import remove_tree
@@ -109,7 +109,7 @@ def _target(engine: Engine) -> str | None:
     texts = (*spec.command, *spec.env.values())
     has_code = spec.plugins or any("{target}" in text for text in texts) or _is_relative(spec.command[0])
     code = [target.folder, *(target.folder / name for name in spec.plugins)] if has_code else []
-    return digest_of([target.fixtures, *code], skip=(".loopwalk",))
+    return digest_of([target.fixtures, *code], skip=(OWN_FOLDER,))
 
 
 def _is_relative(program: str) -> bool:

@@ -16,7 +16,6 @@ class Notice:
 
 @attrs.frozen
 class RunStarted:
-    scenarios: int
     steps: int
 
 

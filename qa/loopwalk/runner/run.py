@@ -20,7 +20,7 @@ from loopwalk.runner.cache import ResultCache
 from loopwalk.runner.confirm import times_shown
 from loopwalk.runner.events import Busy, Listener, RunStarted, ScenarioEnded, StepTaken, ignore
 from loopwalk.runner.keep import keep
-from loopwalk.runner.selection import commands_to_perturb, longest_first
+from loopwalk.runner.selection import longest_first, perturbed_elsewhere
 from loopwalk.scenario.plan import Scenario
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.driver import Moment
@@ -50,6 +50,11 @@ def run_scenarios(
         return Runner(bench, caller, options, listen).run(scenarios)
 
 
+def threads_for(jobs: int) -> int:
+    """One more than jobs, so that the harness's own work overlaps the engine's. One job keeps its order."""
+    return jobs + 1 if jobs > 1 else 1
+
+
 @contextmanager
 def threads(caller: Caller, count: int) -> Iterator[ThreadPoolExecutor]:
     """On any way out but the normal one, the work stops at once and no child is left."""
@@ -75,19 +80,19 @@ class Runner:
         """`among` is the whole selection, when this run is one part of it."""
         engine, options, meter = self._bench.engine, self._options, self._caller.meter
         stopwatch, provenance, calls_before = Stopwatch(), self._bench.provenance(), attrs.evolve(meter)
-        assigned = commands_to_perturb(self._caller.grammar, among or scenarios) if options.perturb else {}
+        rivals = (among or scenarios) if options.perturb else ()
+        elsewhere = perturbed_elsewhere(self._caller.grammar, rivals, engine.release)
         queue = longest_first(scenarios)
         if options.shard:
             queue = queue[options.shard[0] - 1 :: options.shard[1]]
-        self._listen(RunStarted(len(queue), sum(len(scenario.steps) for scenario in queue)))
+        self._listen(RunStarted(sum(len(scenario.steps) for scenario in queue)))
         ended: dict[str, Trace] = {}
 
         def walk(scenario: Scenario, probers: ThreadPoolExecutor) -> None:
-            ended[scenario.name] = self._trace(scenario, assigned.get(scenario.name, frozenset()), probers)
+            ended[scenario.name] = self._trace(scenario, elsewhere.get(scenario.name, frozenset()), probers)
             self._listen(ScenarioEnded(ended[scenario.name]))
 
-        # One thread more than jobs, so that the harness's own work overlaps the engine's.
-        count = options.jobs + (options.jobs > 1)
+        count = threads_for(options.jobs)
         with (
             suppress(KeyboardInterrupt),
             threads(self._caller, count) as probers,
@@ -116,11 +121,11 @@ class Runner:
             interrupted=meter.interrupted,
         )
 
-    def _trace(self, scenario: Scenario, commands: frozenset[str], probers: ThreadPoolExecutor) -> Trace:
+    def _trace(self, scenario: Scenario, elsewhere: frozenset[str], probers: ThreadPoolExecutor) -> Trace:
         trace = Trace(
             scenario.name, (), scenario.file.description, scenario.not_run, bool(self._options.perturb)
         )
-        key = (scenario.steps, scenario.file.vars, sorted(commands), self._options.perturb)
+        key = (scenario.steps, scenario.file.vars, sorted(elsewhere), self._options.perturb)
         if scenario.not_run:
             return trace
         if (known := self._cache.get("steps", key)) is not None:
@@ -135,7 +140,7 @@ class Runner:
             pending.append(probers.submit(self._examined, scenario.name, moment, not names <= met))
             met |= names
         records = [future.result() for future in pending]
-        records = self._perturbed(taken, records, commands, probers) if commands else records
+        records = self._perturbed(taken, records, met - elsewhere, probers)
         if all(map(_settled_well, records)):
             self._cache.put(list(map(unstructure, records)), "steps", key)
         kept = str(keep(self._bench.engine, taken[-1].after.world)) if self._options.keep and taken else ""
@@ -150,7 +155,7 @@ class Runner:
         self,
         taken: list[Moment],
         records: list[StepRecord],
-        commands: frozenset[str],
+        commands: set[str],
         probers: ThreadPoolExecutor,
     ) -> list[StepRecord]:
         def series(family: str, indices: list[int]) -> list[tuple[int, Branch]]:

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import attrs
+
 from loopwalk.errors import InputError
 from loopwalk.scenario.plan import Scenario
+from loopwalk.scenario.templates import TemplateError
 from loopwalk.target.grammar import Grammar
 
 
@@ -28,15 +31,51 @@ def longest_first(scenarios: Sequence[Scenario]) -> list[Scenario]:
     return sorted(scenarios, key=lambda scenario: (-len(scenario.steps), scenario.name))
 
 
-def commands_to_perturb(grammar: Grammar, scenarios: Sequence[Scenario]) -> dict[str, frozenset[str]]:
-    """Each goes to the longest scenario that expects it to work. That takes no result, so shards agree."""
-    taken: set[str] = set()
-    assigned = {}
-    for scenario in longest_first(scenarios):
-        steps = (planned.step for planned in scenario.steps)
-        own = {
-            grammar.match(step.run).name for step in steps if step.run is not None and step.outcome != "error"
-        }
-        assigned[scenario.name] = frozenset(own - taken)
-        taken |= own
-    return assigned
+def perturbed_elsewhere(
+    grammar: Grammar, scenarios: Sequence[Scenario], release: str | None
+) -> dict[str, frozenset[str]]:
+    """For each scenario, the commands that it may call and need not perturb.
+
+    Each goes to the longest scenario that is sure to call it and expects it to work. That takes no result,
+    so shards agree. A command that none is sure of is perturbed wherever it comes up.
+    """
+    calls = {scenario.name: _Calls.of(grammar, scenario, release) for scenario in longest_first(scenarios)}
+    owners: dict[str, str] = {}
+    for name, own in calls.items():
+        owners = dict.fromkeys(own.sure, name) | owners
+    return {
+        name: frozenset(
+            command
+            for command, owner in owners.items()
+            if owner != name and (own.any or command in own.possible)
+        )
+        for name, own in calls.items()
+    }
+
+
+@attrs.define
+class _Calls:
+    """The commands of a scenario, as far as they can be told before it is walked."""
+
+    sure: set[str] = attrs.field(factory=set)
+    possible: set[str] = attrs.field(factory=set)
+    any: bool = False  # an answer names a command
+
+    @classmethod
+    def of(cls, grammar: Grammar, scenario: Scenario, release: str | None) -> "_Calls":
+        calls = cls()
+        for planned in scenario.steps:
+            if planned.step.run is None:
+                continue
+            try:
+                step, certain = planned.concrete({"release": release, **scenario.file.vars}), True
+            except TemplateError:
+                step, certain = planned.step, not planned.conditions
+            if step is None:
+                continue
+            command = grammar.match(step.run or ()).name
+            calls.possible.add(command)
+            calls.any |= "{{" in command
+            if certain and step.outcome != "error":
+                calls.sure.add(command)
+        return calls

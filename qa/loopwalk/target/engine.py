@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -23,7 +22,6 @@ from loopwalk.model.target import Fact, LoopStep, TargetSpec
 from loopwalk.process import run_helper
 from loopwalk.storage import cache_dir
 from loopwalk.target.digest import digest_of
-from loopwalk.target.install import Say, find_runtime, install_engine, package_of
 from loopwalk.target.load import Target
 
 FOLDERS = {"project": "project", "home": "home", "scratch": "tmp"}
@@ -170,123 +168,3 @@ class Engine:
         if output.code:
             raise HarnessError(output.complaint)
         return output.text or output.stderr.decode(errors="replace").strip()
-
-
-def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda _: None) -> Engine:
-    """Install what is missing. After the first time, this needs no network."""
-    engine = _found(target, target.asked_release or target.everything.engine.release, local, say)
-    source = engine.spec.engine
-    if package_of(source) and not local:
-        return engine
-    release = _own_release(engine)
-    spec = target.spec_for(release)
-    if (spec.command, spec.engine) != (engine.spec.command, source):
-        return _found(target, release, local, say)
-    return attrs.evolve(engine, release=release, spec=spec)
-
-
-def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:
-    spec = target.spec_for(release)
-    source, command = spec.engine, spec.command
-    installable = package_of(source)
-    root: Path | None = None
-    files: list[Path] = []
-    bins: list[Path] = []
-    if local:
-        local = local.resolve() if os.path.isdir(local) else Path(os.path.abspath(local))
-        root, command = _local_build(local, command)
-        # A virtualenv's editable packages lie outside it.
-        files = [root] if root and not (root / "pyvenv.cfg").exists() else []
-    elif installable and release is None:
-        raise InputError(
-            target.fault(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
-        )
-    runtime = None
-    if source.runtime:
-        program, version = find_runtime(source.runtime, say)
-        bins, runtime = [program.parent], f"{source.runtime.program} {version}"
-    if installable and release and not local:
-        root, folder = install_engine(source, release, bins[0] if bins else None, say)
-        files, bins = [folder], [*bins, folder / "node_modules" / ".bin"]
-    bins = [*([root / "bin", root] if root else []), *bins]
-    # An entry such as "." would let a file in the project stand in for a program.
-    outer = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(entry)]
-    search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
-    engine = Engine(target, spec, release, command, root, search_path, (), runtime, local)
-    engine = _with_programs_found(engine)
-    if files or not local:
-        files += _declared_files(engine)
-    return attrs.evolve(engine, files=tuple(files))
-
-
-def _declared_files(engine: Engine) -> list[Path]:
-    """A misspelt name would digest as nothing, and stale results would then be reused."""
-    paths = [engine.target.folder / word for word in engine.launch("", engine.spec.engine.files)]
-    if not engine.local and (missing := [path for path in paths if not os.path.exists(path)]):
-        place = ("engine", "files")
-        raise InputError(
-            *(engine.target.fault(place, f"{path} is missing. Check the path.") for path in missing)
-        )
-    return paths
-
-
-def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tuple[str, ...]]:
-    """`--engine` may name the build's folder, or its entry point."""
-    if not os.path.exists(path):
-        raise InputError(f"--engine {path}: no such file or folder")
-    if path.is_dir():
-        return path, command
-    real = os.path.realpath(path)
-    for index, word in enumerate(command):
-        if word.startswith("{engine}/") and real.endswith(tail := word.removeprefix("{engine}")):
-            return Path(real.removesuffix(tail)), command
-        if word.startswith(("{engine}", "{target}/")):
-            return None, (*command[:index], str(path), *command[index + 1 :])
-    return None, (str(path), *command[1:])
-
-
-def _with_programs_found(engine: Engine) -> Engine:
-    target, (program, *arguments) = engine.target, engine.launch("")
-    if engine.root is None and any("{engine}" in word for word in engine.command):
-        raise InputError(target.fault(("command",), "{engine} needs a package in [engine], or --engine PATH"))
-    wanted = str(target.folder / program) if "/" in program else program
-    if not (found := shutil.which(wanted, path=engine.search_path)):
-        fix = "Install it, or give a build with --engine PATH."
-        raise InputError(target.fault(("command",), f"{wanted} {_why_not_found(wanted)}. {fix}"))
-    named = any("{engine}" in text for text in (*engine.command, *engine.spec.env.values()))
-    if engine.local and engine.root and not named and not Path(found).is_relative_to(engine.root):
-        fix = "Give the program's own file, or use {engine} in `command`."
-        raise InputError(f"--engine {engine.local}: the target would run {found}, which is not in it. {fix}")
-    for word, path in zip(engine.command[1:], arguments, strict=True):
-        if word.startswith(("{engine}/", "{target}/")) and not os.path.exists(path):
-            raise InputError(target.fault(("command",), f"{path} is missing. Check the path, or --engine."))
-    for needed in engine.spec.engine.needs:
-        if not shutil.which(needed, path=engine.search_path):
-            raise InputError(target.fault(("engine", "needs"), f"{needed} is not on PATH. Install it."))
-    return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
-
-
-def _why_not_found(program: str) -> str:
-    if "/" not in program:
-        return "is not on PATH"
-    return "is not executable" if os.path.exists(program) else "is missing"
-
-
-def _own_release(engine: Engine) -> str | None:
-    """A local build, or a program on PATH, is whatever release it says it is."""
-    target, fact = engine.target, engine.spec.engine.version
-    release = target.asked_release
-    if fact and (engine.root or "{engine}" not in (fact.file or "")):
-        said = str(engine.read_fact(("engine", "version"), fact))
-        actual = found[0] if (found := re.search(r"\d+(\.\d+)+[\w+-]*", said)) else said
-        if release and not engine.local and not f"{actual}.".startswith(f"{release}."):
-            raise InputError(_cannot_install(target, f"the one on PATH is {actual}"))
-        release = release if release and engine.local else actual
-    elif release and not engine.local:
-        raise InputError(_cannot_install(target, "it names no package"))
-    return release
-
-
-def _cannot_install(target: Target, why: str) -> str:
-    fix = "Add npm, pypi or conda to [engine], or give that build with --engine PATH."
-    return target.fault(("engine",), f"cannot run release {target.asked_release}: {why}. {fix}")

@@ -28,11 +28,6 @@ _DISK_FULL = re.compile("ENOSPC|No space left on device")
 _OFFLINE_HINT = "The first use needs the network. Check it and try again, or give a build with --engine."
 
 
-def package_of(source: EngineSource) -> str | None:
-    """None for an engine that no registry has."""
-    return source.npm or source.pypi or source.conda
-
-
 def install_engine(
     source: EngineSource, release: str, runtime_bin: Path | None, say: Say
 ) -> tuple[Path, Path]:

@@ -10,7 +10,6 @@ from loopwalk.errors import InputError
 from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.settings import chosen_target
-from loopwalk.target.install import package_of
 from loopwalk.target.load import Target, load_target
 from loopwalk.triage import lookup
 from loopwalk.triage.lookup import Met, Runs
@@ -71,6 +70,6 @@ def _build_of(run: Run, engine: Path | None, release: str | None) -> Build:
     if not engine and not release:
         engine = Path(stamp.path) if stamp.path else None
         # A program on PATH, or a build that tells its version, is whatever release it is by now.
-        pinned = source.version is None if engine else package_of(source)
+        pinned = source.version is None if engine else source.package
         release = stamp.release if pinned else None
     return Build(f"{stamp.location}@{release}" if release else stamp.location, engine)

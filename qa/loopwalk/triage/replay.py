@@ -8,7 +8,7 @@ import attrs
 
 from loopwalk.errors import Exit
 from loopwalk.model.finding import LUCKY_PROBES, Finding, Severity
-from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.result import RunResult
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.perturb.awkward import STEM
@@ -24,7 +24,6 @@ from loopwalk.walk.script import moments
 
 LUCKY_TRIES = 10
 _MADE_ONLY_ON_A_CHANGE = ("repeat", "ids", "usual", "relations")
-_BROKE_DOWN = (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
 
 
 class Answer(StrEnum):
@@ -121,7 +120,7 @@ class _Replayer:
             elif record is not last and (call := _newly_refused(record)):
                 yield f"the failing step was not reached: in step {number}, {_ending(call)}"
         for call in (*last.calls, *(probe.result for probe in last.probes)):
-            if call.kind in _BROKE_DOWN:
+            if call.broke_down:
                 yield f"it fails in another way: {_ending(call)}"
         if call := _newly_refused(last):
             # To refuse what cannot be handled is a fix, but a release that lacks the command refuses too.

@@ -10,7 +10,6 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
-from loopwalk.report.words import own_step
 
 
 @attrs.frozen
@@ -26,7 +25,7 @@ def command_of(record: StepRecord) -> str:
 
 
 def sighting_of(run: Run, finding: Finding) -> Sighting:
-    record = own_step(run, finding)
+    record = run.own_step(finding)
     if run.mode == "explore":
         return Sighting(command=command_of(record), mode="explore")
     family = record.branches[finding.branch[0]].family if finding.branch else ""

@@ -88,7 +88,10 @@ def resolved(world: World, path: str, *, follow: bool = True) -> str:
     links = 0
     while pending:
         part = pending.pop(0)
-        done = done[:-1] if part == ".." else done if part in ("", ".") else [*done, part]
+        if part == "..":
+            done = done[:-1]
+        elif part not in ("", "."):
+            done.append(part)
         inside = len(done) > 1 and f"/{done[0]}" == WORKSPACE
         entry = world.entries.get(name_of("/".join(done[1:]))) if inside else None
         if entry and entry.kind == "link" and (follow or pending):

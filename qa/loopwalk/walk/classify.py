@@ -41,7 +41,10 @@ def classify(
     command, succeeded = match.command, kind in (Kind.JSON, Kind.PROSE, Kind.EMPTY)
     answered, applies = succeeded or kind is Kind.NEGATIVE, succeeded and not match.reshaped
     minted = select(command.mints, roots, match.args) if applies and command.mints else None
-    changed = command.changed
+    if isinstance(command.changed, bool):
+        claims_change = succeeded and command.changed
+    else:
+        claims_change = applies and answer.holds(command.changed)
     result = RunResult(
         printed.argv,
         kind,
@@ -53,9 +56,7 @@ def classify(
         output="fields" if command.fields and not match.reshaped else match.output,
         value=answer.value,
         error=answer.error,
-        claims_change=succeeded and changed
-        if isinstance(changed, bool)
-        else applies and answer.holds(changed),
+        claims_change=claims_change,
         minted="" if minted is ABSENT or minted is None else as_text(minted),
         envelope_promised=kind is Kind.UNSTRUCTURED_ERROR and answer.envelope_promised(),
         malformed=answer.malformed if succeeded or printed.ended.overflowed else "",

@@ -12,10 +12,11 @@ from loopwalk.model.filters import ABSENT
 from loopwalk.model.selectors import selector
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Mutated, Observation, Reading, StepRecord
+from loopwalk.mutations.base import CANARY
 from loopwalk.walk.agent import edited, resolved, written_between
 from loopwalk.walk.caller import Caller, Outcome
 from loopwalk.walk.checkout import checked_out
-from loopwalk.walk.mutate import CANARY, mutated
+from loopwalk.walk.mutate import mutated
 from loopwalk.walk.world import World
 
 

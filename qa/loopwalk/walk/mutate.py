@@ -14,8 +14,6 @@ from loopwalk.walk.agent import resolved, with_files
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.world import Canary, Entry, World
 
-CANARY = "canary"  # this family adds content, so it is judged by what survives and not by equal answers
-
 
 def listed(mutation: Mutation, names: Sequence[str]) -> bool:
     return mutation.id in names or mutation.family in names

@@ -14,9 +14,7 @@ from loopwalk.walk.world import World
 
 
 def observe_race(caller: Caller, moment: Moment) -> Iterator[Observation]:
-    acknowledged = [
-        one for one in moment.outcomes if one.result.ok and one.result.effect not in ("read", "dry-run")
-    ]
+    acknowledged = [one for one in moment.outcomes if one.result.acknowledged]
     if not acknowledged:
         return
     step, start = moment.record.step, moment.before.world

@@ -10,7 +10,6 @@ import attrs
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.relations import Source
-from loopwalk.model.result import Kind
 from loopwalk.model.selectors import fill, select, slots_in
 from loopwalk.model.trace import Probe, Reading
 from loopwalk.mutations.formats import read_data
@@ -84,14 +83,12 @@ class Reader:
         if outcome is None:
             if command is None or self.caller.spec.command_of(command).effect not in ("read", "tidy"):
                 return None
-            if command not in self.caller.spec.commands or not (
-                argv := self.caller.grammar.argv(command, slots)
-            ):
+            if (argv := self.caller.grammar.argv(command, slots)) is None:
                 return None
             outcome = self.call(argv, place.probe)
         result = outcome.result
         # A call that broke down is reported as that. It is no evidence about any relation.
-        if result.kind in (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT) or result.malformed:
+        if result.broke_down or result.malformed:
             return None
         said = show(result.error or result.stderr.strip() or result.value)
         refusal = "" if result.answered else f"exit {result.exit_code}: {said}"

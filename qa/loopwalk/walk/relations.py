@@ -139,11 +139,7 @@ class Relations:
                 as_text(one) for one in (printed if isinstance(printed, list) else [printed]) if one
             )
         )
-        allowed: Any = list(route.allowed) if route.allowed is not None else None
-        if values and route.among and (among := self._after.read(route.among, self._slots, label)):
-            allowed = among.value if isinstance(among.value, list) else [among.value] * among.found
-            allowed = None if among.refused else allowed
-        valid = refine(route.normalize, allowed) if isinstance(allowed, list) else None
+        valid = self._valid_routes(route, label) if values else None
         for value in values[: _MOST_FOLLOWED if route.accepted_by else None]:
             resolved = select(route.resolve, answer.roots, {"value": value}) if route.resolve else value
             if route.pattern and resolved is not ABSENT:
@@ -155,3 +151,14 @@ class Relations:
                 result = self._after.call(self._grammar.argv(route.accepted_by, slots) or (), label).result
                 target = attrs.evolve(target, argv=result.argv, refused=result.refused)
             yield Observation("route", name, (answer.reading(value), target), expected=valid)
+
+    def _valid_routes(self, route: Route, label: str) -> Any:
+        """None when nothing lists them."""
+        allowed = None if route.allowed is None else list(route.allowed)
+        if route.among and (among := self._after.read(route.among, self._slots, label)):
+            if among.refused:
+                return None
+            if not among.found:
+                return []
+            allowed = among.value if isinstance(among.value, list) else [among.value]
+        return None if allowed is None else refine(route.normalize, allowed)

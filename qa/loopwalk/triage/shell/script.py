@@ -17,7 +17,6 @@ from loopwalk.model.masks import Masker
 from loopwalk.model.result import ENGINE, WORKSPACE, Kind
 from loopwalk.process import Output, run_helper
 from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
-from loopwalk.target.install import package_of
 from loopwalk.text import one_line, printable
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.triage.shell.steps import Steps
@@ -168,7 +167,7 @@ class _Writer:
     def _head(self, public: bool) -> Iterator[str]:
         engine, what = self._engine, "another build of its program"
         if engine.root:
-            package = package_of(engine.spec.engine)
+            package = engine.spec.engine.package
             what = f"the folder of the package {package}" if package else "the folder of a build"
         yield "#!/bin/sh"
         yield f"# {one_line(self._finding.title)}"
