@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# The tests start Python hundreds of times, and each start would compile loopwalk again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo validate test lint unit qa
 
