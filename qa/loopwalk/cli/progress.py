@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +14,8 @@ from loopwalk.text import counted, one_line
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+_SILENT_SECONDS = 60  # some CI services end a job that prints nothing for a while
 
 
 @contextmanager
@@ -30,6 +33,7 @@ class _Progress:
     def __init__(self, status: "Status | None") -> None:
         self._status = status
         self._steps = self._taken = 0
+        self._last_said = monotonic()
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
@@ -52,6 +56,7 @@ class _Progress:
                     self._say(f"{how} {trace.name}: {counted(len(trace.steps), 'step')}")
 
     def _say(self, text: str) -> None:
+        self._last_said = monotonic()
         if self._status:
             self._status.console.print(
                 one_line(text), markup=False, highlight=False, emoji=False, style="dim"
@@ -64,3 +69,5 @@ class _Progress:
             from rich.text import Text
 
             self._status.update(Text(one_line(text, self._status.console.width - 3)))
+        elif monotonic() - self._last_said >= _SILENT_SECONDS:
+            self._say(text)
