@@ -39,6 +39,13 @@ run = run_scenarios(bench, bench.scenarios(), Options(**options))
 found = sorted((one.scenario, one.step, one.fingerprint, one.severity) for one in run.findings)
 print(json.dumps({"calls": run.totals.calls, "findings": found, "verdict": run.verdict}))
 """
+EXPLORE = """
+import sys
+from loopwalk.explore import Budget, explore
+from loopwalk.runner.bench import Bench
+totals = explore(Bench.open(sys.argv[1]), Budget(seconds=180, seed=1, jobs=2)).totals
+print(totals.engine_cpu, totals.calls)
+"""
 BARE_LOOP = f"""
 import subprocess, sys
 for number in range({STEPS}):
@@ -133,6 +140,17 @@ def suite(lab: Lab) -> Iterator[Row]:
     yield Row("findings, against an uncached run on one job", figure, "the same", same)
 
 
+def exploring(lab: Lab) -> Iterator[Row]:
+    """Against all the CPU time of the process and its children, from its first import."""
+    cost = lab._replace(cpu=True).once(sys.executable, "-c", EXPLORE, lab.target)
+    seconds, calls = cost.printed.split()
+    share = float(seconds) / cost.seconds
+    figure = f"{share:.0%} ({int(calls):,} calls)"
+    yield Row(
+        f"the engine's share of CPU time in 3 minutes on {lab.target}", figure, "at least 85%", share >= 0.85
+    )
+
+
 def steps(lab: Lab) -> Iterator[Row]:
     true = shutil.which("true") or "true"
     argvs = [(sys.executable, "-c", BARE_LOOP, true), lab.walk("trivial", [true], [_calls(STEPS)])]
@@ -194,6 +212,7 @@ def tenfold(
 
 ROWS = {
     "suite": suite,
+    "explore": exploring,
     "steps": steps,
     "help": start,
     "more-steps": partial(tenfold, "steps", 200, many_steps),
@@ -210,7 +229,7 @@ def main() -> int:
     parser.add_argument(
         "--cpu", action="store_true", help="CPU time, for a busy machine; `suite` needs a quiet one"
     )
-    parser.add_argument("--target", default="gsd", help="the target of `suite`")
+    parser.add_argument("--target", default="gsd", help="the target of `suite` and `explore`")
     options = parser.parse_args()
     if unknown := set(options.rows) - ROWS.keys():
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
