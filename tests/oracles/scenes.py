@@ -3,6 +3,7 @@
 import tomllib
 
 from loopwalk import PASS, FileChange, Kind, Observation, Reading, RunResult, Scene, StepRecord
+from loopwalk.judge.judge import _well_formed
 from loopwalk.model.convert import structure
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import FileFacts
@@ -36,6 +37,10 @@ def step(result, *evidence, keys=None, **fields):
     return StepRecord(Step(run=result.argv, **keys or {}), results=(result,), **fields)
 
 
+def race(*results, keys=None, **fields):
+    return StepRecord(Step(parallel=(), **keys or {}), results=results, **fields)
+
+
 def seen(kind, *values, name="n", **fields):
     """An observation whose sources are called a, b, c and so on."""
     readings = (
@@ -49,11 +54,16 @@ def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file
 
 
 def verdicts(oracle, *steps, target=""):
-    """Of the last step."""
+    """Of the last step. One that the judge would throw out fails the test."""
     spec = structure(tomllib.loads(target), TargetSpec)
-    return list(
-        oracle.check(Scene(spec, steps, len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True)))
-    )
+    scene = Scene(spec, steps, len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True))
+    return [one for one in oracle.check(scene) if _well_formed(one)]
+
+
+def objection(oracle, *steps, target=""):
+    """The only one, among any number of passes."""
+    [found] = (one for one in verdicts(oracle, *steps, target=target) if one is not PASS)
+    return found
 
 
 def causes(oracle, *steps, target=""):

@@ -3,7 +3,7 @@
 import pytest
 
 import loopwalk_oracles as built_in
-from oracles.scenes import call, causes, seen, step, verdicts
+from oracles.scenes import call, causes, objection, seen, step, verdicts
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,9 @@ def test_agreement_names_the_entity_and_the_readings_that_show_it():
     assert (found.expected, found.seen) == ("1 for 7, as from a, b, c", "2 from d, e")
     assert found.needs == ("p/a", "p/b", "p/d")
     assert found.evidence == {"entity": "7", "readings": {"a": 1, "b": 1, "c": 1, "d": 2, "e": 2}}
+
+
+def test_two_sources_are_enough_to_agree_and_a_quantity_needs_no_entity():
+    assert causes(built_in.agreement, step(call(), seen("quantity", 1, 1))) == ["pass"]
+    found = objection(built_in.agreement, step(call(), seen("quantity", 1, 2)))
+    assert (found.title, found.expected) == ("`b` and `a` disagree on n", "1, as from a")

@@ -6,7 +6,7 @@ import loopwalk_oracles as built_in
 from loopwalk import Kind
 from loopwalk.model.result import Junk
 from loopwalk.model.trace import Probe
-from oracles.scenes import REFUSED, call, causes, step, verdicts, write
+from oracles.scenes import REFUSED, call, causes, objection, race, step, verdicts, write
 
 
 def test_a_flood_is_told_from_an_odd_exit_and_a_probe_is_judged_too():
@@ -93,3 +93,82 @@ def test_a_fault_in_a_probe_blames_that_call_and_asks_for_it_again(oracle, probe
 def test_prose_from_a_generated_misuse_is_no_smell(outcome, expected):
     record = step(call(kind=Kind.PROSE, declared=False), keys={"outcome": outcome})
     assert causes(built_in.untyped_success, record, target="commands.put = {}") == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "cause", "told"),
+    [
+        (call(kind=Kind.TIMEOUT, exit_code=-9), "timeout", "timeout, exit -9"),
+        (call(kind=Kind.UNEXPECTED_EXIT, exit_code=7), "exit 7", "unexpected-exit, exit 7"),
+        (call(error={"code": 1}), "error with success", 'json, exit 0: {"code": 1}'),
+    ],
+)
+def test_each_way_to_end_badly_has_its_own_cause(result, cause, told):
+    found = objection(built_in.exit_contract, step(result))
+    assert (found.cause, found.seen, found.evidence) == ((cause, "put"), told, {"exit": result.exit_code})
+
+
+@pytest.mark.parametrize("result", [call(malformed="no JSON"), call(error={"code": 1}, **REFUSED)])
+def test_a_malformed_answer_or_a_refusal_still_ends_well(result):
+    assert causes(built_in.exit_contract, step(result)) == ["pass"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "told"),
+    [
+        ({"crash": "a", "error": "b", "stderr": "c", "value": "d"}, ': "a"'),
+        ({"error": "b", "stderr": "c", "value": "d"}, ': "b"'),
+        ({"stderr": " c\n", "value": "d"}, ': "c"'),
+        ({"stderr": "\n", "value": "d"}, ': "d"'),
+        ({}, ""),
+    ],
+)
+def test_a_finding_quotes_the_most_telling_thing_that_the_call_said(fields, told):
+    found = objection(built_in.exit_contract, step(call(kind=Kind.UNEXPECTED_EXIT, exit_code=7, **fields)))
+    assert found.seen == f"unexpected-exit, exit 7{told}"
+
+
+@pytest.mark.parametrize(
+    ("line", "message", "cause"),
+    [
+        ("put", "KeyError: 'a' at 0x1f", "KeyError: … at …"),
+        ("put okra", "cannot put okra", "cannot put …"),  # a short word may be there by chance
+        ("put okra-pods pods", "no okra-pods", "no …"),
+        ("put", "x" * 200, "x" * 80),
+    ],
+)
+def test_the_cause_of_a_crash_is_the_start_of_its_message_without_the_arguments(line, message, cause):
+    found = objection(built_in.crash, step(call(line, Kind.CRASH, 1, crash=message)))
+    assert (found.cause, found.seen) == ((cause,), message)
+
+
+def test_a_soft_error_that_exits_0_is_one_smell_for_all_commands():
+    soft, result = 'errors.soft = ["$.error"]', call(kind=Kind.SOFT_ERROR, error="gone")
+    found = objection(built_in.soft_error_exit_zero, step(result), target=soft)
+    assert (found.cause, found.call, found.seen) == (("soft error",), result, 'soft-error, exit 0: "gone"')
+    assert causes(built_in.soft_error_exit_zero, step(call()), target=soft) == ["pass"]
+    assert causes(built_in.soft_error_exit_zero, step(call(kind=Kind.CRASH, exit_code=1)), target=soft) == []
+
+
+def test_prose_is_a_smell_even_when_it_is_declared_as_text():
+    misuse, prose = call(kind=Kind.PROSE, declared=False), call("get", Kind.PROSE, output="text")
+    record = race(misuse, prose, keys={"outcome": "any"})
+    found = objection(built_in.untyped_success, record, target="commands.put = {}")
+    assert (found.cause, found.call) == (("prose",), prose)
+
+
+def test_each_conflict_is_tried_and_the_one_that_fits_quotes_both_statements():
+    target = """
+    conflicts.other = { when = { exit = 1 } }
+    [conflicts.c]
+    when = { "$.n" = 1, error = { absent = true } }
+    statements = [{ says = "Up", source = "help" }, { says = "Down", source = "manual" }]"""
+    result = call(value={"n": 1})
+    found = objection(built_in.contract_conflict, step(result), target=target)
+    assert (found.cause, found.expected, found.seen, found.call) == (
+        ("c",),
+        "Up (help)",
+        "Down (manual)",
+        result,
+    )
+    assert found.evidence == {"statements": ["Up (help)", "Down (manual)"], "call": 'json, exit 0: {"n": 1}'}

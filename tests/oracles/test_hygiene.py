@@ -4,7 +4,8 @@ import pytest
 
 import loopwalk_oracles as built_in
 from loopwalk.model.result import Junk
-from oracles.scenes import FOLDER, REFUSED, call, causes, change, step, verdicts, write
+from loopwalk.model.trace import Probe
+from oracles.scenes import FOLDER, REFUSED, call, causes, change, objection, race, step, verdicts, write
 
 RANGES = """
 outside_paths = ["$.tool"]
@@ -61,3 +62,52 @@ def test_only_files_outside_the_state_are_strays():
     strays = change("~/c/d", "added", in_state=False), change("$TMPDIR/e", in_state=False)
     assert causes(built_in.stray_write, step(write(changes=harmless))) == ["pass"]
     assert causes(built_in.stray_write, step(write(changes=strays))) == ["$TMPDIR", "~"]
+
+
+@pytest.mark.parametrize(
+    ("probed", "cause", "told", "evidence"),
+    [
+        (
+            call("get", value={"a": "NaN"}, junk=(Junk("$.a", "NaN"),)),
+            ("NaN", "get"),
+            'NaN at $.a in {"a": "NaN"}',
+            {"where": "$.a"},
+        ),
+        (write("get", changes=(change(junk=("NaN",)),)), ("NaN", "get"), "NaN in a.md", {"diff": "a.md\n+x"}),
+        (call("get", value=["/etc/x"]), ("outside", "$"), "/etc/x", {"where": "$[*]"}),
+        (call("get", value={"rows": [{"done": 0}]}), ("share",), "0", {"selector": "$.done", "value": 0}),
+    ],
+)
+def test_a_bad_value_is_shown_with_its_place_and_the_probe_that_gave_it(probed, cause, told, evidence):
+    found = objection(
+        built_in.value_hygiene, step(call(), Probe("ensures/0", probed, "after")), target=RANGES
+    )
+    assert (found.cause, found.seen, found.evidence) == (cause, told, evidence)
+    assert (found.call, found.needs) == (probed, ("ensures/0",))
+
+
+@pytest.mark.parametrize(
+    ("path", "place"), [("/@engine/lib/x", "engine's own"), ("/etc/x", "outside the project")]
+)
+def test_a_path_into_the_engine_is_told_from_other_outside_paths(path, place):
+    assert place in objection(built_in.value_hygiene, step(call(value={"at": path}))).title
+
+
+def test_a_rule_sees_a_list_whole_and_goes_on_past_what_it_does_not_cover():
+    target = """
+    values.other = { commands = ["get"] }
+    values.n = { select = "$[*].n", matches = '\\d' }"""
+    result = call(value=[{"n": None}, {"n": 7}, {"n": 77}])
+    assert causes(built_in.value_hygiene, step(result), target=target) == ["pass", "pass", "n"]
+
+
+def test_processes_left_running_are_blamed_on_the_call_that_left_them():
+    leaver = call("serve", left_running=2)
+    found = objection(built_in.left_running, race(call(), leaver))
+    assert (found.cause, found.seen, found.call) == (("serve",), "2", leaver)
+
+
+def test_strays_are_blamed_on_the_call_that_wrote_them_and_the_first_few_are_named():
+    strayer = write(changes=tuple(change(f"~/{name}", "added", in_state=False) for name in "abcdefg"))
+    found = objection(built_in.stray_write, race(call(), strayer))
+    assert (found.call, found.seen) == (strayer, "~/a added, ~/b added, ~/c added, ~/d added, ~/e added")

@@ -6,7 +6,7 @@ import loopwalk_oracles as built_in
 from loopwalk import Observation, Reading, StepRecord
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Written
-from oracles.scenes import call, causes, seen, step, verdicts, write
+from oracles.scenes import call, causes, objection, seen, step, verdicts, write
 
 
 def count(*values, line="put", key=""):
@@ -59,3 +59,46 @@ def test_a_fall_points_back_to_the_reading_before():
 def test_a_route_must_resolve_and_be_accepted(resolved, expected):
     route = Observation("route", "n", (Reading("next", True, "go"), resolved))
     assert causes(built_in.routing_validity, step(call(), route)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("source", "before", "expected"),
+    [("file", "reset", []), ("file", "get", ["n"]), ("read", "reset", ["n"])],
+)
+def test_only_a_stored_count_may_fall_a_step_after_its_cause(source, before, expected):
+    target = f'counters.n = {{ {source} = "a", lowered_by = ["reset"] }}'
+    assert causes(built_in.monotonic_progress, step(call(before)), count(2, 1), target=target) == expected
+
+
+def test_a_fall_within_one_step_needs_no_earlier_one():
+    found = objection(built_in.monotonic_progress, count(9), count(2, 1), target='counters.n.read = "put"')
+    assert (found.since, found.expected, found.seen) == (0, "at least 2", "1")
+
+
+@pytest.mark.parametrize(
+    "values", [(1, None), (1,), (1, 2)], ids=["unread", "read for the first time", "risen"]
+)
+def test_one_counter_does_not_hide_the_fall_of_the_next(values):
+    record = step(call(), seen("counter", *values, name="m"), seen("counter", 2, 1))
+    target = 'counters = { m.read = "put", n.read = "put" }'
+    assert objection(built_in.monotonic_progress, record, target=target).cause == ("n",)
+
+
+def route(resolved, **fields):
+    return Observation("route", "n", (Reading("next", True, "/go", "routes/n"), resolved), **fields)
+
+
+def test_a_route_must_be_one_of_the_valid_ones():
+    routes = (route(Reading("resolved", True, "go"), expected=valid) for valid in (["go"], ["stay"]))
+    found = objection(built_in.routing_validity, step(call(), *routes))
+    assert (found.cause, found.expected, found.seen) == (
+        ("n", "is not a valid one"),
+        'one of ["stay"]',
+        '"/go"',
+    )
+    assert (found.evidence, found.needs) == ({"resolved": "go"}, ("routes/n",))
+
+
+def test_a_refused_route_names_the_call_that_refused_it():
+    refused = route(Reading("resolved", True, "go", argv=("try", "go"), refused=True))
+    assert "`try go`" in objection(built_in.routing_validity, step(call(), refused)).expected

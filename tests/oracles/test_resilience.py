@@ -3,10 +3,9 @@
 import pytest
 
 import loopwalk_oracles as built_in
-from loopwalk import Kind, StepRecord
-from loopwalk.model.step import Step
+from loopwalk import Kind
 from loopwalk.model.trace import Interruption, Probe
-from oracles.scenes import REFUSED, call, causes, seen, step, verdicts, write
+from oracles.scenes import REFUSED, call, causes, change, objection, race, seen, step, verdicts, write
 
 
 @pytest.mark.parametrize(
@@ -19,10 +18,9 @@ from oracles.scenes import REFUSED, call, causes, seen, step, verdicts, write
     ],
 )
 def test_two_acknowledged_racers_may_not_get_one_id(second, expected):
-    race = StepRecord(
-        Step(parallel=()), results=(write(minted="1"), second), observations=(seen("race", []),)
+    [found] = verdicts(
+        built_in.lost_update, race(write(minted="1"), second, observations=(seen("race", []),))
     )
-    [found] = verdicts(built_in.lost_update, race)
     assert getattr(found, "seen", None) == expected
 
 
@@ -57,3 +55,50 @@ def test_a_finding_from_a_kill_asks_for_the_kill_again(killed, retry, cause):
         built_in.interrupt_safety, step(write(), Probe("kill", retry, "other"), interruption=killed)
     )
     assert (found.cause[0], found.needs) == (cause, ("kill",))
+
+
+@pytest.mark.parametrize("oracle", [built_in.interrupt_safety, built_in.fresh_checkout])
+def test_a_write_that_was_neither_killed_nor_cloned_is_not_judged(oracle):
+    assert causes(oracle, step(write())) == []
+
+
+def test_a_stale_lock_names_the_leftovers_and_asks_for_the_kill_again():
+    probes = Probe("kill", call(**REFUSED), "other"), Probe("kill/cleared", call(), "other")
+    found = objection(
+        built_in.interrupt_safety, step(write(), *probes, interruption=Interruption((), ("lock",)))
+    )
+    assert (found.evidence, found.needs) == ({"leftovers": ("lock",)}, ("kill",))
+
+
+def test_a_failure_in_a_clone_asks_for_the_clone_again():
+    found = objection(built_in.fresh_checkout, step(write(), Probe("clone", call(**REFUSED), "other")))
+    assert (found.seen, found.needs) == ("structured-error, exit 1", ("clone",))
+
+
+def test_a_lost_update_is_blamed_on_the_first_write_that_was_acknowledged():
+    racers = (
+        call("get", effect="read"),
+        call("try", effect="dry-run"),
+        write(changes=()),
+        write("set", changes=()),
+    )
+    found = objection(built_in.lost_update, race(*racers, observations=(seen("race", ["x"]),)))
+    assert (found.cause, found.call, found.needs) == (("put",), racers[2], ("serial",))
+    assert "all 2" in found.expected
+
+
+def test_a_lost_update_is_grouped_by_the_file_that_the_racers_rewrite():
+    changes = change("new.md", "added", file_kind="entry"), change("a.md"), change("z.md", file_kind="totals")
+    racers = write(changes=()), write(changes=()), write(changes=changes)  # the last holds the changes of all
+    found = objection(built_in.lost_update, race(*racers, observations=(seen("race", ["x"]),)))
+    assert (found.cause, found.evidence) == (("notes",), {"diff": "new.md\n+x\na.md\n+x"})
+
+
+@pytest.mark.parametrize(
+    ("missing", "told"),
+    [(["'-'", "'Okra'", "'Yam'"], "'Okra'; 'Yam'"), (list("abcdef"), "a; b; c; d")],
+)
+def test_a_lost_update_quotes_the_racers_own_words_if_any_went_missing(missing, told):
+    racers = (write(args={"text": text}) for text in ("Okra", "Yam"))
+    found = objection(built_in.lost_update, race(*racers, observations=(seen("race", missing),)))
+    assert found.seen == f"missing: {told}"

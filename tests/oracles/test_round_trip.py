@@ -3,7 +3,8 @@
 import pytest
 
 import loopwalk_oracles as built_in
-from oracles.scenes import causes, change, mutated, seen, step, write
+from loopwalk import Observation, Reading
+from oracles.scenes import causes, change, mutated, objection, seen, step, write
 
 LONG = "Okra " + "long " * 20
 
@@ -39,3 +40,85 @@ def test_a_write_must_leave_a_sound_file_parsable():
     assert causes(built_in.round_trip, step(result, seen("read-back", 1, expected=2))) == ["unparsable/notes"]
     assert causes(built_in.round_trip, step(result, mutated())) == []
     assert causes(built_in.round_trip, step(result, damaged=True)) == []
+
+
+def read_back(written, read, result=None, **fields):
+    return step(result or write(), seen("read-back", read, expected=written, **fields))
+
+
+@pytest.mark.parametrize(
+    ("written", "read", "symptom"),
+    [
+        ("Okra\n", "Okra", "line breaks"),
+        ("Yam\npod", "Yam", "line breaks"),
+        (" Yam|pod", "Yam", "pipes"),
+        (" a|b c|d", "a|b ", "plain words"),
+        ("Okra  pod\n", "Okra pod", "plain words"),
+        ("Okra |b", "Okra |", "pipes"),
+        ("Okra |ab", "Okra |a", "plain words"),
+        ("Okra b|", "Okra", "plain words"),
+        (LONG, LONG[:40], "plain words"),
+        (LONG, LONG[:41], "long text"),
+    ],
+)
+def test_the_symptom_is_in_the_characters_on_both_sides_of_the_break(written, read, symptom):
+    assert objection(built_in.round_trip, read_back(written, read)).cause == (symptom, "notes")
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (read_back("007", "x" * 11), "text that looks like a number or null/notes"),
+        (read_back("007", "x" * 12), "missing/put/n"),
+        (read_back("Okra|b", "Okra", test="contains"), "pipes/notes"),
+        (read_back("Okra", "Okra pod", test="lacks"), "missing/put/n"),
+        (read_back("Okra|b", "Okra", write(changes=())), "pipes/"),
+    ],
+)
+def test_a_value_is_called_mangled_only_where_what_was_read_could_be_it(record, expected):
+    assert causes(built_in.round_trip, record) == [expected]
+
+
+def test_a_mangled_value_is_shown_where_it_stands_in_a_long_answer():
+    found = objection(built_in.round_trip, read_back("Okra|b", ["Yam " * 50, "Okra", "Fig " * 50]))
+    assert (found.title, found.expected, found.needs) == ("`put` mangles pipes", '"Okra|b" from n', ("p/a",))
+    assert found.seen.startswith('"Okra\\nFig Fig') and len(found.seen) < 60
+
+
+@pytest.mark.parametrize(
+    ("written", "reading", "told"),
+    [
+        ("Okra|b", Reading("get", True, ["Okra"]), '["Okra"]'),
+        ("Okra", Reading("get", True, ["Turnip"]), '["Turnip"]'),
+        ("007", Reading("get", True, 7), "7"),
+        ("007", Reading("get", True, "Yam " * 3), '"Yam Yam Yam "'),
+        ("Okra", Reading("get", False), "nothing"),
+        ("Okra", Reading("get", False, refused=True), "a refusal"),
+        ("Okra", Reading("get", False, refused=True, refusal="exit 1"), "a refusal, exit 1"),
+    ],
+)
+def test_any_other_reading_is_shown_whole(written, reading, told):
+    record = step(write(), Observation("read-back", "n", (reading,), expected=written))
+    assert objection(built_in.round_trip, record).seen == told
+
+
+def test_a_long_value_is_shown_as_far_as_its_break():
+    assert objection(built_in.round_trip, read_back(LONG + "a|b", f"Yam\n{LONG}a")).seen == f'"{LONG}a"'
+
+
+def test_a_value_that_should_be_gone_is_shown_as_it_was_read():
+    assert objection(built_in.round_trip, read_back("Okra", "Okra pod", test="lacks")).seen == '"Okra pod"'
+
+
+def test_a_missing_value_names_its_reader():
+    reading = Reading("get", False, argv=("get", "a"))
+    found = objection(
+        built_in.round_trip, step(write(), Observation("read-back", "n", (reading,), expected="Okra"))
+    )
+    assert found.title == "What `put` writes is not read back by `get`"
+    assert found.evidence == {"written": "Okra", "reader": ("get", "a"), "diff": "a.md\n+x"}
+
+
+def test_a_file_that_no_longer_parses_comes_with_the_complaint_and_the_change():
+    found = objection(built_in.round_trip, step(write(changes=(change(broke="line 2"),))))
+    assert (found.seen, found.evidence) == ("line 2", {"diff": "a.md\n+x"})

@@ -3,9 +3,9 @@
 import pytest
 
 import loopwalk_oracles as built_in
-from loopwalk import Kind
+from loopwalk import PASS, Kind
 from loopwalk.model.trace import Probe
-from oracles.scenes import REFUSED, call, causes, mutated, step, write
+from oracles.scenes import REFUSED, call, causes, mutated, objection, step, verdicts, write
 
 
 def twin(clean, dirty, *changes, **fields):
@@ -65,3 +65,53 @@ def test_a_spelling_is_grouped_by_the_type_that_was_respelt():
     assert causes(built_in.equivalence, twin(clean, spelt, keys={"same_as": clean.argv})) == [
         "spelling/id/read"
     ]
+
+
+@pytest.mark.parametrize("oracle", [built_in.equivalence, built_in.silent_damage])
+def test_a_call_with_no_clean_twin_is_not_judged(oracle):
+    assert causes(oracle, step(call(), mutated(keeps=False))) == []
+
+
+@pytest.mark.parametrize(
+    ("clean", "dirty", "expected"), [("a b", "a\nb", "pass"), ("a\nb", "a b", "pass"), ("1", 1, "m/notes")]
+)
+def test_quoted_text_may_be_wrapped_anew_but_must_stay_text(clean, dirty, expected):
+    assert causes(built_in.equivalence, twin(clean, dirty, mutated("encoding"))) == [expected]
+
+
+def test_damage_that_is_quoted_is_no_harmless_echo():
+    assert causes(built_in.silent_damage, twin("a\nb", "a\nb\njunk", mutated(keeps=False))) == ["notes"]
+
+
+def test_a_mask_for_one_command_holds_for_its_twins():
+    target = 'masks.size = { select = "$.size", commands = ["put"] }'
+    assert causes(built_in.equivalence, twin({"size": 1}, {"size": 2}, mutated()), target=target) == ["pass"]
+
+
+def test_a_twin_that_differs_shows_where_and_asks_for_the_clean_call_again():
+    found = objection(built_in.equivalence, twin({"n": 1}, {"n": 2}, mutated()))
+    assert (found.title, found.expected, found.seen) == ("m on notes changes `put` in $.n", "1", "2")
+    assert (found.evidence, found.needs) == ({"where": "$.n", "files": ["a.md"], "diff": ""}, ("clean",))
+
+
+def test_silent_damage_shows_where_and_asks_for_the_clean_call_again():
+    found = objection(built_in.silent_damage, twin({"n": 1}, {"n": 2}, mutated(keeps=False)))
+    assert (found.expected.endswith("1 at $.n"), found.seen) == (True, "2 after m")
+    assert (found.evidence, found.needs) == ({"mutations": "m"}, ("clean",))
+
+
+def respelt(clean, spelt):
+    """The slot is called `at`, and its type `phase`."""
+    calls = (call(args={"at": at}, value=value, effect="read") for at, value in (("1", clean), ("01", spelt)))
+    target = 'commands.put.slots.at = "phase"\ntypes.phase.canonical = "unpad"'
+    return verdicts(built_in.equivalence, twin(*calls, keys={"same_as": ("put", "1")}), target=target)
+
+
+@pytest.mark.parametrize(("clean", "spelt"), [("01", "1"), ('"1"', "01"), ("1", '"01"')])
+def test_an_echoed_id_is_compared_as_its_type_says_and_without_quotes(clean, spelt):
+    assert respelt(clean, spelt) == [PASS]
+
+
+def test_a_spelling_is_named_by_its_type_and_not_by_its_slot():
+    [found] = respelt("found", "none")
+    assert (found.cause, "spelling" in found.title) == (("spelling", "phase", "read"), True)

@@ -1,5 +1,6 @@
 """What a write did, beside what it was asked to do and what it said."""
 
+import attrs
 import pytest
 
 import loopwalk_oracles as built_in
@@ -7,11 +8,13 @@ from loopwalk import Kind, StepRecord
 from loopwalk.model.result import Loss
 from loopwalk.model.step import Step
 from oracles.scenes import (
+    FILE,
     FOLDER,
     REFUSED,
     causes,
     change,
     mutated,
+    objection,
     seen,
     step,
     verdicts,
@@ -94,3 +97,55 @@ def test_an_outcome_must_fit_its_effect(record, expected):
 def test_a_write_to_an_unknown_id_asks_for_the_list_of_ids_again():
     [found] = verdicts(built_in.honest_outcome, step(write(), seen("id", ["1"], expected="2")))
     assert found.needs == ("p/a",)
+
+
+@pytest.mark.parametrize(
+    ("hows", "expected"),
+    [(["dropped"] * 2, ["keys/dropped"] * 2), (["dropped", "rewritten"], ["put/dropped", "put/rewritten"])],
+)
+def test_keys_that_are_only_dropped_are_one_defect_of_the_code_that_saves_them(hows, expected):
+    assert causes(built_in.collateral, losing(*(Loss("x", how, is_key=True) for how in hows))) == expected
+
+
+@pytest.mark.parametrize(
+    ("loss", "title", "told"),
+    [
+        (canary("code-block"), "`put` drops a user's code block in notes", "it is dropped"),
+        (Loss("x", "rewritten", "y"), "`put` rewrites a user's line in notes", 'it became "y"'),
+    ],
+)
+def test_a_loss_says_what_was_there_and_what_became_of_it(loss, title, told):
+    found = objection(built_in.collateral, losing(loss))
+    assert (found.title, found.expected, found.seen) == (title, '"x" is kept', told)
+    assert found.evidence == {"diff": "a.md\n+x"}
+
+
+def test_a_dry_run_that_writes_is_shown_with_its_changes():
+    found = objection(built_in.honest_outcome, step(write(effect="dry-run")))
+    assert (found.cause, found.seen) == (("put", "as a dry run"), "a.md changed; json, exit 0")
+    assert found.evidence == {"diff": "a.md\n+x"}
+
+
+@pytest.mark.parametrize(("how", "smell"), [("added", True), ("changed", False)])
+def test_a_refusal_that_only_adds_an_empty_file_is_a_smell(how, smell):
+    result = write(changes=(change(how=how, after=attrs.evolve(FILE, size=0)),), **REFUSED)
+    assert objection(built_in.honest_outcome, step(result)).smell is smell
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        ([], ["put/no effect"]),
+        ([seen("read-back", 1, expected=1)], []),
+        ([seen("ensures", 1, expected=1)], ["pass"]),
+    ],
+)
+def test_a_repeatable_write_may_claim_an_idle_update_if_its_result_is_checked(claims, expected):
+    record = step(write(claims_change=True, changes=()), *claims)
+    assert causes(built_in.honest_outcome, record, target='commands.put.repeatable = "at-once"') == expected
+
+
+def test_a_broken_promise_shows_both_values_and_asks_for_the_reading_again():
+    found = objection(built_in.honest_outcome, step(write(), seen("ensures", 1, expected=2)))
+    assert (found.expected, found.seen, found.needs) == ("2 from n", "1", ("p/a",))
+    assert found.evidence == {"diff": "a.md\n+x"}
