@@ -266,6 +266,16 @@ def test_a_crash_is_named():
     assert result("", TRACEBACK, 1).crash == "OSError: gone"
 
 
+def test_a_crash_is_found_at_either_end_of_a_long_log():
+    log = "working\n" * 6000
+    assert [result("", err, 1).crash for err in (TRACEBACK + log, log + TRACEBACK)] == ["OSError: gone"] * 2
+
+
+@pytest.mark.parametrize(("err", "message"), [("BUG: no lock", "no lock"), ("BUG", "BUG")])
+def test_a_declared_crash_is_named_by_its_group_or_else_by_the_whole_match(err, message):
+    assert result("", err, 1, errors={"crash": ["^BUG(?:: (.+))?"]}).crash == message
+
+
 def test_long_text_is_cut():
     assert result("", "x" * 4000).stderr == "x" * 4000
     found = result("", b"\xe9" + b"a" * 2000 + b"\nb" * 1000)
