@@ -1,12 +1,12 @@
 """Each gives a typed result, leaves nothing behind, and lets the walk go on."""
 
+import json
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from target.shell import alive, pids_in
+from target.shell import PYTHON, alive, pids_in
 
 STAY = 'echo $$ >> "$PIDS"; exec sleep 600'
 STARTED = 'until test -s "$PIDS"; do sleep 0.01; done'
@@ -74,7 +74,7 @@ def test_an_engine_that_misbehaves(shell, hostile, script, kind, left_running):
     [
         (f"echo $$ > $PIDS; kill -KILL $PPID; {STAY}", "its keeper was stopped"),
         (
-            f'{sys.executable} -S -c \'import os\nfor _ in range(2100): os.mkdir("d"); os.chdir("d")\'',
+            f'{PYTHON} -S -c \'import os\nfor _ in range(2100): os.mkdir("d"); os.chdir("d")\'',
             "cannot record the workspace: File name too long",
         ),
     ],
@@ -83,6 +83,15 @@ def test_an_engine_that_misbehaves(shell, hostile, script, kind, left_running):
 def test_an_engine_that_defeats_the_harness_is_a_fault(shell, hostile, script, said):
     first, later = shell.walk(script, "echo on")
     assert said in first.fault and later.result.value == "on\n"
+
+
+@pytest.mark.parametrize("depth", [900, 5000])
+def test_deep_json_stays_text_for_a_filter_and_a_fact(shell, depth):
+    script = NESTED.replace("100000", str(depth))
+    shell.declare(f"facts.deep.run = [{json.dumps(script)}]")
+    shell.scenario({"run": [script], "expect": {"stdout | json": {"type": "string"}}})
+    assert shell.cli()[0] == 0
+    assert shell.bench().engine.facts["deep"] == "[" * depth + "]" * depth
 
 
 def test_no_file_grows_past_a_gibibyte(shell, hostile):

@@ -1,6 +1,7 @@
 """A target whose engine is `sh -c`, so that a test can say in one line what the engine does."""
 
 import json
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.walk.script import moments
 
 LOOPWALK = [sys.executable, "-m", "loopwalk"]
+PYTHON = shlex.quote(sys.executable)  # for a script
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 
 

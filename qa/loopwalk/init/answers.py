@@ -14,9 +14,9 @@ from loopwalk.init.take import Take
 from loopwalk.model.filters import as_text
 from loopwalk.model.result import Kind
 from loopwalk.model.selectors import select
+from loopwalk.model.strict_json import strict_json
 from loopwalk.text import counted
 from loopwalk.walk.layout import Layout
-from loopwalk.walk.outputs import strict_json
 
 _NOTHING_FOUND = re.compile(r"no (?:matches|results|\w+ found)", re.IGNORECASE)
 _DRY_RUN = ("--dry-run", "--dryrun", "--what-if")

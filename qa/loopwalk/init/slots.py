@@ -18,7 +18,7 @@ from loopwalk.init.take import Take
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
-from loopwalk.walk.outputs import strict_json
+from loopwalk.model.strict_json import strict_json
 from loopwalk.walk.world import World
 
 _DATES = ("due", "date", "until", "since", "wait", "scheduled", "at", "on")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
+from loopwalk.model.strict_json import strict_json
+
 
 class _Absent(Enum):
     ABSENT = "absent"
@@ -63,8 +65,8 @@ def _all(value: str, pattern: str) -> list[Any]:
 
 def _json(value: Any) -> Any:
     try:
-        return json.loads(value)
-    except (ValueError, TypeError, RecursionError):
+        return strict_json(value)
+    except (ValueError, TypeError):
         return value
 
 

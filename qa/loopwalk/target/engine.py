@@ -1,6 +1,5 @@
 """One release of a target's engine, ready to be started."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -18,6 +17,7 @@ from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk.model.run import EngineStamp
 from loopwalk.model.selectors import fill, select
+from loopwalk.model.strict_json import strict_json
 from loopwalk.model.target import Fact, LoopStep, TargetSpec
 from loopwalk.process import run_helper
 from loopwalk.storage import cache_dir
@@ -152,8 +152,8 @@ class Engine:
                     self.target.fault(place, f"cannot read this from the engine: {error}")
                 ) from None
         try:
-            data = json.loads(text)
-        except (ValueError, RecursionError):
+            data = strict_json(text)
+        except ValueError:
             data = text
         if (value := select(fact.select, {"$": data, "stdout": text, "text": text})) is ABSENT:
             raise InputError(self.target.fault((*place, "select"), f"it finds nothing in {text[:200]!r}"))

@@ -10,10 +10,11 @@ from loopwalk.model.comparisons import general_path, leaves
 from loopwalk.model.filters import ABSENT, as_text
 from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.selectors import regex, select
+from loopwalk.model.strict_json import strict_json
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.target.grammar import Match
-from loopwalk.walk.outputs import PARSERS, strict_json, without_escapes
+from loopwalk.walk.outputs import PARSERS, without_escapes
 from loopwalk.walk.signs import junk_in, runtime_error
 
 MAX_OUTPUT_BYTES = 16 * 2**20
