@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -103,7 +104,7 @@ def test_any_error_lets_the_turn_through_with_a_message(repo, words, given, env)
 
 
 def test_a_broken_installation_does_not_exit_2(repo):
-    repo.cli("guard", "install", "--program", f"{LOOPWALK[0]} deleted/loopwalk.py")
+    repo.cli("guard", "install", "--program", shlex.join([LOOPWALK[0], "deleted/loopwalk.py"]))
     assert fire(repo, ".claude/settings.json", "Stop", {}).returncode == 1
     repo.write({"broken/hashlib.py": "raise ImportError('half installed')"})
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(["broken", os.environ.get("PYTHONPATH", "broken")])}

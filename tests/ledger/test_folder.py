@@ -77,7 +77,9 @@ def test_a_killed_writer_leaves_a_whole_record_or_none(cli, folder, trap, surviv
 def test_a_write_that_the_kernel_cuts_short_leaves_nothing(cli, folder):
     cli.posted(folder, {"n": 1})
     Path("body.json").write_text('{"log": "%s"}' % ("x" * 9000))
-    script = "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))\nimport loopwalk.__main__"
+    # Python would keep a bytecode file that the limit cut short, and no later import would work.
+    limit = "sys.dont_write_bytecode = True; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
+    script = f"{limit}\nimport loopwalk.__main__"
     command = python(
         script, "ledger", "post", "runs", "--kind=phase-outcome", "--skill=qa", "--body=body.json"
     )

@@ -31,7 +31,7 @@ def test_data_is_plain(path, content, data):
         ("a.md", b"\xff", "decode"),
         ("a.json", b'{"a": 1, "a": 2}', "duplicate key 'a'"),
         ("a.json", b"NaN", "not a number"),
-        ("a.json", b"[" * 5000, "too deeply"),
+        ("a.json", b"[" * 5000 + b"]" * 5000, "too deeply"),
         ("a.yaml", ALIAS_BOMB.encode(), "run away"),
         ("a.txt", b"a: 1", "hold data"),
     ],

@@ -1,6 +1,5 @@
 import os
 import resource
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +8,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.process import stop_all
 from loopwalk.process.child import RSS_UNIT
 from loopwalk.walk.sharing import Memo, Stopped
+from target.shell import PYTHON
 
 READ = '[commands.ls]\neffect = "read"\n'
 
@@ -98,7 +98,7 @@ def test_calls_run_side_by_side_within_the_budget(shell):
 
 def test_large_calls_run_one_at_a_time(shell):
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
-    alone = f"mkdir {shell.root}/busy && {sys.executable} -S -c 'b\"x\" * 2**26' && rmdir {shell.root}/busy"
+    alone = f"mkdir {shell.root}/busy && {PYTHON} -S -c 'b\"x\" * 2**26' && rmdir {shell.root}/busy"
     with shell.bench().calling(jobs=3, memory=own + 2**27) as caller, ThreadPoolExecutor(3) as threads:
         results = threads.map(lambda name: caller.call(caller.start, (alone, name)).result.ok, "abcd")
         assert list(results) == [True] * 4
