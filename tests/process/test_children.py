@@ -45,6 +45,16 @@ def test_a_helpers_strays_are_ended_and_a_bystander_is_not():
         assert bystander.poll() is None
 
 
+def test_a_stray_is_not_missed_while_it_starts_another_program():
+    again = 'test -e stop || exec sh -c "$0" "$0"'
+    try:
+        for _ in range(3):
+            stray = run_helper(["sh", "-c", 'setsid sh -c "$0" "$0" & echo $!', again], cwd=Path()).text
+            assert not alive(int(stray))
+    finally:
+        Path("stop").touch()
+
+
 def test_threads_of_an_adopting_process_keep_their_own_exit_statuses():
     program = """if True:
         from concurrent.futures import ThreadPoolExecutor

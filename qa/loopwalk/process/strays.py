@@ -11,6 +11,10 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
 
 MARK = "LOOPWALK_CHILD"
 _SETTLE_SECONDS = 0.2
@@ -82,9 +86,19 @@ def _find(leader: int, mark: str) -> list[int]:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if process.status() != psutil.STATUS_ZOMBIE and (
-                os.getsid(pid) == leader or mark in process.environ().get(MARK, "")
+                os.getsid(pid) == leader or mark in _environment(process).get(MARK, "")
             ):
                 found.append(pid)
+    return found
+
+
+def _environment(process: "Process") -> Mapping[str, str]:
+    """It reads as empty in the midst of an exec, and a process does not sleep there."""
+    deadline = time.monotonic() + _SETTLE_SECONDS
+    while not (found := process.environ()) and time.monotonic() < deadline:
+        if process.status() not in ("running", "disk-sleep"):
+            return process.environ()
+        time.sleep(0.001)
     return found
 
 
