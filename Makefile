@@ -20,8 +20,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Many tests wait on a child, so a third worker keeps two cores busy.
 unit: $(READY)
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 qa: $(READY)
 	$(BIN)/pytest -q -n 2 -m qa --dist loadgroup
