@@ -64,6 +64,10 @@ def test_a_regrade_of_one_cause_leaves_the_others(tmp_path, fault, call, graded)
     assert [(one.severity, one.reason) for one in run.findings] == [graded]
 
 
-def test_one_cause_cannot_be_turned_off(tmp_path):
-    with pytest.raises(InputError, match='use "smell"'):
-        Bench.open(str(planted.target(tmp_path, more=f'{BY_DESIGN}severity = "off"')))
+@pytest.mark.parametrize(
+    ("table", "fix"),
+    [(f'{BY_DESIGN}severity = "off"', 'use "smell"'), (BY_DESIGN.replace("stale lock", ""), "leave it out")],
+)
+def test_a_cause_cannot_be_turned_off_or_be_empty(tmp_path, table, fix):
+    with pytest.raises(InputError, match=fix):
+        Bench.open(str(planted.target(tmp_path, more=table)))

@@ -117,7 +117,7 @@ class RegexMutation(Scoped):
 @attrs.frozen
 class Regrade(Scoped):
     severity: Literal["violation", "smell", "off"] = described("The oracle's severity here.", "smell")
-    cause: str | None = described("Only for findings whose cause starts with this. By default, for all.")
+    cause: str | None = described("Only for findings with this first in their cause. By default, all.")
 
 
 @attrs.frozen

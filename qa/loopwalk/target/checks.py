@@ -225,6 +225,8 @@ def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
                 yield place, "say which files, with `glob`"
         case Regrade() if not record.reason.strip():
             yield place, "say why, with `reason`"
+        case Regrade(cause=""):
+            yield (*place, "cause"), "give the first part of a finding's cause, or leave it out"
         case Regrade(severity="off") if record.cause is not None:
             yield place, 'one cause cannot be turned off; use "smell", or leave out `cause`'
         case SlotType(kind="choice") if not record.examples:
