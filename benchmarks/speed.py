@@ -84,6 +84,7 @@ class Lab(NamedTuple):
     rounds: int
     cpu: bool
     target: str
+    scale: int
 
     def once(self, *argv: object) -> Cost:
         with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
@@ -202,6 +203,7 @@ def many_comments(lab: Lab, count: int) -> tuple[object, ...]:
 def tenfold(
     what: str, count: int, build: Callable[[Lab, int], tuple[object, ...]], lab: Lab
 ) -> Iterator[Row]:
+    count *= lab.scale
     small, large = lab.best(build(lab, count), build(lab, 10 * count))
     longer, larger = large.seconds / small.seconds, large.memory / small.memory
     figure = f"{longer:.1f}x the time ({large.seconds:.1f} s), {larger:.1f}x the memory"
@@ -230,6 +232,7 @@ def main() -> int:
         "--cpu", action="store_true", help="CPU time, for a busy machine; `suite` needs a quiet one"
     )
     parser.add_argument("--target", default="gsd", help="the target of `suite` and `explore`")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes of the `more-` rows")
     options = parser.parse_args()
     if unknown := set(options.rows) - ROWS.keys():
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -238,7 +241,7 @@ def main() -> int:
     missed = False
     for name in options.rows or ROWS:
         with TemporaryDirectory() as folder:
-            for row in ROWS[name](Lab(Path(folder), options.rounds, options.cpu, target)):
+            for row in ROWS[name](Lab(Path(folder), options.rounds, options.cpu, target, options.scale)):
                 print(
                     f"| {row.measure} | {row.figure} | {row.bar}{'' if row.holds else ': MISSED'} |",
                     flush=True,
