@@ -5,6 +5,7 @@ run = planted.run(folder, "tasks")
 """
 
 import json
+import py_compile
 import shutil
 import sys
 import tempfile
@@ -78,7 +79,10 @@ def target(tmp_path: Path, *faults: str, more: str = "") -> Path:
         folder = Path(tempfile.mkdtemp(prefix="planted-", dir=tmp_path))
     shutil.copytree(SOURCE, folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
     manifest = folder / "target.toml"
+    # Python would compile a script again for each call, which is a quarter of the call's time.
+    py_compile.compile(SOURCE / "todo.py", folder / "todo.pyc", "todo.py", doraise=True)
     text = manifest.read_text().replace('"python3"', json.dumps(sys.executable))
+    text = text.replace("{target}/todo.py", "{target}/todo.pyc")
     if "hang" in faults:
         text = text.replace("timeout = 30", "timeout = 2")
     manifest.write_text(f"{text}\n{more}")

@@ -301,4 +301,6 @@ def main(name="", *arguments):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # a tenth of its time would go on tidying up
