@@ -104,10 +104,12 @@ class Lab(NamedTuple):
         rounds = [[self.once(*argv) for argv in argvs] for _ in range(self.rounds * times)]
         return [min(costs) for costs in zip(*rounds, strict=True)]
 
-    def walk(self, name: str, program: list[str], scenarios: list[list[list[str]]]) -> tuple[object, ...]:
+    def walk(
+        self, name: str, program: list[str], scenarios: list[list[list[str]]], more: str = ""
+    ) -> tuple[object, ...]:
         """Write a target, and give the command that walks it."""
         (folder := self.folder / name).mkdir()
-        (folder / "target.toml").write_text(f"command = {json.dumps(program)}\n")
+        (folder / "target.toml").write_text(f"command = {json.dumps(program)}\n{more}")
         for number, calls in enumerate(scenarios):
             tables = (f"[[steps]]\nrun = {json.dumps(argv)}\n" for argv in calls)
             (folder / f"s{number}.toml").write_text("".join(tables))
@@ -177,9 +179,12 @@ def _calls(count: int, first: int = 0) -> list[list[str]]:
 
 
 def many_steps(lab: Lab, count: int) -> tuple[object, ...]:
-    """Every other step writes, to one of ten files."""
-    calls = [['echo "$0" > "f$1"' if one % 2 else "ls", str(one), str(one % 20)] for one in range(count)]
-    return lab.walk(f"steps-{count}", ["sh", "-c"], [calls])
+    """Every other step writes, to one of ten files. The write is declared, so that oracles look back."""
+    script = 'if [ "$0" = put ]; then echo "$1" > "f$2"; else ls; fi'
+    declared = 'commands.put = { run = "put {text} {name}", effect = "write", repeatable = "always" }\n'
+    declared += 'commands.list = { run = "list {text} {name}", effect = "read" }\n'
+    calls = [["put" if one % 2 else "list", str(one), str(one % 20)] for one in range(count)]
+    return lab.walk(f"steps-{count}", ["sh", "-c", script], [calls], declared)
 
 
 def many_scenarios(lab: Lab, count: int) -> tuple[object, ...]:

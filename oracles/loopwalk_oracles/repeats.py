@@ -1,6 +1,7 @@
 """Doing the same thing twice."""
 
 import re
+from itertools import islice
 
 from loopwalk import (
     PASS,
@@ -92,7 +93,7 @@ def write_idempotence(scene: Scene) -> Verdicts:
     if repeat := scene.step.probe("repeat"):
         yield _nothing_more(repeat.result, "at once", needs=("repeat",))
     if scene.spec.command_of(name).repeatable != "no" and (since := _same_write(scene, result)):
-        at_once = not any(record.changed_state for back, record in scene.earlier() if back < since)
+        at_once = not any(record.changed_state for _, record in islice(scene.earlier(), since - 1))
         if at_once or scene.spec.command_of(name).repeatable == "always":
             yield _nothing_more(result, "at once" if at_once else "later", since=since)
 
@@ -110,6 +111,8 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
 
 def _same_write(scene: Scene, result: RunResult) -> int:
     """How many steps back the same call succeeded, if nothing since gives it work to do again."""
+    if result.argv not in scene.gathered(_argvs):
+        return 0
     undone_by = scene.spec.command_of(result.command).undone_by
     caught_up = False  # a later call of this command has dealt with whatever was not about these arguments
     for back, record in scene.earlier():
@@ -127,6 +130,10 @@ def _same_write(scene: Scene, result: RunResult) -> int:
         if undoers or _edits_by_hand(record, result):
             break
     return 0
+
+
+def _argvs(record: StepRecord) -> list[tuple[str, ...]]:
+    return [call.argv for call in record.calls]
 
 
 def _edits_by_hand(record: StepRecord, result: RunResult) -> bool:

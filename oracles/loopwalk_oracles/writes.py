@@ -7,6 +7,7 @@ from loopwalk import (
     Objection,
     RunResult,
     Scene,
+    StepRecord,
     Verdicts,
     describe,
     oracle,
@@ -31,7 +32,7 @@ def collateral(scene: Scene) -> Verdicts:
     name = result.command
     changes = [change for change in result.state_changes if change.before and change.how != "touched"]
     intact = changes and not any(change.losses for change in changes)
-    if intact and (scene.spec.command_of(name).owns or _has_canaries(scene)):
+    if intact and (scene.spec.command_of(name).owns or "canary" in scene.gathered(_mutation_families)):
         yield PASS
     for change in changes:
         for loss in change.losses:
@@ -55,8 +56,8 @@ def _sorts(change: FileChange) -> set[str]:
     return {loss.canary for loss in change.losses if loss.how == "dropped"}
 
 
-def _has_canaries(scene: Scene) -> bool:
-    return any(one.family == "canary" for _, record in scene.earlier() for one in record.mutated)
+def _mutation_families(record: StepRecord) -> list[str]:
+    return [one.family for one in record.mutated]
 
 
 @oracle(

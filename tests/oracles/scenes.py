@@ -4,6 +4,7 @@ import tomllib
 
 from loopwalk import PASS, FileChange, Kind, Observation, Reading, RunResult, Scene, StepRecord
 from loopwalk.judge.judge import _well_formed
+from loopwalk.judge.oracle import History
 from loopwalk.model.convert import structure
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import FileFacts
@@ -56,7 +57,7 @@ def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file
 def verdicts(oracle, *steps, target=""):
     """Of the last step. One that the judge would throw out fails the test."""
     spec = structure(tomllib.loads(target), TargetSpec)
-    scene = Scene(spec, steps, len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True))
+    scene = Scene(spec, History(steps), len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True))
     return [one for one in oracle.check(scene) if _well_formed(one)]
 
 

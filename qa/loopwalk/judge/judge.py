@@ -7,7 +7,7 @@ from types import UnionType
 
 import attrs
 
-from loopwalk.judge.oracle import PASS, Objection, Oracle, Scene, Unknown
+from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
@@ -57,14 +57,14 @@ class Judge:
     def traces(self, traces: Iterable[Trace]) -> Judgement:
         judgement = self.blank()
         for trace in traces:
-            length = 0
+            history, length = History(trace.steps), 0
             for index, record in enumerate(trace.steps):
-                self._step(judgement, trace.steps, index, _Spot(trace.name, index, (), length + 1))
+                self._step(judgement, history, index, _Spot(trace.name, index, (), length + 1))
                 for number, branch in enumerate(record.branches):
-                    steps = (*trace.steps[:index], *branch.steps)
+                    aside = History((*trace.steps[:index], *branch.steps))
                     for inner in range(len(branch.steps)):
                         spot = _Spot(trace.name, index, (number, inner), length + inner + 1)
-                        self._step(judgement, steps, index + inner, spot)
+                        self._step(judgement, aside, index + inner, spot)
                 length += record.needed_later
         return judgement
 
@@ -73,8 +73,9 @@ class Judge:
     ) -> list[Finding]:
         """What the oracles say of the last `count` steps. Their checks and doubts are added to `total`."""
         judgement = Judgement(total.tallies, [], total.doubts) if total else self.blank()
+        history = History(steps)
         for index in range(len(steps) - count, len(steps)):
-            self._step(judgement, steps, index, _Spot("", index))
+            self._step(judgement, history, index, _Spot("", index))
         return judgement.findings
 
     def again(self, run: Run) -> Run:
@@ -85,8 +86,8 @@ class Judge:
             run, findings=findings, oracles=judgement.tallies, doubts=tuple(judgement.doubts), stale=()
         )
 
-    def _step(self, judgement: Judgement, steps: Sequence[StepRecord], index: int, spot: _Spot) -> None:
-        record = steps[index]
+    def _step(self, judgement: Judgement, history: History, index: int, spot: _Spot) -> None:
+        record = history.steps[index]
         if record.fault or record.skipped:
             # A side walk is the harness's own idea, so one that cannot be made does not spoil the run.
             judgement.doubts.append(
@@ -94,7 +95,7 @@ class Judge:
             )
             if not record.calls:
                 return
-        scene = Scene(self._spec, steps, index, *self._maskers)
+        scene = Scene(self._spec, history, index, *self._maskers)
         found: dict[str, Finding] = {}
         for one in self._oracles:
             for objection in self._objections(judgement, one, scene, spot):

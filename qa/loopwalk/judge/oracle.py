@@ -1,8 +1,9 @@
 """What an oracle is: a pure function from one step of a trace, and the steps before it, to verdicts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from enum import Enum
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import attrs
 
@@ -44,23 +45,43 @@ class Objection:
 
 Verdict = _Pass | Unknown | Objection
 Verdicts = Iterator[Verdict]
+Gather = Callable[[StepRecord], Iterable[Hashable]]
+
+
+class History:
+    """The steps of one walk, to be judged in order, and what oracles have gathered from them so far."""
+
+    def __init__(self, steps: Sequence[StepRecord]) -> None:
+        self.steps = steps
+        self._gathered: WeakKeyDictionary[Gather, tuple[int, set[Hashable]]] = WeakKeyDictionary()
+
+    def gathered(self, gather: Gather, end: int) -> Set[Hashable]:
+        start, found = self._gathered.get(gather, (0, set()))
+        for index in range(start, end):
+            found.update(gather(self.steps[index]))
+        self._gathered[gather] = end, found
+        return found
 
 
 @attrs.frozen
 class Scene:
     spec: TargetSpec
-    _steps: Sequence[StepRecord]
+    _history: History
     _index: int
     masker: Masker
     twin_masker: Masker  # also hides what may vary when files are mutated
 
     @property
     def step(self) -> StepRecord:
-        return self._steps[self._index]
+        return self._history.steps[self._index]
 
     def earlier(self) -> Iterator[tuple[int, StepRecord]]:
         """The latest first, each with how many steps back it is."""
-        return ((back, self._steps[self._index - back]) for back in range(1, self._index + 1))
+        return ((back, self._history.steps[self._index - back]) for back in range(1, self._index + 1))
+
+    def gathered(self, gather: Gather) -> Set[Hashable]:
+        """All that a function gives for the earlier steps. The same function sees each step only once."""
+        return self._history.gathered(gather, self._index)
 
     def calls(self) -> Iterator[tuple[RunResult, tuple[str, ...]]]:
         """The step's own calls and the probes that followed, each with the `needs` that make it again."""
