@@ -4,12 +4,19 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from loopwalk.storage import cache_dir
+from loopwalk.target.install import engines_folder
+
 CHECKOUT = Path(__file__).parents[2]
 SOURCES = ("qa", "oracles", "scenarios", "fixtures")
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+PIP = (sys.executable, "-m", "pip", "--quiet")
+USERS_CACHE, DOWNLOADS = cache_dir(), engines_folder() / "downloads"
 
 
 def sh(*argv, **more):
@@ -18,28 +25,55 @@ def sh(*argv, **more):
     return done.stdout
 
 
-@pytest.mark.qa
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_runs_outside_the_checkout(shell, origin):
-    source, venv = shell.root / "source", shell.root / "mon café"
+def copy_of_source(shell):
+    source = shell.root / "source"
     for name in SOURCES:
         shutil.copytree(CHECKOUT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(CHECKOUT / name, source)
-    pip = (sys.executable, "-m", "pip", "--quiet")
-    sh(sys.executable, "-m", "venv", "--without-pip", venv)
-    install = (*pip, "--python", venv / "bin/python", "install", "--no-compile")
-    if origin == "wheel":
-        sh(*pip, "wheel", "--no-deps", source)
-        sh(*install, "--constraint", CHECKOUT / "constraints.txt", *shell.root.glob("*.whl"))
-    else:
-        for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--no-verify", "-m", "Start"]):
-            sh("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments, cwd=source)
-        # The wheel has shown that the declared dependencies are enough, so here ours are borrowed.
-        sh(*install, "--no-deps", f"git+{source.as_uri()}")
-        (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.rmtree(source)
+    return source
+
+
+def assert_it_works(venv):
     assert "PASSED" in sh(venv / "bin/loopwalk", "run", "git")
     where = "from loopwalk.target.load import load_target; print(load_target('gsd').fixtures)"
     fixtures = Path(sh(venv / "bin/python", "-c", where).strip())
     assert fixtures.is_relative_to(venv) and any(fixtures.iterdir())
+
+
+@pytest.mark.qa
+@pytest.mark.parametrize("end", ["newest", "oldest"])
+def test_the_wheel_works_at_both_ends_of_the_declared_ranges(shell, monkeypatch, end):
+    python, pins = "python", []
+    if end == "oldest":
+        python = f"python {PROJECT['requires-python'].removeprefix('>=')}.*"
+        pins = [requirement.replace(">=", "==") for requirement in PROJECT["dependencies"]]
+    prefix, venv = shell.root / "python", shell.root / "mon café"
+    sh(sys.executable, "-m", "loopwalk.target.conda", python, prefix, DOWNLOADS)
+    sh(prefix / "bin/python", "-m", "venv", venv)
+    sh(*PIP, "wheel", "--no-deps", copy_of_source(shell))
+    shutil.rmtree(shell.root / "source")
+    sh(venv / "bin/python", "-m", "pip", "install", "--quiet", *shell.root.glob("*.whl"), *pins)
+    minor = int(sh(venv / "bin/python", "-c", "import sys; print(sys.version_info.minor)"))
+    assert minor == 11 if end == "oldest" else minor > 13
+
+    assert_it_works(venv)
+    monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(USERS_CACHE))  # so that GSD is installed only once
+    assert "PASSED" in sh(venv / "bin/loopwalk", "run", "gsd", "greenfield", "--no-cache")
+    Path("loopwalk.toml").write_text('[run]\ntarget = "git"\nscenarios = ["settings"]\nexplore_calls = 400\n')
+    assert "2 passed" in sh(
+        venv / "bin/pytest", "-m", "qa", "--loopwalk-perturb", "--loopwalk-html", "a.html"
+    )
+
+
+@pytest.mark.qa
+def test_it_installs_from_a_git_address(shell):
+    source, venv = copy_of_source(shell), shell.root / "mon café"
+    sh(sys.executable, "-m", "venv", "--without-pip", venv)
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--no-verify", "-m", "Start"]):
+        sh("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments, cwd=source)
+    # The wheel has shown that the declared dependencies are enough, so here ours are borrowed.
+    sh(*PIP, "--python", venv / "bin/python", "install", "--no-deps", f"git+{source.as_uri()}")
+    (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    shutil.rmtree(source)
+    assert_it_works(venv)

@@ -118,11 +118,20 @@ def regex(pattern: str) -> re.Pattern[str]:
 def _find(path: str, document: Any) -> Any:
     if path == "$" or document is ABSENT:
         return document
-    query = jsonpath(path)
-    values = query.find(document).values()
-    if query.singular_query():
+    values = jsonpath(path).find(document).values()
+    if _is_singular(path):
         return values[0] if values else ABSENT
     return values
+
+
+@lru_cache(maxsize=4096)
+def _is_singular(path: str) -> bool:
+    """RFC 9535 allows a query in a comparison only if it can match one node at most."""
+    try:
+        jsonpath(f"$[?{path}==0]")
+    except ValueError:
+        return False
+    return True
 
 
 def _inside_jsonpath_string(value: str) -> str:
