@@ -20,6 +20,7 @@ from typing import IO, NamedTuple
 from loopwalk.errors import HarnessError
 from loopwalk.process import strays
 from loopwalk.process.child import Child, Ended, readable
+from loopwalk.process.timing import WriteBarrier, killing_on_change
 
 MAX_WRITTEN_BYTES = 2**30  # in one file; the kernel stops a child there
 _SAMPLE_BYTES = 4096
@@ -34,6 +35,11 @@ class Order(NamedTuple):
     max_output: int
     spool: Path  # a folder for their output, where it cannot stay in memory
     kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
+    held: Sequence[str] = ()  # files that none may open for writing until the others had time to get as far
+
+
+class CannotHold(HarnessError):
+    """A program opens files without blocking, so `held` made it fail."""
 
 
 class Finished(NamedTuple):
@@ -93,6 +99,8 @@ def _fill(order: Order) -> list[Finished]:
     untouched = _signatures(order.kill_on or ())
     with ExitStack() as stack:
         spools = [[stack.enter_context(_spool(order.spool)) for _ in range(2)] for _ in order.argvs]
+        aim = None if order.kill_on is None else stack.enter_context(killing_on_change(order.kill_on))
+        barrier = WriteBarrier(order.held, stack)
         children = [
             stack.enter_context(Child(argv, cwd=order.cwd, env=env, stdout=out, stderr=err))
             for argv, (out, err) in zip(order.argvs, spools, strict=True)
@@ -106,14 +114,19 @@ def _fill(order: Order) -> list[Finished]:
             if abandoned:
                 raise EOFError
 
-        if order.kill_on is not None:
-            deadline = time.monotonic() + order.timeout
-            while children[0].running() and _signatures(order.kill_on) == untouched:
-                if time.monotonic() > deadline:
-                    break
-                watch()
+        def goes_on() -> bool:
+            watch()
+            return time.monotonic() < deadline and any(child.running() for child in children)
+
+        deadline = time.monotonic() + order.timeout
+        if aim:
+            aim(children[0].pid)
+            # The kernel cannot watch a path that does not exist yet.
+            while goes_on() and _signatures(order.kill_on or ()) == untouched:
                 time.sleep(_POLL_SECONDS)
             children[0].kill()
+        if not barrier.hold(goes_on):
+            raise CannotHold
         endings = [child.wait(order.timeout, order.max_output, watch) for child in children]
         return [
             Finished(ended, _read(out, order.max_output), _read(err, order.max_output), child.peak_memory)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
+from threading import Event
 from typing import NamedTuple, TypeVar
 
 import attrs
@@ -13,7 +14,7 @@ from loopwalk.model.commands import Command, Exits
 from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
-from loopwalk.process.keeper import Order
+from loopwalk.process.keeper import CannotHold, Order
 from loopwalk.process.kept import run_kept
 from loopwalk.target.engine import FOLDERS, Engine
 from loopwalk.target.grammar import Grammar, Match
@@ -30,6 +31,7 @@ Argv = tuple[str, ...]
 Env = Mapping[str, str]
 
 _REMEMBERED_BYTES = 256 * 2**20
+_MOST_HELD = 100  # files in a race; each takes a descriptor
 _NO_ENV: Env = {}
 
 
@@ -50,6 +52,7 @@ class Caller:
     start: World
     _memo: Memo
     _attempt: tuple[str, ...] = ()
+    _cannot_hold: Event = attrs.field(factory=Event)
 
     @classmethod
     def of(
@@ -65,6 +68,10 @@ class Caller:
     def afresh(self, attempt: str) -> "Caller":
         """A caller that really runs again what this one has run."""
         return attrs.evolve(self, attempt=(*self._attempt, attempt))
+
+    def as_at_first(self) -> "Caller":
+        """The opposite of `afresh`, for calls that need not be made again."""
+        return attrs.evolve(self, attempt=())
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._memo.get(key, make, _weight)[0]
@@ -96,13 +103,22 @@ class Caller:
         """Nobody can tell which call made which change, so the last result carries them all."""
 
         def run() -> list[Outcome]:
-            (*others, last), after = self._run(world, argvs, env)
+            (*others, last), after = self._run_held(world, argvs, env)
             return [
                 *(self._outcome(one, after, after, None) for one in others),
                 self._outcome(last, world, after, None),
             ]
 
         return self.once((world, tuple(argvs), tuple(env.items()), self._attempt), run)
+
+    def _run_held(self, world: World, argvs: Sequence[Argv], env: Env) -> tuple[list[Printed], World]:
+        if not self._cannot_hold.is_set():
+            files = [name for name in world.files if self.layout.watched(name)]
+            newest = sorted(files, key=lambda name: -world.entries[name].mtime_ns)[:_MOST_HELD]
+            with suppress(CannotHold):
+                return self._run(world, argvs, env, held=newest)
+            self._cannot_hold.set()
+        return self._run(world, argvs, env)
 
     def execute(self, world: World, argv: Argv, env: Env = _NO_ENV) -> Outcome:
         """Run one of the agent's own programs, of which the target says nothing."""
@@ -129,6 +145,7 @@ class Caller:
         *,
         engine: bool = True,
         kill_on: Sequence[str] | None = None,
+        held: Sequence[str] = (),
     ) -> tuple[list[Printed], World]:
         with self.pool.holding(world, len(argvs)) as workspace:
             self.meter.spend(len(argvs) if engine else 0)
@@ -142,6 +159,7 @@ class Caller:
                 MAX_OUTPUT_BYTES,
                 self.pool.spool,
                 None if kill_on is None else [f"{root}/{path_of(name)}" for name in kill_on],
+                [f"{root}/{path_of(name)}" for name in held if world.entries[name].kind == "file"],
             )
             try:
                 finished = run_kept(order, lambda: self.meter.interrupted)

@@ -56,10 +56,11 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
 
 
 def _torn(name: str, old: Entry, left: Entry | None, new: Entry) -> bool:
-    """A whole file from between two saves of one command is not torn."""
+    """A whole file from between two saves of one command is not torn, nor is a log between two lines."""
     if left is None:
         return True
     if left.content in (old.content, new.content):
         return False
     unparsable = parse_fault(name, left.content) and not parse_fault(name, new.content)
-    return bool(unparsable) or new.content.startswith(left.content)
+    appended_lines = left.content.startswith(old.content) and left.content.endswith(b"\n")
+    return bool(unparsable) or (new.content.startswith(left.content) and not appended_lines)

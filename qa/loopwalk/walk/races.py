@@ -17,6 +17,7 @@ def observe_race(caller: Caller, moment: Moment) -> Iterator[Observation]:
     acknowledged = [one for one in moment.outcomes if one.result.acknowledged]
     if not acknowledged:
         return
+    caller = caller.as_at_first()  # calls that take turns end the same way in every try
     step, start = moment.record.step, moment.before.world
     left = _marks(caller, step, start, acknowledged, moment.after.world)
     missing: Counter[str] | None = None

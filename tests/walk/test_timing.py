@@ -1,0 +1,37 @@
+"""Kills and races meet a moment that lasts microseconds, in every try."""
+
+from target.shell import PYTHON
+
+TRIES = 10
+
+
+def test_a_kill_comes_between_emptying_a_file_and_writing_it(shell):
+    with shell.bench().calling() as caller:
+        world = caller.call(caller.start, ("echo old > a",)).world
+        rewrite = (f"""exec {PYTHON} -IS -c 'open("a", "w").write("new")'""",)
+        left = [caller.kill(world, rewrite, {}, ["a"]) for _ in range(TRIES)]
+    assert [killed and killed.text("a") for killed in left] == [""] * TRIES
+
+
+def test_racers_all_read_a_file_before_one_rewrites_it(shell):
+    racers = [(f"old=$(cat a); echo $old {word} > a",) for word in "xy"]
+    with shell.bench().calling() as caller:
+        world = caller.call(caller.start, ("echo old > a",)).world
+        ends = [caller.afresh(str(number)).race(world, racers)[-1].world for number in range(TRIES)]
+    assert {end.text("a") for end in ends} <= {"old x\n", "old y\n"}
+
+
+def test_a_log_that_is_killed_between_two_lines_is_not_torn(shell):
+    shell.declare('commands.log.effect = "write"', ["sh", "-c", "sleep 0.02; echo 1 >> a; echo 2 >> a", "sh"])
+    shell.scenario({"write": "a", "text": "0\n"}, {"run": ["log"], "probes": ["kill"]})
+    run = shell.run()
+    assert (run.failed, run.oracles["interrupt-safety"].checked) == ((), 1)
+
+
+def test_an_engine_that_opens_files_without_blocking_gets_no_error_from_the_race(shell):
+    script = 'import os; os.write(os.open("a", os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK), b"x")'
+    with shell.bench().calling() as caller:
+        world = caller.call(caller.start, ("echo old > a",)).world
+        outcomes = caller.race(world, [(f"{PYTHON} -IS -c '{script}'",)] * 2)
+    assert [outcome.result.ok for outcome in outcomes] == [True, True]
+    assert outcomes[-1].world.text("a") == "old\nxx"
