@@ -3,12 +3,12 @@
 from loopwalk_oracles.agreement import agreement
 from loopwalk_oracles.contracts import (
     contract_conflict,
-    crash,
     exit_contract,
     json_contract,
     soft_error_exit_zero,
     untyped_success,
 )
+from loopwalk_oracles.crashes import crash
 from loopwalk_oracles.expectation import expectation
 from loopwalk_oracles.hygiene import left_running, stray_write, value_hygiene
 from loopwalk_oracles.progress import monotonic_progress, routing_validity

@@ -1,12 +1,10 @@
 """The form of one answer: its exit status, its format, and how it reports failure."""
 
-import re
-
 from loopwalk import ABSENT, PASS, Kind, Objection, RunResult, Scene, Verdicts, expects, oracle, select
 from loopwalk_oracles.wording import outcome_of
 
 _JSON = ("json", "jsonl")
-_PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
+_CAN_BE_BROKEN = (*_JSON, "none")
 
 
 @oracle("exit-contract", "A call ends in time, with an exit status that the target declares and that fits")
@@ -41,7 +39,10 @@ def exit_contract(scene: Scene) -> Verdicts:
     "What is declared as JSON parses, and errors come in their envelope",
     needs='output = "json" on a command',
     is_on=lambda spec: (
-        spec.errors.envelope or any((one.output or spec.output) in _JSON for one in spec.commands.values())
+        spec.errors.envelope
+        or spec.pointer
+        or any((one.output or spec.output) in _CAN_BE_BROKEN for one in spec.commands.values())
+        or any(flag.output in _CAN_BE_BROKEN for flag in spec.flags.values())
     ),
 )
 def json_contract(scene: Scene) -> Verdicts:
@@ -60,22 +61,6 @@ def json_contract(scene: Scene) -> Verdicts:
             yield Objection(("malformed", name), title, result.output, seen, {}, result, needs)
         elif (result.ok and result.output in _JSON) or result.kind is Kind.STRUCTURED_ERROR:
             yield PASS
-
-
-@oracle("crash", "No call dies of a runtime error, even inside a well-formed error")
-def crash(scene: Scene) -> Verdicts:
-    for result, needs in scene.calls():
-        if result.kind is not Kind.CRASH:
-            yield PASS
-            continue
-        message = result.crash
-        for word in sorted((word for word in result.argv if len(word) > 3), key=len, reverse=True):
-            message = message.replace(word, "…")
-        # The name of the property that was read tells two null dereferences apart.
-        read = re.findall(r"\(reading '\w+'\)|attribute '\w+'", message)
-        cause = (_PARTICULARS.sub("…", message)[:80], *read)
-        title = f"`{result.command}` dies of a runtime error"
-        yield Objection(cause, title, "an answer or a clean refusal", result.crash, {}, result, needs)
 
 
 @oracle(

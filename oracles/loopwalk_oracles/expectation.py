@@ -1,6 +1,8 @@
 """What a scenario's author said would happen."""
 
-from loopwalk import PASS, Kind, Objection, Scene, Verdicts, describe, oracle, passes, show
+import shlex
+
+from loopwalk import PASS, Kind, Objection, Scene, Verdicts, as_text, describe, oracle, passes, show
 from loopwalk_oracles.wording import outcome_of
 
 # Other oracles report these, and one fault should give one finding.
@@ -21,9 +23,8 @@ def expectation(scene: Scene) -> Verdicts:
             continue
         wanted, verb = ("a refusal", "accepted") if step.outcome == "error" else ("success", "refused")
         what = 'answered "no" without refusing' if result.kind is Kind.NEGATIVE else f"was {verb}"
-        yield Objection(
-            (result.command, verb), f"`{result.command}` {what}", wanted, outcome_of(result), call=result
-        )
+        cause, title = (result.command, verb), f"`{result.command}` {what}"
+        yield Objection(cause, title, wanted, outcome_of(result), call=result, key=_key(scene, cause))
         return
     command = calls[0].command if calls else step.action
     for observed in scene.step.observed("expectation"):
@@ -37,4 +38,19 @@ def expectation(scene: Scene) -> Verdicts:
             describe(observed.test, observed.expected),
             show(seen),
             {"selector": observed.name, "test": observed.test, "expected": observed.expected, "seen": seen},
+            key=_key(scene, (command, observed.name, observed.test, as_text(observed.expected))),
         )
+
+
+def _key(scene: Scene, parts: tuple[str, ...]) -> tuple[str, ...]:
+    """Another call, or another value, is another expectation."""
+    step = scene.step.step
+    action = getattr(step, step.action)
+    call = map(as_text, action if isinstance(action, tuple) else [action])
+    settings = (f"{name}={value}" for name, value in sorted(step.env.items()))
+    command, *rest = parts
+    return (
+        command,
+        *map(scene.step.as_written, rest),
+        shlex.join(map(scene.step.as_written, (*settings, *call))),
+    )

@@ -15,7 +15,7 @@ from loopwalk import (
     oracle,
     show,
 )
-from loopwalk_oracles.wording import changes_in, diff_in, outcome_of
+from loopwalk_oracles.wording import changes_in, diff_in, files_of, outcome_of
 
 _AWKWARD = {"line break": re.compile("\n"), "pattern": re.compile("[$]"), "padding": re.compile("^ | $")}
 
@@ -48,7 +48,11 @@ def determinism(scene: Scene) -> Verdicts:
         )
     elif again.unlike:
         title = f"`{name}` writes {again.unlike[0]} differently each time"
-        yield Objection(("files", again.unlike[0]), title, "the same files", again.diff, needs=("again",))
+        cause, files = (
+            ("files", again.unlike[0]),
+            files_of(again.unlike[0], result.changes + again.result.changes),
+        )
+        yield Objection(cause, title, "the same files", again.diff, needs=("again",), files=files)
     else:
         yield PASS
 
@@ -57,7 +61,9 @@ def determinism(scene: Scene) -> Verdicts:
     "read-only-idempotence",
     "A read changes no file, folder or link, and a second one answers the same",
     needs='effect = "read" on a command',
-    is_on=lambda spec: any(command.effect == "read" for command in spec.commands.values()),
+    is_on=lambda spec: any(
+        one.effect == "read" for table in (spec.commands, spec.flags) for one in table.values()
+    ),
 )
 def read_only_idempotence(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
@@ -106,7 +112,8 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
     cause = (awkward[0], second.effects[0].file_kind) if awkward else (second.command, when)
     title = f"`{second.command}` does more when it is repeated {when}"
     seen, evidence = changes_in(second.effects), diff_in(second.effects)
-    return Objection(cause, title, "no further change", seen, evidence, needs=needs, since=since)
+    files = (second.effects[0].path,) if awkward else ()
+    return Objection(cause, title, "no further change", seen, evidence, needs=needs, since=since, files=files)
 
 
 def _same_write(scene: Scene, result: RunResult) -> int:

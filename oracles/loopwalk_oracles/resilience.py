@@ -3,7 +3,7 @@
 from collections import Counter
 
 from loopwalk import PASS, Kind, Objection, Scene, Verdicts, oracle
-from loopwalk_oracles.wording import diff_in, outcome_of
+from loopwalk_oracles.wording import diff_in, files_of, outcome_of
 
 
 @oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
@@ -27,18 +27,18 @@ def lost_update(scene: Scene) -> Verdicts:
             yield PASS
             continue
         # One missing lock fails every command that rewrites the file.
-        shared_file = min(
-            (one.file_kind for one in scene.step.calls[-1].effects if one.how == "changed"), default=""
-        )
+        rewritten = [one for one in scene.step.calls[-1].effects if one.how == "changed"]
+        shared_file = min((one.file_kind for one in rewritten), default="")
         title = f"Racing `{name}` calls all succeed, but not all take effect"
-        yield Objection((shared_file or name,), title, expected, seen, evidence, acknowledged[0], ("serial",))
+        cause, files = (shared_file or name,), files_of(shared_file, rewritten)
+        yield Objection(cause, title, expected, seen, evidence, acknowledged[0], ("serial",), files=files)
 
 
 @oracle(
     "interrupt-safety",
     "A killed write leaves each file old or new, and no lock that blocks the next call",
     needs='effect = "write" on a command',
-    is_on=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
+    is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
 )
 def interrupt_safety(scene: Scene) -> Verdicts:
     result, killed = scene.step.result, scene.step.interruption
@@ -47,8 +47,9 @@ def interrupt_safety(scene: Scene) -> Verdicts:
     retry, cleared = scene.step.probe("kill"), scene.step.probe("kill/cleared")
     if killed.torn:
         title = f"A kill during `{result.command}` leaves {killed.torn[0]} half written"
+        cause, files = ("torn", killed.torn[0]), files_of(killed.torn[0], result.changes)
         yield Objection(
-            ("torn", killed.torn[0]), title, "the old content or the new", killed.detail, needs=("kill",)
+            cause, title, "the old content or the new", killed.detail, needs=("kill",), files=files
         )
     elif retry and cleared and cleared.result.ok:
         title = f"A kill during `{result.command}` leaves files that block the next call"
@@ -67,7 +68,7 @@ def interrupt_safety(scene: Scene) -> Verdicts:
     "fresh-checkout",
     "A step that works also works after commit and clone",
     needs="state.committed = true",
-    is_on=lambda spec: spec.state.committed,
+    is_complete=lambda spec: spec.state.committed,
 )
 def fresh_checkout(scene: Scene) -> Verdicts:
     result, clone = scene.step.result, scene.step.probe("clone")

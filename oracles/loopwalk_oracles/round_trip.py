@@ -16,7 +16,7 @@ from loopwalk import (
     passes,
     show,
 )
-from loopwalk_oracles.wording import diff_in, read_as
+from loopwalk_oracles.wording import diff_in, files_of, read_as
 
 # By the first character that did not survive. One symptom in one kind of file most likely has one cause.
 _SYMPTOMS = {
@@ -36,7 +36,7 @@ _LITERAL = re.compile(r"[-+.\de]+|null|true|false|")
     "round-trip",
     "What a write accepted reads back the same; a clean refusal passes",
     needs="reads_back on a command",
-    is_on=lambda spec: any(command.reads_back for command in spec.commands.values()),
+    is_complete=lambda spec: any(command.reads_back for command in spec.commands.values()),
 )
 def round_trip(scene: Scene) -> Verdicts:
     result = scene.step.result
@@ -44,9 +44,8 @@ def round_trip(scene: Scene) -> Verdicts:
         return
     if broken := next((change for change in result.changes if change.broke and not scene.step.mutated), None):
         title = f"`{result.command}` writes {broken.file_kind} so that it no longer parses"
-        yield Objection(
-            ("unparsable", broken.file_kind), title, "a file that parses", broken.broke, diff_in([broken])
-        )
+        cause, evidence = ("unparsable", broken.file_kind), diff_in([broken])
+        yield Objection(cause, title, "a file that parses", broken.broke, evidence, files=(broken.path,))
         return
     for observed in scene.step.observed("read-back"):
         [reading] = observed.readings
@@ -73,6 +72,7 @@ def _objection(result: RunResult, observed: Observation) -> Objection:
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
         smell=symptom == "spaces",  # few tools promise to keep them
+        files=files_of(stored_in, holders) if symptom else (),
     )
 
 

@@ -27,7 +27,7 @@ _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
     "equivalence",
     "The same meaning in other bytes gives the same answer and files",
     needs=_NEEDS,
-    is_on=lambda spec: spec.files,
+    is_complete=lambda spec: spec.files,
 )
 def equivalence(scene: Scene) -> Verdicts:
     result, clean, mutated = scene.step.result, scene.step.probe("clean"), scene.step.mutated
@@ -57,6 +57,7 @@ def equivalence(scene: Scene) -> Verdicts:
         {"where": where, "files": sorted({one.path for one in mutated}), "diff": clean.diff},
         needs=("clean",),
         smell=not all(one.promised for one in mutated),
+        files=_mutated_files(scene),
     )
 
 
@@ -65,7 +66,7 @@ def equivalence(scene: Scene) -> Verdicts:
     "A damaged file gives an error, a warning, or the same answer",
     severity="smell",
     needs="[files.NAME]",
-    is_on=lambda spec: spec.files,
+    is_complete=lambda spec: spec.files,
 )
 def silent_damage(scene: Scene) -> Verdicts:
     result, clean = scene.step.result, scene.step.probe("clean")
@@ -78,9 +79,12 @@ def silent_damage(scene: Scene) -> Verdicts:
     ids, kinds = _what_was_mutated(scene)
     title = f"Damage to {kinds} silently changes answers"
     expected = f"an error, a warning, or {contrast[1]} at {contrast[0]}"
-    yield Objection(
-        (kinds,), title, expected, f"{contrast[2]} after {ids}", {"mutations": ids}, needs=("clean",)
-    )
+    seen, files = f"{contrast[2]} after {ids}", _mutated_files(scene)
+    yield Objection((kinds,), title, expected, seen, {"mutations": ids}, needs=("clean",), files=files)
+
+
+def _mutated_files(scene: Scene) -> tuple[str, ...]:
+    return tuple(sorted({one.path for one in scene.step.mutated}))
 
 
 def _respelt_types(scene: Scene, clean: RunResult, twin: RunResult) -> list[str]:

@@ -20,3 +20,8 @@ def changes_in(changes: Iterable[FileChange]) -> str:
 
 def diff_in(changes: Iterable[FileChange]) -> dict[str, str]:
     return {"diff": "\n".join(f"{change.path}\n{change.diff}" for change in list(changes)[:2])}
+
+
+def files_of(kind: str, changes: Iterable[FileChange]) -> tuple[str, ...]:
+    """For an Objection's `files`: the first that is of this kind."""
+    return tuple(change.path for change in changes if change.file_kind == kind)[:1]

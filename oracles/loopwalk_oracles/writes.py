@@ -23,7 +23,7 @@ _VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scra
     "collateral",
     "A write leaves alone what is none of its business",
     needs="[files.NAME] for canaries, or `owns` on a command",
-    is_on=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
+    is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
 )
 def collateral(scene: Scene) -> Verdicts:
     result = scene.step.result
@@ -64,7 +64,9 @@ def _mutation_families(record: StepRecord) -> list[str]:
     "honest-outcome",
     "A success has its effect, and a refusal, a dry run or an absent id has none",
     needs='effect = "write" on a command',
-    is_on=lambda spec: any(command.effect in ("write", "dry-run") for command in spec.commands.values()),
+    is_complete=lambda spec: any(
+        command.effect in ("write", "dry-run") for command in spec.commands.values()
+    ),
 )
 def honest_outcome(scene: Scene) -> Verdicts:
     result = scene.step.result

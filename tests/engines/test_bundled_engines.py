@@ -9,8 +9,9 @@ import pytest
 from loopwalk.model.run import Group, Run
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
-from loopwalk.triage.baseline import held, load_baseline
+from loopwalk.triage.baseline import held
 from loopwalk.triage.compare import compare
+from loopwalk.triage.entries import load_baseline
 from loopwalk.triage.replay import Answer, replay
 
 pytestmark = pytest.mark.qa

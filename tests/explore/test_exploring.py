@@ -3,6 +3,7 @@ import signal
 import sys
 import threading
 import tomllib
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -47,10 +48,11 @@ def faulty(tmp_path_factory):
     return folder, base / "out", explored(folder, base / "out", calls=260, seed=3)
 
 
-def test_it_goes_on_after_a_finding_and_gives_each_group_once(faulty):
-    _, _, run = faulty
+def test_it_goes_on_after_a_finding_and_gives_each_case_once(faulty):
+    _, out, run = faulty
+    assert len(list(out.glob("*.toml"))) == len(run.groups)
     assert {one.oracle for one in run.failed} == {"round-trip", "collateral"}
-    assert len({one.group for one in run.findings}) == len(run.findings)
+    assert len({one.case for one in run.findings}) == len(run.findings) > len(run.groups)
     assert run.exploration.curve.keys() == {one.group for one in run.findings}
     assert run.status == 1
 
@@ -62,7 +64,7 @@ def test_the_calls_include_shrinking(faulty):
 def test_each_repro_is_small_and_shows_its_finding_as_a_plain_scenario(faulty):
     folder, _, run = faulty
     for finding in run.failed:
-        assert len(engine_calls(finding.repro)) <= 4
+        assert len(engine_calls(finding.repro)) <= 4 or Path(finding.repro).parent.name == "cases"
         assert finding.fingerprint in {one.fingerprint for one in planted.run(folder, finding.repro).failed}
 
 
@@ -76,9 +78,49 @@ def test_the_next_run_starts_from_the_corpus(faulty):
 
 
 def test_a_damaged_corpus_is_passed_over(tmp_path):
-    (tmp_path / "out" / "corpus").mkdir(parents=True)
-    (tmp_path / "out" / "corpus" / "walk-0-0.toml").write_text("[[steps")
-    assert explored(planted.target(tmp_path), tmp_path / "out", calls=30).verdict == "passed"
+    folder = sequences_only(planted.target(tmp_path, "lowers-values"), "add")
+    (corpus := tmp_path / "out" / "corpus").mkdir(parents=True)
+    (corpus / "repro-0-0.toml").write_text("[[steps")
+    (corpus / "repro-0-1.toml").write_text('steps = [{ run = ["set", "owner", "Ash"], probes = ["usual"] }]')
+    # `set` is never generated, so only the file after the damaged one can show this.
+    assert [one.command for one in explored(folder, tmp_path / "out", calls=30).failed] == ["set"]
+
+
+@pytest.mark.parametrize(
+    ("works", "commands", "untested"),
+    [
+        pytest.param("", "add list", "no write ever succeeded", id="dead"),
+        pytest.param("list", "add list", "no write ever succeeded", id="only reads work"),
+        pytest.param("init list", "init add list", "no write ever succeeded", id="only the set-up works"),
+        pytest.param("", "list", "no call ever succeeded", id="dead, with no writes"),
+        pytest.param("list", "list", "", id="a target with no writes"),
+        pytest.param("add", "add list", "", id="a write works"),
+    ],
+)
+def test_an_exploration_that_tested_nothing_is_no_pass(tmp_path, works, commands, untested):
+    script = f'case " {works} " in *" $1 "*) echo 1 ;; *) echo "cannot load libfoo" >&2; exit 127 ;; esac'
+    effects = (
+        f'commands.{name}.effect = "{"read" if name == "list" else "write"}"' for name in commands.split()
+    )
+    setup = 'setup = [{ run = ["init"] }]' if "init" in commands else ""
+    command = f"command = {json.dumps(['sh', '-c', script, 'sh'])}"
+    (tmp_path / "target.toml").write_text("\n".join([command, setup, *effects]))
+    run = explored(tmp_path, calls=12, seed=1)
+    assert (run.exploration.untested, run.status) == (untested, 3 if untested else 0)
+    assert Bench.open(str(tmp_path)).judge.again(run).exploration == run.exploration
+
+
+def test_showed_again_is_said_only_after_a_real_rerun(tmp_path):
+    """The crash comes once, so any shrinking that shows it again took it from memory."""
+    flag = tmp_path / "crashed"
+    crash = f"[ -e {flag} ] || [ ! -e a ] || {{ touch {flag}; kill -SEGV $$; }}"
+    script = f'[ "$1" = add ] && echo "$2" >> a || {crash}'
+    (tmp_path / "target.toml").write_text(
+        f"command = {json.dumps(['sh', '-c', script, 'sh'])}\n"
+        'commands.add = { run = "add {text}", effect = "write" }\ncommands.list.effect = "read"\n'
+    )
+    [crash] = [one for one in explored(tmp_path, calls=150, seed=1).findings if one.oracle == "crash"]
+    assert (crash.shown, crash.tries, crash.fails) == (0, 2, False)
 
 
 def test_a_seed_repeats_exactly_even_with_its_own_corpus(tmp_path):

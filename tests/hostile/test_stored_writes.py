@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from loopwalk.triage.baseline import entries_in
+from loopwalk.triage.entries import entries_in
 from target.shell import LOOPWALK, on_small_disk
 from triage.front import loopwalk
 

@@ -40,6 +40,23 @@ def test_an_interrupted_run_leaves_nothing_running_and_the_next_one_works(shell,
     assert not os.listdir(shell.temporary)
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_during_the_clean_up_leaks_no_workspace(shell, number):
+    shell.scenario({"exec": ["sh", "-c", "seq 3000 | xargs mkdir"]}, "echo 1")
+    with shell.start("run", shell.folder, "-j1") as run:
+        project = eventually(lambda: next(shell.temporary.glob("*/w001/project/3000"), None)).parent
+        sample = [project / str(name) for name in range(1, 3001, 30)]
+        while all(map(os.path.isdir, sample)):
+            pass
+        run.send_signal(number)
+        printed = run.communicate()[0]
+    if number == signal.SIGTERM:
+        assert "1 scenario, 2 steps" in printed and not os.listdir(shell.temporary)
+    shell.scenario("echo 1")
+    shell.run()
+    assert not os.listdir(shell.temporary)
+
+
 def test_the_workspaces_of_a_live_run_are_left_alone(shell):
     with shell.bench().calling() as caller:
         world = caller.call(caller.start, ("echo kept > a",)).world

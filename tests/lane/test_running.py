@@ -4,6 +4,7 @@ import sys
 import time
 
 import psutil
+import pytest
 
 import planted
 
@@ -121,3 +122,31 @@ def test_exploring_is_one_more_item_in_the_same_report(project):
         3,
         "settings",
     )
+
+
+def test_an_exploration_in_which_no_write_worked_fails_its_item_and_exits_3(project):
+    project.write(
+        "qa/target.toml", 'command = ["false"]\ncommands.add = { run = "add {text}", effect = "write" }'
+    )
+    project.write("loopwalk.toml", '[run]\ntarget = "qa"\nexplore_calls = 5')
+    outcome = project.pytest("-m", "qa")
+    assert (outcome.status, "no write ever succeeded" in outcome.text) == (3, True), outcome.text
+    assert "1 failed, 1 passed" in outcome.last_line
+
+
+@pytest.mark.parametrize(
+    ("steps", "status"),
+    [('{ run = ["1"], expect = { "$" = 2 } }', 1), ('{ write = "a", text = "a" }', 3)],
+    ids=["failed", "inconclusive"],
+)
+def test_last_failed_is_not_green_until_the_lane_is(project, steps, status):
+    project.write("qa/target.toml", 'command = ["echo"]')
+    project.write("qa/walk.toml", f"steps = [{steps}]")
+    project.write("loopwalk.toml", '[run]\ntarget = "qa"')
+    assert project.pytest("-m", "qa").status == status
+    assert project.pytest("--lf").status == status
+    assert project.pytest("--lf", "-m", "not qa").status == 0
+    project.write("qa/walk.toml", 'steps = [{ run = ["1"] }]')
+    mended = project.pytest("--lf", "-v")
+    assert mended.status == 0 and "loopwalk.toml::walk PASSED" in mended.text
+    assert "loopwalk.toml::walk" not in project.pytest("--lf", "-v").text

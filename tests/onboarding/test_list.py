@@ -31,11 +31,12 @@ def test_the_bundled_targets_are_listed_with_the_projects_own(tmp_path):
 def test_a_declaration_moves_its_oracle_from_off_to_on(tmp_path):
     bare = listed(tmp_path)
     off = section(bare, "Oracles that are off")
-    assert off["fresh-checkout"] == "state.committed = true"
+    assert off["soft-error-exit-zero"] == "errors.soft"
+    assert section(bare, "Oracles that make only some")["fresh-checkout"] == "state.committed = true"
     assert "crash" in section(bare, "Oracles that are on")
-    declared = listed(tmp_path, off["fresh-checkout"])
-    assert off.keys() - section(declared, "Oracles that are off").keys() == {"fresh-checkout"}
-    assert "fresh-checkout" in section(declared, "Oracles that are on")
+    declared = listed(tmp_path, 'state.committed = true\nerrors.soft = ["$.failure"]')
+    assert off.keys() - section(declared, "Oracles that are off").keys() == {"soft-error-exit-zero"}
+    assert {"fresh-checkout", "soft-error-exit-zero"} <= section(declared, "Oracles that are on").keys()
 
 
 def test_regrades_show_with_their_reasons_on_their_releases(tmp_path):

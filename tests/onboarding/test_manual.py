@@ -15,6 +15,10 @@ from loopwalk.model.filters import FILTERS
 from loopwalk.model.schema import schema_of
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
+from loopwalk.report.record import load_run
+from loopwalk.report.saved import saved_runs
+from loopwalk.runner.bench import Bench
+from loopwalk.triage.replay import replay
 from onboarding.driving import DOCS, EXAMPLE, invoke
 
 REFERENCE = (DOCS / "targets.md").read_text()
@@ -81,13 +85,21 @@ def shows(shown, printed):
 
 
 @pytest.mark.qa
-def test_the_tutorial_prints_what_it_shows(shell, tmp_path):
+def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell, tmp_path):
     for step in re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
         ended = shell(command)
         assert shows(shown, ended.stdout), ended.stdout
         assert ended.returncode == ("FAILED" in shown)
     assert shows(f"...{blocks('tutorial.md', 'toml')[0]}...", (tmp_path / "qa/target.toml").read_text())
+
+    mended = Path(__file__).with_name("mended_notes.py")
+    benches = Bench.open(str(tmp_path / "qa")), Bench.open(str(tmp_path / "qa"), mended)
+    findings = {one.repro: one for path in saved_runs(tmp_path) for one in load_run(path).failed}
+    assert {one.oracle for one in findings.values()} >= {"crash", "interrupt-safety", "lost-update"}
+    for repro, finding in findings.items():
+        live, fixed = (replay(bench, Path(repro)) for bench in benches)
+        assert (live.answer, fixed.answer) == ("still fails", "fixed"), (finding.title, live.why, fixed.why)
 
 
 @pytest.mark.qa

@@ -86,3 +86,10 @@ def test_an_installed_package_that_is_broken_is_named(tmp_path):
     done = run_with_installed(tmp_path, "import nowhere")
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert "the plugin 'hush' (quiet) cannot be loaded" in done.stderr
+
+
+@pytest.mark.parametrize(("is_on", "status", "checked"), [("True", 1, 2), ("False", 0, 0)])
+def test_an_oracle_that_is_not_on_judges_nothing(tmp_path, is_on, status, checked):
+    folder = with_plugin(tmp_path, SHOUTING.replace('capitals")', f'capitals", is_on=lambda spec: {is_on})'))
+    run = planted.run(folder, planted.scenario(folder, "loud", "set owner ASH"))
+    assert (run.status, run.oracles["no-shouting"].checked) == (status, checked)

@@ -104,21 +104,34 @@ def test_an_interrupted_shard_is_no_pass(clean):
 
 
 @pytest.mark.parametrize("regrades", [{}, {"round-trip": Regrade(cause="another", reason="not this one")}])
-def test_a_group_is_settled_by_its_shortest_example(faulty, regrades):
+def test_a_case_that_showed_again_in_one_part_stands_in_all(faulty, regrades):
     faulty = attrs.evolve(faulty, declarations=attrs.evolve(faulty.declarations, oracles=regrades))
     finding = next(one for one in faulty.failed if one.oracle == "round-trip")
 
     def part(name, length, counts):
-        reruns = {finding.group: counts}
-        own = settled(attrs.evolve(finding, scenario=name, length=length), reruns)
-        traces = (attrs.evolve(faulty.traces[0], name=name),)
-        return attrs.evolve(faulty, traces=traces, findings=(own,), reruns=reruns)
+        own = settled(attrs.evolve(finding, scenario=name, length=length), *counts)
+        return attrs.evolve(faulty, traces=(attrs.evolve(faulty.traces[0], name=name),), findings=(own,))
 
-    unlucky, shortest = part("a", 9, (0, 2)), part("b", 2, (1, 1))
+    unlucky, lucky = part("a", 2, (0, 2)), part("b", 9, (1, 1))
     assert unlucky.verdict == "passed"
-    assert [(one.fails, one.shown, one.reason) for one in merged([unlucky, shortest]).findings] == [
+    assert [(one.fails, one.shown, one.reason) for one in merged([unlucky, lucky]).findings] == [
         (True, 1, "")
     ] * 2
+
+
+def test_shards_that_selected_other_scenarios_are_refused(tmp_path):
+    passing, failing = [{"run": ["say", "x"], "outcome": "any"}], [saying("x", "y")]
+    folder = parrot(tmp_path, **{"ok-a": passing, "ok-b": passing, "ok-c": passing, "z-bad": failing})
+
+    def merge(first, second):
+        for number, words in enumerate((first, second), 1):
+            loopwalk("run", folder, "--shard", f"{number}/2", "--json", f"{number}.json", *words)
+        return loopwalk("merge", "1.json", "2.json")
+
+    ended = merge([], ["-k", "ok"])
+    assert ended.code == 2 and "2.json: it leaves out z-bad" in ended.err
+    assert merge([], []).code == 1
+    assert merge(["-k", "ok"], ["-k", "ok"]).code == 0
 
 
 def test_explorations_join_their_coverage(faulty):

@@ -77,6 +77,29 @@ def test_the_frozen_sample_still_loads_and_renders():
     assert all(run.failed[0].fingerprint in render() for render in renderers(run).values())
 
 
+def with_new_keys(
+    data, free=("oracles", "points", "reruns", "changes", "evidence", "args", "uses", "value", "expect")
+):
+    """In every record. The tables that `free` names have keys that are data."""
+    if isinstance(data, list):
+        return [with_new_keys(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    kept = ("declarations", "harness", "suite", "capture", "curve", "expected", "error", *free)
+    return {key: inner if key in kept else with_new_keys(inner) for key, inner in data.items()} | {
+        "later": [1]
+    }
+
+
+def test_keys_that_a_later_release_added_are_passed_over(faulty, comparison):
+    report = with_new_keys(as_data(faulty))
+    report["declarations"]["commands"]["add"]["later"] = True
+    Path("later.json").write_text(json.dumps(report))
+    assert load_run(Path("later.json")) == faulty
+    data = with_new_keys(json.loads(json.dumps(comparison_data(comparison))))
+    assert comparison_from(data, Path("later.json")) == comparison
+
+
 def edited(change):
     def text(report):
         change(report)
@@ -97,7 +120,6 @@ def edited(change):
         (edited(lambda report: report["findings"][0].update(step=99)), r"findings\[0\]: it names a step"),
         (edited(lambda report: report["findings"][0].update(branch=[0])), r"findings\[0\]: it names a step"),
         (edited(lambda report: report.update(shard=[3])), "shard: "),
-        (edited(lambda report: report.update(reruns={"a": [1]})), "reruns: "),
         (
             edited(lambda report: report["findings"][0].update(held="no")),
             r"findings\[0\].held: expected true",

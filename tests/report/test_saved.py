@@ -24,14 +24,14 @@ def repros(run):
     return {Path(finding.repro) for finding in run.findings}
 
 
-def test_each_fingerprint_gets_one_repro_that_shows_it(fresh, tmp_path):
+def test_each_case_gets_a_repro_that_shows_it(fresh, tmp_path):
     run = save_run(fresh, tmp_path)
     assert load_run(saved_runs(tmp_path)[0]) == run
-    by_fingerprint = {finding.fingerprint: finding.repro for finding in run.findings}
-    assert len(repros(run)) == len(by_fingerprint) > 3
-    again = planted.run(Path(run.provenance.engine.location), *by_fingerprint.values())
-    shown = {(finding.scenario, finding.fingerprint) for finding in again.findings}
-    assert {(Path(path).stem, fingerprint) for fingerprint, path in by_fingerprint.items()} <= shown
+    by_case = {finding.case: finding.repro for finding in run.findings}
+    assert len(by_case) > len(repros(run)) >= len({finding.fingerprint for finding in run.findings}) > 3
+    again = planted.run(Path(run.provenance.engine.location), *by_case.values())
+    for case, path in by_case.items():
+        assert any(one.scenario == Path(path).stem and one.case.includes(case) for one in again.findings)
 
 
 def test_past_a_budget_fingerprints_share_their_groups_repro(fresh, tmp_path, monkeypatch):

@@ -12,8 +12,9 @@ from loopwalk.model.finding import Doubt
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Run
 from loopwalk.target.load import load_target
-from loopwalk.triage.baseline import Entry, held, read_entry
+from loopwalk.triage.baseline import held
 from loopwalk.triage.decisions import entry_text
+from loopwalk.triage.entries import Entry, read_entry
 from loopwalk.triage.sightings import Sighting, sightings_of
 from triage.front import found, latest_run, loopwalk
 
@@ -117,7 +118,7 @@ def test_a_run_that_could_not_have_seen_it_makes_nothing_stale(tmp_path, runs):
         ({"repro": "repros/gone.toml"}, "there is no file 'repros/gone.toml'"),
         ({"releases": "soon"}, "not a range of releases"),
         ({"group": "12"}, "12 hex digits"),
-        ({"format": 2}, "Upgrade loopwalk"),
+        ({"format": 3}, "Upgrade loopwalk"),
     ],
 )
 def test_a_malformed_entry_holds_nothing_and_says_why(tmp_path, runs, changes, fix):

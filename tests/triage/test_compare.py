@@ -12,7 +12,7 @@ from loopwalk.report.comparison import save_comparison
 from loopwalk.report.page import comparison_html
 from loopwalk.runner.bench import Bench
 from loopwalk.triage.compare import compare
-from loopwalk.triage.cross_check import cross_checked
+from loopwalk.triage.cross_check import Side, cross_check
 from triage.front import loopwalk
 
 ENGINE = """
@@ -45,6 +45,11 @@ def tiny(tmp_path: Path, side: str) -> Path:
     extra = {"run": ["extra"], "when": "true" if side == "new" else "false"}
     planted.scenario(folder, "walk", extra, "show", "show", "wipe", "save", "cat")
     return folder
+
+
+def checked(folder, old, new):
+    bench = Bench.open(str(folder))
+    return compare(old, new, cross_check(*(Side(bench, run, bench.scenarios()) for run in (old, new))))
 
 
 def test_changes_are_grouped_by_command_and_what_varies_is_left_out(tmp_path):
@@ -91,9 +96,9 @@ def test_what_one_release_met_only_by_searching_is_tried_on_the_other(tmp_path):
     folder = planted.target(tmp_path, "needs-empty-folder")
     missed, met = planted.run(folder, "settings"), planted.run(folder, "settings", perturb=["clones"])
     assert compare(missed, met).new_groups
-    comparison = compare(cross_checked(missed, Bench.open(str(folder)), met), met)
+    comparison = checked(folder, missed, met)
     assert comparison.unchanged_groups and not comparison.differs
-    backwards = compare(met, comparison.old)
+    backwards = checked(folder, met, missed)
     assert backwards.unchanged_groups and not backwards.unchecked_groups and not backwards.differs
     assert backwards.unchanged_groups[0].id in comparison_html(save_comparison(backwards, tmp_path))
     assert compare(attrs.evolve(missed, traces=(), findings=()), missed).status == 3
@@ -105,8 +110,7 @@ def test_a_release_against_itself_shows_nothing(tmp_path):
     scenario = planted.scenario(folder, "short", "about", "set owner Elm", race)
     old, new = (planted.run(folder, scenario) for _ in range(2))
     assert {one.oracle for one in old.findings} == {"round-trip", "determinism", "lost-update"}
-    bench = Bench.open(str(folder))
-    comparison = compare(cross_checked(old, bench, new), cross_checked(new, bench, old))
+    comparison = checked(folder, old, new)
     assert (comparison.differs, comparison.status, comparison.compared) == (False, 0, 4)
 
 

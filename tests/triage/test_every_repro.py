@@ -32,7 +32,7 @@ def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     assert shown.answer is Answer.STILL_FAILS, shown.why
     assert shown.finding.fingerprint == finding.fingerprint
 
-    script = export(bench.engine, shown.finding, shown.moments)
+    script = export(bench, repro, shown.finding, shown.moments)
     ended = sh(script.text)
     assert ended.err == ""
     assert "Expected: " in ended.out
@@ -56,7 +56,8 @@ def test_every_repro_of_a_real_run_and_its_script_show_the_finding_again(tmp_pat
     run = planted.run("gsd@1.14.0", str(scenario), perturb=["canaries", "mixed-values"])
     assert run.failed
     for finding in {finding.fingerprint: finding for finding in run.findings}.values():
-        shown = replay(bench, repro_of(finding, run.history(finding)))
+        repro = repro_of(finding, run.history(finding))
+        shown = replay(bench, repro)
         assert shown.answer is Answer.STILL_FAILS, (finding.title, shown.why)
-        script = export(bench.engine, shown.finding, shown.moments)
+        script = export(bench, repro, shown.finding, shown.moments)
         assert sh(script.text).status == 1, script.text

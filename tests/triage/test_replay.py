@@ -50,7 +50,7 @@ def test_a_finding_is_found_by_fingerprint_group_file_and_held_entry(folder, tmp
     [
         (REFUSE.format("sys.argv[1] == 'init'"), 3, "was not reached: in step 1"),
         (REFUSE.format("sys.argv[1] == 'set'"), 3, "no longer gets that far"),
-        (REFUSE.format("'Deep Red' in sys.argv"), 0, "reached and checked"),
+        (REFUSE.format("'Deep Red' in sys.argv"), 3, "The command works on other input"),
         ("import sys\nif sys.argv[1] == 'get':\n    None.value\n", 3, "fails in another way"),
     ],
 )

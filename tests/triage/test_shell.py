@@ -54,8 +54,9 @@ def test_every_kind_of_step_is_rebuilt(tmp_path):
         Step(run=("set", "colour", "Green")),
     )
     bench = Bench.open(str(planted.target(tmp_path, "lowers-values")))
-    shown = replay(bench, ScenarioFile(steps=steps))
-    script = export(bench.engine, shown.finding, shown.moments)
+    repro = ScenarioFile(steps=steps)
+    shown = replay(bench, repro)
+    script = export(bench, repro, shown.finding, shown.moments)
     (tmp_path / "checked").unlink()
     assert sh(script.text).status == 1
     assert (tmp_path / "checked").read_text() == "all there\n"

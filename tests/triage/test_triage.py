@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import planted
-from loopwalk.triage.baseline import read_entry
+from loopwalk.triage.entries import read_entry
 from triage.front import LOOPWALK, found, loopwalk, sh
 
 

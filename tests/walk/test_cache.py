@@ -7,6 +7,7 @@ import pytest
 import loopwalk
 from loopwalk.runner import cache
 from loopwalk.runner.cache import ResultCache, stored_results
+from loopwalk.runner.run import Options, run_scenarios
 
 DECLARED = 'pass_env = ["MODE"]\nengine.files = ["../lib"]\n'
 
@@ -136,3 +137,66 @@ def test_runs_at_the_same_time_share_one_cache_which_can_be_shown_and_cleared(sh
     assert "2 results: 0.0 MiB of at most 256 MiB" in shell.cli("cache")[1]
     assert shell.cli("cache", "clear") == (0, "Removed 2 results.\n")
     assert os.listdir(shell.cache / "results") == ["notes.txt"]
+
+
+def test_the_script_that_the_command_names_is_in_the_key(shell):
+    script = shell.put("../elsewhere/tool.sh", "one")
+    shell.declare(DECLARED, command=["sh", "-c", "echo 1", "{target}/../elsewhere/tool.sh"])
+    assert [shell.run().totals.reused for _ in range(2)] == [0, 1]
+    rewrite(script)
+    assert shell.run().totals.reused == 0
+
+
+@pytest.mark.parametrize(
+    "argv", [["cat", "{path}"], ["sh", "-c", "true; cat '{path}' >a"], ["sh", "-c", 'cat "$HELPERS/a b"']]
+)
+def test_a_file_that_an_exec_step_names_is_in_the_key(shell, argv):
+    helper = shell.put("../helpers/a b", "one")
+    words = [word.replace("{path}", str(helper.resolve())) for word in argv]
+    shell.scenario({"exec": words, "env": {"HELPERS": str(helper.parent.resolve())}}, "echo 1")
+    assert [shell.run().totals.reused for _ in range(2)] == [0, 1]
+    rewrite(helper)
+    assert shell.run().totals.reused == 0
+
+
+@pytest.mark.parametrize(
+    "options", [{"cache": False}, {"keep": True}, {"perturb": ("values",)}], ids=lambda one: next(iter(one))
+)
+def test_a_fresh_result_that_contradicts_an_entry_removes_all_of_that_engine(shell, options):
+    library = shell.put("../unknown/lib.sh", "V=1")
+    for name in ("walk", "other"):
+        shell.scenario({"run": [f". {library}; echo $V # {name}"], "expect": {"$": 1}}, name=name)
+    assert shell.run().verdict == "passed"
+    library.write_text("V=2")
+    assert shell.run().verdict == "passed"
+    bench = shell.bench()
+    assert run_scenarios(bench, bench.scenarios(["walk"]), Options(jobs=1, **options)).verdict == "failed"
+    assert {one.scenario for one in shell.run().failed} == {"walk", "other"}
+
+
+def test_a_fresh_result_that_agrees_removes_nothing(shell):
+    shell.run()
+    shell.run(cache=False)
+    assert shell.run().totals.calls == 0
+
+
+@pytest.mark.parametrize(
+    "step", [{"parallel": [["echo 1"], ["echo 2"]]}, {"run": ["echo 1 >a"], "probes": ["kill"]}]
+)
+def test_a_scripted_race_or_kill_is_made_again(shell, step):
+    shell.scenario(step)
+    assert [shell.run().totals.reused for _ in range(2)] == [0, 0]
+
+
+def test_only_the_races_and_kills_of_a_perturbed_scenario_are_made_again(shell):
+    log = shell.root / "log"
+    script = f'echo "$2" >> {log}; echo "$2" > "$(echo "$2" | cksum)"'
+    shell.declare(
+        f'{DECLARED}commands.add = {{ run = "add {{text}}", effect = "write" }}', ["sh", "-c", script, "sh"]
+    )
+    shell.scenario({"run": ["add", "kale"]})
+    first = shell.run(perturb=("values", "races"))
+    log.unlink()
+    second = shell.run(perturb=("values", "races"))
+    assert "Alder" in log.read_text() and "007" not in log.read_text()
+    assert (second.verdict, second.oracles) == (first.verdict, first.oracles)

@@ -50,8 +50,9 @@ def test_a_script_makes_the_call_after_a_kill_by_the_same_clock(tmp_path, monkey
     # Only under `real_time` does the lock look fresh.
     run = killed(tmp_path, MANIFEST.replace('"0"', '"1e12"') + 'real_time = { NOW = "0" }')
     [finding], bench = run.findings, Bench.open(str(tmp_path))
-    shown = replay(bench, repro_of(finding, run.history(finding)))
-    assert sh(export(bench.engine, shown.finding, shown.moments).text).status == 1
+    repro = repro_of(finding, run.history(finding))
+    shown = replay(bench, repro)
+    assert sh(export(bench, repro, shown.finding, shown.moments).text).status == 1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 import os
+import shlex
+import sqlite3
 import subprocess
+import zlib
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -10,7 +14,7 @@ from loopwalk.walk import workspace as limits
 from loopwalk.walk.agent import with_files
 from loopwalk.walk.workspace import Workspace
 from loopwalk.walk.world import Entry, World, name_of, path_of
-from target.shell import SEEDED
+from target.shell import PYTHON, SEEDED
 
 FILE, FOLDER = Entry("file", 0o644, 5, b"x"), Entry("folder", 0o755, 5)
 
@@ -158,3 +162,16 @@ def test_keep_leaves_the_last_state_and_a_way_to_call_the_engine(shell):
     assert printed.split() == [f"{trace.kept}/project", "empty", "where", f"{trace.kept}/home"]
     shell.run()
     assert [str(path) for path in shell.temporary.iterdir()] == [trace.kept]
+
+
+def test_keep_leaves_binary_state_that_holds_its_own_path_whole(shell):
+    store = (
+        "import os, sqlite3, zlib; db = sqlite3.connect('db'); db.execute('create table t (a, b)');"
+        "db.execute('insert into t values (?, ?)', (os.getcwd(), zlib.crc32(os.getcwdb()))); db.commit()"
+    )
+    for name in ("one", "two"):
+        shell.scenario(f"{PYTHON} -S -c {shlex.quote(store)}", "echo > later", name=name)
+    for trace in shell.run(keep=True, jobs=2).traces:
+        project = f"{trace.kept}/project"
+        with closing(sqlite3.connect(f"{project}/db")) as kept:
+            assert kept.execute("select * from t").fetchall() == [(project, zlib.crc32(project.encode()))]

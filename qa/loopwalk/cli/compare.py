@@ -14,7 +14,7 @@ from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.runner.selection import matching
 from loopwalk.triage.baseline import held
 from loopwalk.triage.compare import compare
-from loopwalk.triage.cross_check import cross_checked
+from loopwalk.triage.cross_check import Side, cross_check
 from loopwalk.triage.sides import scenarios_for
 
 _BUILD = click.Path(path_type=Path)
@@ -46,16 +46,17 @@ def command(
     with progress() as listen:
         benches = Bench.open(old_target, old_engine, listen), Bench.open(new_target, engine, listen)
         _check_kinship(*benches)
-        runs = []
+        sides = []
         for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
             listen(Notice(bench.engine.label))
             chosen = matching(scenarios, expression) if expression else scenarios
             run = run_scenarios(bench, chosen, options, listen)
             if run.interrupted:
                 raise KeyboardInterrupt  # half a comparison would call all that is missing a change
-            runs.append(held(run, bench.engine.target) if reports.baseline else run)
-        old, new = runs
-        comparison = compare(cross_checked(old, benches[0], new), cross_checked(new, benches[1], old))
+            sides.append(Side(bench, held(run, bench.engine.target) if reports.baseline else run, chosen))
+        old, new = sides
+        listen(Notice("checking what differs"))
+        comparison = compare(old.run, new.run, cross_check(old, new))
     return finish_comparison(comparison, reports)
 
 

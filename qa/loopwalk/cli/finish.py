@@ -112,7 +112,7 @@ def _post(said: Outline, run: Run, body: dict[str, Any], reports: Reports) -> bo
     if reports.ledger is None or run.interrupted:
         return True
     try:
-        suite = structure(run.provenance.suite, Stamp)
+        suite = structure(run.provenance.suite, Stamp, unknown_keys=True)
     except ShapeError:
         suite = Stamp("unknown")
     return post_outcome(

@@ -79,12 +79,15 @@ def _description(path: Path) -> str:
 def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
     on: list[Row] = []
     off: list[Row] = []
+    partly: list[Row] = []
     for name, oracle in sorted(plugins.oracles.items()):
         regrade = spec.oracles.get(name)
         if regrade and regrade.severity == "off":
             off.append((name, f"remove [oracles.{name}], which says: {regrade.reason}"))
-        elif not _is_on(spec, plugins, name):
+        elif not oracle.ask("is_on", spec):
             off.append((name, oracle.needs or oracle.summary))
+        elif not oracle.ask("is_complete", spec):
+            partly.append((name, oracle.needs or oracle.summary))
         elif regrade and regrade.cause:
             exception = f"Its {regrade.cause!r} is a {regrade.severity}: {regrade.reason}"
             on.append((name, oracle.severity, f"{oracle.summary}. {exception}"))
@@ -95,13 +98,10 @@ def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
     yield from _table(f"Oracles that are on ({len(on)} of {len(plugins.oracles)})", on)
     if off:
         yield from _table("Oracles that are off, and the declaration that turns each on", off)
-
-
-def _is_on(spec: TargetSpec, plugins: Plugins, name: str) -> bool:
-    try:
-        return bool(plugins.oracles[name].is_on(spec))
-    except Exception as error:  # a plugin's own code
-        raise InputError(f"the oracle {name!r} has an `is_on` that fails: {error!r}. Mend it.") from None
+    if partly:
+        yield from _table(
+            "Oracles that make only some of their checks, and the declaration for the rest", partly
+        )
 
 
 def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:

@@ -9,14 +9,14 @@ from loopwalk.cli.options import engine_option, runs_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError, LoopwalkError
 from loopwalk.model.result import WORKSPACE
+from loopwalk.model.step import ScenarioFile
 from loopwalk.report.words import step_label
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.keep import keep
 from loopwalk.storage import write_atomic
 from loopwalk.target.engine import FOLDERS
 from loopwalk.text import one_line, printable
 from loopwalk.triage.locate import locate
-from loopwalk.triage.replay import LUCKY_TRIES, Answer, Replay, replay
+from loopwalk.triage.replay import Answer, Replay, replay
 from loopwalk.triage.shell import export
 
 _BISECT_SKIP, _BISECT_ABORT = 125, 128
@@ -28,7 +28,9 @@ _BISECT_SKIP, _BISECT_ABORT = 125, 128
 @click.option("--release", metavar="VERSION", help="Another release of the same target.")
 @engine_option
 @runs_option
-@click.option("--tries", type=click.IntRange(1, 10_000), default=LUCKY_TRIES, help="For a race or a kill.")
+@click.option(
+    "--tries", type=click.IntRange(1, 10_000), help="For what depends on luck. By default, 10 or 30."
+)
 @click.option(
     "--bisect", is_flag=True, help="For `git bisect run`: 0 fixed, 1 still fails, 125 could not tell."
 )
@@ -51,7 +53,7 @@ def command(
     release: str | None,
     engine: Path | None,
     reports: tuple[Path, ...],
-    tries: int,
+    tries: int | None,
     bisect: bool,
     bisect_fix: bool,
     stop: bool,
@@ -68,16 +70,16 @@ def command(
         failure = _BISECT_SKIP  # from here on it is this commit's engine that may be at fault
         with progress() as listen:
             bench = Bench.open(build.target, build.engine, listen)
-            result = replay(bench, located.repro, tries=tries)
+            result = replay(bench, located.repro, tries=tries, keep=stop)
     except LoopwalkError as error:
         if not bisecting:
             raise
         click.echo(f"loopwalk: {printable(str(error))}", err=True)
         return failure
-    for line in [*_told(bench, result), *(_kept(bench, result) if stop else ())]:
+    for line in [*_told(bench, result), *_kept(result)]:
         click.echo(printable(line), err=script == "-")
     if script:
-        _export(bench, result, script)
+        _export(bench, located.repro, result, script)
     if not bisecting:
         return result.status
     if result.answer is Answer.COULD_NOT_TELL:
@@ -101,11 +103,10 @@ def _told(bench: Bench, result: Replay) -> list[str]:
     return [f"{result.answer.capitalize()}: {result.why}", *lines]
 
 
-def _kept(bench: Bench, result: Replay) -> list[str]:
-    if not result.moments:
+def _kept(result: Replay) -> list[str]:
+    if (root := result.kept) is None:
         return []
     last = result.moments[-1]
-    root = keep(bench.engine, last.before.world)
     calls = (
         shlex.join([str(root / "engine"), *(word.replace(WORKSPACE, str(root)) for word in call.argv)])
         for call in last.record.calls
@@ -115,10 +116,10 @@ def _kept(bench: Bench, result: Replay) -> list[str]:
     return ["", f"The project before the failing step: {project}", f"To take that step: {step}"]
 
 
-def _export(bench: Bench, result: Replay, file: str) -> None:
+def _export(bench: Bench, repro: Path | ScenarioFile, result: Replay, file: str) -> None:
     if result.finding is None:
         raise InputError("--export: no script was written, since it takes an engine that shows the defect.")
-    script = export(bench.engine, result.finding, result.moments)
+    script = export(bench, repro, result.finding, result.moments)
     if file == "-":
         click.echo(script.text.encode(), nl=False)
     else:

@@ -10,6 +10,7 @@ import click
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.cli.options import runs_option
 from loopwalk.errors import Exit, InputError
+from loopwalk.model.run import Group
 from loopwalk.report.record import group_summary
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line, printable
@@ -24,9 +25,11 @@ if TYPE_CHECKING:
 @click.argument("target", required=False)
 @click.option("--list", "listing", is_flag=True, help="List the groups that are not held.")
 @click.option("--json", "as_json", is_flag=True, help="List them as JSON.")
-@click.option("--hold", metavar="ID|FILE", multiple=True, help="Hold the group of this finding or repro.")
+@click.option(
+    "--hold", metavar="ID|FILE", multiple=True, help="Hold this finding or repro, or extend its hold."
+)
 @click.option("--hold-all", is_flag=True, help="Hold every group of the run that is not held yet.")
-@click.option("--reason", help="Why it is held.")
+@click.option("--reason", help="Why it is held. A hold that is extended has one already.")
 @click.option("--issue", help="Where it is filed. Without one, its repro is the reference.")
 @click.option("--releases", metavar="RANGE", help='Hold it only on these, as in ">=1.8, <2".')
 @click.option("--prune", is_flag=True, help="Delete the entries that the run shows to be stale.")
@@ -56,7 +59,7 @@ def command(
     ID is a fingerprint or a group, from any saved run. TARGET is by default that of the run.
     """
     holding = bool(hold or hold_all)
-    if holding and not (reason or "").strip():
+    if hold_all and not (reason or "").strip():
         raise click.UsageError("say why it is held, with --reason.")
     if not holding and (reason, issue, releases) != (None, None, None):
         raise click.UsageError("--reason, --issue and --releases go with --hold or --hold-all.")
@@ -67,8 +70,8 @@ def command(
     desk = Desk(target, reports, lambda text: click.echo(printable(text), err=as_json or bool(bug_report)))
     try:
         if holding:
-            subjects = [*map(desk.subject, hold), *(desk.subjects_not_held() if hold_all else ())]
-            desk.hold(subjects, reason or "", issue, releases)
+            rest = desk.subjects_not_held() if hold_all else ()
+            desk.hold(list(map(desk.subject, hold)), reason, issue, releases, rest)
         if prune:
             desk.prune()
         if bug_report:
@@ -91,10 +94,16 @@ def _write(report: str, out: Path | None) -> None:
         write_atomic(out, report)
 
 
+def _listed(group: Group) -> str:
+    example = group.example
+    resembles = f"\n    {one_line(example.resembles, 600)}" if example.resembles else ""
+    return f"{group.id}  {example.severity:<9}  {one_line(example.title)}{resembles}"
+
+
 def _problems(desk: Desk) -> list[str]:
     run = desk.current()
     return [
-        *(f"{one.id}  {one.example.severity:<9}  {one_line(one.example.title)}" for one in untriaged(run)),
+        *(_listed(group) for group in untriaged(run)),
         *(f"{one.group}  stale      {one_line(one.title or one.file)}" for one in run.stale),
         *(f"malformed: {printable(fault)}" for fault in desk.faults()),
     ]

@@ -54,13 +54,17 @@ class Breadth:
         called = {trail.position.world.state: trail for trail in trails if trail.history[-1].calls}
         self._field.scripted += called.values() or [self._empty]
 
-    def replay(self, steps: Sequence[Step]) -> None:
+    def replay(self, steps: Sequence[Planned]) -> None:
         trail = Trail(Position(self._caller.start))
-        for step in steps:
-            trail = self._field.take(trail, step) if step.probes else trail.then(self._caller, step)
+        for moment in moments(self._caller, steps, {}):
+            if moment.record.skipped:
+                return
+            trail = trail.after(self._caller, moment)
+            if moment.record.step.probes:
+                self._field.reached(trail)
             if trail.history[-1].fault:
                 return
-        if trail.sound and not any(step.probes for step in steps):
+        if trail.sound and not any(planned.step.probes for planned in steps):
             self._field.novel.append(trail)
 
     def commands(self, families: Sequence[str]) -> Iterator[Task]:

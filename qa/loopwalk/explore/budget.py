@@ -10,6 +10,7 @@ from loopwalk.walk.pool import DEFAULT_MEMORY
 from loopwalk.walk.sharing import Meter
 
 _CALLS_TO_SHRINK_ONE = 30
+_CALLS_FOR_A_CASE = 6
 _MOST_FOR_SHRINKING = 0.22
 _SECONDS_TO_REPORT = 0.01  # as a share of the time
 
@@ -49,8 +50,8 @@ class Allowance:
         meter = self._meter
         return meter.interrupted or meter.calls >= meter.max_calls or time.monotonic() > meter.deadline
 
-    def keep_back(self, findings: int) -> None:
-        calls = findings * _CALLS_TO_SHRINK_ONE
+    def keep_back(self, groups: int, further_cases: int = 0) -> None:
+        calls = groups * _CALLS_TO_SHRINK_ONE + further_cases * _CALLS_FOR_A_CASE
         self._meter.max_calls = self._calls - min(calls, self._calls * _MOST_FOR_SHRINKING)
         seconds = calls / max(self.rate, 1e-3) * 1.5
         self._meter.deadline = self.end - min(seconds, self._seconds * _MOST_FOR_SHRINKING)

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import attrs
+
 from loopwalk.errors import InputError
-from loopwalk.model.step import ScenarioFile, Step
+from loopwalk.model.step import ScenarioFile
 from loopwalk.scenario.load import Loader
+from loopwalk.scenario.plan import Planned
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 
@@ -28,11 +31,12 @@ class Corpus:
     def __len__(self) -> int:
         return len(self._files())
 
-    def walks(self, loader: Loader) -> Iterator[tuple[Step, ...]]:
+    def walks(self, loader: Loader) -> Iterator[tuple[Planned, ...]]:
         for path in self._files():
             if f"-{self._origin}-" not in path.name:
                 with suppress(InputError):
-                    yield tuple(planned.step for planned in loader.load([path])[0].steps)
+                    # With no origin, since nobody wrote these steps.
+                    yield tuple(attrs.evolve(one, origin="") for one in loader.load([path])[0].steps)
 
     def add(self, file: ScenarioFile) -> None:
         if self._folder:

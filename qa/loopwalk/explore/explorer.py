@@ -18,15 +18,15 @@ from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.field import Field
 from loopwalk.explore.haul import Catch, Haul
 from loopwalk.explore.shrink import Shrinker
+from loopwalk.judge.captures import quiet
 from loopwalk.judge.judge import settled
-from loopwalk.judge.repro import quiet
+from loopwalk.judge.repro import scenario_from
 from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.run import Exploration, Run
-from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import Trace
 from loopwalk.perturb.awkward import fragments, whole_values
 from loopwalk.process import stop_all
-from loopwalk.runner.bench import Bench, Stopwatch
+from loopwalk.runner.bench import Bench, Stopwatch, run_with
 from loopwalk.runner.confirm import times_shown
 from loopwalk.runner.events import Busy, Listener, ignore
 from loopwalk.runner.run import threads, threads_for
@@ -53,8 +53,9 @@ def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Li
     if not any(command.generate for command in bench.engine.spec.commands.values()):
         fix = "explore needs declared commands: add some under [commands], or let `loopwalk init` infer them"
         raise InputError(bench.engine.target.fault(("commands",), fix))
-    with bench.calling(budget.jobs, budget.memory) as caller, _hypothesis_home():
-        return _Explorer(bench, caller, budget, folder, listen).run()
+    with _hypothesis_home():
+        calling = bench.calling(budget.jobs, budget.memory)
+        return run_with(calling, lambda caller: _Explorer(bench, caller, budget, folder, listen).run())
 
 
 class _Explorer:
@@ -66,7 +67,6 @@ class _Explorer:
         self._haul = Haul(bench.judge, folder)
         self._field = Field(caller, bench.judge, self._haul, self._allowance, listen)
         self._corpus = Corpus(folder and folder / "corpus", (budget.seed, bench.engine.release, budget.shard))
-        self._reruns: dict[str, tuple[int, ...]] = {}
         self._interrupted = False
 
     def run(self) -> Run:
@@ -77,18 +77,19 @@ class _Explorer:
         except KeyboardInterrupt:
             self._interrupted = True
         self._remember()
-        catches = sorted(self._haul.catches.values(), key=lambda catch: catch.name)
+        catches = sorted(
+            [*self._haul.catches.values(), *self._haul.further.values()], key=lambda catch: catch.name
+        )
         return Run(
             "explore",
             provenance,
             engine.spec,
             engine.loop,
             tuple(Trace(catch.name, catch.history, catch.finding.title) for catch in catches),
-            tuple(settled(_placed(catch), self._reruns) for catch in catches),
+            tuple(settled(_placed(catch), catch.finding.shown, catch.finding.tries) for catch in catches),
             self._haul.judgement.tallies,
             stopwatch.totals(self._caller.meter),
             self._doubts(),
-            self._reruns,
             shard=self._budget.shard,
             exploration=self._summary(),
             interrupted=self._interrupted,
@@ -128,8 +129,13 @@ class _Explorer:
     def _shrink(self) -> None:
         """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
         self._allowance.keep_back(0)
-        violations = self._haul.violations
-        smells = [catch for catch in self._haul.catches.values() if catch not in violations]
+        haul = self._haul
+        self._work(partial(self._rerun, catch) for catch in (*haul.violations, *haul.further.values()))
+        smells = [catch for catch in haul.catches.values() if not catch.finding.fails]
+        self._shrink_all(haul.violations, smells)
+        self._shrink_all(list(haul.further.values()), [])
+
+    def _shrink_all(self, violations: Sequence[Catch], smells: Sequence[Catch]) -> None:
         shrinkers = [Shrinker(self._caller, self._bench.judge, catch) for catch in (*violations, *smells)]
         for number, passes in enumerate(zip(*(one.passes() for one in shrinkers), strict=True)):
             wanted = len(violations) if number else len(shrinkers)  # smells get only the first pass
@@ -138,21 +144,18 @@ class _Explorer:
             )
 
     def _shrink_once(self, shrinker: Shrinker, one_pass: Task) -> None:
-        before, finding = shrinker.best, shrinker.best.finding
+        before = shrinker.best
         self._listen(Busy(f"shrinking {before.name}", self._caller.meter.calls))
         try:
             one_pass()
         finally:
             if shrinker.best is not before:
                 self._haul.keep(shrinker.best)
-        if not finding.fails or finding.group in self._reruns:
-            return
-        # To shrink a finding is to run it again, but that does not say how often a race shows.
-        if shrinker.best is not before and not finding.depends_on_luck:
-            self._reruns[finding.group] = (1, 1)
-        else:
-            repro = shrinker.best.repro
-            self._reruns[finding.group] = times_shown(self._caller, self._bench.judge, finding, repro)
+
+    def _rerun(self, catch: Catch) -> None:
+        self._listen(Busy("running findings again", self._caller.meter.calls))
+        shown, tries = times_shown(self._caller, self._bench.judge, catch.finding, catch.repro)
+        self._haul.keep(attrs.evolve(catch, finding=attrs.evolve(catch.finding, shown=shown, tries=tries)))
 
     def _work(self, tasks: Iterable[Task]) -> None:
         pending, lock, jobs = iter(tasks), Lock(), self._budget.jobs
@@ -189,8 +192,8 @@ class _Explorer:
         for catch in self._haul.violations:
             self._corpus.add(catch.repro)
         for trail in self._field.novel[-_KEPT_WALKS:]:
-            steps = tuple(quiet(record.step) for record in trail.history if record.needed_later)
-            self._corpus.add(ScenarioFile(setup=False, literal=True, steps=steps))
+            steps = {at: quiet(record.step) for at, record in enumerate(trail.history) if record.needed_later}
+            self._corpus.add(scenario_from(trail.history, steps))
         self._corpus.trim()
 
     def _doubts(self) -> tuple[Doubt, ...]:
@@ -225,7 +228,18 @@ class _Explorer:
             never_succeeded=never,
             curve=self._haul.curve,
             reached=reached,
+            untested=self._untested(),
         )
+
+    def _untested(self) -> str:
+        """The set-up runs before every walk, so that it works says nothing of the other writes."""
+        field, spec = self._field, self._caller.spec
+        writes = {name for name in field.generator.writes if spec.commands[name].effect != "dry-run"}
+        setup = {self._caller.grammar.match(step.run).name for step in spec.setup if step.run is not None}
+        if writes := writes - setup:
+            return "" if writes & field.wrote else "no write ever succeeded"
+        commands = set(field.generator.commands)
+        return "" if (commands - setup or commands) & field.succeeded else "no call ever succeeded"
 
 
 def _placed(catch: Catch) -> Finding:

@@ -12,7 +12,6 @@ from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord
-from loopwalk.perturb.arguments import classes_in
 from loopwalk.perturb.families import FAMILIES
 from loopwalk.perturb.site import Site
 from loopwalk.runner.events import Busy, Listener
@@ -21,6 +20,7 @@ from loopwalk.walk.caller import Caller
 
 _MAX_STARTS = 2000
 _MAX_HISTORY = 400
+_RACE_ROUNDS = 2  # an exploration races each command many times
 
 
 class Field:
@@ -31,6 +31,7 @@ class Field:
         self.generator = Generator(caller)
         self.actions = 0
         self.succeeded: set[str] = set()
+        self.wrote: set[str] = set()  # those that succeeded as writes, and not only as dry runs
         self.tried: set[str] = set()  # value classes and mutations
         self.scripted: list[Trail] = []
         self.shaped: list[Trail] = []
@@ -45,7 +46,9 @@ class Field:
         return random.choice(random.choice([one for one in (self.shaped, self.scripted, self.novel) if one]))
 
     def take(self, trail: Trail, step: Step) -> Trail:
-        trail = trail.then(self.caller, step)
+        return self.reached(trail.then(self.caller, step))
+
+    def reached(self, trail: Trail) -> Trail:
         self.note(trail.history)
         record = trail.history[-1]
         with self._lock:
@@ -61,20 +64,21 @@ class Field:
         result = trail.last.record.result if trail.last else None
         if trail.last is None or result is None or not self.generator.may_vary(result):
             return
-        site = Site(self.caller, self._judge, trail.history, trail.last, self._muted)
+        site = Site(self.caller, self._judge, trail.history, trail.last, self._muted, _RACE_ROUNDS)
         for branch in FAMILIES[family](site):
             self.note([*trail.history[:-1], *branch.steps], len(branch.steps))
-            self.tried.update(f"value {name}" for name in classes_in(branch))
 
     def note(self, history: Sequence[StepRecord], count: int = 1) -> None:
         self.actions += count
         for record in history[len(history) - count :]:
             self.succeeded.update(call.command for call in record.calls if call.ok and call.declared)
+            self.wrote.update(call.command for call in record.calls if call.acknowledged and call.declared)
             self.tried.update(f"mutation {one.id}" for one in record.mutated)
+            self.tried.update(f"value {name}" for name in record.awkward)
         calls = self.caller.meter.calls
         self.haul.judge(history, count, calls)
         violations = len(self.haul.violations)
-        self.allowance.keep_back(violations)
+        self.allowance.keep_back(violations, len(self.haul.further))
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
         self._listen(

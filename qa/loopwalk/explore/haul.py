@@ -8,7 +8,7 @@ import attrs
 
 from loopwalk.judge.judge import EXPECTATION, Judge
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import Case, Finding
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
 from loopwalk.scenario.write import scenario_text
@@ -20,6 +20,7 @@ class Catch:
     finding: Finding
     history: tuple[StepRecord, ...]  # ending with the finding's step
     path: Path | None = None
+    number: int = 1  # among the cases of its group
 
     @property
     def repro(self) -> ScenarioFile:
@@ -27,7 +28,7 @@ class Catch:
 
     @property
     def name(self) -> str:
-        return f"{self.finding.oracle}-{self.finding.group}"
+        return f"{self.finding.oracle}-{self.finding.group}" + (f"-{self.number}" if self.number > 1 else "")
 
 
 class Haul:
@@ -36,26 +37,39 @@ class Haul:
         self._lock = threading.Lock()
         self.judgement = judge.blank()
         self.catches: dict[str, Catch] = {}  # one for each group
+        # A hold on a group covers only some commands and inputs, so the others must be reported too.
+        self.further: dict[str, Catch] = {}  # by name
         self.curve: dict[str, int] = {}
+        self._cases: dict[str, list[Case]] = {}
 
     @property
     def violations(self) -> list[Catch]:
         return [catch for catch in list(self.catches.values()) if catch.finding.fails]
 
     def judge(self, history: Sequence[StepRecord], count: int, calls: int) -> None:
-        """Judge the last `count` steps. A group that was met before is only counted."""
+        """Judge the last `count` steps. A case that was met before is only counted."""
         with self._lock:
             for finding in self._judge.latest(history, count, self.judgement):
                 # Scripts are walked with no probes here, so what they provoke on purpose may not show.
-                scripted = finding.provoked or finding.oracle == EXPECTATION
-                if finding.group not in self.catches and not scripted:
-                    self.curve[finding.group] = calls
-                    self.keep(Catch(finding, tuple(history[: finding.step + 1])))
+                if not finding.provoked and finding.oracle != EXPECTATION:
+                    self._add(finding, history, calls)
+
+    def _add(self, finding: Finding, history: Sequence[StepRecord], calls: int) -> None:
+        cases = self._cases.setdefault(finding.group, [])
+        if cases and (not finding.fails or any(case.includes(finding.case) for case in cases)):
+            return
+        catch = Catch(finding, tuple(history[: finding.step + 1]), number=len(cases) + 1)
+        cases.append(finding.case)
+        self.curve.setdefault(finding.group, calls)
+        self.keep(catch)
 
     def keep(self, catch: Catch) -> None:
         if self._folder:
             text, suffix = scenario_text(catch.repro)
-            path = self._folder / f"{catch.name}{suffix}"
+            path = self._folder / ("cases" if catch.number > 1 else "") / f"{catch.name}{suffix}"
             write_atomic(path, text)
             catch = attrs.evolve(catch, path=path)
-        self.catches[catch.finding.group] = catch
+        if catch.number > 1:
+            self.further[catch.name] = catch
+        else:
+            self.catches[catch.finding.group] = catch

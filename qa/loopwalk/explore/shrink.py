@@ -1,26 +1,35 @@
 """Cutting a repro down: its steps first, then the contents of its files, then its arguments."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import partial
-from typing import TypeVar
+from itertools import takewhile
+from typing import Any, TypeVar
 
 import attrs
 
 from loopwalk.explore.haul import Catch
+from loopwalk.judge.captures import templated, with_captures
 from loopwalk.judge.judge import Judge
+from loopwalk.judge.repro import repro_steps
+from loopwalk.model.references import may_hold_time
 from loopwalk.model.step import Step
+from loopwalk.scenario.plan import Planned
+from loopwalk.scenario.templates import is_template
 from loopwalk.target.grammar import with_value
 from loopwalk.walk.agent import as_written
 from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Position
+from loopwalk.walk.driver import Moment
 from loopwalk.walk.layout import parse_fault
-from loopwalk.walk.script import side_walk
+from loopwalk.walk.probes import examine
+from loopwalk.walk.script import moments, retaken
 from loopwalk.walk.world import World
 
 T = TypeVar("T")
+Values = Mapping[str, Any]
 
+_NONE: Values = {}
 _CALLS_KEPT = 3  # what came before the last few calls is first tried as the files that it left
 _LUCKY_TRIES = 2
 _SECTIONS, _PARAGRAPHS, _LINES = r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)"  # where to split a text
@@ -35,13 +44,15 @@ class Shrinker:
 
     @property
     def _steps(self) -> list[Step]:
-        return list(self.best.repro.steps)
+        """Their strings are templates."""
+        return with_captures(self.best.history, repro_steps(self.best.finding, self.best.history))
 
     def passes(self) -> Iterator[Callable[[], None]]:
         """The ones that gain the most for a call come first."""
         yield self._flatten
         yield self._guess_files
         yield self._drop_calls
+        yield self._drop_captures
         yield self._guess_files
         yield self._drop_steps
         yield partial(self._cut_files, _SECTIONS)
@@ -50,23 +61,52 @@ class Shrinker:
         yield partial(self._cut_files, _LINES)
         yield self._drop_steps
 
-    def _shows(self, steps: Sequence[Step], *, faithful: bool = False) -> bool:
-        """With `faithful`, much the same must be expected: a mangled file may fail for its own reasons."""
+    def _shows(self, steps: Sequence[Step], *, faithful: bool = False, given: Values = _NONE) -> bool:
+        """With `faithful`, much the same must be expected: a mangled file may fail for its own reasons.
+
+        `given` values take the place of the captures with their names.
+        """
         wanted = self.best.finding
-        history, position = side_walk(self._caller, Position(self._caller.start), steps[:-1])
-        if any(record.fault for record in history):
+        taken = list(takewhile(_was_taken, self._walk(steps, given=given)))
+        if len(taken) < len(steps):
             return False
+        history = [examine(self._caller, moment) for moment in taken[:-1]]
         for attempt in range(_LUCKY_TRIES if wanted.depends_on_luck else 1):
             caller = self._caller.afresh(f"shrink {attempt}") if attempt else self._caller
-            records = (*history, *side_walk(caller, position, steps[-1:])[0])
+            # The steps that are left may no longer show which input was awkward.
+            records = (*history, attrs.evolve(retaken(caller, taken[-1]).record, awkward=wanted.inputs))
             for found in self._judge.latest(records):
                 if found.fingerprint == wanted.fingerprint and (
                     not faithful or _alike(found.expected, self._expected)
                 ):
+                    kept = {key: getattr(wanted, key) for key in ("inputs", "conclusive", "shown", "tries")}
+                    found = attrs.evolve(found, **kept)
                     self.best = attrs.evolve(self.best, finding=found, history=records)
                     self._expected = self._expected if faithful else found.expected
                     return True
         return False
+
+    def _walk(
+        self, steps: Sequence[Step], caller: Caller | None = None, given: Values = _NONE
+    ) -> Iterator[Moment]:
+        def planned(step: Step) -> Planned:
+            capture = {name: selector for name, selector in step.capture.items() if name not in given}
+            return Planned(attrs.evolve(step, capture=capture))
+
+        return moments(caller or self._caller, map(planned, steps), given)
+
+    def _world_after(self, taken: Sequence[Moment]) -> World:
+        return taken[-1].after.world if taken else self._caller.start
+
+    def _drop_captures(self) -> None:
+        """A value that comes out the same in another run can stand in the steps as it is."""
+        steps = self._steps
+        if end := max((index + 1 for index, step in enumerate(steps[:-1]) if step.capture), default=0):
+            first = _captured(self._walk(steps[:end]))
+            second = _captured(self._walk(steps[:end], self._caller.afresh("captures")))
+            alike = {name: value for name, value in first.items() if second.get(name) == value}
+            if steady := {name: value for name, value in alike.items() if not may_hold_time(value)}:
+                self._shows(steps, faithful=True, given=steady)
 
     def _flatten(self) -> None:
         steps = self._steps
@@ -78,14 +118,16 @@ class Shrinker:
             cut = min(calls[-kept], checked)
             while cut and steps[cut - 1].mutate:
                 cut -= 1
-            world = side_walk(self._caller, Position(self._caller.start), steps[:cut])[1].world
+            taken = list(self._walk(steps[:cut]))
             start = [step for step in steps[: len(self._caller.spec.setup)] if step.write is None]
-            if (files := self._as_files(start, world)) is None or self._shows([*start, *files, *steps[cut:]]):
+            files = self._as_files(start, self._world_after(taken))
+            # The files hold the very ids that were captured on the way.
+            if files is None or self._shows([*start, *files, *steps[cut:]], given=_captured(taken)):
                 return
 
     def _as_files(self, start: Sequence[Step], world: World) -> list[Step] | None:
         """None for state that nobody could read as text."""
-        base = side_walk(self._caller, Position(self._caller.start), start)[1].world
+        base = self._world_after(list(self._walk(start)))
         changed = [
             (name, new)
             for name, _, new in base.differences(world)
@@ -100,7 +142,7 @@ class Shrinker:
                 steps.append(Step(write=name, text=file.text, link=file.link, executable=file.executable))
             elif not any(other.startswith(f"{name}/") for other in world.entries):
                 steps.append(Step(mkdir=name))
-        return steps
+        return [templated(step, {}) for step in steps]
 
     def _guess_files(self) -> None:
         """Two likely cuts for a call or two each, where trying each file would take dozens."""
@@ -177,8 +219,20 @@ class Shrinker:
             return self._adopts(steps, index, step, faithful=False)
 
         if slot in grammar.slots(match.name) or not works(None):
-            first, *words = match.args[slot].split(" ")
+            first, *words = (
+                [match.args[slot]] if is_template(match.args[slot]) else match.args[slot].split(" ")
+            )
             minimise(words, lambda kept: works(" ".join([first, *kept])))
+
+
+def _was_taken(moment: Moment) -> bool:
+    return not moment.record.fault and not moment.record.skipped
+
+
+def _captured(taken: Iterable[Moment]) -> Values:
+    return {
+        one.name: one.value for moment in taken for one in moment.record.captured if one.how == "captured"
+    }
 
 
 def _calls_engine(step: Step) -> bool:

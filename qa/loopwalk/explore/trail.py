@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from loopwalk.judge.repro import quiet
+from loopwalk.judge.captures import quiet
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.driver import Moment, Position, advance
+from loopwalk.walk.listings import listings_for
 from loopwalk.walk.probes import examine
 
 
@@ -19,7 +20,13 @@ class Trail:
     last: Moment | None = None
 
     def then(self, caller: Caller, step: Step) -> "Trail":
+        """A generated step."""
+        listed = listings_for(caller, self.position.world, step, self.history)
         moment = advance(caller, self.position, step)
+        record = attrs.evolve(moment.record, captured=(*listed, *moment.record.captured))
+        return self.after(caller, attrs.evolve(moment, record=record))
+
+    def after(self, caller: Caller, moment: Moment) -> "Trail":
         return Trail(moment.after, (*self.history, examine(caller, moment)), moment)
 
     def following(self, moments: Iterable[Moment]) -> Iterator["Trail"]:
@@ -31,7 +38,7 @@ class Trail:
             step = attrs.evolve(quiet(moment.record.step), provokes=moment.record.step.provokes)
             record = attrs.evolve(moment.record, step=step, observations=())
             kept = trail.history
-            if kept and not kept[-1].needed_later:
+            if kept and not kept[-1].needed_later and not kept[-1].captured:
                 kept = kept[:-1]
             trail = Trail(moment.after, (*kept, record), attrs.evolve(moment, record=record))
             yield trail

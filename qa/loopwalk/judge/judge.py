@@ -1,14 +1,15 @@
 """Asking every oracle about every step."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import UnionType
 
 import attrs
 
+from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.inputs import lasting_inputs, own_inputs
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
@@ -16,9 +17,10 @@ from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord, Trace
 
 EXPECTATION = "expectation"
+_SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
-    **dict.fromkeys(("title", "expected", "seen"), str),
-    **dict.fromkeys(("cause", "needs"), tuple),
+    **dict.fromkeys(("title", "expected", "seen", "site"), str),
+    **dict.fromkeys(("cause", "needs", "files", "key"), tuple),
     "evidence": dict,
     "call": RunResult | None,
     "since": int,
@@ -45,14 +47,18 @@ class Judge:
     def __init__(self, spec: TargetSpec, oracles: Iterable[Oracle]) -> None:
         self._spec = spec
         self._maskers = Masker.of(spec), Masker.of(spec, twins=True)
+        self._severities: dict[str, Severity] = {}
         self._oracles: list[Oracle] = []
         for one in oracles:
             severity = (spec.regrade_of(one.id) or one).severity
-            if severity != "off":
+            if severity == "off":
+                continue
+            self._severities[one.id] = Severity(severity)
+            if one.ask("is_on", spec):
                 self._oracles.append(attrs.evolve(one, severity=Severity(severity)))
 
     def blank(self) -> Judgement:
-        return Judgement({one.id: Tally(one.severity) for one in self._oracles})
+        return Judgement({name: Tally(severity) for name, severity in self._severities.items()})
 
     def traces(self, traces: Iterable[Trace]) -> Judgement:
         judgement = self.blank()
@@ -81,9 +87,15 @@ class Judge:
     def again(self, run: Run) -> Run:
         """Judge a run from its traces alone. No finding is held afterwards."""
         judgement = self.traces(run.traces)
-        findings = tuple(settled(finding, run.reruns) for finding in judgement.findings)
+        before = {(one.scenario, one.step, one.branch, one.oracle, one.cause): one for one in run.findings}
+        findings = []
+        for finding in judgement.findings:
+            old = before.get((finding.scenario, finding.step, finding.branch, finding.oracle, finding.cause))
+            if old:  # a shrunk walk no longer tells that its step was scripted
+                finding = attrs.evolve(finding, conclusive=finding.conclusive or old.conclusive)
+            findings.append(settled(finding, old.shown, old.tries) if old else finding)
         return attrs.evolve(
-            run, findings=findings, oracles=judgement.tallies, doubts=tuple(judgement.doubts), stale=()
+            run, findings=tuple(findings), oracles=judgement.tallies, doubts=tuple(judgement.doubts), stale=()
         )
 
     def _step(self, judgement: Judgement, history: History, index: int, spot: _Spot) -> None:
@@ -99,15 +111,17 @@ class Judge:
         found: dict[str, Finding] = {}
         for one in self._oracles:
             for objection in self._objections(judgement, one, scene, spot):
-                finding = self._finding(one.id, one.severity, objection, record, spot)
+                finding = self._finding(one.id, one.severity, objection, scene, spot)
                 found.setdefault(finding.fingerprint, finding)
-        judgement.findings += found.values()
+        for finding in found.values():
+            others = {other.group for other in found.values() if other.oracle == finding.oracle}
+            judgement.findings.append(attrs.evolve(finding, others=tuple(sorted(others - {finding.group}))))
         provokes = record.step.provokes
         if provokes and not any(finding.provoked for finding in found.values()):
             command = record.calls[0].command if record.calls else ""
             title = f"`{command}` no longer provokes {provokes}"
             objection = Objection(("provokes", provokes, command), title, f"a {provokes} finding", "none")
-            judgement.findings.append(self._finding(EXPECTATION, Severity.VIOLATION, objection, record, spot))
+            judgement.findings.append(self._finding(EXPECTATION, Severity.VIOLATION, objection, scene, spot))
 
     def _objections(
         self, judgement: Judgement, one: Oracle, scene: Scene, spot: _Spot
@@ -133,17 +147,22 @@ class Judge:
                 yield verdict
 
     def _finding(
-        self, oracle: str, severity: Severity, objection: Objection, record: StepRecord, spot: _Spot
+        self, oracle: str, severity: Severity, objection: Objection, scene: Scene, spot: _Spot
     ) -> Finding:
+        record = scene.step
         call = objection.call or next(iter(record.calls), None)
         command = call.command if call else ""
         if regrade := self._spec.regrade_of(oracle, objection.cause):
             severity = Severity(regrade.severity) if regrade.cause else severity
+        identity = identity_of(self._spec, oracle, objection, command)
+        inputs = {*map(str, scene.gathered(lasting_inputs)), *own_inputs(record, objection.needs)}
+        # A probe that merely timed out may be the machine's doing.
+        went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
         return Finding(
             oracle,
             Severity.SMELL if objection.smell else severity,
-            _digest(self._spec.name, oracle, objection.smell, objection.cause, command),
-            _digest(self._spec.name, oracle, objection.smell, objection.cause),
+            identity.fingerprint,
+            identity.group,
             objection.cause,
             command,
             objection.title,
@@ -159,6 +178,12 @@ class Judge:
             spot.length,
             provoked=record.step.provokes == oracle,
             reason=regrade.reason if regrade else "",
+            aliases=identity.aliases,
+            symptom=identity.symptom,
+            site=objection.site,
+            files=objection.files,
+            inputs=tuple(sorted(inputs)),
+            conclusive=bool(record.origin) and (went_wrong or oracle == EXPECTATION),
         )
 
 
@@ -173,25 +198,20 @@ def _well_formed(verdict: object) -> object:
             raise TypeError(f"an Objection's {name} cannot be {getattr(verdict, name)!r}")
     if verdict.since < 0 or not all(isinstance(text, str) for text in (*verdict.cause, *verdict.needs)):
         raise TypeError("an Objection's cause and needs are tuples of strings, and since is not negative")
+    if not all(isinstance(text, str) for text in (*verdict.files, *verdict.key)):
+        raise TypeError("an Objection's files and key are tuples of strings")
     evidence = json.loads(json.dumps(verdict.evidence, default=lambda _: None), parse_constant=str)
     return attrs.evolve(verdict, evidence=evidence, since=int(verdict.since))
 
 
-def settled(finding: Finding, reruns: Mapping[str, tuple[int, ...]]) -> Finding:
-    """A violation that never showed again fails nothing, unless it is of a kind that depends on luck."""
-    shown, tries = reruns.get(finding.group, (0, 0))
+def settled(finding: Finding, shown: int, tries: int) -> Finding:
+    """A violation that seldom shows again would fail unchanged builds at random, so it becomes a smell."""
     if not tries:
         return finding
     finding = attrs.evolve(finding, shown=shown, tries=tries)
-    if (
-        shown
-        or finding.depends_on_luck
-        or finding.severity is Severity.SMELL
-        or finding.oracle == EXPECTATION
-    ):
+    # The `again` probe has two answers that differ, which no later run can take back.
+    proven = finding.conclusive or finding.oracle == EXPECTATION or "again" in finding.needs
+    if shown >= tries * _SELDOM or proven or finding.severity is Severity.SMELL:
         return finding
-    return attrs.evolve(finding, severity=Severity.SMELL, reason="it did not show when it was run again")
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+    reason = "it shows too seldom to fail a run" if shown else "it did not show when it was run again"
+    return attrs.evolve(finding, severity=Severity.SMELL, reason=reason)

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from loopwalk.errors import InputError
 from loopwalk.model.finding import Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
@@ -41,6 +42,9 @@ class Objection:
     needs: tuple[str, ...] = ()  # the labels of the probes that show it
     since: int = 0  # how many steps back its evidence starts
     smell: bool = False  # no contract was stated here, whatever the oracle's severity
+    files: tuple[str, ...] = ()  # if the cause ends with a kind of file: the paths, so that ids need no name
+    key: tuple[str, ...] = ()  # decides the group in place of a cause that is too coarse or too fine
+    site: str = ""  # where in the engine's code it happened; each site is a group of its own
 
 
 Verdict = _Pass | Unknown | Objection
@@ -101,7 +105,15 @@ class Oracle:
     summary: str
     check: Check
     needs: str = ""  # the declaration that turns it on
-    is_on: Callable[[TargetSpec], object] = lambda _: True
+    is_on: Callable[[TargetSpec], object] = lambda _: True  # while it is false, `check` is never called
+    is_complete: Callable[[TargetSpec], object] = lambda _: True  # false if some checks wait for `needs`
+
+    def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
+        try:
+            return bool(getattr(self, question)(spec))
+        except Exception as error:  # a plugin's own code
+            problem = f"has an `{question}` that fails: {error!r}"
+            raise InputError(f"the oracle {self.id!r} {problem}. Mend it.") from None
 
 
 def oracle(
@@ -111,5 +123,6 @@ def oracle(
     severity: Literal["violation", "smell"] = "violation",
     needs: str = "",
     is_on: Callable[[TargetSpec], object] = lambda _: True,
+    is_complete: Callable[[TargetSpec], object] = lambda _: True,
 ) -> Callable[[Check], Oracle]:
-    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on)
+    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete)

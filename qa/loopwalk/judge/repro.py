@@ -1,9 +1,10 @@
 """The self-contained scenario that shows a finding again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from loopwalk.judge.captures import quiet, with_captures
 from loopwalk.judge.judge import EXPECTATION
 from loopwalk.model.finding import Finding
 from loopwalk.model.step import ScenarioFile, Step
@@ -12,40 +13,54 @@ from loopwalk.model.trace import StepRecord
 
 def repro_of(finding: Finding, history: Sequence[StepRecord]) -> ScenarioFile:
     """`history` ends with the finding's own step. Other checks and idle reads are left out."""
+    return attrs.evolve(
+        scenario_from(history, repro_steps(finding, history)),
+        description=finding.title,
+        shows=finding.fingerprint,
+        oracle=finding.oracle,
+        symptom=finding.symptom,
+        inputs=finding.inputs,
+        others=finding.others,
+        recurs="always" if finding.shown == finding.tries else "sometimes" if finding.shown else "never",
+    )
+
+
+def scenario_from(history: Sequence[StepRecord], steps: Mapping[int, Step]) -> ScenarioFile:
+    """`steps` are concrete, and by index into `history`. With no value to carry they stay as they are."""
+    carried = with_captures(history, steps)
+    if [step.capture.keys() for step in carried] == [step.capture.keys() for step in steps.values()]:
+        return ScenarioFile(setup=False, literal=True, steps=tuple(steps.values()))
+    return ScenarioFile(setup=False, steps=tuple(carried))
+
+
+def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, Step]:
     last, first = len(history) - 1, len(history) - 1 - finding.since
-    steps = [
-        _as_it_went(record, finding.needs if index in (first, last) else ())
+    steps = {
+        index: _as_it_went(record, finding.needs if index in (first, last) else ())
         for index, record in enumerate(history)
         if record.needed_later or index in (first, last)
-    ]
+    }
+    own = history[last].step
     if finding.oracle == EXPECTATION:
-        own = history[last].step
-        steps[-1] = attrs.evolve(
-            steps[-1],
+        steps[last] = attrs.evolve(
+            steps[last],
             outcome=own.outcome,
             expect=own.expect,
             capture=own.capture,
             provokes=own.provokes,
-            probes=own.probes if own.provokes else steps[-1].probes,
+            probes=own.probes if own.provokes else steps[last].probes,
         )
-    return ScenarioFile(
-        description=finding.title,
-        setup=False,
-        literal=True,
-        shows=finding.fingerprint,
-        oracle=finding.oracle,
-        steps=tuple(steps),
-    )
+    elif own.outcome == "error" or (
+        any(call.broke_down for call in history[last].calls) and not own.provokes
+    ):
+        # Whether a refusal would mend it depends on what the scenario asked for.
+        steps[last] = attrs.evolve(steps[last], outcome=own.outcome)
+    return steps
 
 
 def _as_it_went(record: StepRecord, probes: tuple[str, ...]) -> Step:
-    step = quiet(record.step, probes)
-    return attrs.evolve(step, refused=True) if record.result and not record.result.answered else step
-
-
-def quiet(step: Step, probes: tuple[str, ...] = ()) -> Step:
-    """The step's action alone, with nothing expected of it."""
-    step = attrs.evolve(step, at=None, name=None, expect={}, capture={}, provokes=None, refused=False)
-    if step.run is not None or step.parallel is not None:
-        return attrs.evolve(step, outcome="any", probes=probes)
-    return step
+    step, result = quiet(record.step, probes), record.result
+    if result is None:
+        return step
+    idle = result.answered and result.effect == "write" and not result.effects
+    return attrs.evolve(step, refused=not result.answered, idle=idle)

@@ -71,7 +71,8 @@ class LaneItem(pytest.Function):
         for label, findings, doubts in _steps(run) if self.scenario else _groups(run):
             with subtests.test(one_line(label, 80)):
                 _conclude(run, findings, doubts)
-        if run.failed or any(doubt.blocking for doubt in run.doubts):
+        untested = run.exploration and run.exploration.untested
+        if run.failed or untested or any(doubt.blocking for doubt in run.doubts):
             pytest.fail(words.verdict_detail(run), pytrace=False)
         if known := {finding.group for finding in run.findings if words.is_held_violation(finding)}:
             pytest.xfail(counted(len(known), "held violation"))

@@ -11,6 +11,7 @@ from loopwalk.runner.settings import RunSettings, run_settings
 from loopwalk.text import printable
 
 MARK = "qa"
+LAST_FAILED = "cache/lastfailed"  # the key in pytest's cache that --lf reads
 
 
 def turn_on(config: pytest.Config, path: Path) -> bool:
@@ -36,7 +37,7 @@ def _asks_for_reports(config: pytest.Config) -> bool:
 
 
 class Selection:
-    """What is marked `qa` runs only when -m names that mark, or an argument names the test itself."""
+    """What is marked `qa` runs only when -m names that mark, an argument names it, or --lf asks for it."""
 
     def __init__(self, config: pytest.Config, path: Path, settings: RunSettings) -> None:
         self._path, self._settings = path, settings
@@ -45,7 +46,11 @@ class Selection:
         arguments = [argument.partition("::") for argument in config.args]
         places = [((config.invocation_params.dir / file).resolve(), test) for file, _, test in arguments]
         self._named = {place for place, test in places if test or place == path.resolve()}
-        self.wants_lane = path.resolve() in self._named or (self._mark_is_named and _admits_mark(expression))
+        self._failed_last = _failed_last(config) if not self._mark_is_named else set()
+        failed_files = {(config.rootpath / name.partition("::")[0]).resolve() for name in self._failed_last}
+        self._lane_failed = path.resolve() in failed_files
+        is_named = path.resolve() in self._named or (self._mark_is_named and _admits_mark(expression))
+        self.wants_lane = is_named or self._lane_failed
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -64,10 +69,20 @@ class Selection:
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         if self._mark_is_named:
             return
-        marked = (item for item in items if item.get_closest_marker(MARK))
-        if left_out := dict.fromkeys(item for item in marked if item.path.resolve() not in self._named):
+        files = self._named | ({self._path.resolve()} if self._lane_failed else set())
+        marked = (
+            item for item in items if item.get_closest_marker(MARK) and item.nodeid not in self._failed_last
+        )
+        if left_out := dict.fromkeys(item for item in marked if item.path.resolve() not in files):
             config.hook.pytest_deselected(items=list(left_out))
             items[:] = [item for item in items if item not in left_out]
+
+
+def _failed_last(config: pytest.Config) -> set[str]:
+    """Under --lf, the ids of what failed last time."""
+    if not config.getoption("lf", False):
+        return set()
+    return set(config.cache.get(LAST_FAILED, {}))
 
 
 def _admits_mark(expression: str) -> bool:

@@ -7,6 +7,7 @@ import attrs
 import pytest
 
 from loopwalk.errors import Exit, InputError
+from loopwalk.lane.plugin import LAST_FAILED
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Run
 from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
@@ -28,6 +29,7 @@ class Summary:
         self._outputs = _outputs(config)
         self._parts: dict[str, str] = {}  # by node id; if an item is run again, its last run counts
         self._failed: set[str] = set()
+        self._others_failed = False
         self._notes: list[str] = []
         self._run: Run | None = None
 
@@ -36,6 +38,8 @@ class Summary:
             self._parts[report.nodeid] = carried
         elif report.failed and Path(report.nodeid.partition("::")[0]).name == self._path.name:
             self._failed.add(report.nodeid)
+        elif report.failed:
+            self._others_failed = True
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._parts:
@@ -50,8 +54,20 @@ class Summary:
         except InputError as error:
             self._notes += error.faults
             status = Exit.INCONCLUSIVE
+        # The item of an exploration that tested nothing fails, but that is no violation.
+        only_untested = (
+            self._run and self._run.exploration and self._run.exploration.untested and len(self._failed) == 1
+        )
+        if session.exitstatus == pytest.ExitCode.TESTS_FAILED and only_untested and not self._others_failed:
+            session.exitstatus = int(status)
         if session.exitstatus == pytest.ExitCode.OK and status is not Exit.PASSED:
             session.exitstatus = int(status)
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        """A lane can be inconclusive while each of its items passes. --lf must then run them again."""
+        cache = getattr(config, "cache", None)
+        if cache and self._run and self._run.status is Exit.INCONCLUSIVE and not self._failed:
+            cache.set(LAST_FAILED, cache.get(LAST_FAILED, {}) | dict.fromkeys(self._parts, True))
 
     def _whole(self, session: pytest.Session) -> Run:
         parts = {name: run_from(json.loads(text), Path(name)) for name, text in sorted(self._parts.items())}

@@ -39,9 +39,10 @@ class ShapeError(Exception):
         self.faults = faults
 
 
-def structure(data: object, cls: type[T]) -> T:
+def structure(data: object, cls: type[T], *, unknown_keys: bool = False) -> T:
+    """With `unknown_keys`, those are passed over, as in a report that a later release wrote."""
     try:
-        return _converter.structure(data, cls)
+        return (_tolerant if unknown_keys else _converter).structure(data, cls)
     except (cattrs.BaseValidationError, ValueError) as error:
         raise ShapeError(list(_faults(error, ()))) from None
 
@@ -130,22 +131,22 @@ def _choice(annotation: Any) -> Hook:
     return _checked(annotation, choose)
 
 
-def _union(annotation: Any) -> Hook:
+def _union(converter: cattrs.Converter, annotation: Any) -> Hook:
     members = [(_plain_type(member), member) for member in get_args(annotation)]
 
     def pick(value: Any, _: Any) -> Any:
         for plain, member in members:
             if _fits(value, plain):
-                return None if value is None else _converter.structure(value, member)
+                return None if value is None else converter.structure(value, member)
         raise _wrong(" or ".join(_WORDS[plain] for plain, _ in members if plain is not type(None)), value)
 
     return pick
 
 
-def _record_reader(cls: Any) -> Hook:
+def _record_reader(converter: cattrs.Converter, cls: Any) -> Hook:
     attrs.resolve_types(cls)
     renames: Any = {field.name: override(rename=key_of(field)) for field in attrs.fields(cls)}
-    return _checked(cls, make_dict_structure_fn(cls, _converter, _cattrs_forbid_extra_keys=True, **renames))
+    return _checked(cls, make_dict_structure_fn(cls, converter, **renames))
 
 
 def _record_writer(cls: Any) -> Callable[[Any], Any]:
@@ -188,16 +189,20 @@ def _made_from(*origins: object) -> Callable[[Any], bool]:
     return lambda annotation: get_origin(annotation) in origins
 
 
-_converter = cattrs.Converter(unstruct_collection_overrides={tuple: list})
-for _cls in (bool, int, float, str):
-    _converter.register_structure_hook(_cls, _scalar)
-_converter.register_structure_hook_factory(
-    _made_from(tuple), lambda cls: _checked(cls, homogenous_tuple_structure_factory(cls, _converter))
-)
-_converter.register_structure_hook_factory(
-    _made_from(dict), lambda cls: _checked(cls, mapping_structure_factory(cls, _converter))
-)
-_converter.register_structure_hook_factory(_made_from(Literal), _choice)
-_converter.register_structure_hook_factory(_made_from(Union, types.UnionType), _union)
-_converter.register_structure_hook_factory(attrs.has, _record_reader)
+def _reading(*, forbid_extra_keys: bool) -> cattrs.Converter:
+    converter = cattrs.Converter(
+        unstruct_collection_overrides={tuple: list}, forbid_extra_keys=forbid_extra_keys
+    )
+    for scalar in (bool, int, float, str):
+        converter.register_structure_hook(scalar, _scalar)
+    register = converter.register_structure_hook_factory
+    register(_made_from(tuple), lambda cls: _checked(cls, homogenous_tuple_structure_factory(cls, converter)))
+    register(_made_from(dict), lambda cls: _checked(cls, mapping_structure_factory(cls, converter)))
+    register(_made_from(Literal), _choice)
+    register(_made_from(Union, types.UnionType), lambda cls: _union(converter, cls))
+    register(attrs.has, lambda cls: _record_reader(converter, cls))
+    return converter
+
+
+_converter, _tolerant = _reading(forbid_extra_keys=True), _reading(forbid_extra_keys=False)
 _converter.register_unstructure_hook_factory(attrs.has, _record_writer)

@@ -1,11 +1,12 @@
 """What oracles conclude."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from loopwalk.model.convert import optional
+from loopwalk.model.inputs import RACE
 
 LUCKY_PROBES = ("serial", "kill", "again")
 
@@ -13,6 +14,19 @@ LUCKY_PROBES = ("serial", "kill", "again")
 class Severity(StrEnum):
     VIOLATION = "violation"
     SMELL = "smell"
+
+
+class Case(NamedTuple):
+    """One way in which a group shows. Each is run again, held and compared on its own."""
+
+    group: str
+    command: str
+    file_kind: str
+    inputs: frozenset[str]
+
+    def includes(self, other: "Case") -> bool:
+        """What a plain call shows is no news on awkward input."""
+        return self[:-1] == other[:-1] and self.inputs <= other.inputs
 
 
 @attrs.frozen
@@ -42,11 +56,28 @@ class Finding:
     shown: int = optional(0)  # in how many of `tries` further runs it showed again
     tries: int = optional(0)
     repro: str | None = None  # the path of a scenario file
+    aliases: tuple[str, ...] = optional(())  # the ids that it had in format 1
+    symptom: tuple[str, ...] | None = optional(None)  # what its ids are made from, besides site and files
+    site: str = optional("")  # where in the engine's code
+    files: tuple[str, ...] = optional(())  # those whose kind ends the cause
+    inputs: tuple[str, ...] = optional(())  # the kinds of input that led to it; none for a plain call
+    others: tuple[str, ...] = optional(())  # the groups that its oracle reported beside it at that step
+    conclusive: bool = optional(False)  # a scripted step went wrong, so it fails even if it does not recur
+    resembles: str = optional("")  # a hold that is close to it, and what that one covers
+    excuse: str = optional("")  # why it fails no comparison
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.fingerprint, self.group, *self.aliases
+
+    @property
+    def case(self) -> Case:
+        return Case(self.group, self.command, self.cause[-1] if self.files else "", frozenset(self.inputs))
 
     @property
     def depends_on_luck(self) -> bool:
         """It comes from a race, a kill, or an answer that varies, so it need not show every time."""
-        return any(need in LUCKY_PROBES for need in self.needs)
+        return RACE in self.inputs or any(need in LUCKY_PROBES for need in self.needs)
 
     @property
     def fails(self) -> bool:

@@ -94,6 +94,7 @@ class RunResult:
     stdout: str = optional("")
     stderr: str = optional("")
     seconds: float = attrs.field(default=0.0, eq=False)
+    crash_site: str = optional("")  # the function and the code that a stack trace blames
 
     @property
     def ok(self) -> bool:

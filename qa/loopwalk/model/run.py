@@ -61,6 +61,7 @@ class Exploration:
     never_succeeded: tuple[str, ...]
     curve: dict[str, int]  # for each group, the calls made when it was first met
     reached: tuple[str, ...] = optional(())  # what `covered` counts
+    untested: str = optional("")  # why it tested nothing, if it did not
 
 
 @attrs.frozen
@@ -108,11 +109,17 @@ class Run:
     oracles: dict[str, Tally]
     totals: Totals
     doubts: tuple[Doubt, ...] = optional(())
-    reruns: dict[str, tuple[int, ...]] = attrs.field(factory=dict)  # by group: times shown, times tried
     stale: tuple[Stale, ...] = optional(())
     shard: tuple[int, ...] | None = optional(None)  # I and N
     exploration: Exploration | None = optional(None)
     interrupted: bool = optional(False)
+    selection: tuple[str, ...] | None = optional(None)  # of a shard: the scenarios of all shards together
+
+    @property
+    def reruns(self) -> dict[str, tuple[int, int]]:
+        """By group: how often its example showed again, and in how many tries."""
+        examples = sorted((group.example for group in self.groups), key=lambda example: example.group)
+        return {example.group: (example.shown, example.tries) for example in examples if example.tries}
 
     @property
     def failed(self) -> tuple[Finding, ...]:
@@ -137,7 +144,8 @@ class Run:
         if self.failed:
             return "failed"
         nothing_checked = not self.checked and not (self.shard and not self.traces)
-        if nothing_checked or self.interrupted or any(doubt.blocking for doubt in self.doubts):
+        untested = self.exploration and self.exploration.untested
+        if nothing_checked or untested or self.interrupted or any(doubt.blocking for doubt in self.doubts):
             return "inconclusive"
         return "passed"
 

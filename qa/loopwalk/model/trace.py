@@ -1,13 +1,17 @@
 """The record of a walk: all that an oracle may look at."""
 
+import re
 from typing import Any, Literal
 
 import attrs
 
 from loopwalk.model.convert import optional
 from loopwalk.model.filters import ABSENT
+from loopwalk.model.references import occurrences
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
+
+_RENAMED = re.compile(r"__\d+")  # what a repro adds to a name that several captures have
 
 
 @attrs.frozen
@@ -94,6 +98,17 @@ class Written:
 
 
 @attrs.frozen
+class Captured:
+    """A value from the engine that later steps may use, with how to get it again in another run."""
+
+    name: str
+    selector: str
+    value: Any
+    how: Literal["captured", "minted", "listed"] = optional("captured")
+    read: tuple[str, ...] = optional(())  # for `listed`: the call before the step that lists it
+
+
+@attrs.frozen
 class StepRecord:
     step: Step  # concrete, so it replays with no fixture or capture
     origin: str = optional("")  # the file and place that it came from
@@ -109,6 +124,9 @@ class StepRecord:
     skipped: str = optional("")  # why it did not run: an earlier step failed to give it a value
     fault: str = optional("")  # the harness or the stub agent failed, which says nothing of the engine
     branches: tuple["Branch", ...] = optional(())
+    captured: tuple[Captured, ...] = optional(())
+    uses: dict[str, str] | None = optional(None)  # texts that templates took from captures; None if generated
+    awkward: tuple[str, ...] = optional(())  # the classes of awkward value that were generated for it
 
     @property
     def calls(self) -> tuple[RunResult, ...]:
@@ -128,6 +146,11 @@ class StepRecord:
         """A walk that leaves this step out may come to another state."""
         result = self.result
         return self.changed_state or bool(self.calls and not (result and result.effect == "read"))
+
+    def as_written(self, text: str) -> str:
+        """With the name of each captured value in place of the value, which may differ in another run."""
+        uses = self.uses or {}
+        return occurrences(uses).sub(lambda found: f"<{_RENAMED.sub('', uses[found[0]])}>", text)
 
     def observed(self, kind: str) -> list[Observation]:
         return [observation for observation in self.observations if observation.kind == kind]

@@ -13,7 +13,6 @@ from loopwalk.target.grammar import with_value
 
 _PROBES = ("read-back", "ensures", "repeat", "ids")
 _RACERS = ("Alder", "Birch", "Cedar", "Damson", "Elder", "Fig")
-_ROUNDS = 2
 
 
 def mixed_values(site: Site) -> Iterator[Branch]:
@@ -28,7 +27,8 @@ def _mixed(site: Site, slot: str) -> Iterator[Branch]:
     def walk(names: list[str]) -> Branch:
         step = _with(site, slot, joined([parts[name] for name in parts if name in names]))
         # The ordinary call comes after, since what it does to a stored awkward value matters too.
-        return site.walk(_label(slot, names), [step, *([site.step()] if site.result.effects else [])])
+        steps = [step, *([site.step()] if site.result.effects else [])]
+        return site.walk(_label(slot, names), steps, awkward=names)
 
     def matters(names: list[str]) -> bool:
         branch = walk(names)
@@ -46,16 +46,11 @@ def single_values(site: Site) -> Iterator[Branch]:
             site.caller.spec.type_of(site.result.command, slot), ordinary
         ).items():
             if value is not None or slot in required:
-                yield site.walk(_label(slot, [name]), [_with(site, slot, value)])
+                yield site.walk(_label(slot, [name]), [_with(site, slot, value)], awkward=[name])
 
 
 def _label(slot: str, classes: list[str]) -> str:
     return f"value {slot}: {', '.join(classes)}"
-
-
-def classes_in(branch: Branch) -> list[str]:
-    """The classes of awkward value that a side walk tried."""
-    return branch.label.partition(": ")[2].split(", ") if branch.label.startswith("value ") else []
 
 
 def _with(site: Site, slot: str, value: str | None) -> Step:
@@ -73,9 +68,9 @@ def spellings(site: Site) -> Iterator[Branch]:
 def races(site: Site) -> Iterator[Branch]:
     argvs = racers(site) if site.result.effects and site.result.effect == "write" else ()
     step = attrs.evolve(site.step("serial"), run=None, parallel=argvs)
-    for attempt in range(_ROUNDS if len(argvs) > 1 else 0):
+    for attempt in range(site.race_rounds if len(argvs) > 1 else 0):
         branch = site.walk("race", [step], site.caller.afresh(f"race {attempt}") if attempt else None)
-        if site.objects(branch) or attempt == _ROUNDS - 1:
+        if site.objects(branch) or attempt == site.race_rounds - 1:
             yield branch
             return
 

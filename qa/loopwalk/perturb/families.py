@@ -56,6 +56,8 @@ FAMILIES: dict[str, Family] = {
     "damage": files.damage,
 }
 
+# These may miss a defect in one run and hit it in the next.
+LUCKY_FAMILIES = ("races", "kills")
 # What these find at one step is not tried at the next.
 _MUTING = ("twins", "other-twins", "damage")
 

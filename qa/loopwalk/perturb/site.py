@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import attrs
 
+from loopwalk.judge.captures import quiet
 from loopwalk.judge.judge import Judge
-from loopwalk.judge.repro import quiet
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import matches
@@ -17,6 +17,7 @@ from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.target.grammar import Match
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.driver import Moment
+from loopwalk.walk.listings import listings_for
 from loopwalk.walk.reader import Reader
 from loopwalk.walk.script import side_walk
 from loopwalk.walk.world import World
@@ -31,6 +32,7 @@ class Site:
     history: Sequence[StepRecord]  # ending with this step, as examined
     moment: Moment
     muted: set[Hashable] = attrs.field(factory=set)  # changes already known to matter, not to be tried again
+    race_rounds: int = 8  # a race that one run misses and the next one hits fails an unchanged build
 
     @property
     def result(self) -> RunResult:
@@ -49,8 +51,16 @@ class Site:
         step = quiet(self.moment.record.step, probes)
         return attrs.evolve(step, run=self.result.argv if run is None else run, same_as=None)
 
-    def walk(self, label: str, steps: Sequence[Step], caller: Caller | None = None) -> Branch:
-        return Branch(label, tuple(side_walk(caller or self.caller, self.moment.before, steps)[0]))
+    def walk(
+        self, label: str, steps: Sequence[Step], caller: Caller | None = None, awkward: Sequence[str] = ()
+    ) -> Branch:
+        """`awkward` names the classes of value that the first step was given."""
+        first, *rest = side_walk(caller or self.caller, self.moment.before, steps)
+        listed = tuple(one for one in self.history[-1].captured if one.read)
+        if first.step.parallel is not None:
+            listed += listings_for(self.caller, self.world, first.step, self.history)
+        first = attrs.evolve(first, captured=(*listed, *first.captured), awkward=tuple(awkward))
+        return Branch(label, (first, *rest))
 
     def objects(self, branch: Branch) -> bool:
         """Some oracle has something to say that it does not say of the step itself."""

@@ -2,6 +2,15 @@
 
 from loopwalk.process.child import Child, Ended, StartError, stop_all
 from loopwalk.process.helper import Output, run_helper
-from loopwalk.process.signals import interruptible
+from loopwalk.process.signals import interruptible, uninterrupted
 
-__all__ = ["Child", "Ended", "Output", "StartError", "interruptible", "run_helper", "stop_all"]
+__all__ = [
+    "Child",
+    "Ended",
+    "Output",
+    "StartError",
+    "interruptible",
+    "run_helper",
+    "stop_all",
+    "uninterrupted",
+]

@@ -21,7 +21,7 @@ from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
 _CHANGES_SHOWN = 6
 _ENDINGS = ("exit code", "result kind")
 _SHORT_VALUES = 40
-_HEADINGS = {"fixed": "Fixed", "unchanged": "Unchanged", "unchecked": "Not checked on the new release"}
+_HEADINGS = {"fixed": "Fixed", "unchanged": "Unchanged", "unchecked": "Could not tell"}
 
 
 def sorted_groups(comparison: Comparison) -> dict[str, tuple[Group, ...]]:
@@ -44,7 +44,9 @@ def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[s
         comparison,
         old=old,
         new=new,
-        new_groups=among("new"),
+        new_groups=tuple(
+            Group(tuple(one for one in group.findings if not one.excuse)) for group in among("new")
+        ),
         fixed_groups=among("fixed"),
         unchanged_groups=among("unchanged"),
         unchecked_groups=among("unchecked"),
@@ -66,7 +68,13 @@ def verdict_detail(comparison: Comparison) -> str:
     if comparison.verdict == "inconclusive":
         if comparison.old.interrupted or comparison.new.interrupted:
             return "interrupted"
-        return "some steps could not be judged" if comparison.compared else "no step was taken by both"
+        if not comparison.compared:
+            return "no step was taken by both"
+        return (
+            "some steps could not be judged"
+            if comparison.anything_worked
+            else "no call of the new release worked"
+        )
     if not comparison.differs:
         return "no difference"
     failed, changes = len(comparison.failed), sum(map(len, comparison.changes.values()))
@@ -174,8 +182,8 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
         bare = Comparison(
             old,
             new,
-            changes=structure(part["changes"], dict[str, tuple[Change, ...]]),
-            not_run=structure(part["not_run"], tuple[NotRun, ...]),
+            changes=structure(part["changes"], dict[str, tuple[Change, ...]], unknown_keys=True),
+            not_run=structure(part["not_run"], tuple[NotRun, ...], unknown_keys=True),
             compared=structure(part["compared"], int),
         )
         return _with_runs(
@@ -189,7 +197,9 @@ def excused(comparison: Comparison) -> Run:
     """The new run, with what the old release has too held, since that fails no comparison."""
     fresh, reason = {group.id for group in comparison.new_groups}, "the old release has it too"
     findings = tuple(
-        attrs.evolve(one, held=True, reason=reason) if one.fails and one.group not in fresh else one
+        attrs.evolve(one, held=True, reason=one.excuse or reason)
+        if one.fails and (one.excuse or one.group not in fresh)
+        else one
         for one in comparison.new.findings
     )
     return attrs.evolve(comparison.new, findings=findings)

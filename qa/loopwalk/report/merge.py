@@ -7,8 +7,8 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import settled
-from loopwalk.model.finding import Doubt, Finding, Severity, Tally
-from loopwalk.model.run import Exploration, Run, Totals, grouped
+from loopwalk.model.finding import Case, Doubt, Finding, Severity, Tally
+from loopwalk.model.run import Exploration, Run, Totals
 from loopwalk.report import words
 
 
@@ -20,14 +20,14 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
     if not runs:
         raise InputError("there is no run to merge. Give the JSON report of each shard.")
     parts = list(zip(names or [f"part {number + 1}" for number in range(len(runs))], runs, strict=True))
-    if faults := _mixed(parts) or _incomplete(parts) or _overlapping(parts):
+    if faults := _mixed(parts) or _incomplete(parts) or _overlapping(parts) or _left_out(parts):
         raise InputError(*faults)
     runs = _told_apart(sorted(runs, key=lambda run: run.shard or ()))
     traces = [trace for run in runs for trace in run.traces]
     if runs[0].shard:
         traces.sort(key=lambda trace: f"{trace.name}.")  # as their files are sorted
     order = {trace.name: index for index, trace in enumerate(traces)}
-    findings, reruns = _settled_together(runs)
+    findings = _settled_together(runs)
     started = min(run.provenance.started for run in runs)
     return attrs.evolve(
         runs[0],
@@ -37,9 +37,9 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
         oracles=_tallies(runs),
         totals=summed([run.totals for run in runs]),
         doubts=tuple(sorted(_doubts(runs), key=lambda doubt: order.get(doubt.scenario, -1))),
-        reruns=reruns,
         stale=(),
         shard=None,
+        selection=None,
         exploration=_exploration([run.exploration for run in runs if run.exploration]),
         interrupted=any(run.interrupted for run in runs),
     )
@@ -113,6 +113,22 @@ def _overlapping(parts: list[tuple[str, Run]]) -> list[str]:
     return []
 
 
+def _left_out(parts: list[tuple[str, Run]]) -> list[str]:
+    """Shards divide what each selected, so two selections can leave a scenario to no shard."""
+    selections = {name: set(run.selection) for name, run in parts if run.selection is not None}
+    wanted = {scenario for selection in selections.values() for scenario in selection}
+    fix = "Run every shard with the same scenarios and the same -k."
+    faults = [
+        f"{name}: it leaves out {words.some(sorted(wanted - selection))}, which another selected. {fix}"
+        for name, selection in selections.items()
+        if selection != wanted
+    ]
+    missing = sorted(wanted - {trace.name for _, run in parts for trace in run.traces})
+    if missing and not faults and not any(run.interrupted for _, run in parts):
+        return [f"no shard walked {words.some(missing)}. {fix}"]
+    return faults
+
+
 def _told_apart(runs: list[Run]) -> list[Run]:
     """Two explorations may give their walks the same names."""
     counts = Counter(trace.name for run in runs for trace in run.traces)
@@ -131,21 +147,18 @@ def _told_apart(runs: list[Run]) -> list[Run]:
     return [renamed(run, number) for number, run in enumerate(runs, 1)]
 
 
-def _settled_together(runs: Sequence[Run]) -> tuple[list[Finding], dict[str, tuple[int, ...]]]:
-    """Each part ran its own shortest example again. One run would have gone by the shortest of all."""
+def _settled_together(runs: Sequence[Run]) -> list[Finding]:
+    """Each part ran its own examples again. A case that showed again in any of them stands in all."""
     findings = [_as_judged(run, finding) for run in runs for finding in run.findings]
-    home = {trace.name: run for run in runs for trace in run.traces}
-    reruns = {}
-    for group in grouped(findings):
-        counts = (home[finding.scenario].reruns.get(group.id) for finding in group.findings)
-        if found := next(filter(None, counts), None):
-            reruns[group.id] = found
-    return [settled(finding, reruns) for finding in findings], dict(sorted(reruns.items()))
+    best: dict[Case, tuple[int, int]] = {}
+    for finding in findings:
+        best[finding.case] = max(best.get(finding.case, (0, 0)), (finding.shown, finding.tries))
+    return [settled(finding, *best[finding.case]) if finding.tries else finding for finding in findings]
 
 
 def _as_judged(run: Run, finding: Finding) -> Finding:
     """Undoes the lowering of a violation that did not show again in its own part."""
-    if not finding.tries or finding.shown or finding.depends_on_luck or finding.oracle not in run.oracles:
+    if not finding.tries or finding.shown or finding.oracle not in run.oracles:
         return finding
     regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
     severity = Severity(regrade.severity) if regrade else run.oracles[finding.oracle].severity
@@ -195,4 +208,5 @@ def _exploration(parts: list[Exploration]) -> Exploration | None:
         ),
         curve=curve,
         reached=reached,
+        untested=parts[0].untested if all(part.untested for part in parts) else "",
     )

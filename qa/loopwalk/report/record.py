@@ -16,8 +16,6 @@ MAX_REPORT_BYTES = 2**30
 _FAULTS_SHOWN = 5
 _LONG_LISTS = {"steps", "scenarios"}
 _LEADING_KEYS = ("mode", "provenance", "totals", "oracles")
-_DERIVED_KEYS = ("format", "verdict", "groups", "points")
-_DERIVED_STEP_KEYS = ("argv", "kind")
 
 
 def as_json(run: Run) -> str:
@@ -37,6 +35,7 @@ def as_data(run: Run) -> dict[str, Any]:
         **{key: data.pop(key) for key in _LEADING_KEYS},
         "points": run.points,
         "groups": [group_summary(group) for group in run.groups],
+        "reruns": {group: list(counts) for group, counts in run.reruns.items()},
         **data,
         "scenarios": scenarios,
     }
@@ -125,11 +124,9 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
         raise InputError(
             f"{path}: this is a comparison, which can only be rendered. Give the report of one run."
         )
-    fields = {key: value for key, value in data.items() if key not in _DERIVED_KEYS}
-    if "scenarios" in fields:
-        fields["traces"] = _without_summaries(fields.pop("scenarios"))
+    fields = {"traces" if key == "scenarios" else key: value for key, value in data.items()}
     try:
-        run = structure(fields, Run)
+        run = structure(fields, Run, unknown_keys=True)
     except ShapeError as error:
         faults = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.faults]
     else:
@@ -141,26 +138,11 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
     )
 
 
-def _without_summaries(scenarios: Any) -> Any:
-    """What has another shape is left for the converter to explain."""
-    for scenario in _tables_in(scenarios):
-        for step in _tables_in(scenario.get("steps")):
-            for key in _DERIVED_STEP_KEYS:
-                step.pop(key, None)
-    return scenarios
-
-
-def _tables_in(items: Any) -> list[dict[str, Any]]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
 def _impossible(run: Run) -> list[str]:
     steps = {trace.name: trace.steps for trace in run.traces}
     faults = []
     if run.shard is not None and not (len(run.shard) == 2 and 1 <= run.shard[0] <= run.shard[1] < 10**6):
         faults.append("shard: expected [I, N], with I from 1 to N")
-    if any(len(counts) != 2 for counts in run.reruns.values()):
-        faults.append("reruns: expected two counts for each group")
     for index, finding in enumerate(run.findings):
         try:
             record = steps[finding.scenario][finding.step]

@@ -40,6 +40,6 @@ def rejudged(run: Run, target: Target | None) -> Run:
         for name, tally in run.oracles.items()
         if name not in oracles
     )
-    repros = {finding.fingerprint: finding.repro for finding in run.findings}
-    findings = tuple(attrs.evolve(one, repro=repros.get(one.fingerprint)) for one in again.findings)
+    repros = {finding.case: finding.repro for finding in run.findings}
+    findings = tuple(attrs.evolve(one, repro=repros.get(one.case)) for one in again.findings)
     return attrs.evolve(again, declarations=spec, findings=findings, doubts=(*again.doubts, *lost))

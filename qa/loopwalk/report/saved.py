@@ -16,7 +16,7 @@ import attrs
 
 from loopwalk.errors import HarnessError
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Run
 from loopwalk.report.record import as_json
 from loopwalk.scenario.write import scenario_text
@@ -25,7 +25,7 @@ from loopwalk.text import Warn, warn_on_stderr
 
 KEPT_RUNS = 20
 KEPT_BYTES = 256 * 2**20
-# Repros grow with the walk. Past this many steps in all, further fingerprints share their group's repro.
+# Repros grow with the walk. Past this many steps in all, further cases share their group's repro.
 SPARE_STEPS = 10_000
 
 _IGNORE = "# Written by loopwalk. A ledger kept here is yours to commit.\n/*\n!/ledger/\n"
@@ -76,24 +76,28 @@ def _locked(folder: Path) -> Iterator[None]:
 def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
     # One that was made on another machine, as a shard's was, is made again here.
     present = {repro for repro in {one.repro for one in run.findings} if repro and os.path.isfile(repro)}
-    paths: dict[str, str] = {}
+    paths: dict[Case, str] = {}
     files: dict[Path, str] = {}
     spare = SPARE_STEPS
     for group in run.groups:
         shortest = None
-        for finding in group.findings:
-            if finding.repro in present or finding.fingerprint in paths:
+        written: list[Finding] = []
+        for finding in sorted(group.findings, key=lambda one: (one is not group.example, len(one.inputs))):
+            if finding.repro in present or finding.case in paths:
+                continue
+            if plainer := next((one for one in written if one.case.includes(finding.case)), None):
+                paths[finding.case] = paths[plainer.case]
                 continue
             if shortest and finding.step > spare:
-                paths[finding.fingerprint] = shortest
+                paths[finding.case] = shortest
                 continue
             spare -= finding.step if shortest else 0
             name, text = _repro_file(run, finding)
-            paths[finding.fingerprint], files[folder / name] = str(folder / name), text
-            shortest = shortest or paths[finding.fingerprint]
+            paths[finding.case], files[folder / name] = str(folder / name), text
+            shortest = shortest or paths[finding.case]
+            written.append(finding)
     findings = tuple(
-        one if one.repro in present else attrs.evolve(one, repro=paths[one.fingerprint])
-        for one in run.findings
+        one if one.repro in present else attrs.evolve(one, repro=paths[one.case]) for one in run.findings
     )
     return attrs.evolve(run, findings=findings), files
 

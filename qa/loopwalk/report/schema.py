@@ -46,6 +46,7 @@ class _Derived:
     mode: Literal["run", "explore", "compare"]
     points: dict[str, int]
     groups: tuple[GroupSummary, ...]
+    reruns: dict[str, tuple[int, ...]] = attrs.field(factory=dict)
     comparison: ComparisonPart | None = None
 
 

@@ -82,11 +82,13 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("where", where(run, finding)),
         ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
         ("call", shlex.join(finding.argv)),
+        ("input", ", ".join(finding.inputs)),
         ("expected", finding.expected),
         ("seen", finding.seen),
         ("met", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
         ("rerun", _rerun(finding)),
         ("held" if finding.held else "note", finding.reason),
+        ("not held", finding.resembles),
     ]
     return [(label, text) for label, text in rows if text or label in ("expected", "seen")]
 
@@ -99,6 +101,8 @@ def _rerun(finding: Finding) -> str:
     if not finding.tries:
         return ""
     luck = "; it depends on timing or chance" if finding.depends_on_luck else ""
+    if not finding.shown:
+        return f"did not recur in {counted(finding.tries, 'try', 'tries')}{luck}"
     return f"showed again in {finding.shown} of {counted(finding.tries, 'try', 'tries')}{luck}"
 
 
@@ -135,6 +139,8 @@ def _without_violations(run: Run) -> str:
         return "no new violation"
     if run.interrupted:
         return "interrupted"
+    if run.exploration and run.exploration.untested:
+        return f"nothing was tested: {run.exploration.untested}"
     if any(doubt.blocking for doubt in run.doubts):
         return "some steps could not be judged"
     return "nothing was checked"

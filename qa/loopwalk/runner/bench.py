@@ -3,8 +3,8 @@
 import os
 import platform
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,8 @@ import attrs
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.plugins import Extension, Plugins, load_plugins
 from loopwalk.model.convert import unstructure
-from loopwalk.model.run import Provenance, Totals
+from loopwalk.model.run import Provenance, Run, Totals
+from loopwalk.process import uninterrupted
 from loopwalk.process.kept import cpu_spent
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
@@ -61,11 +62,11 @@ class Bench:
 
     @contextmanager
     def calling(self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True) -> Iterator[Caller]:
-        pool = Pool(self.engine, jobs, memory)
-        try:
+        with ExitStack() as stack:
+            with uninterrupted():
+                pool = Pool(self.engine, jobs, memory)
+                stack.callback(pool.close)
             yield Caller.of(self.engine, self.plugins.mutations, pool, share=share)
-        finally:
-            pool.close()
 
     def provenance(self) -> Provenance:
         return Provenance(
@@ -76,6 +77,19 @@ class Bench:
             f"{platform.system()} {platform.machine()}",
             datetime.now(UTC).isoformat(timespec="seconds"),
         )
+
+
+def run_with(calling: AbstractContextManager[Caller], work: Callable[[Caller], Run]) -> Run:
+    """A signal that comes while the workspaces are removed does not cost the finished run."""
+    run = None
+    try:
+        with calling as caller:
+            run = work(caller)
+    except KeyboardInterrupt:
+        if run is None:
+            raise
+        return attrs.evolve(run, interrupted=True)
+    return run
 
 
 class Stopwatch:

@@ -56,26 +56,25 @@ class ResultCache:
         self._context = _context(engine, engine.digest) if engine else None
         self._written: list[Path] = []
 
-    def get(self, *key: object) -> Any:
-        if self._context is None:
-            return None
-        path = self._path(key)
-        with suppress(OSError, ValueError, zlib.error):
-            data = json.loads(zlib.decompress(path.read_bytes())) if path.is_file() else None
-            if isinstance(data, dict) and data.get("key") == path.name:
-                with suppress(OSError):  # a cache that is mounted read-only still serves
-                    os.utime(path)
-                return data.get("value")
-        return None
+    def get(self, key: object, variant: object = None) -> Any:
+        return None if self._context is None else _read(self._path(key, variant))
 
-    def put(self, value: Any, *key: object) -> None:
+    def variants(self, key: object) -> list[Any]:
+        return list(filter(None, map(_read, self._starting(_name(self._context, key)))))
+
+    def put(self, value: Any, key: object, variant: object = None) -> None:
         if self._context is not None:
-            path = self._path(key)
+            path = self._path(key, variant)
             self._written.append(path)
             if not os.path.isfile(path):
                 remove_tree(path)
             with suppress(HarnessError):  # a full disk costs only time
                 write_atomic(path, zlib.compress(json.dumps({"key": path.name, "value": value}).encode(), 1))
+
+    def clear(self) -> None:
+        """Remove all results of this engine and target."""
+        for path in self._starting(_name(self._context)):
+            remove_tree(path)
 
     def trim(self) -> None:
         """Call it after a run. If the engine was rebuilt meanwhile, its results belong to neither build."""
@@ -87,12 +86,32 @@ class ResultCache:
                     remove_tree(path)
             trim_results(MAX_CACHE_BYTES)
 
-    def _path(self, key: object) -> Path:
-        return results_folder() / hashlib.sha256(repr((self._context, key)).encode()).hexdigest()
+    def _path(self, key: object, variant: object) -> Path:
+        return results_folder() / _name(self._context, key, variant)
+
+    def _starting(self, prefix: str) -> list[Path]:
+        with suppress(OSError):
+            return list(results_folder().glob(f"{prefix}*")) if self._context else []
+        return []
+
+
+def _name(*parts: object) -> str:
+    """A digest for each part, so that related results have names that start alike."""
+    return "".join(hashlib.sha256(repr(part).encode()).hexdigest()[:24] for part in parts)
+
+
+def _read(path: Path) -> Any:
+    with suppress(OSError, ValueError, zlib.error):
+        data = json.loads(zlib.decompress(path.read_bytes())) if path.is_file() else None
+        if isinstance(data, dict) and data.get("key") == path.name:
+            with suppress(OSError):  # a cache that is mounted read-only still serves
+                os.utime(path)
+            return data.get("value")
+    return None
 
 
 def _context(engine: Engine, engine_digest: str | None) -> str | None:
-    if engine_digest is None or None in (digests := (_target(engine), _harness())):
+    if engine_digest is None or None in (digests := (_target(engine), _named_files(engine), _harness())):
         return None
     parts = (
         (engine_digest, engine.release, engine.runtime, engine.command, engine.facts),
@@ -110,6 +129,12 @@ def _target(engine: Engine) -> str | None:
     has_code = spec.plugins or any("{target}" in text for text in texts) or _is_relative(spec.command[0])
     code = [target.folder, *(target.folder / name for name in spec.plugins)] if has_code else []
     return digest_of([target.fixtures, *code], skip=(OWN_FOLDER,))
+
+
+def _named_files(engine: Engine) -> str | None:
+    """A script that `command` names need not be among the engine's files, or in the target's folder."""
+    words = (part for word in engine.launch("/@workspace")[1:] for part in (word, word.partition("=")[2]))
+    return digest_of(Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word))
 
 
 def _is_relative(program: str) -> bool:

@@ -1,34 +1,32 @@
 """Walking scenarios side by side, and making one Run of them."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import attrs
 
-from loopwalk.judge.judge import settled
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.convert import ShapeError, structure, unstructure
-from loopwalk.model.result import Kind
-from loopwalk.model.run import Group, Run
+from loopwalk.model.finding import Finding
+from loopwalk.model.run import Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
-from loopwalk.perturb.families import FAMILIES, series_in
+from loopwalk.perturb.families import FAMILIES, LUCKY_FAMILIES, series_in
 from loopwalk.perturb.site import Site
 from loopwalk.process import stop_all
-from loopwalk.runner.bench import Bench, Stopwatch, all_cores
+from loopwalk.runner.bench import Bench, Stopwatch, all_cores, run_with
 from loopwalk.runner.cache import ResultCache
-from loopwalk.runner.confirm import times_shown
+from loopwalk.runner.confirm import confirmed, times_shown
 from loopwalk.runner.events import Busy, Listener, RunStarted, ScenarioEnded, StepTaken, ignore
 from loopwalk.runner.keep import keep
+from loopwalk.runner.reuse import RecordedSteps
 from loopwalk.runner.selection import longest_first, perturbed_elsewhere
 from loopwalk.scenario.plan import Scenario
 from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment
+from loopwalk.walk.driver import Moment, Position
 from loopwalk.walk.pool import DEFAULT_MEMORY
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import moments
-
-_MEMBERS_TRIED = 3
 
 
 @attrs.frozen
@@ -46,8 +44,8 @@ def run_scenarios(
     bench: Bench, scenarios: Sequence[Scenario], options: Options, listen: Listener = ignore
 ) -> Run:
     """After Ctrl-C, the Run holds the scenarios that had ended. No finding is held yet."""
-    with bench.calling(options.jobs, options.memory, share=options.share) as caller:
-        return Runner(bench, caller, options, listen).run(scenarios)
+    calling = bench.calling(options.jobs, options.memory, share=options.share)
+    return run_with(calling, lambda caller: Runner(bench, caller, options, listen).run(scenarios))
 
 
 def threads_for(jobs: int) -> int:
@@ -73,8 +71,9 @@ class Runner:
 
     def __init__(self, bench: Bench, caller: Caller, options: Options, listen: Listener = ignore) -> None:
         self._bench, self._caller, self._options, self._listen = bench, caller, options, listen
-        reusable = options.cache and not options.keep and not bench.extended
-        self._cache = ResultCache(bench.engine if reusable else None)
+        self._reusing = options.cache and not options.keep
+        self._cache = ResultCache(None if bench.extended else bench.engine)
+        self._recorded = RecordedSteps(bench, self._cache)
 
     def run(self, scenarios: Sequence[Scenario], among: Sequence[Scenario] = ()) -> Run:
         """`among` is the whole selection, when this run is one part of it."""
@@ -100,6 +99,9 @@ class Runner:
         ):
             for future in [walkers.submit(walk, scenario, probers) for scenario in queue]:
                 future.result()
+            reused = [one for one in queue if ended[one.name].reused and self._recorded.contradicted]
+            for future in [walkers.submit(walk, scenario, probers) for scenario in reused]:
+                future.result()
         traces = tuple(ended[scenario.name] for scenario in scenarios if scenario.name in ended)
         judgement = self._bench.judge.traces(traces)
         findings, doubts = tuple(judgement.findings), tuple(judgement.doubts)
@@ -107,17 +109,17 @@ class Runner:
         run = Run(
             "run", provenance, engine.spec, engine.loop, traces, findings, judgement.tallies, totals, doubts
         )
-        reruns = self._reruns(run)
+        findings = self._confirmed(run)
         self._cache.trim()
         spent = attrs.evolve(
             meter, calls=meter.calls - calls_before.calls, shared=meter.shared - calls_before.shared
         )
         return attrs.evolve(
             run,
-            findings=tuple(settled(finding, reruns) for finding in findings),
+            findings=findings,
             totals=stopwatch.totals(spent, sum(trace.reused for trace in traces)),
-            reruns=reruns,
             shard=options.shard,
+            selection=tuple(sorted(one.name for one in scenarios)) if options.shard else None,
             interrupted=meter.interrupted,
         )
 
@@ -125,26 +127,41 @@ class Runner:
         trace = Trace(
             scenario.name, (), scenario.file.description, scenario.not_run, bool(self._options.perturb)
         )
-        key = (scenario.steps, scenario.file.vars, sorted(elsewhere), self._options.perturb)
         if scenario.not_run:
             return trace
-        if (known := self._cache.get("steps", key)) is not None:
-            with suppress(ShapeError):
-                return attrs.evolve(trace, steps=structure(known, tuple[StepRecord, ...]), reused=True)
+        variant, families = (sorted(elsewhere), self._options.perturb), self._options.perturb
+        known = self._recorded.get(scenario, variant) if self._reusing else None
+        if known and not any(one.family in LUCKY_FAMILIES for record in known for one in record.branches):
+            return attrs.evolve(trace, steps=known, reused=True)
+        start = Position(self._caller.pool.reserve() if self._options.keep else self._caller.start)
+        walked: Iterable[Moment] = moments(self._caller, scenario.steps, scenario.file.vars, start)
+        # A race or a kill that missed proves nothing, so only the other side walks are reused.
+        walked = list(walked) if known else walked
+        if known and self._recorded.fits(known, [moment.record for moment in walked]):
+            taken, records = list(walked), list(known)
+            families = tuple(family for family in families if family in LUCKY_FAMILIES)
+        else:
+            taken, records = self._with_probes(scenario.name, walked, probers)
+        commands = {result.command for record in records for result in record.calls}
+        records = self._perturbed(taken, records, commands - elsewhere, families, probers)
+        self._recorded.check(scenario, variant, records)
+        if self._reusing:
+            self._recorded.put(scenario, variant, records)
+        kept = str(keep(self._caller, taken[-1].after.world)) if self._options.keep and taken else ""
+        return attrs.evolve(trace, steps=tuple(records), kept=kept)
+
+    def _with_probes(
+        self, scenario: str, walked: Iterable[Moment], probers: ThreadPoolExecutor
+    ) -> tuple[list[Moment], list[StepRecord]]:
         taken: list[Moment] = []
         pending: list[Future[StepRecord]] = []
         met: set[str] = set()
-        for moment in moments(self._caller, scenario.steps, scenario.file.vars):
+        for moment in walked:
             names = {result.command for result in moment.record.calls}
             taken.append(moment)
-            pending.append(probers.submit(self._examined, scenario.name, moment, not names <= met))
+            pending.append(probers.submit(self._examined, scenario, moment, not names <= met))
             met |= names
-        records = [future.result() for future in pending]
-        records = self._perturbed(taken, records, met - elsewhere, probers)
-        if all(map(_settled_well, records)):
-            self._cache.put(list(map(unstructure, records)), "steps", key)
-        kept = str(keep(self._bench.engine, taken[-1].after.world)) if self._options.keep and taken else ""
-        return attrs.evolve(trace, steps=tuple(records), kept=kept)
+        return taken, [future.result() for future in pending]
 
     def _examined(self, scenario: str, moment: Moment, first: bool) -> StepRecord:
         record = examine(self._caller, moment, first=first)
@@ -156,6 +173,7 @@ class Runner:
         taken: list[Moment],
         records: list[StepRecord],
         commands: set[str],
+        families: Sequence[str],
         probers: ThreadPoolExecutor,
     ) -> list[StepRecord]:
         def series(family: str, indices: list[int]) -> list[tuple[int, Branch]]:
@@ -167,46 +185,34 @@ class Runner:
                 found += [(index, attrs.evolve(one, family=family)) for one in FAMILIES[family](site)]
             return found
 
-        families = self._options.perturb
+        order = self._options.perturb
         work = series_in(self._caller.spec, records, commands, families)
-        branches: list[list[Branch]] = [[] for _ in records]
+        branches = [[one for one in record.branches if one.family not in families] for record in records]
         for future in [probers.submit(series, family, indices) for family, indices in work]:
             for index, branch in future.result():
                 branches[index].append(branch)
         return [
-            attrs.evolve(record, branches=tuple(sorted(own, key=lambda one: families.index(one.family))))
+            attrs.evolve(record, branches=tuple(sorted(own, key=lambda one: order.index(one.family))))
             for record, own in zip(records, branches, strict=True)
         ]
 
-    def _reruns(self, run: Run) -> dict[str, tuple[int, ...]]:
-        def rerun(group: Group) -> None:
-            """If the shortest example does not show again, another member may."""
-            for finding in group.findings[:_MEMBERS_TRIED]:
-                repro = repro_of(finding, run.history(finding))
-                self._listen(Busy("running findings again", self._caller.meter.calls))
-                if (counts := self._cache.get("rerun", repro)) is None:
-                    counts = times_shown(self._caller, self._bench.judge, finding, repro)
-                    if counts[1]:
-                        self._cache.put(counts, "rerun", repro)
-                reruns[group.id] = tuple(counts)
-                if counts[0] or finding.depends_on_luck:
-                    return
+    def _confirmed(self, run: Run) -> tuple[Finding, ...]:
+        reused = {trace.name for trace in run.traces if trace.reused}
 
-        reruns: dict[str, tuple[int, ...]] = {}
-        failing = [
-            group for group in run.groups if group.example.fails and not self._caller.meter.interrupted
-        ]
+        def rerun(finding: Finding) -> tuple[int, int]:
+            """A scenario from the cache brings along the rerun that was made with it."""
+            repro = repro_of(finding, run.history(finding))
+            self._listen(Busy("running findings again", self._caller.meter.calls))
+            if finding.scenario in reused and (known := self._cache.get(repro)):
+                return known[0], known[1]
+            shown, tries = times_shown(self._caller, self._bench.judge, finding, repro)
+            if shown and self._reusing and not finding.depends_on_luck:
+                self._cache.put([shown, tries], repro)
+            return shown, tries
+
+        settled: dict[int, Finding] = {}
+        groups = [] if self._caller.meter.interrupted else run.groups
         with suppress(KeyboardInterrupt), threads(self._caller, self._options.jobs) as executor:
-            list(executor.map(rerun, failing))
-        return dict(sorted(reruns.items()))
-
-
-def _settled_well(record: StepRecord) -> bool:
-    """A fault or a timeout may be the machine's doing, so it is not kept for another run."""
-    calls = (*record.results, *(probe.result for probe in record.probes))
-    inner = (step for branch in record.branches for step in branch.steps)
-    return (
-        not record.fault
-        and all(call.kind is not Kind.TIMEOUT for call in calls)
-        and all(map(_settled_well, inner))
-    )
+            for group, findings in zip(groups, executor.map(partial(confirmed, rerun), groups), strict=True):
+                settled |= dict(zip(map(id, group.findings), findings, strict=True))
+        return tuple(settled.get(id(finding), finding) for finding in run.findings)

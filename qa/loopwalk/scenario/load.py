@@ -15,7 +15,7 @@ from loopwalk.model.documents import Document, read_document
 from loopwalk.model.step import SCENARIO_FORMAT, ScenarioFile, Step
 from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_faults, strings_in, templates_in
 from loopwalk.scenario.order import order_faults
-from loopwalk.scenario.plan import Planned, Scenario
+from loopwalk.scenario.plan import Planned, Scenario, with_inputs
 from loopwalk.scenario.templates import Fixture, TemplateError, needed_names, read_fixture
 from loopwalk.target.checks import parse_faults
 from loopwalk.target.engine import Engine
@@ -115,7 +115,7 @@ class Loader:
             self._faults |= dict.fromkeys(
                 f"{path}: {one.removeprefix(f'{path.name}: ')}" for one in misplaced
             )
-        return Scenario(path.stem, file, tuple(steps), path)
+        return Scenario(path.stem, file, with_inputs(steps, file.inputs), path)
 
     def _recipe(self, table: str, name: str = "") -> Iterator[Planned]:
         spec, target = self._engine.spec, self._engine.target

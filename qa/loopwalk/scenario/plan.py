@@ -1,6 +1,6 @@
 """A scenario with its shared steps spliced in, and how each of its steps becomes concrete."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ class Planned:
     scopes: tuple[dict[str, Any], ...] = ()  # `with` tables, outermost first; each may use the ones before
     conditions: tuple[tuple[int, str], ...] = ()  # each `when`, with how many scopes it can see
     literal: bool = False
+    awkward: tuple[str, ...] = ()  # a repro's `inputs`, which its steps alone may no longer show
 
     def concrete(self, known: Mapping[str, Any]) -> Step | None:
         """None when a condition leaves the step out. Raises TemplateError."""
@@ -55,6 +56,30 @@ def _argv(words: tuple[str, ...], names: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(as_text(one) for value in values for one in (value if isinstance(value, list) else [value]))
 
 
+def filled_texts(step: Step) -> Iterator[str]:
+    """Each text of a concrete step that a template could have made."""
+    for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "text", "env", "expect", "capture"):
+        yield from _texts_in(getattr(step, key))
+    yield from step.expect
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
+    elif value is not None:
+        yield as_text(value)
+
+
+def planned_in(file: ScenarioFile) -> tuple[Planned, ...]:
+    """For a scenario that loopwalk made, which has no set-up, fixtures or shared steps."""
+    return with_inputs([Planned(step, literal=file.literal) for step in file.steps], file.inputs)
+
+
+def with_inputs(steps: Sequence[Planned], inputs: tuple[str, ...]) -> tuple[Planned, ...]:
+    return (*steps[:-1], *(attrs.evolve(last, awkward=inputs) for last in steps[-1:]))
+
+
 @attrs.frozen
 class Scenario:
     name: str
@@ -67,4 +92,4 @@ class Scenario:
     def of(cls, name: str, steps: tuple[Step, ...]) -> "Scenario":
         """From concrete steps, with no set-up."""
         file = ScenarioFile(setup=False, literal=True, out_of_order=True, steps=steps)
-        return cls(name, file, tuple(Planned(step, literal=True) for step in steps))
+        return cls(name, file, planned_in(file))

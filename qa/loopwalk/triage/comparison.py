@@ -1,11 +1,14 @@
 """What differs between two releases that walked the same scenarios."""
 
+from enum import Enum, auto
 from typing import Literal
 
 import attrs
 
 from loopwalk.errors import Exit
+from loopwalk.model.finding import Case
 from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import Trace
 
 Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
 
@@ -34,6 +37,22 @@ class NotRun:
     why: str
 
 
+class Presence(Enum):
+    """Whether a finding of one release is in the other too."""
+
+    BOTH = auto()
+    ALONE = auto()  # the other was checked, and passed
+    NOT_REACHED = auto()  # the other does not get as far
+    UNSURE = auto()  # it shows too seldom
+
+
+@attrs.frozen
+class CrossCheck:
+    of_old: dict[Case, Presence] = attrs.field(factory=dict)
+    of_new: dict[Case, Presence] = attrs.field(factory=dict)
+    control: tuple[Trace, ...] = ()  # a second walk of the old release, where the new one differs from it
+
+
 @attrs.frozen
 class Comparison:
     old: Run
@@ -41,7 +60,7 @@ class Comparison:
     new_groups: tuple[Group, ...] = ()  # their findings are those of the new run
     fixed_groups: tuple[Group, ...] = ()  # of the old run
     unchanged_groups: tuple[Group, ...] = ()  # of the new run, or of the old where only a replay shows one
-    unchecked_groups: tuple[Group, ...] = ()  # of the old run; the new one did not go where they were met
+    unchecked_groups: tuple[Group, ...] = ()  # of one run, where nothing tells whether the other has them
     changes: dict[str, tuple[Change, ...]] = attrs.field(factory=dict)  # by command
     not_run: tuple[NotRun, ...] = ()
     compared: int = 0  # steps that both releases took
@@ -64,7 +83,18 @@ class Comparison:
         if self.failed:
             return "failed"
         doubted = any(doubt.blocking for doubt in self.new.doubts)
-        return "inconclusive" if doubted or self._interrupted or not self.compared else "passed"
+        tested = self.compared and self.new.checked and self.anything_worked
+        return "inconclusive" if doubted or self._interrupted or not tested else "passed"
+
+    @property
+    def anything_worked(self) -> bool:
+        """Two builds that both fail to start do not differ, and were not tested either."""
+        records = (record for trace in self.new.traces for record in trace.steps)
+        return any(
+            call.answered or (call.refused and one.step.outcome == "error")
+            for one in records
+            for call in one.calls
+        )
 
     @property
     def status(self) -> Exit:

@@ -11,14 +11,16 @@ from loopwalk.errors import InputError
 from loopwalk.model.convert import unstructure
 from loopwalk.model.documents import read_text
 from loopwalk.model.finding import Finding
-from loopwalk.model.run import Stale
+from loopwalk.model.inputs import KILL, RACE
+from loopwalk.model.run import Group, Run, Stale
 from loopwalk.model.step import ScenarioFile
 from loopwalk.scenario.write import scenario_text, toml_value
 from loopwalk.storage import write_atomic
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
 from loopwalk.text import printable
-from loopwalk.triage.baseline import Entry, load_baseline
+from loopwalk.triage.baseline import Hold, holds_in, scope_of
+from loopwalk.triage.entries import ENTRY_FORMAT, HELD, Entry, load_baseline
 from loopwalk.triage.sightings import Sighting
 
 REPROS = "repros"
@@ -29,57 +31,99 @@ class Subject:
     """A group that can be held."""
 
     target: Target
-    release: str | None
+    run: Run
+    group: Group  # all of it is to be covered
     finding: Finding
     repro: Path | ScenarioFile
     seen: tuple[Sighting, ...] = ()
 
+    @property
+    def release(self) -> str | None:
+        return self.run.provenance.engine.release
+
 
 @attrs.frozen
-class Hold:
-    """A decision that was checked, and is ready to be written."""
+class Decision:
+    """A hold that was checked, and is ready to be written."""
 
     path: Path
     entry: Entry
-    repro_text: str
+    repro_text: str | None  # None if the entry keeps its repro
+    extends: bool
 
     def write(self) -> None:
         # The repro goes first, so that an entry never names one that is missing.
-        write_atomic(self.path.parent / (self.entry.repro or ""), self.repro_text)
+        if self.repro_text is not None:
+            write_atomic(self.path.parent / (self.entry.repro or ""), self.repro_text)
         write_atomic(
             self.path, _updated(self.path, self.entry) if self.path.exists() else entry_text(self.entry)
         )
 
 
-def plan_hold(subject: Subject, reason: str, issue: str | None = None, releases: str | None = None) -> Hold:
-    """To hold a group again changes its entry. An empty `releases` lifts its range."""
-    finding, baseline = subject.finding, load_baseline(subject.target)
-    stem = f"{re.sub('[^A-Za-z0-9-]+', '-', finding.oracle)}-{finding.group}"
-    own = [(path, entry) for path, entry in baseline.entries.items() if entry.group == finding.group]
-    own.sort(key=lambda pair: not within(subject.release, pair[1].releases))
-    path, old = own[0] if own else (baseline.folder / f"{stem}.toml", Entry())
-    if not own and path.exists():
-        raise InputError(
-            f"{path}: this entry is malformed; `loopwalk triage --check` says how. Mend or delete it."
-        )
-    if not reason.strip():
+def entry_for(subject: Subject) -> Hold | None:
+    """The one that already holds its defect, if only on other commands, inputs or releases."""
+    entries = load_baseline(subject.target).entries
+    holds = holds_in(subject.run, entries, scope_of(subject.run, subject.target))
+    own = [hold for hold in holds if any(one.group == subject.group.id for one in hold.own)]
+    return min(own, key=lambda hold: not within(subject.release, hold.entry.releases), default=None)
+
+
+def plan_hold(
+    subject: Subject, reason: str | None, issue: str | None = None, releases: str | None = None
+) -> Decision:
+    """To hold a group again extends its entry. An empty `releases` lifts its range."""
+    finding, hold = subject.finding, entry_for(subject)
+    path, old = (hold.path, hold.entry) if hold else (_new_path(subject), _new_entry(subject))
+    if not (reason := (reason or "").strip() or old.reason):
         raise InputError(f"{finding.group}: say why it is held, with --reason.")
     releases = old.releases if releases is None else releases.strip() or None
     _check_range(subject, releases)
-    text, suffix = _repro_text(subject.repro)
-    by_race = any(need in ("serial", "kill") for need in finding.needs)
-    entry = Entry(
-        group=finding.group,
-        oracle=finding.oracle,
-        title=printable(finding.title),
-        reason=printable(reason.strip()),
-        issue=printable((issue or "").strip()) or old.issue,
-        repro=f"{REPROS}/{path.stem}{suffix}",
-        releases=releases,
-        by_chance=old.by_chance or by_race or finding.shown < finding.tries,
-        seen=tuple(dict.fromkeys((*old.seen, *subject.seen))),
+    covered = set(map(id, hold.covered if hold else ()))
+    uncovered = [one for one in subject.group.findings if id(one) not in covered and not one.provoked]
+    # A report of format 1 does not say which inputs its findings met.
+    covers = scope_of(subject.run, subject.target).extended(
+        old.covers, uncovered if finding.symptom is not None else ()
     )
-    return Hold(path, entry, text)
+    # The repro and `seen` of format 1 say what it covers, so they stay as they are.
+    is_first = hold is not None and old.symptom is None
+    keeps_repro = old.repro is not None and (is_first or covers != old.covers)
+    text, suffix = _repro_text(subject.repro)
+    entry = attrs.evolve(
+        old,
+        format=ENTRY_FORMAT if covers else old.format,
+        oracle=old.oracle or finding.oracle,
+        title=old.title if keeps_repro else printable(finding.title),
+        reason=printable(reason),
+        issue=printable((issue or "").strip()) or old.issue,
+        repro=old.repro if keeps_repro or is_first else f"{REPROS}/{path.stem}{suffix}",
+        releases=releases,
+        by_chance=old.by_chance or all(map(_is_by_chance, subject.group.findings)),
+        covers=covers,
+        seen=old.seen if is_first else tuple(dict.fromkeys((*old.seen, *subject.seen))),
+    )
+    return Decision(path, entry, None if keeps_repro or is_first else text, bool(hold and uncovered))
+
+
+def _new_path(subject: Subject) -> Path:
+    finding = subject.finding
+    path = (
+        subject.target.folder / HELD / f"{re.sub('[^A-Za-z0-9-]+', '-', finding.oracle)}-{finding.group}.toml"
+    )
+    if path.exists():
+        raise InputError(
+            f"{path}: this entry is malformed; `loopwalk triage --check` says how. Mend or delete it."
+        )
+    return path
+
+
+def _new_entry(subject: Subject) -> Entry:
+    finding = subject.finding
+    symptom = finding.symptom and tuple(map(printable, finding.symptom))
+    return Entry(group=finding.group, symptom=symptom, site=printable(finding.site))
+
+
+def _is_by_chance(finding: Finding) -> bool:
+    return bool({RACE, KILL, "serial"} & {*finding.inputs, *finding.needs}) or finding.shown < finding.tries
 
 
 def _repro_text(repro: Path | ScenarioFile) -> tuple[str, str]:
@@ -103,9 +147,11 @@ def _check_range(subject: Subject, releases: str | None) -> None:
 
 def entry_text(entry: Entry) -> str:
     data = unstructure(entry)
-    seen = "".join(f"    {_inline(one)},\n" for one in data.pop("seen", ()))
+    lists = {
+        key: "".join(f"    {_inline(one)},\n" for one in data.pop(key, ())) for key in ("covers", "seen")
+    }
     lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in data.items())
-    return lines + (f"seen = [\n{seen}]\n" if seen else "")
+    return lines + "".join(f"{key} = [\n{rows}]\n" for key, rows in lists.items() if rows)
 
 
 def _inline(table: dict[str, Any]) -> str:

@@ -5,18 +5,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.finding import Finding
-from loopwalk.model.run import Group, Run
+from loopwalk.model.run import Group, Run, Totals
+from loopwalk.model.trace import Trace
 from loopwalk.report.words import engine_label
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.settings import chosen_target
 from loopwalk.target.load import Target, load_target
 from loopwalk.text import one_line
 from loopwalk.triage import decisions
-from loopwalk.triage.baseline import held, load_baseline
+from loopwalk.triage.baseline import held
 from loopwalk.triage.bug_report import bug_report
 from loopwalk.triage.decisions import Subject
+from loopwalk.triage.entries import load_baseline
 from loopwalk.triage.locate import Located, locate
 from loopwalk.triage.lookup import Met, Runs
 from loopwalk.triage.replay import Replay, replay
@@ -73,17 +77,23 @@ class Desk:
         return [self.subject_of(Met(run, group, group.example)) for group in untriaged(run)]
 
     def subject_of(self, met: Met) -> Subject:
-        release, seen = met.run.provenance.engine.release, sightings_of(met.run, met.group)
-        return Subject(self._target_of(met.run), release, met.finding, met.repro, seen)
+        seen = sightings_of(met.run, met.group)
+        return Subject(self._target_of(met.run), met.run, met.group, met.finding, met.repro, seen)
 
     def subject(self, word: str) -> Subject:
         """A repro that is given as a file is walked first, to be sure of what it shows."""
         located = locate(word, self._reference, runs=self._runs)
         if located.met and not Path(word).is_file():
             return self.subject_of(located.met)
-        bench, finding, _ = self._shown(word, located)
-        seen = sightings_of(located.met.run, located.met.group) if located.met else ()
-        return Subject(bench.engine.target, bench.engine.release, finding, located.repro, seen)
+        bench, finding, result = self._shown(word, located)
+        if (met := located.met) and (met.finding.group, met.run.provenance.engine.release) == (
+            finding.group,
+            bench.engine.release,
+        ):
+            return attrs.evolve(self.subject_of(met), target=bench.engine.target, repro=located.repro)
+        engine, trace = bench.engine, Trace(finding.scenario, tuple(one.record for one in result.moments))
+        run = Run("run", bench.provenance(), engine.spec, engine.loop, (trace,), (finding,), {}, Totals())
+        return Subject(engine.target, run, Group((finding,)), finding, located.repro)
 
     def _shown(self, word: str, located: Located) -> tuple[Bench, Finding, Replay]:
         build = located.build()
@@ -93,10 +103,26 @@ class Desk:
             raise HarnessError(f"{word}: its repro does not show it now ({result.answer}: {result.why}).")
         return bench, result.finding, result
 
-    def hold(self, subjects: Sequence[Subject], reason: str, issue: str | None, releases: str | None) -> None:
-        """Nothing is written unless all can be."""
-        plans = [decisions.plan_hold(subject, reason, issue, releases) for subject in subjects]
-        for subject, plan in zip(subjects, plans, strict=True):
+    def hold(
+        self,
+        subjects: Sequence[Subject],
+        reason: str | None,
+        issue: str | None,
+        releases: str | None,
+        rest: Sequence[Subject] = (),
+    ) -> None:
+        """Nothing is written unless all can be. An entry that the `rest` extend keeps its reason."""
+        wishes: list[tuple[Subject, str | None, str | None]] = [
+            (subject, reason, issue) for subject in subjects
+        ]
+        named = {subject.group.id for subject in subjects}
+        for subject in (one for one in rest if one.group.id not in named):
+            wishes.append((subject, None, None) if decisions.entry_for(subject) else (subject, reason, issue))
+        for wish in wishes:
+            decisions.plan_hold(*wish, releases)
+        for subject, its_reason, its_issue in wishes:
+            # Planned again, since an earlier one may have extended the same entry.
+            plan = decisions.plan_hold(subject, its_reason, its_issue, releases)
             plan.write()
             entry, self.suite = plan.entry, subject.target.folder
             told = {
@@ -106,8 +132,10 @@ class Desk:
             self.decisions.append(
                 {"decision": "hold", **{key: value for key, value in told.items() if value}}
             )
-            self._say(f"Held {entry.group} in {_near(plan.path)}")
-        if not plans:
+            self._say(
+                f"{'Extended the hold on' if plan.extends else 'Held'} {entry.group} in {_near(plan.path)}"
+            )
+        if not wishes:
             self._say("There is nothing to hold.")
 
     def prune(self) -> None:
@@ -122,7 +150,7 @@ class Desk:
     def bug_report(self, word: str) -> str:
         located = locate(word, self._reference, runs=self._runs)
         bench, finding, result = self._shown(word, located)
-        script = export(bench.engine, finding, result.moments)
+        script = export(bench, located.repro, finding, result.moments)
         history = [moment.record for moment in result.moments]
         commands = located.met.group.commands if located.met else []
         return bug_report(bench.provenance(), finding, history, commands, script.public)

@@ -10,6 +10,7 @@ from loopwalk.model.run import Group, Run
 from loopwalk.report.words import facts
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line, printable
+from loopwalk.triage.decisions import entry_for
 from loopwalk.triage.desk import Desk, untriaged
 from loopwalk.triage.lookup import Met
 
@@ -58,10 +59,14 @@ def _settle(desk: Desk, met: Met) -> bool:
 
 
 def _hold(desk: Desk, met: Met) -> None:
+    subject = desk.subject_of(met)
+    if (hold := entry_for(subject)) and click.confirm(f"Extend the hold {hold.entry.group} to it?", True):
+        desk.hold([subject], None, None, None)
+        return
     reason = click.prompt("Reason")
     issue = click.prompt("Issue, if it is filed", "", show_default=False)
     releases = click.prompt("Releases, if not all", "", show_default=False)
-    desk.hold([desk.subject_of(met)], reason, issue, releases)
+    desk.hold([subject], reason, issue, releases)
 
 
 def _write_bug_report(desk: Desk, group: Group) -> None:

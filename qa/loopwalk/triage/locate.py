@@ -50,6 +50,8 @@ def locate(word: str, target: str | None, reports: Sequence[Path] = (), runs: Ru
         folders = folders or [load_target(chosen_target(None)).folder]
     if repro := lookup.held_repro(name, folders):
         return Located(repro, None, target or str(lookup.target_around(repro)))
+    if met := runs.find(name, former=True):
+        return Located(met.repro, met, target)
     raise lookup.not_found(name)
 
 

@@ -16,7 +16,7 @@ from loopwalk.report.record import load_run
 from loopwalk.report.saved import saved_runs
 from loopwalk.settings import project_root
 from loopwalk.target.load import MANIFEST, Target, bundled_names, bundled_root
-from loopwalk.triage.baseline import HELD, entries_in
+from loopwalk.triage.entries import HELD, entries_in
 
 _ID = re.compile("[0-9a-f]{4,12}")
 
@@ -59,29 +59,28 @@ class Runs:
     def latest(self) -> Run | None:
         return next(self._runs(), None)
 
-    def find(self, name: str) -> Met | None:
-        """By a fingerprint or a group's id, or the start of one."""
+    def find(self, name: str, *, former: bool = False) -> Met | None:
+        """By a fingerprint or a group's id, or the start of one. With `former`, by those of format 1 too."""
         for run in self._runs(name):
             found = [
                 Met(run, group, finding)
                 for group in run.groups
                 for finding in group.findings
-                if has_id(finding, name)
+                if has_id(finding, name, former=former)
             ]
             if len(groups := {met.group.id for met in found}) > 1:
                 raise InputError(
-                    f"{name}: this fits the groups {', '.join(sorted(groups))}. Give more of it."
+                    f"{name}: this fits the groups {', '.join(sorted(groups))}. Give one of them."
                 )
             if found:
                 return found[0]
         return None
 
 
-def has_id(finding: Finding, name: str) -> bool:
+def has_id(finding: Finding, name: str, *, former: bool = True) -> bool:
     """Whether `name` is its fingerprint or its group, or enough of the start of one."""
-    return bool(_ID.fullmatch(name)) and any(
-        one.startswith(name) for one in (finding.fingerprint, finding.group)
-    )
+    ids = finding.ids if former else (finding.fingerprint, finding.group)
+    return bool(_ID.fullmatch(name)) and any(one.startswith(name) for one in ids)
 
 
 def as_id(word: str) -> str:

@@ -52,7 +52,8 @@ class Coverage:
         doubted = any(
             doubt.oracle == oracle and doubt.scenario == sighting.scenario for doubt in self._run.doubts
         )
-        return oracle in self._run.oracles and sighting in self._walked and not doubted
+        tally = self._run.oracles.get(oracle)
+        return tally is not None and tally.checked > 0 and sighting in self._walked and not doubted
 
     def _places(self) -> Iterator[Sighting]:
         for trace in self._run.traces:

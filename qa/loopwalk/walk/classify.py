@@ -15,7 +15,7 @@ from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.target.grammar import Match
 from loopwalk.walk.outputs import PARSERS, without_escapes
-from loopwalk.walk.signs import junk_in, runtime_error
+from loopwalk.walk.signs import RuntimeFailure, junk_in, runtime_errors
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 _SHOWN_CHARS = 4000
@@ -62,6 +62,7 @@ def classify(
         envelope_promised=kind is Kind.UNSTRUCTURED_ERROR and answer.envelope_promised(),
         malformed=answer.malformed if succeeded or printed.ended.overflowed else "",
         crash=answer.crash,
+        crash_site=answer.crash_site,
         warnings=answer.warnings() if answered else (),
         junk=answer.junk() if answered else (),
         left_running=printed.ended.left_running,
@@ -75,7 +76,7 @@ def classify(
 class _Answer:
     def __init__(self, spec: TargetSpec, match: Match, printed: Printed, read_file: ReadFile) -> None:
         self._spec, self._match, self._printed = spec, match, printed
-        self.malformed = self.crash = ""
+        self.malformed = self.crash = self.crash_site = ""
         self.is_json = False
         self.stderr = without_escapes(printed.stderr.decode("utf-8", "replace"))
         self.stdout = self._decoded(self._followed(printed.stdout, read_file))
@@ -155,7 +156,7 @@ class _Answer:
         if ended.overflowed:
             return Kind.UNEXPECTED_EXIT
         soft = self._soft_error() if code in (*success, *(exits.soft_error or ())) else None
-        self.crash = self._crash(failed=code not in success, soft=soft)
+        self.crash, self.crash_site = self._crash(failed=code not in success, soft=soft)
         if self.crash:
             return Kind.CRASH
         if soft is not None:
@@ -178,15 +179,17 @@ class _Answer:
         found = (select(selector, self.roots, self._match.args) for selector in self._spec.errors.soft)
         return next(filter(None, found), None)
 
-    def _crash(self, *, failed: bool, soft: Any) -> str:
+    def _crash(self, *, failed: bool, soft: Any) -> RuntimeFailure:
         if -self._printed.ended.code in _FAULT_SIGNALS:
-            return f"died of {signal.Signals(-self._printed.ended.code).name}"
+            return RuntimeFailure(f"died of {signal.Signals(-self._printed.ended.code).name}", "")
         # An answer may quote a user's notes on a stack trace, so only what reports a failure is searched.
         reports = [value for _, value in leaves([self.error, soft]) if isinstance(value, str)]
         text = "\n".join([*reports, self.stderr, self.stdout if failed and not self.is_json else ""])
         errors = self._spec.errors
-        message = runtime_error(text, errors.crash, errors.not_crash) if text.strip() else ""
-        return "" if any(message in word for word in self._printed.argv) else message
+        for found in runtime_errors(text, errors.crash, errors.not_crash) if text.strip() else ():
+            if not any(found.message in word for word in self._printed.argv):
+                return found
+        return RuntimeFailure("", "")
 
     def envelope_promised(self) -> bool:
         envelope, code = self._spec.errors.envelope, self._printed.ended.code

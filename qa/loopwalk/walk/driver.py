@@ -9,9 +9,10 @@ import attrs
 from loopwalk.errors import HarnessError
 from loopwalk.model.comparisons import tests_in
 from loopwalk.model.filters import ABSENT
-from loopwalk.model.selectors import selector
+from loopwalk.model.result import RunResult
+from loopwalk.model.selectors import fill, selector
 from loopwalk.model.step import Step
-from loopwalk.model.trace import Mutated, Observation, Reading, StepRecord
+from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRecord
 from loopwalk.mutations.base import CANARY
 from loopwalk.walk.agent import edited, resolved, written_between
 from loopwalk.walk.caller import Caller, Outcome
@@ -84,9 +85,9 @@ def reading(source: str, value: Any, **where: Any) -> Reading:
 def _take(caller: Caller, before: Position, record: StepRecord) -> Moment:
     step, world = record.step, before.world
     if step.run is not None:
-        return _called(before, record, [caller.call(world, step.run, step.env)])
+        return _called(caller, before, record, [caller.call(world, step.run, step.env)])
     if step.parallel is not None:
-        return _called(before, record, caller.race(world, step.parallel, step.env))
+        return _called(caller, before, record, caller.race(world, step.parallel, step.env))
     if step.exec is not None:
         outcome = caller.execute(world, step.exec, step.env)
         if step.outcome != "any" and outcome.result.ok != (step.outcome == "ok"):
@@ -94,7 +95,7 @@ def _take(caller: Caller, before: Position, record: StepRecord) -> Moment:
             raise HarnessError(
                 f"the agent's {step.exec[0]} ended with status {outcome.result.exit_code}: {said}"
             )
-        return _called(before, record, [outcome])
+        return _called(caller, before, record, [outcome])
     if step.mutate is not None:
         return _mutated(caller, before, record)
     if step.checkout:
@@ -107,7 +108,16 @@ def _take(caller: Caller, before: Position, record: StepRecord) -> Moment:
     return Moment(before, before.moved(after), attrs.evolve(record, written=written, changed_state=True))
 
 
-def _called(before: Position, record: StepRecord, outcomes: list[Outcome]) -> Moment:
+def _minted(caller: Caller, result: RunResult) -> tuple[Captured, ...]:
+    mints = caller.spec.command_of(result.command).mints
+    return (
+        (Captured("id", fill(mints, result.args), result.minted, "minted"),)
+        if mints and result.minted
+        else ()
+    )
+
+
+def _called(caller: Caller, before: Position, record: StepRecord, outcomes: list[Outcome]) -> Moment:
     last = outcomes[-1]
     after = before.moved(last.world) if last.result.state_changes else attrs.evolve(before, world=last.world)
     record = attrs.evolve(
@@ -115,6 +125,7 @@ def _called(before: Position, record: StepRecord, outcomes: list[Outcome]) -> Mo
         results=tuple(outcome.result for outcome in outcomes),
         changed_state=last.world.state is not before.world.state,
         mutated=before.mutated if record.step.run is not None else (),
+        captured=_minted(caller, last.result) if record.step.run is not None else (),
     )
     return Moment(before, after, record, tuple(outcomes))
 

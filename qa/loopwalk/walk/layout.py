@@ -1,6 +1,5 @@
 """What a target says about each path, and about the lines of each file."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from loopwalk.model.commands import Region
 from loopwalk.model.comparisons import leaves
+from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import in_project, matches
 from loopwalk.model.masks import Masker
@@ -48,17 +48,13 @@ class Layout:
         return self.in_state(name) and not self.ignored(name)
 
     def declared_name(self, name: str) -> str | None:
-        return next((kind for kind, files in self._spec.files.items() if matches(files.glob, name)), None)
+        return declared_kind(self._spec, name)
 
     def declared(self, name: str) -> FileKind:
         return self._spec.files.get(self.declared_name(name) or "", _UNDECLARED)
 
     def kind_of(self, name: str) -> str:
-        """Free of ids and of names that a user chose, since it goes into fingerprints."""
-        top, nested, _ = name.partition("/")
-        if kind := self.declared_name(name):
-            return self._spec.files[kind].like or kind
-        return f"{top + '/**/' if nested else ''}*{posixpath.splitext(name)[1]}"
+        return kind_of(self._spec, name)
 
     def substance(self, name: str, entry: Entry | None, masker: Masker | None = None) -> list[Line]:
         """The lines of a text file that are neither blank nor bookkeeping, under the masks."""

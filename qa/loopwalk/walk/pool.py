@@ -11,7 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import attrs
+
 from loopwalk.errors import HarnessError
+from loopwalk.process import uninterrupted
 from loopwalk.process.child import RSS_UNIT
 from loopwalk.process.kept import KEEPER_MEMORY
 from loopwalk.target.engine import Engine
@@ -31,6 +34,7 @@ class Pool:
         self._claim: int | None = _claim(self._folder)
         self.spool = self._folder.parent
         self._free: list[Workspace] = []
+        self._reserved: set[Path] = set()
         self._busy = self._made = self._processes = self._largest = 0
         self._changed = threading.Condition()
         _remove_abandoned(self.spool)
@@ -51,6 +55,25 @@ class Pool:
                 self._busy, self._processes = self._busy - 1, self._processes - processes
                 self._changed.notify_all()
 
+    def reserve(self) -> World:
+        """An empty world whose walk stays in one folder, which `release` leaves on disk.
+
+        A copy made afterwards would not do: binary state may hold the folder's path.
+        """
+        root = private_folder(self._engine, "loopwalk-kept-")
+        with self._changed:
+            self._reserved.add(root)
+            self._free.append(Workspace(root, self._engine.stand_ins(root)))
+        return attrs.evolve(World.empty(), pinned=root)
+
+    def release(self, world: World) -> Path:
+        with self.holding(world) as workspace:
+            pass
+        with self._changed:
+            self._reserved.remove(workspace.root)
+            self._free.remove(workspace)
+        return workspace.root
+
     def measured(self, peak_memory: int) -> None:
         with self._changed:
             self._largest = max(self._largest, peak_memory + KEEPER_MEMORY)
@@ -65,8 +88,10 @@ class Pool:
 
     def _take(self, world: World) -> Workspace | None:
         # A world that was pinned by an earlier pool has lost its place, and any will do.
-        pinned = world.pinned if world.pinned and world.pinned.parent == self._folder else None
-        if fitting := [one for one in self._free if pinned in (None, one.root)]:
+        is_ours = world.pinned and (world.pinned.parent == self._folder or world.pinned in self._reserved)
+        pinned = world.pinned if is_ours else None
+        usable = (one for one in self._free if pinned or one.root not in self._reserved)
+        if fitting := [one for one in usable if pinned in (None, one.root)]:
             chosen = next((one for one in fitting if one.holds is world.entries), fitting[-1])
             self._free.remove(chosen)
             return chosen
@@ -85,10 +110,22 @@ class Pool:
             )
 
     def close(self) -> None:
-        remove_tree(self._folder)
-        if self._claim is not None:
-            os.close(self._claim)
-            self._claim = None
+        with uninterrupted():
+            for root in self._reserved:
+                remove_tree(root)
+            _remove_claimed(self._folder)
+            if self._claim is not None:
+                os.close(self._claim)
+                self._claim = None
+
+
+def _remove_claimed(folder: Path) -> None:
+    """The claim goes last, so that the next run finishes the work if this one is killed."""
+    with suppress(OSError):
+        for path in list(folder.iterdir()):
+            if path.name != _CLAIMED:
+                remove_tree(path)
+    remove_tree(folder)
 
 
 def _claim(folder: Path) -> int:
@@ -109,7 +146,7 @@ def _remove_abandoned(base: Path) -> None:
             try:
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 if os.fstat(handle).st_uid == os.getuid():
-                    remove_tree(folder)
+                    _remove_claimed(folder)
             finally:
                 os.close(handle)
 

@@ -1,9 +1,11 @@
 """Text that gives away a fault in any program: runtime errors, and values that leaked from its language."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from loopwalk.model.selectors import regex
+from loopwalk.walk.stacks import crash_site
 
 # Group 1 is the message.
 _RUNTIME_ERRORS = (
@@ -28,16 +30,23 @@ _JUNK = re.compile(
 _SCANNED_CHARS = 20_000
 
 
-def runtime_error(text: str, more: Iterable[str], harmless: Iterable[str]) -> str:
+class RuntimeFailure(NamedTuple):
+    message: str
+    site: str
+
+
+def runtime_errors(text: str, more: Iterable[str], harmless: Iterable[str]) -> Iterator[RuntimeFailure]:
+    """The surest first. `harmless` hides only the messages that it matches."""
     if len(text) > 2 * _SCANNED_CHARS:
         text = f"{text[:_SCANNED_CHARS]}\n{text[-_SCANNED_CHARS:]}"
     text = "\n".join(line[:1000] for line in text.split("\n"))
     for pattern in map(regex, (*_RUNTIME_ERRORS, *more)):
-        if found := pattern.search(text):
+        start = 0  # what comes before belongs to an error that was passed over
+        for found in pattern.finditer(text):
             message = " ".join((found[1 if pattern.groups else 0] or found[0]).split())[:300]
-            if not any(regex(allowed).search(message) for allowed in harmless):
-                return message
-    return ""
+            if message and not any(regex(allowed).search(message) for allowed in harmless):
+                yield RuntimeFailure(message, crash_site(text[start:]))
+            start = found.end()
 
 
 def junk_in(text: str) -> list[str]:

@@ -94,7 +94,7 @@ function coverageView() {
 
 function comparisonView() {
   const { groups, changes, notRun } = report.comparison;
-  const headings = { new: "New", fixed: "Fixed", unchanged: "Unchanged", unchecked: "Not checked on the new release" };
+  const headings = { new: "New", fixed: "Fixed", unchanged: "Unchanged", unchecked: "Could not tell" };
   const sorts = Object.entries(headings).filter(([sort]) => groups[sort].length);
   // "New" on a card would be wrong for what the old release had.
   const card = (sort) => (group, index) =>

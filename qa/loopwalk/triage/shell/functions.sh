@@ -10,6 +10,19 @@ step() { # STATUS ARGUMENT...: a call on the way to the defect
     [ "$wanted" = any ] || ended step "$wanted" || { report step "$*"; give_up "a step on the way went wrong"; }
 }
 
+pick() { # BEFORE NTH AFTER FILE...: an id that is new in each run, from between two texts
+    picked=$(before=$1 nth=$2 after=$3; shift 3; export before nth after; cat "$@" | awk '
+        { text = text "\n" $0 }
+        END {
+            for (left = ENVIRON["nth"] + 0; left > 0; left--) {
+                if (!(at = index(text, ENVIRON["before"]))) exit
+                text = substr(text, at + length(ENVIRON["before"]))
+            }
+            print substr(text, 1, index(text "\n", ENVIRON["after"]) - 1)
+        }')
+    [ -n "$picked" ] || give_up "a step on the way printed no id"
+}
+
 give_up() {
     echo "Could not tell: $1."
     exit 3
@@ -89,19 +102,27 @@ said_no_json() { # NAME
 }
 
 answered_alike() { # NAME NAME
-    [ "$(answer_sum "$1")" = "$(answer_sum "$2")" ]
+    [ "$(answer "$1" | checksum)" = "$(answer "$2" | checksum)" ]
 }
 
 checksum() {
     sed -e "s|$top||g" -e "s|$engine||g" -e 's/[0-9-]\{10\}T[0-9:.]*//g' | cksum
 }
 
+answer() { # NAME
+    cat "$out/$1.status" "$out/$1.out" "$out/$1.err"
+}
+
+without_ids() {
+    sed 's/[0-9a-f][0-9a-f-]\{7,\}//g'
+}
+
 answer_sum() { # NAME
-    cat "$out/$1.status" "$out/$1.out" "$out/$1.err" | checksum
+    answer "$1" | without_ids | checksum
 }
 
 file_sum() { # SNAPSHOT FILE
-    cat "$top/$1/$2" 2>/dev/null | checksum
+    cat "$top/$1/$2" 2>/dev/null | without_ids | checksum
 }
 
 file_has() { # SNAPSHOT FILE TEXT

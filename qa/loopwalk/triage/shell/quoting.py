@@ -4,18 +4,19 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
+from loopwalk.model.references import occurrences
 from loopwalk.model.result import WORKSPACE
 from loopwalk.text import printable
 
 
 class Quoter:
     def __init__(self, variables: Mapping[str, str]) -> None:
-        """`variables` gives the shell variable that stands for each of some folders."""
+        """`variables` gives the shell variable that stands for each of some folders and ids."""
         self._variables = variables
-        self._folders = re.compile(f"({'|'.join(map(re.escape, sorted(variables, key=len, reverse=True)))})")
+        self._varying = occurrences(variables)
 
     def word(self, text: str) -> str:
-        parts = self._folders.split(text)
+        parts = self._varying.split(text)
         spelt = (
             f'"${self._variables[part]}"' if index % 2 else _plain(part) for index, part in enumerate(parts)
         )
@@ -26,7 +27,7 @@ class Quoter:
 
     def printf(self, content: bytes) -> str:
         """A command that prints exactly these bytes."""
-        parts = self._folders.split(content.decode("utf-8", "surrogateescape"))
+        parts = self._varying.split(content.decode("utf-8", "surrogateescape"))
         template = "%s".join(_escaped(part.replace("\\", "\\\\").replace("%", "%%")) for part in parts[::2])
         template = re.sub("^-", r"\\055", template).replace("'", "'\\''")
         return " ".join([f"printf '{template}'", *map(self.word, parts[1::2])])

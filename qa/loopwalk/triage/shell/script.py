@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 
 import attrs
@@ -15,12 +16,17 @@ from loopwalk.errors import HarnessError
 from loopwalk.model.finding import Finding
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import ENGINE, WORKSPACE, Kind
-from loopwalk.process import Output, run_helper
+from loopwalk.model.step import ScenarioFile
+from loopwalk.process import Output, run_helper, uninterrupted
+from loopwalk.runner.bench import Bench
 from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
 from loopwalk.text import one_line, printable
+from loopwalk.triage.replay import scenario_of
+from loopwalk.triage.shell.captures import Pick, picks_in
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.triage.shell.steps import Steps
 from loopwalk.triage.shell.symptoms import RECORDED, Symptoms, status_of
+from loopwalk.walk import script
 from loopwalk.walk.driver import Moment
 from loopwalk.walk.pool import private_folder
 from loopwalk.walk.workspace import remove_tree
@@ -39,15 +45,25 @@ class Script:
     decides: bool  # false if it only prints what happens, and exits 3
 
 
-def export(engine: Engine, finding: Finding, moments: Sequence[Moment]) -> Script:
-    """`finding` and `moments` are those of a Replay that still fails."""
-    writer = _Writer(engine, finding, moments)
+def export(bench: Bench, repro: Path | ScenarioFile, finding: Finding, moments: Sequence[Moment]) -> Script:
+    """`finding` and `moments` are those of a Replay of `repro` that still fails."""
+    engine = bench.engine
+    writer = _Writer(engine, finding, moments, _picks(bench, repro, moments[:-1]))
     conditions = Symptoms(writer.steps, finding, writer.quoter).conditions()
     for condition in _holding(engine, writer, conditions)[:_MOST_TRIED]:
         # A second run weeds out what held only once, such as a checksum over a random id.
         if _run(engine, writer, writer.text(condition))[0].code == _SHOWS:
             return Script(writer.text(condition), writer.text(condition, public=True), decides=True)
     return Script(writer.text(None), writer.text(None, public=True), decides=False)
+
+
+def _picks(bench: Bench, repro: Path | ScenarioFile, moments: Sequence[Moment]) -> list[Pick]:
+    if not any(moment.record.captured for moment in moments):
+        return []
+    scenario = scenario_of(bench, repro)
+    with bench.calling() as caller:
+        again = islice(script.moments(caller, scenario.steps, scenario.file.vars), len(moments))
+        return picks_in(moments, list(again))
 
 
 def _holding(engine: Engine, writer: "_Writer", conditions: list[str]) -> list[str]:
@@ -86,7 +102,8 @@ def _run(engine: Engine, writer: "_Writer", text: str) -> tuple[Output, bool]:
     except HarnessError as error:
         return Output(3, b"", str(error).encode()), False
     finally:
-        remove_tree(folder)
+        with uninterrupted():
+            remove_tree(folder)
 
 
 def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
@@ -104,7 +121,9 @@ def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
 
 
 class _Writer:
-    def __init__(self, engine: Engine, finding: Finding, moments: Sequence[Moment]) -> None:
+    def __init__(
+        self, engine: Engine, finding: Finding, moments: Sequence[Moment], picks: Sequence[Pick]
+    ) -> None:
         self._engine, self._finding = engine, finding
         launch, declared = engine.launch(WORKSPACE), engine.spec.command
         own = (word for word, spelt in zip(launch, declared, strict=False) if spelt.startswith("{target}/"))
@@ -116,8 +135,8 @@ class _Writer:
             self._build: "engine",
             ENGINE: "engine",
         }
-        self.quoter = Quoter(variables)
-        self.steps = Steps(moments, self.quoter, engine.spec)
+        self.steps = Steps(moments, variables, engine.spec, picks)
+        self.quoter, self._folders_only = self.steps.quoter, Quoter(variables)
         self.rounds = _LUCKY_ROUNDS if finding.depends_on_luck else 1
         self._steps_set_env = any(moment.record.step.env for moment in moments) or bool(
             engine.spec.real_time and moments[-1].record.interruption
@@ -149,10 +168,28 @@ class _Writer:
             lines.append("give_up 'this script has no test for the defect, so read the output above'")
         else:
             lines.append("if defect_shows; then echo 'The defect is there.'; exit 1; fi")
-            if self.steps.own and self.steps.own.result.exit_code not in (126, 127):
-                lines.append("if ended own 126 || ended own 127; then give_up 'the engine did not start'; fi")
+            lines += self._without_evidence()
             lines.append("echo 'The defect does not show as it did.'")
         return self._joined(start, lines, public=public)
+
+    def _without_evidence(self) -> Iterator[str]:
+        """A call that no longer does its work hides the symptom too."""
+        own, step = self.steps.own, self.steps.last.step
+        if own is None:
+            return
+        if own.result.exit_code not in (126, 127):
+            yield "if ended own 126 || ended own 127; then give_up 'the engine did not start'; fi"
+        must_work = step.outcome == "ok" or (
+            own.result.ok and step.outcome != "error" and self._needs_an_answer()
+        )
+        if must_work:
+            statuses = {0, own.result.exit_code} if own.result.answered else {0}
+            answered = " || ".join(f"ended own {status}" for status in sorted(statuses))
+            yield f"{answered} || give_up 'the call that failed gets no answer now'"
+
+    def _needs_an_answer(self) -> bool:
+        """To refuse an id that does not exist, or a damaged file, is right."""
+        return not self.steps.last.damaged and not self.steps.last.observed("id")
 
     def _joined(self, start: list[str], end: list[str], *, public: bool) -> str:
         attempt = "attempt() {\n" + "".join(f"    {line}\n" for line in self.steps.attempt()) + "}\n"
@@ -184,7 +221,7 @@ class _Writer:
         yield "case $engine in /*) ;; *) engine=$PWD/$engine ;; esac"
 
     def _launcher(self, public: bool) -> Iterator[str]:
-        engine, word = self._engine, self.quoter.word
+        engine, word = self._engine, self._folders_only.word
         outer = os.environ.get("PATH", "").split(os.pathsep)
         added = [one for one in engine.search_path.split(os.pathsep) if one not in outer]
         added = [one for one in added if not public or one.startswith(self._build)]
@@ -206,7 +243,7 @@ class _Writer:
         yield '        "$@" </dev/null\n}'
         if self._steps_set_env:
             yield 'isolated() { with_env "$@"; }'
-        yield f'\ntool() {{\n    isolated {self.quoter.words([program, *arguments])} "$@"\n}}'
+        yield f'\ntool() {{\n    isolated {self._folders_only.words([program, *arguments])} "$@"\n}}'
 
 
 def _functions_for(body: str) -> list[str]:

@@ -3,12 +3,13 @@
 import base64
 import math
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Probe, StepRecord, Written
+from loopwalk.triage.shell.captures import Pick, derived
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.walk.driver import Moment
 from loopwalk.walk.world import path_of
@@ -33,8 +34,16 @@ class Call(NamedTuple):
 
 
 class Steps:
-    def __init__(self, moments: Sequence[Moment], quoter: Quoter, spec: TargetSpec) -> None:
-        self._moments, self._quote = moments, quoter
+    def __init__(
+        self, moments: Sequence[Moment], folders: Mapping[str, str], spec: TargetSpec, picks: Sequence[Pick]
+    ) -> None:
+        """`folders` gives the shell variable for each."""
+        self._moments, self._picks = moments, picks
+        self._derived = {f"as{number}": one for number, one in enumerate(derived(picks, moments), 1)}
+        ids = {pick.value: pick.variable for pick in picks} | {
+            one[1]: name for name, one in self._derived.items()
+        }
+        self.quoter = self._quote = Quoter({**ids, **folders})
         self._timeout, self._real_time = math.ceil(spec.timeout), spec.real_time
         self.last = last = moments[-1].record
         self.racers = [
@@ -59,16 +68,26 @@ class Steps:
 
     def approach(self) -> Iterator[str]:
         clean = self._moments[-1].before.clean
-        for moment in self._moments[:-1]:
+        for index, moment in enumerate(self._moments[:-1]):
             if moment.before.world is clean and moment.record.mutated and not moment.record.results:
                 yield "snapshot clean"
             yield from self._step(moment.record)
+            yield from self._captures(index)
         yield "snapshot before"
         if not self.racers:
             return
         for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])):
             yield from self._with_env(self.last, [self._call("step", one.result) for one in order])
             yield f"snapshot {name}; restore before"
+
+    def _captures(self, index: int) -> Iterator[str]:
+        for pick in (one for one in self._picks if one.step == index):
+            files = self._file(pick.file) if pick.file else '"$out/step.out" "$out/step.err"'
+            before, after = WORKSPACE_ONLY.word(pick.before), WORKSPACE_ONLY.word(pick.after)
+            yield f"pick {before} {pick.nth} {after} {files}; {pick.variable}=$picked"
+            for name, (source, _, command) in self._derived.items():
+                if source is pick:
+                    yield f"""{name}=$(printf '%s\\n' "$picked" | {command})"""
 
     def _step(self, record: StepRecord) -> Iterator[str]:
         step, words = record.step, self._quote.words
@@ -83,7 +102,9 @@ class Steps:
                 record, [*(f"call step {words(one)} &" for one in step.parallel), "wait"]
             )
         elif step.exec is not None:
-            yield from self._with_env(record, [f"(isolated {words(step.exec)}) >/dev/null 2>&1"])
+            yield from self._with_env(
+                record, [f'(isolated {words(step.exec)}) >"$out/step.out" 2>"$out/step.err"']
+            )
         elif step.checkout:
             yield self._clone()
         elif step.append is not None and step.text and len(record.written) == 1:

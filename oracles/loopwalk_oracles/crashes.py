@@ -1,0 +1,107 @@
+"""Calls that die of a runtime error, and telling one such error from another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from loopwalk import PASS, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
+
+_PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
+_QUOTED = re.compile(r"""(?<![\w\\])b?(['"`])((?:\\.|.)*?)(?:\1(?!\w)|\Z)""")
+_NAME = re.compile(r"(?![0-9a-f]{6,}\Z)[A-Za-z_][A-Za-z_.-]*")
+# Paths, numbers and ids; the type of a value; and words too short to be told from an argument.
+_VARYING = re.compile(
+    r"\S*/\S*|\b(?![A-Z]+\d+\b)\w*\d\w*|\b[a-f]{8,}\b|\b[A-Za-z]{1,2}\b"
+    r"|\b(?:NoneType|None|bool|boolean|bytes|dict|float|int|list|null|number|object|str|string|tuple|undefined)\b"
+)
+_WORD = re.compile(r"[^\W\d]\w*")
+_TEMPLATE = re.compile(
+    r"\b(?:raise|throw) (.*?)(?:\{|%[sr]|[\"']\s*\+)(.*)"
+)  # before and after its first value
+_START = 40  # a message may hold only this much of a long value
+_MOST_WORDS = 16
+
+
+@oracle("crash", "No call dies of a runtime error, even inside a well-formed error")
+def crash(scene: Scene) -> Verdicts:
+    for result, needs in scene.calls():
+        if result.kind is not Kind.CRASH:
+            yield PASS
+            continue
+        yield Objection(
+            _cause(result),
+            f"`{result.command}` dies of a runtime error",
+            "an answer or a clean refusal",
+            result.crash,
+            call=result,
+            needs=needs,
+            # A signal comes with no message, so the cause says all that is known.
+            key=() if result.exit_code < 0 else (_without_input(scene, result),),
+            site=result.crash_site,
+        )
+
+
+def _cause(result: RunResult) -> tuple[str, ...]:
+    """Regrades name this, and the ids of format 1 were made from it."""
+    message = result.crash
+    for word in sorted((word for word in result.argv if len(word) > 3), key=len, reverse=True):
+        message = message.replace(word, "…")
+    read = re.findall(r"\(reading '\w+'\)|attribute '\w+'", message)
+    return (_PARTICULARS.sub("…", message)[:80], *read)
+
+
+def _without_input(scene: Scene, result: RunResult) -> str:
+    """The words of the message that come from the program's code, and not from what it was given."""
+    own = {*_values(result), *_arguments(scene.step)}
+    earlier = {str(value) for value in scene.gathered(_arguments)}
+    given = {word for value in own | earlier for word in _WORD.findall(value.lower())}
+    given |= set(map(str, scene.gathered(_written_words)))
+
+    def name_or_gap(found: re.Match[str]) -> str:
+        text = found[2]
+        from_input = text.lower() in given or any(text.lower() in value.lower() for value in own)
+        in_code = any(quote + text + quote in result.crash_site for quote in "'\"")
+        is_kept = _NAME.fullmatch(text) and (in_code or not from_input)
+        # The underscore keeps a short name from being dropped with the short words.
+        return f" {text}{'_' * (len(text) < 3)} " if is_kept else " "
+
+    quoted = [found[2].lower() for found in _QUOTED.finditer(result.crash)]
+    unquoted = [value for value in own | earlier if value.lower() not in quoted]
+    message = _QUOTED.sub(name_or_gap, _without(result.crash, unquoted))
+    # A line break in a value, or its length, cuts off what the code would have said after it.
+    template = _TEMPLATE.search(result.crash_site)
+    unsure = set(_WORD.findall(template[2])) - set(_WORD.findall(template[1])) if template else set()
+    return " ".join(
+        [word for word in _WORD.findall(_VARYING.sub(" ", message)) if word not in unsure][:_MOST_WORDS]
+    )
+
+
+def _without(message: str, values: Iterable[str]) -> str:
+    spellings = {" ".join(one.split()) for value in values for one in _spellings(value)}
+    for text in sorted((one for one in spellings if len(one) > 2), key=lambda one: (-len(one), one)):
+        rest = rf"(?:{re.escape(text[_START:])}|.*)" if text[_START:] else r"(?!\w)"
+        message = re.sub(rf"(?<!\w){re.escape(text[:_START])}{rest}", " ", message, flags=re.IGNORECASE)
+    return message
+
+
+def _spellings(value: str) -> Iterator[str]:
+    yield from (
+        value,
+        repr(value)[1:-1],
+        json.dumps(value)[1:-1],
+        json.dumps(value, ensure_ascii=False)[1:-1],
+    )
+    yield from value.splitlines()
+
+
+def _values(result: RunResult) -> list[str]:
+    return [*result.args.values(), *(word for word in result.argv if word not in result.command.split())]
+
+
+def _arguments(record: StepRecord) -> list[str]:
+    return [value for call in record.calls for value in _values(call)]
+
+
+def _written_words(record: StepRecord) -> list[str]:
+    """Of what a scenario wrote. A mutation writes back the engine's own words too."""
+    return _WORD.findall((record.step.text or "").lower())

@@ -1,0 +1,41 @@
+"""The kinds of input that a call met. A plain call has none."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from loopwalk.model.trace import StepRecord
+
+RACE, KILL = "race", "kill"
+# For values that a scenario gives. The names are those of the values that --perturb makes.
+_AWKWARD = {
+    "empty": re.compile(r"\A\Z"),
+    "newline": re.compile("[\r\n]"),
+    "padded": re.compile(r"\A | \Z"),
+    "non-latin": re.compile(r"[^\x00-\x7f]"),
+    "quotes": re.compile("[\"']"),
+    "pipe": re.compile(r"\|"),
+    "backslash": re.compile(r"\\"),
+    "replacement": re.compile("[$%]"),
+    "long": re.compile(r"\A.{200}", re.DOTALL),
+}
+
+
+def lasting_inputs(record: StepRecord) -> list[str]:
+    """Those that every later step meets too, since they stay in the files."""
+    # Canaries are planted together, and which of them fit depends on the file.
+    return [*record.awkward, *(one.family if one.family == "canary" else one.id for one in record.mutated)]
+
+
+def own_inputs(record: StepRecord, probes: Iterable[str]) -> Iterator[str]:
+    """`probes` are those that a finding needs."""
+    step = record.step
+    yield from lasting_inputs(record)
+    words = [word for argv in step.parallel or [step.run or ()] for word in argv]
+    yield from (name for name, marks in _AWKWARD.items() if any(map(marks.search, words)))
+    yield from (probe for probe in probes if probe in (KILL, "clone"))
+    if step.parallel is not None:
+        yield RACE
+    if step.same_as:
+        yield "spelling"
+    if step.outcome == "error":
+        yield "invalid"

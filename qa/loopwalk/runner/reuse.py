@@ -1,0 +1,110 @@
+"""Which recorded scenarios may stand in for a new walk, and when a new walk shows that none may."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from loopwalk.model.convert import ShapeError, structure, unstructure
+from loopwalk.model.masks import Masker
+from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.runner.bench import Bench
+from loopwalk.runner.cache import ResultCache
+from loopwalk.scenario.plan import Scenario
+from loopwalk.target.digest import digest_of
+
+# In a word that is a path, or anywhere in a line for a shell.
+_PATHS = re.compile(r"""'(/[^']+)'|"(/[^"]+)"|(?<![^\s=:<>(;|&])(/[^\s'"<>();|&:]+)""")
+_NOT_FILES = ("/dev/", "/proc/", "/sys/")
+
+
+class RecordedSteps:
+    """`variant` is whatever besides the scenario decides its side walks."""
+
+    def __init__(self, bench: Bench, cache: ResultCache) -> None:
+        self._bench, self._cache = bench, cache
+        self._masker = Masker.of(bench.engine.spec)
+        self.contradicted = False
+
+    def get(self, scenario: Scenario, variant: object) -> tuple[StepRecord, ...] | None:
+        return self._valid(self._cache.get(_key(scenario), variant))
+
+    def put(self, scenario: Scenario, variant: object, records: Sequence[StepRecord]) -> None:
+        paths = sorted(set(self._named_by_exec(records)))
+        # A folder may be as large as the disk, so nothing is kept of a step that names one.
+        if all(map(_is_repeatable, records)) and not any(map(os.path.isdir, paths)):
+            files = {path: digest_of([Path(path)]) for path in paths}
+            if None not in files.values():
+                self._cache.put(
+                    {"steps": list(map(unstructure, records)), "files": files}, _key(scenario), variant
+                )
+
+    def check(self, scenario: Scenario, variant: object, fresh: Sequence[StepRecord]) -> None:
+        """If the engine now does otherwise, it changed in a way that no key covers, and no result holds."""
+        if not all(map(_is_repeatable, fresh)):
+            return
+        exact = self._cache.get(_key(scenario), variant)
+        for entry in self._cache.variants(_key(scenario)):
+            known, side_walks = self._valid(entry), entry == exact
+            if known and self._outcome(known, side_walks) != self._outcome(fresh, side_walks):
+                self._cache.clear()
+                self.contradicted = True
+                return
+
+    def fits(self, known: Sequence[StepRecord], fresh: Sequence[StepRecord]) -> bool:
+        """Whether side walks from the fresh steps, which have no probes yet, can join the known ones."""
+
+        def gist(record: StepRecord) -> object:
+            return record.step, record.captured, list(map(self._answer, record.results))
+
+        return list(map(gist, known)) == list(map(gist, fresh))
+
+    def _valid(self, entry: Any) -> tuple[StepRecord, ...] | None:
+        with suppress(ShapeError, LookupError, TypeError, AttributeError):
+            if all(digest_of([Path(path)]) == digest for path, digest in entry["files"].items()):
+                return structure(entry["steps"], tuple[StepRecord, ...])
+        return None
+
+    def _outcome(self, records: Sequence[StepRecord], side_walks: bool) -> object:
+        findings = self._bench.judge.traces([Trace("", tuple(records))]).findings
+        steady = (one for one in findings if not one.depends_on_luck and (side_walks or not one.branch))
+        answers = [self._answer(result) for record in records for result in record.results]
+        return answers, {(finding.step, finding.fingerprint) for finding in steady}
+
+    def _answer(self, result: RunResult) -> object:
+        return result.kind, result.exit_code, self._masker.for_command(result.command).value(result.value)
+
+    def _named_by_exec(self, records: Sequence[StepRecord]) -> Iterator[str]:
+        """Absolute paths. A relative one is in the workspace, and a bare name is on PATH."""
+        environment = self._bench.engine.environment("/@workspace")
+        for record in records:
+            for word in record.step.exec or ():
+                text = Template(word).safe_substitute(environment | record.step.env)
+                inner = (next(filter(None, groups)) for groups in _PATHS.findall(text))
+                for path in (text, *inner):
+                    if path.startswith("/") and not path.startswith(_NOT_FILES) and os.path.exists(path):
+                        yield path
+
+
+def _key(scenario: Scenario) -> object:
+    return scenario.steps, scenario.file.vars
+
+
+def _is_repeatable(record: StepRecord) -> bool:
+    """A fault or a timeout may be the machine's doing, and a race or a kill may hit the next time."""
+    lucky = record.step.parallel is not None or record.step.wants("kill", usually=False)
+    return not lucky and _ended_well(record)
+
+
+def _ended_well(record: StepRecord) -> bool:
+    calls = (*record.results, *(probe.result for probe in record.probes))
+    inner = (step for branch in record.branches for step in branch.steps)
+    return (
+        not record.fault
+        and all(call.kind is not Kind.TIMEOUT for call in calls)
+        and all(map(_ended_well, inner))
+    )

@@ -1,0 +1,122 @@
+"""What an entry of format 1 holds. It has no `covers`, so that is told from its repro and `seen`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from loopwalk.errors import InputError
+from loopwalk.judge.judge import EXPECTATION
+from loopwalk.model.documents import read_document
+from loopwalk.model.filters import as_text
+from loopwalk.model.finding import Finding
+from loopwalk.model.inputs import own_inputs
+from loopwalk.model.run import Run
+from loopwalk.model.step import ScenarioFile, Step
+from loopwalk.model.trace import StepRecord
+from loopwalk.target.grammar import Grammar
+from loopwalk.triage.covers import Cover, Scope
+from loopwalk.triage.entries import Entry
+from loopwalk.triage.sightings import sighting_of
+
+
+class FirstFormat:
+    def __init__(self, entry: Entry, folder: Path, run: Run, scope: Scope) -> None:
+        self._entry, self._run, self._scope = entry, run, scope
+        self._repro = _steps_of(folder / entry.repro) if entry.repro else ()
+
+    def own(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Those that are its defect. All had its id, which could stand for many crashes or expectations."""
+        same_cause = [one for one in findings if one.group == self._entry.group or one.files]
+        if same_cause or not (self._repro or self._entry.seen):
+            return same_cause or list(findings)
+        groups = {one.group for one in self._examples(findings)}
+        return [one for one in findings if one.group in groups]
+
+    def covers(self, finding: Finding) -> bool:
+        """For one of its own."""
+        entry, place = self._entry, sighting_of(self._run, finding)
+        if not self._repro and not entry.seen:
+            return True  # it was written by hand, for the whole group
+        named = [one for one in entry.seen if self._is_command(one.command, finding)]
+        if finding.oracle == EXPECTATION and entry.seen:
+            scenarios = {one.scenario for one in entry.seen}
+            return finding.scenario in scenarios or not scenarios <= set(self._scope.scenarios)
+        # `seen` names one command for each scenario and family, and for an exploration one in all.
+        walks = {(one.scenario, one.family) for one in entry.seen}
+        explored = not entry.seen or any(one.mode == "explore" for one in entry.seen)
+        if not (named or self._is_repros_command(finding)):
+            is_unlisted = explored or (place.scenario, place.family) in walks or (place.scenario, "") in walks
+            if not is_unlisted or self._died_of_signal(finding):
+                return False
+        if finding.inputs or (place.family and any(family == place.family for _, family in walks)):
+            return True
+        scripted = any(one.mode == "run" and not one.family for one in named or entry.seen)
+        return scripted or (explored and not self._repro_is_awkward())
+
+    def _examples(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Those at the step that its repro ends with, or else at a command that it names."""
+        for fits in self._tests_for_the_repros_step():
+            if any(map(fits, self._records())):
+                return [one for one in findings if fits(self._run.history(one)[-1])]
+        if self._repro and self._entry.oracle == EXPECTATION:
+            return []
+        return [
+            finding
+            for finding in findings
+            if self._is_repros_command(finding)
+            or any(self._is_command(one.command, finding) for one in self._entry.seen)
+        ]
+
+    def _tests_for_the_repros_step(self) -> Iterator[Callable[[StepRecord], bool]]:
+        if not self._repro:
+            return
+        last, steady = self._repro[-1], self._scope.steady
+
+        def same_call(record: StepRecord) -> bool:
+            old, new = _call_of(last), _call_of(record.step)
+            return len(old) == len(new) and all(
+                steady(one) == steady(other) or record.as_written(other) != other
+                for one, other in zip(old, new, strict=True)
+            )
+
+        if last.expect:
+            yield lambda record: same_call(record) and record.step.expect == last.expect
+        yield same_call
+
+    def _records(self) -> Iterator[StepRecord]:
+        for record in (record for trace in self._run.traces for record in trace.steps):
+            yield record
+            yield from (inner for branch in record.branches for inner in branch.steps)
+
+    def _is_command(self, name: str, finding: Finding) -> bool:
+        """`seen` has the command of the step, while a finding may blame a read that followed it."""
+        own = sighting_of(self._run, finding).command
+        return name == own or self._scope.same_command(Cover(name), finding)
+
+    def _is_repros_command(self, finding: Finding) -> bool:
+        last = self._repro[-1] if self._repro else Step()
+        argv = last.run or next(iter(last.parallel or ()), None)
+        return argv is not None and self._is_command(Grammar(self._scope.spec).match(argv).name, finding)
+
+    def _repro_is_awkward(self) -> bool:
+        last = [StepRecord(step) for step in self._repro[-1:]]
+        return any(step.mutate for step in self._repro) or any(any(own_inputs(one, ())) for one in last)
+
+    def _died_of_signal(self, finding: Finding) -> bool:
+        """Then nothing tells that two commands died of one defect. A shell reports it as 128 and more."""
+        record = self._run.history(finding)[-1]
+        calls = (*record.calls, *(probe.result for probe in record.probes))
+        return any(
+            call.crash and not 0 <= call.exit_code <= 128 for call in calls if call.argv == finding.argv
+        )
+
+
+def _call_of(step: Step) -> list[str]:
+    action = getattr(step, step.action) if step.actions else ()
+    return list(map(as_text, action if isinstance(action, tuple) else [action]))
+
+
+def _steps_of(path: Path) -> tuple[Step, ...]:
+    with suppress(InputError):
+        return read_document(path).structure(ScenarioFile).steps
+    return ()

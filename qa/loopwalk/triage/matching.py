@@ -1,0 +1,118 @@
+"""Which findings of one release the other release's run has too."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from loopwalk.judge.identity import same_symptom
+from loopwalk.model.file_kinds import kind_of
+from loopwalk.model.finding import Finding
+from loopwalk.model.run import Group, Run
+from loopwalk.model.trace import StepRecord
+
+Place = tuple[str, int]  # a scenario, and an index into its steps
+
+
+def by_origin(steps: Sequence[StepRecord]) -> dict[tuple[str, int], int]:
+    """The index of each step. One that is shared or repeated has one origin many times."""
+    met = Counter[str]()
+    found = {}
+    for index, record in enumerate(steps):
+        met[record.origin] += 1
+        found[record.origin, met[record.origin]] = index
+    return found
+
+
+def is_scripted(finding: Finding) -> bool:
+    """The other release meets it too by walking the same step, with no search and no luck."""
+    return not finding.branch and (finding.conclusive or not finding.depends_on_luck)
+
+
+class Matching:
+    def __init__(self, old: Run, new: Run) -> None:
+        self._old, self._new = old, new
+        self._new_groups = {finding.group for finding in new.findings}
+        self._old_steps = {trace.name: trace.steps for trace in old.traces}
+        self._new_steps = {trace.name: trace.steps for trace in new.traces}
+        self._in_old: dict[Place, int] = {}
+        self._in_new: dict[Place, int] = {}
+        for name in self._old_steps.keys() & self._new_steps.keys():
+            earlier, later = by_origin(self._old_steps[name]), by_origin(self._new_steps[name])
+            for origin in earlier.keys() & later.keys():
+                self._in_old[name, later[origin]] = earlier[origin]
+                self._in_new[name, earlier[origin]] = later[origin]
+
+    def only_new(self) -> list[Finding]:
+        # One example of each case will do, or a long run would be compared pair by pair.
+        cases = list({finding.case: finding for finding in self._old.findings}.values())
+        at_step: dict[Place, list[Finding]] = {}
+        for finding in self._old.findings:
+            if not finding.branch:
+                at_step.setdefault((finding.scenario, finding.step), []).append(finding)
+
+        def is_known(finding: Finding) -> bool:
+            if finding.conclusive and self.old_step(finding):
+                there = at_step.get((finding.scenario, self._in_old[finding.scenario, finding.step]), [])
+                return any(self._same_defect(old, finding) for old in there)
+            return any(
+                old.case.includes(finding.case)
+                or (old.group != finding.group and self._same_defect(old, finding))
+                for old in cases
+            )
+
+        return [finding for finding in self._new.findings if not finding.provoked and not is_known(finding)]
+
+    def only_old(self) -> list[Group]:
+        cases = list({finding.case: finding for finding in self._new.findings}.values())
+        return [
+            group
+            for group in self._old.groups
+            if not all(finding.provoked for finding in group.findings)
+            and not any(
+                self._same_defect(old, new)
+                for old in {one.case: one for one in group.findings}.values()
+                for new in cases
+            )
+        ]
+
+    def old_step(self, finding: Finding) -> StepRecord | None:
+        """For a finding of the new run: the same step as the old release took it."""
+        return _taken(self._old_steps, finding.scenario, self._in_old.get((finding.scenario, finding.step)))
+
+    def is_regression(self, finding: Finding) -> bool:
+        """A scripted step that worked on the old release breaks down on the new one."""
+        before = self.old_step(finding) if finding.conclusive and not finding.needs else None
+        broke = any(call.broke_down for call in self._new.own_step(finding).calls)
+        return broke and before is not None and not any(call.broke_down for call in before.calls)
+
+    def passes_now(self, finding: Finding, fresh: Sequence[Finding]) -> bool:
+        """For a scripted finding of the old run: its step works now, and its oracle has nothing new."""
+        index = self._in_new.get((finding.scenario, finding.step))
+        if (record := _taken(self._new_steps, finding.scenario, index)) is None:
+            return False
+        if any(
+            (one.scenario, one.step, one.branch, one.oracle) == (finding.scenario, index, (), finding.oracle)
+            for one in fresh
+        ):
+            return False
+        if any(call.broke_down for call in (*record.calls, *(probe.result for probe in record.probes))):
+            return False
+        refused_before = any(call.refused for call in self._old.own_step(finding).calls)
+        return record.step.outcome == "error" or refused_before or all(call.answered for call in record.calls)
+
+    def _same_defect(self, old: Finding, new: Finding) -> bool:
+        """The two targets may name things differently, and the code that crashes may have moved."""
+        if old.group == new.group:
+            return True
+        spec = self._new.declarations
+        kinds = [{kind_of(spec, path) for path in one.files} for one in (old, new)]
+        return (
+            (old.oracle, old.inputs, kinds[0]) == (new.oracle, new.inputs, kinds[1])
+            and old.group not in self._new_groups
+            and (old.command == new.command or old.argv == new.argv)
+            and same_symptom(old.symptom, new, spec)
+        )
+
+
+def _taken(steps: dict[str, tuple[StepRecord, ...]], scenario: str, index: int | None) -> StepRecord | None:
+    record = None if index is None else steps[scenario][index]
+    return record if record and not record.fault and not record.skipped else None

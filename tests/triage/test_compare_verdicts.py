@@ -1,0 +1,118 @@
+"""What fails a comparison, and what is no difference."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from triage.front import latest_run, loopwalk
+from triage.tiny import NOTES_TARGET, hold_all, notes, run, target, tool
+
+RACY = """
+import fcntl
+if {locked}: fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_EX)
+old = open("a").read()
+open("a", "w").write(old + rest[0] + "\\n")
+"""
+ADD = 'commands.add = { run = "add {text}", effect = "write" }\n'
+START = {"write": "a", "text": "start\n"}
+
+
+def compared(*words):
+    ended = loopwalk("compare", "qa", "qa", "--old-engine", "old/build.py", "--json", "-", *words)
+    return ended.status, json.loads(ended.out)["comparison"]
+
+
+def titles(groups):
+    return [group["title"] for group in groups]
+
+
+def test_a_crash_elsewhere_in_the_old_build_excuses_no_new_one():
+    source = 'print(int("many") if verb == "log" else {})'
+    tool(source.format("1"), "old/build.py")
+    tool(source.format('int("auto")'))
+    target(walk=["log", "stats"])
+    status, found = compared()
+    assert (status, titles(found["new"]), found["fixed"]) == (1, ["`stats` dies of a runtime error"], [])
+    assert titles(found["unchanged"]) == ["`log` dies of a runtime error"]
+
+
+def test_a_step_that_worked_and_now_crashes_fails_even_if_that_crash_is_held():
+    source = "bad = {}\nprint(1 // (rest[0] not in bad))"
+    tool(source.format('"a"'), "old/build.py")
+    tool(source.format('"a"'))
+    target(walk=["get a", "get b"])
+    hold_all()
+    tool(source.format('"ab"'))
+    assert compared()[0] == 1
+    assert [one.argv for one in latest_run().failed] == [("get", "b")]
+
+
+def test_paths_and_line_numbers_are_no_change():
+    source = (
+        'print(json.dumps(sys.argv[0])) if verb == "where" else sys.exit(sys.argv[0]) if rest else {}["a"]'
+    )
+    tool(f"\n\n\n{source}", "old/build.py")
+    tool(source)
+    target(walk=["where", "crash", {"run": ["usage", "x"], "outcome": "error"}])
+    status, found = compared()
+    assert (status, found["new"], found["fixed"], found["changes"]) == (0, [], [], {})
+
+
+def test_identical_builds_with_random_ids_do_not_differ_even_with_no_mask():
+    notes()
+    Path("old").mkdir()
+    Path("old/build.py").write_text(Path("tool.py").read_text())
+    add = {"run": ["add", "kale"], "capture": {"id": "stdout | match 'Added (\\w+)'"}}
+    target(
+        NOTES_TARGET.replace("masks.id", "# masks.id"), walk=[add, "list", {"run": ["edit", "{{ id }}", "a"]}]
+    )
+    status, found = compared("--only", "kills", "--only", "mixed-values")
+    assert (status, found["new"], found["fixed"], found["changes"]) == (0, [], [], {})
+    assert len(found["unchanged"]) > 2
+
+
+def test_a_refusal_is_not_listed_as_fixed():
+    notes()
+    Path("old").mkdir()
+    Path("tool.py").rename("old/build.py")
+    notes(first='if verb == "edit": sys.exit("gone")\n')
+    add = {"run": ["add", "kale"], "capture": {"id": "stdout | match 'Added (\\w+)'"}}
+    target(NOTES_TARGET, walk=[add, {"run": ["edit", "{{ id }}", "a"], "outcome": "any"}])
+    _, found = compared()
+    assert (found["fixed"], len(found["unchecked"])) == ([], 1)
+
+
+def test_two_builds_that_never_work_are_no_pass():
+    for path in ("old/build.py", "tool.py"):
+        tool("import missing", path)
+    target(walk=["add"])
+    assert compared()[0] == 3
+
+
+@pytest.mark.parametrize(("old_locks", "sort", "status"), [(True, "new", 1), (False, "fixed", 0)])
+def test_a_race_that_only_one_build_has_is_told(old_locks, sort, status):
+    tool(RACY.format(locked=old_locks), "old/build.py")
+    tool(RACY.format(locked=not old_locks))
+    target(ADD, walk=[START, {"parallel": [["add", "kale"], ["add", "leek"]]}])
+    ended, found = compared()
+    assert (ended, [group["oracle"] for group in found[sort]]) == (status, ["lost-update"])
+
+
+def test_a_race_that_never_shows_again_fails_nothing(tmp_path):
+    flag = str(tmp_path / "flag")
+    safe = RACY.format(locked=True)
+    tool(safe, "old/build.py")
+    tool(
+        f'if rest == ["leek"] and not os.path.exists({flag!r}): sys.exit(open({flag!r}, "w").close())\n{safe}'
+    )
+    target(ADD, walk=[START, {"parallel": [["add", "kale"], ["add", "leek"]]}])
+    assert run().status == 0
+    assert [(one.oracle, one.shown) for one in latest_run().smells] == [("lost-update", 0)]
+    Path(flag).unlink()
+    status, found = compared()
+    assert (status, found["new"], [group["oracle"] for group in found["unchecked"]]) == (
+        0,
+        [],
+        ["lost-update"],
+    )

@@ -1,0 +1,77 @@
+"""Entries and ids that the last release stored keep working. Its own `triage` wrote frozen/project-1."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from loopwalk.triage.entries import entries_in
+from loopwalk.triage.lookup import read_repro
+from triage.front import latest_run, loopwalk
+from triage.tiny import failing, run
+
+FROZEN = Path(__file__).parent / "frozen"
+VALUES = ("--only", "values")
+
+
+@pytest.fixture(autouse=True)
+def project(monkeypatch, elsewhere):
+    shutil.copytree(FROZEN / "project-1", ".", dirs_exist_ok=True)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+def stored_ids():
+    entries = entries_in(Path("qa/held")).entries.values()
+    return [one for entry in entries for one in (entry.group, read_repro(Path("qa/held", entry.repro)).shows)]
+
+
+def test_each_entry_still_holds_its_defect():
+    assert run(*VALUES).status == 0
+    assert len({one.group for one in latest_run().findings if one.held}) == 4
+    assert loopwalk("triage", "--check").status == 0
+
+
+def test_each_id_still_resolves_from_an_entry_and_from_a_new_run():
+    ids = stored_ids()
+    assert [loopwalk("replay", one, "qa").status for one in ids] == [1] * 8
+    run(*VALUES)
+    shutil.rmtree("qa/held")
+    assert [loopwalk("replay", one).status for one in ids] == [1] * 8
+
+
+def test_an_entry_still_holds_after_its_files_are_told_apart():
+    with open("qa/target.toml", "a") as manifest:
+        manifest.write('files.other.glob = "other.txt"\n')
+    assert run().status == 0
+
+
+@pytest.mark.parametrize(
+    ("broken", "calls"),
+    [
+        pytest.param("export", {("export",)}, id="another crash that had the same id"),
+        pytest.param("size", {("get", "size")}, id="another expectation that had the same id"),
+        pytest.param("every-find", {("find", "kale")}, id="a plain call where an awkward one was held"),
+        pytest.param(
+            "every", {("export",), ("find", "kale"), ("get", "size")}, id="a signal on other commands"
+        ),
+    ],
+)
+def test_an_entry_holds_no_other_defect(monkeypatch, broken, calls):
+    monkeypatch.setenv("BROKEN", broken)
+    found = failing()
+    assert calls <= {one.argv for one in found} and all(one.resembles for one in found)
+
+
+def test_an_entry_is_extended_in_place_and_loses_nothing(monkeypatch):
+    monkeypatch.setenv("BROKEN", "every-find")
+    [finding], ids = failing(), stored_ids()
+    assert loopwalk("triage", "--hold", finding.fingerprint).status == 0
+    assert run(*VALUES).status == 0 and stored_ids() == ids
+
+
+def test_a_regrade_of_a_crash_by_its_cause_still_applies():
+    with open("qa/target.toml", "a") as manifest:
+        manifest.write('oracles.crash = { cause = "KeyError: …", reason = "By design" }\n')
+    assert {one.command for one in failing("--no-baseline") if one.oracle == "crash"} == {"old"}
