@@ -210,3 +210,12 @@ def test_a_renamed_quantity_stays_held_and_hides_no_other():
     assert run().status == 0
     target(agreeing(tasks="a", notes="b"), walk=[{"write": "broken", "text": ""}, "list"])
     assert [one.cause[0] for one in failing()] == ["notes"]
+
+
+def test_a_held_refusal_stays_held_in_another_checkout(tmp_path, monkeypatch):
+    tool('sys.exit(f"{sys.argv[0]}: no")')
+    target(walk=["add"])
+    hold_all()
+    assert str(tmp_path) not in next(Path("qa/held").glob("*.toml")).read_text()
+    monkeypatch.chdir(shutil.copytree(".", tmp_path / "other"))
+    assert run().status == 0

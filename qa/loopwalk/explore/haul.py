@@ -6,9 +6,9 @@ from pathlib import Path
 
 import attrs
 
-from loopwalk.judge.judge import EXPECTATION, Judge
+from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.finding import Case, Finding
+from loopwalk.model.finding import EXPECTATION, Case, Finding
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
 from loopwalk.scenario.write import scenario_text

@@ -8,7 +8,7 @@ import attrs
 
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
-from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.finding import EXPECTATION, Doubt, Finding, Severity, Tally
 from loopwalk.model.inputs import lasting_inputs, own_inputs
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
@@ -16,7 +16,6 @@ from loopwalk.model.run import Run
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord, Trace
 
-EXPECTATION = "expectation"
 _SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
     **dict.fromkeys(("title", "expected", "seen", "site"), str),
@@ -209,9 +208,7 @@ def settled(finding: Finding, shown: int, tries: int) -> Finding:
     if not tries:
         return finding
     finding = attrs.evolve(finding, shown=shown, tries=tries)
-    # The `again` probe has two answers that differ, which no later run can take back.
-    proven = finding.conclusive or finding.oracle == EXPECTATION or "again" in finding.needs
-    if shown >= tries * _SELDOM or proven or finding.severity is Severity.SMELL:
+    if shown >= tries * _SELDOM or not finding.needs_to_recur or finding.severity is Severity.SMELL:
         return finding
     reason = "it shows too seldom to fail a run" if shown else "it did not show when it was run again"
     return attrs.evolve(finding, severity=Severity.SMELL, reason=reason)

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from loopwalk.judge.captures import quiet, with_captures
-from loopwalk.judge.judge import EXPECTATION
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
 

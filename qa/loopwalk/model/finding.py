@@ -8,6 +8,7 @@ import attrs
 from loopwalk.model.convert import optional
 from loopwalk.model.inputs import RACE
 
+EXPECTATION = "expectation"
 LUCKY_PROBES = ("serial", "kill", "again")
 
 
@@ -78,6 +79,11 @@ class Finding:
     def depends_on_luck(self) -> bool:
         """It comes from a race, a kill, or an answer that varies, so it need not show every time."""
         return RACE in self.inputs or any(need in LUCKY_PROBES for need in self.needs)
+
+    @property
+    def needs_to_recur(self) -> bool:
+        """False where one sighting is proof. The `again` probe has two answers that differ."""
+        return not (self.conclusive or self.oracle == EXPECTATION or "again" in self.needs)
 
     @property
     def fails(self) -> bool:

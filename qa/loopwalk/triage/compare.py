@@ -32,9 +32,7 @@ def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
             )
             return attrs.evolve(finding, held=False, reason=reason)
         presence = check.of_new.get(finding.case)
-        if presence is Presence.UNSURE or (
-            finding.tries and not finding.shown and not finding.conclusive and "again" not in finding.needs
-        ):
+        if presence is Presence.UNSURE or (finding.needs_to_recur and finding.tries and not finding.shown):
             return attrs.evolve(finding, excuse=_TOO_RARE)
         return attrs.evolve(finding, excuse=_IN_BOTH) if presence is Presence.BOTH else finding
 

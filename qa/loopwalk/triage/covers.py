@@ -7,17 +7,19 @@ from itertools import takewhile
 
 import attrs
 
-from loopwalk.judge.judge import EXPECTATION
 from loopwalk.model.convert import described
 from loopwalk.model.file_kinds import declared_kind, kind_of
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.masks import MASKED, Masker
 from loopwalk.model.selectors import slots_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.text import printable
 
-# Times, and ids that are made anew in each run, for a target that has no mask for them.
-_VARYING = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{7,}|\d{5,}")
+# Times, ids that are made anew in each run, and paths of this machine, for a target with no mask for them.
+_VARYING = re.compile(
+    r"""(?<![\w/.@])/(?!@)[^\s'"/]+/[^\s'":\\]*"""
+    r"|\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}|\d{5,}"
+)
 
 
 @attrs.frozen
@@ -31,13 +33,10 @@ class Cover:
 
     def __str__(self) -> str:
         what = f"`{self.command}`" if self.command else "a step"
-        files = f" on {', '.join(self.files)}" if self.files else ""
-        inputs = f" with {' and '.join(self.inputs)} input" if self.inputs else " on a plain call"
-        return (
-            what
-            + (f" giving {self.seen}" if self.seen else inputs + files)
-            + f" in {self.scenario}" * bool(self.scenario)
-        )
+        if self.seen:
+            return f"{what} giving {self.seen}" + (f" in {self.scenario}" if self.scenario else "")
+        inputs = f"with {' and '.join(self.inputs)} input" if self.inputs else "on a plain call"
+        return f"{what} {inputs}" + (f" on {', '.join(self.files)}" if self.files else "")
 
 
 @attrs.frozen
@@ -55,7 +54,7 @@ class Scope:
             tuple(map(printable, finding.inputs)),
             tuple(map(printable, finding.files)),
             finding.scenario if expected and finding.scenario in self.scenarios else "",
-            printable(finding.seen) if expected else "",
+            _VARYING.sub(MASKED, printable(finding.seen)) if expected else "",
         )
 
     def extended(self, covers: Iterable[Cover], findings: Iterable[Finding]) -> tuple[Cover, ...]:
@@ -86,7 +85,7 @@ class Scope:
         return bool(old and new) and all(one == other for one, other in zip(old, new, strict=False))
 
     def steady(self, text: str) -> str:
-        return _VARYING.sub(MASKED, Masker.of(self.spec).text(text))
+        return Masker.of(self.spec).text(_VARYING.sub(MASKED, text))
 
     def _same_files(self, cover: Cover, finding: Finding) -> bool:
         """Files of no declared kind were told apart by the id alone."""

@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from loopwalk.errors import InputError
-from loopwalk.judge.judge import EXPECTATION
 from loopwalk.model.documents import read_document
 from loopwalk.model.filters import as_text
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.inputs import own_inputs
 from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile, Step

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from loopwalk.triage.decisions import entry_text
 from loopwalk.triage.entries import entries_in
 from loopwalk.triage.lookup import read_repro
 from triage.front import latest_run, loopwalk
@@ -75,3 +76,12 @@ def test_a_regrade_of_a_crash_by_its_cause_still_applies():
     with open("qa/target.toml", "a") as manifest:
         manifest.write('oracles.crash = { cause = "KeyError: …", reason = "By design" }\n')
     assert {one.command for one in failing("--no-baseline") if one.oracle == "crash"} == {"old"}
+
+
+def test_the_frozen_entries_of_format_2_hold_the_same_defects():
+    shutil.rmtree("qa/held")
+    shutil.copytree(FROZEN / "held-2", "qa/held")
+    assert run(*VALUES).status == 0 and loopwalk("triage", "--check").status == 0
+    assert [loopwalk("replay", path).status for path in Path("qa/held/repros").iterdir()] == [1] * 4
+    for path, entry in entries_in(Path("qa/held")).entries.items():
+        assert (entry.format, entry_text(entry)) == (2, path.read_text())
