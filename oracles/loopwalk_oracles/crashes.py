@@ -18,6 +18,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 _TEMPLATE = re.compile(
     r"\b(?:raise|throw) (.*?)(?:\{|%[sr]|[\"']\s*\+)(.*)"
 )  # before and after its first value
+_PART = re.compile(r"[^\W_]+")  # what is left of a value in a slug
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
@@ -52,28 +53,30 @@ def _cause(result: RunResult) -> tuple[str, ...]:
 
 def _without_input(scene: Scene, result: RunResult) -> str:
     """The words of the message that come from the program's code, and not from what it was given."""
-    own = {*_values(result), *_arguments(scene.step)}
-    earlier = {str(value) for value in scene.gathered(_arguments)}
-    given = {word for value in own | earlier for word in _WORD.findall(value.lower())}
-    given |= set(map(str, scene.gathered(_written_words)))
+    own = {*_values(result), *(value for call in scene.step.calls for value in _values(call))}
+    stored = {str(value) for value in scene.gathered(_stored_values)}
+    given = {word for value in own | stored for word in _PART.findall(value.lower())}
 
     def name_or_gap(found: re.Match[str]) -> str:
         text = found[2]
-        from_input = text.lower() in given or any(text.lower() in value.lower() for value in own)
+        parts = _PART.findall(text.lower())
+        from_input = given.issuperset(parts) or any(
+            "".join(parts) in "".join(_PART.findall(one.lower())) for one in own
+        )
         in_code = any(quote + text + quote in result.crash_site for quote in "'\"")
         is_kept = _NAME.fullmatch(text) and (in_code or not from_input)
         # The underscore keeps a short name from being dropped with the short words.
         return f" {text}{'_' * (len(text) < 3)} " if is_kept else " "
 
     quoted = [found[2].lower() for found in _QUOTED.finditer(result.crash)]
-    unquoted = [value for value in own | earlier if value.lower() not in quoted]
+    in_site = _WORD.findall(result.crash_site.lower())
+    unquoted = [value for value in own | stored if value.lower() not in (*quoted, *in_site)]
     message = _QUOTED.sub(name_or_gap, _without(result.crash, unquoted))
     # A line break in a value, or its length, cuts off what the code would have said after it.
     template = _TEMPLATE.search(result.crash_site)
     unsure = set(_WORD.findall(template[2])) - set(_WORD.findall(template[1])) if template else set()
-    return " ".join(
-        [word for word in _WORD.findall(_VARYING.sub(" ", message)) if word not in unsure][:_MOST_WORDS]
-    )
+    words = dict.fromkeys(word for word in _WORD.findall(_VARYING.sub(" ", message)) if word not in unsure)
+    return " ".join(list(words)[:_MOST_WORDS])
 
 
 def _without(message: str, values: Iterable[str]) -> str:
@@ -95,13 +98,10 @@ def _spellings(value: str) -> Iterator[str]:
 
 
 def _values(result: RunResult) -> list[str]:
-    return [*result.args.values(), *(word for word in result.argv if word not in result.command.split())]
+    """All but the first word, so that they do not depend on what the target calls the command."""
+    words = result.argv[1:]
+    return [*result.args.values(), *words, *(word.partition("=")[2] for word in words)]
 
 
-def _arguments(record: StepRecord) -> list[str]:
-    return [value for call in record.calls for value in _values(call)]
-
-
-def _written_words(record: StepRecord) -> list[str]:
-    """Of what a scenario wrote. A mutation writes back the engine's own words too."""
-    return _WORD.findall((record.step.text or "").lower())
+def _stored_values(record: StepRecord) -> list[str]:
+    return [value for call in record.calls for value in _values(call)] if record.changed_state else []

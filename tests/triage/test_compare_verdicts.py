@@ -116,3 +116,14 @@ def test_a_race_that_never_shows_again_fails_nothing(tmp_path):
         [],
         ["lost-update"],
     )
+
+
+def test_a_crash_of_the_old_read_back_does_not_excuse_one_of_the_step_itself():
+    source = "import signal\nif verb in {}: os.kill(os.getpid(), signal.SIGSEGV)"
+    tool(source.format(["get"]), "old/build.py")
+    tool(source.format(["get", "set"]))
+    target(
+        'commands.get.effect = "read"\ncommands.set.reads_back = [{ read = "get", value = "1" }]',
+        walk=["set"],
+    )
+    assert compared()[0] == 1

@@ -10,6 +10,7 @@ ONE = {
     "a quoted value": "int(rest[0])",
     "a key": "{}[rest[0]]",
     "a key in lower case": "{}[rest[0].lower()]",
+    "a slug": '{}["-".join(rest[0].lower().split())[:30]]',
     "an unquoted value": 'raise RuntimeError(f"cannot file {rest[0]} under this name")',
     "a path": 'open("no/" + rest[0][:99])',
     "a value of varying type": '[1, None, "s", [], 2.5][len(rest[0]) % 5].items()',
@@ -49,7 +50,7 @@ def test_one_crash_on_stored_values_is_one_group():
 @pytest.mark.parametrize("name", TWO)
 def test_two_crashes_of_one_command_are_two_groups(name):
     tool(HELPERS + '{} if rest == ["1"] else {}'.format(*TWO[name]))
-    target(walk=["get 1", "get 2"])
+    target(walk=[{"write": "rows.txt", "text": "title owner"}, "get 1", "get 2"])
     assert len(crash_groups()) == 2
 
 

@@ -96,3 +96,25 @@ def test_a_repro_keeps_what_its_scenario_asked_of_the_failing_call():
     target(walk=[{"run": ["show", "9"], "outcome": "error"}])
     [step] = tomllib.loads(Path(failing()[0].repro).read_text())["steps"]
     assert (step["outcome"], step["refused"]) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("mended", "status"),
+    [("print(1)", 0), ("", 3), ('print(json.dumps("KeyError"))', 3)],
+    ids=["mended", "empty", "swallowed"],
+)
+def test_a_crash_that_is_only_silenced_is_not_fixed(mended, status):
+    tool("{}['a']")
+    target(walk=[{"run": ["stats"], "expect": {"$": 1}}])
+    [finding] = failing()
+    tool(mended)
+    assert replayed(finding)[0] == status
+
+
+@pytest.mark.parametrize(("refused", "status"), [('verb == "show"', 0), ("True", 3)])
+def test_an_engine_that_refuses_everything_has_fixed_nothing(refused, status):
+    tool('if verb == "show": None.value')
+    target(bad=[{"run": ["show", "9"], "outcome": "error"}], good=["list"])
+    [finding] = failing()
+    tool(f'if {refused}: sys.exit("no")')
+    assert replayed(finding)[0] == status

@@ -74,7 +74,13 @@ def test_a_hold_for_an_awkward_value_covers_no_other_input(condition, inputs):
     assert [(one.inputs, bool(one.resembles)) for one in failing("--only", "values")] == [(inputs, True)]
 
 
-@pytest.mark.parametrize("step", [{"run": ["get", "a|b"]}, {"run": ["get", "zz"], "outcome": "error"}])
+@pytest.mark.parametrize(
+    "step",
+    [
+        *({"run": ["get", value]} for value in ("a|b", "-1", "../x")),
+        {"run": ["get", "zz"], "outcome": "error"},
+    ],
+)
 def test_a_hold_for_awkward_input_in_a_scenario_covers_no_plain_call(step):
     tool(SEGFAULT.format('rest != ["a"]'))
     target(GET, walk=[step, "get a"])
@@ -115,10 +121,10 @@ def test_a_held_expectation_covers_one_wrong_answer_in_one_scenario():
 
 
 def test_a_held_expectation_stays_held_while_its_ids_change():
-    tool('print(os.urandom(4).hex() if verb == "add" else f"no {rest[0]}")')
+    tool('print("id" + os.urandom(3).hex() if verb == "add" else f"no {rest[0]}")')
     add = {"run": ["add"], "capture": {"id": "stdout | trim"}}
     show = {"run": ["show", "{{ id }}"], "expect": {"stdout | trim": "note {{ id }}"}}
-    target("masks.id.pattern = '[0-9a-f]{8}'", walk=[add, show])
+    target(walk=[add | {"probes": []}, show])
     hold_all()
     assert loopwalk("replay", entries()[0].group, "qa").status == 1
 
@@ -218,4 +224,47 @@ def test_a_held_refusal_stays_held_in_another_checkout(tmp_path, monkeypatch):
     hold_all()
     assert str(tmp_path) not in next(Path("qa/held").glob("*.toml")).read_text()
     monkeypatch.chdir(shutil.copytree(".", tmp_path / "other"))
+    assert run().status == 0
+
+
+def test_a_held_expectation_covers_one_of_two_steps_that_are_alike():
+    source = 'if verb == "count": print(int(os.path.exists("a")))\n'
+    source += 'elif verb in {}: open("a", "w")\nelse: os.remove("a")'
+    count = expecting("count", "0")
+    tool(source.format(("add", "undo")))
+    target(walk=["add", "undo", count, "add", "clear", count])
+    hold_all()
+    tool(source.format(("add", "undo", "clear")))
+    assert [one.step for one in failing()] == [5]
+
+
+@pytest.mark.parametrize(
+    ("held", "other"), [("12001", "99999"), ("w " * 200 + "a", "w " * 200 + "b")], ids=["number", "long"]
+)
+def test_a_held_expectation_covers_no_answer_that_is_only_similar(held, other):
+    tool(f"print({held!r})")
+    target(walk=[expecting("get", "1")])
+    hold_all()
+    tool(f"print({other!r})")
+    assert len(failing()) == 1
+
+
+def test_a_hold_for_a_file_that_does_not_parse_covers_no_healthy_one():
+    tool(SEGFAULT.format('open("db.json").read() == "{"'))
+    target(
+        **{
+            name: [{"write": "db.json", "text": text}, "list"]
+            for name, text in (("bad", "{"), ("good", "{}"))
+        }
+    )
+    hold_all()
+    tool(SEGFAULT.format("True"))
+    assert [one.scenario for one in failing()] == ["good"]
+
+
+def test_a_held_crash_survives_a_renamed_command_and_an_earlier_read():
+    tool('def fail(why): raise RuntimeError(why)\nif verb == "export": fail("\'export\' table is missing")')
+    target("commands.export = {}", walk=["export"])
+    hold_all()
+    target('commands.dump.run = "export"', walk=["list --format table", "export"])
     assert run().status == 0

@@ -200,3 +200,28 @@ def test_only_the_races_and_kills_of_a_perturbed_scenario_are_made_again(shell):
     second = shell.run(perturb=("values", "races"))
     assert "Alder" in log.read_text() and "007" not in log.read_text()
     assert (second.verdict, second.oracles) == (first.verdict, first.oracles)
+
+
+def test_a_fresh_timeout_contradicts_a_stored_pass(shell):
+    library = shell.put("../unknown/lib.sh", "")
+    shell.declare(f"{DECLARED}timeout = 1")
+    shell.scenario(f". {library}")
+    shell.run()
+    library.write_text("sleep 30")
+    assert stored_results() and shell.run(cache=False).verdict == "failed" and not stored_results()
+
+
+@pytest.mark.parametrize("how", ["in the command's line", "on the step's PATH", "in a written script"])
+def test_a_program_that_is_named_indirectly_is_in_the_key(shell, how):
+    program = shell.put("../helpers/make", "#!/bin/sh\n", 0o755).resolve()
+    if how == "in the command's line":
+        shell.declare(
+            DECLARED, ["sh", "-c", f"{program} >> {shell.root}/log; echo >> {shell.root}/log", "sh"]
+        )
+    elif how == "on the step's PATH":
+        shell.scenario({"exec": ["make"], "env": {"PATH": str(program.parent)}}, "echo 1")
+    else:
+        shell.scenario({"write": "a.sh", "text": f"{program}\n"}, {"exec": ["sh", "a.sh"]}, "echo 1")
+    assert [shell.run().totals.reused for _ in range(2)] == [0, 1]
+    program.write_text("#!/bin/sh\n\n")
+    assert shell.run().totals.reused == 0

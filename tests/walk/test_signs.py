@@ -53,6 +53,8 @@ def test_a_leaked_value_is_told_from_the_same_word_in_a_sentence(text, tokens):
 def test_what_is_declared_harmless_hides_only_itself():
     printed = "KeyError: harmless\nTypeError: real\n"
     assert [found.message for found in runtime_errors(printed, (), ["harmless"])] == ["TypeError: real"]
+    printed = "Error: harmless\nError: real\n    at show (/a/t.js:4:3)\n"
+    assert [found.message for found in runtime_errors(printed, (), ["harmless"])] == ["Error: real"]
     assert not list(runtime_errors("KeyError: harmless\n" * 2, (), ["harmless"]))
 
 

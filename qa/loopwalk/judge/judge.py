@@ -113,7 +113,9 @@ class Judge:
                 finding = self._finding(one.id, one.severity, objection, scene, spot)
                 found.setdefault(finding.fingerprint, finding)
         for finding in found.values():
-            others = {other.group for other in found.values() if other.oracle == finding.oracle}
+            others = {
+                other.group for other in found.values() if other.oracle == finding.oracle or other.fails
+            }
             judgement.findings.append(attrs.evolve(finding, others=tuple(sorted(others - {finding.group}))))
         provokes = record.step.provokes
         if provokes and not any(finding.provoked for finding in found.values()):

@@ -52,8 +52,10 @@ def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, St
     elif own.outcome == "error" or (
         any(call.broke_down for call in history[last].calls) and not own.provokes
     ):
-        # Whether a refusal would mend it depends on what the scenario asked for.
+        # What would mend it depends on what the scenario asked for.
         steps[last] = attrs.evolve(steps[last], outcome=own.outcome)
+        if history[last].origin:  # after shrinking, its expectations need no longer hold
+            steps[last] = attrs.evolve(steps[last], expect=own.expect)
     return steps
 
 

@@ -62,7 +62,7 @@ class Finding:
     site: str = optional("")  # where in the engine's code
     files: tuple[str, ...] = optional(())  # those whose kind ends the cause
     inputs: tuple[str, ...] = optional(())  # the kinds of input that led to it; none for a plain call
-    others: tuple[str, ...] = optional(())  # the groups that its oracle reported beside it at that step
+    others: tuple[str, ...] = optional(())  # the groups beside it at that step: violations, and its oracle's
     conclusive: bool = optional(False)  # a scripted step went wrong, so it fails even if it does not recur
     resembles: str = optional("")  # a hold that is close to it, and what that one covers
     excuse: str = optional("")  # why it fails no comparison

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from loopwalk.model.trace import StepRecord
 
 RACE, KILL = "race", "kill"
-# For values that a scenario gives. The names are those of the values that --perturb makes.
+# For values that a scenario gives. Where --perturb makes such a value, the name is the same.
 _AWKWARD = {
     "empty": re.compile(r"\A\Z"),
     "newline": re.compile("[\r\n]"),
@@ -16,6 +16,11 @@ _AWKWARD = {
     "pipe": re.compile(r"\|"),
     "backslash": re.compile(r"\\"),
     "replacement": re.compile("[$%]"),
+    "punctuation": re.compile(r"[][*?<>;&(){}#~^!`]"),
+    "control": re.compile(r"[\x00-\x09\x0b\x0c\x0e-\x1f\x7f]"),
+    "outside-path": re.compile(r"\A/(?!@)|(?:\A|/)\.\.(?:/|\Z)"),
+    "negative": re.compile(r"\A-\d"),
+    "zero": re.compile(r"\A0\Z"),
     "long": re.compile(r"\A.{200}", re.DOTALL),
 }
 

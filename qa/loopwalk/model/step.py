@@ -115,6 +115,6 @@ class ScenarioFile:
     oracle: str | None = described("In a repro: the oracle that reported it.")
     symptom: tuple[str, ...] | None = described("In a repro: what its finding is known by under another id.")
     inputs: tuple[str, ...] = described("In a repro: the kinds of input that led to its finding.", ())
-    others: tuple[str, ...] = described("In a repro: the groups that the oracle also had at that step.", ())
+    others: tuple[str, ...] = described("In a repro: the groups that were beside it at that step.", ())
     recurs: Literal["always", "sometimes", "never"] = described("In a repro: how its reruns went.", "always")
     steps: tuple[Step, ...] = described("What happens, in order.", ())

@@ -126,7 +126,7 @@ class StepRecord:
     branches: tuple["Branch", ...] = optional(())
     captured: tuple[Captured, ...] = optional(())
     uses: dict[str, str] | None = optional(None)  # texts that templates took from captures; None if generated
-    awkward: tuple[str, ...] = optional(())  # the classes of awkward value that were generated for it
+    awkward: tuple[str, ...] = optional(())  # kinds of input that its arguments alone do not tell
 
     @property
     def calls(self) -> tuple[RunResult, ...]:

@@ -16,6 +16,8 @@ from typing import Any
 from loopwalk.errors import HarnessError
 from loopwalk.judge.plugins import ENTRY_POINTS
 from loopwalk.model.convert import unstructure
+from loopwalk.model.result import WORKSPACE
+from loopwalk.runner.named_files import programs_in
 from loopwalk.storage import OWN_FOLDER, cache_dir, write_atomic
 from loopwalk.target.digest import digest_of
 from loopwalk.target.engine import Engine
@@ -133,8 +135,10 @@ def _target(engine: Engine) -> str | None:
 
 def _named_files(engine: Engine) -> str | None:
     """A script that `command` names need not be among the engine's files, or in the target's folder."""
-    words = (part for word in engine.launch("/@workspace")[1:] for part in (word, word.partition("=")[2]))
-    return digest_of(Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word))
+    words = engine.launch(WORKSPACE)[1:]
+    whole = (part for word in words for part in (word, word.partition("=")[2]) if os.path.isabs(part))
+    inner = (path for word in words for path in programs_in(word))
+    return digest_of(map(Path, dict.fromkeys([*filter(os.path.isfile, whole), *inner])))
 
 
 def _is_relative(program: str) -> bool:

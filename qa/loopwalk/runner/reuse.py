@@ -1,7 +1,7 @@
 """Which recorded scenarios may stand in for a new walk, and when a new walk shows that none may."""
 
 import os
-import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,16 +10,13 @@ from typing import Any
 
 from loopwalk.model.convert import ShapeError, structure, unstructure
 from loopwalk.model.masks import Masker
-from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.cache import ResultCache
+from loopwalk.runner.named_files import paths_in, programs_in
 from loopwalk.scenario.plan import Scenario
 from loopwalk.target.digest import digest_of
-
-# In a word that is a path, or anywhere in a line for a shell.
-_PATHS = re.compile(r"""'(/[^']+)'|"(/[^"]+)"|(?<![^\s=:<>(;|&])(/[^\s'"<>();|&:]+)""")
-_NOT_FILES = ("/dev/", "/proc/", "/sys/")
 
 
 class RecordedSteps:
@@ -45,7 +42,7 @@ class RecordedSteps:
 
     def check(self, scenario: Scenario, variant: object, fresh: Sequence[StepRecord]) -> None:
         """If the engine now does otherwise, it changed in a way that no key covers, and no result holds."""
-        if not all(map(_is_repeatable, fresh)):
+        if any(record.fault for record in fresh):
             return
         exact = self._cache.get(_key(scenario), variant)
         for entry in self._cache.variants(_key(scenario)):
@@ -79,15 +76,18 @@ class RecordedSteps:
         return result.kind, result.exit_code, self._masker.for_command(result.command).value(result.value)
 
     def _named_by_exec(self, records: Sequence[StepRecord]) -> Iterator[str]:
-        """Absolute paths. A relative one is in the workspace, and a bare name is on PATH."""
-        environment = self._bench.engine.environment("/@workspace")
+        """Absolute paths. A relative one is in the workspace, where a step may have written a script."""
+        if not any(record.step.exec for record in records):
+            return
         for record in records:
+            environment = self._bench.engine.environment(WORKSPACE) | record.step.env
+            yield from programs_in(Template(record.step.text or "").safe_substitute(environment))
             for word in record.step.exec or ():
-                text = Template(word).safe_substitute(environment | record.step.env)
-                inner = (next(filter(None, groups)) for groups in _PATHS.findall(text))
-                for path in (text, *inner):
-                    if path.startswith("/") and not path.startswith(_NOT_FILES) and os.path.exists(path):
-                        yield path
+                yield from paths_in(Template(word).safe_substitute(environment))
+            if record.step.exec and (
+                program := shutil.which(record.step.exec[0], path=record.step.env.get("PATH", ""))
+            ):
+                yield from paths_in(program)
 
 
 def _key(scenario: Scenario) -> object:

@@ -26,11 +26,11 @@ class Hold:
     entry: Entry
     own: list[Finding]  # those that are its defect
     covered: list[Finding]  # those of them that it holds
-    alike: list[Finding]  # another defect, which has the same message or had the same id
+    alike: list[Finding]  # another defect, which has the same message or site, or had the same id
 
 
 def scope_of(run: Run, target: Target) -> Scope:
-    return Scope(run.declarations, {path.stem for path in target.folder.glob("*.*")})
+    return Scope(run, {path.stem for path in target.folder.glob("*.*")})
 
 
 def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hold]:
@@ -40,8 +40,8 @@ def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hol
     for path, entry in entries.items():
         findings = by_oracle.get(entry.oracle, []) if entry.symptom is not None else run.findings
         own = [one for one in findings if entry.group in one.ids or _was_renamed(entry, one, scope)]
-        alike = own + [one for one in findings if same_symptom(entry.symptom, one, scope.spec) and one.site]
-        first = FirstFormat(entry, path.parent, run, scope) if own and entry.symptom is None else None
+        alike = own + [one for one in findings if _is_alike(entry, one, scope)]
+        first = FirstFormat(entry, path.parent, scope) if own and entry.symptom is None else None
         own = first.own(own) if first else own
         covered = [
             finding
@@ -50,6 +50,12 @@ def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hol
             or (first and first.covers(finding))
         ]
         yield Hold(path, entry, own, covered, alike)
+
+
+def _is_alike(entry: Entry, finding: Finding, scope: Scope) -> bool:
+    return bool(finding.site) and (
+        entry.site == finding.site or same_symptom(entry.symptom, finding, scope.spec)
+    )
 
 
 def _was_renamed(entry: Entry, finding: Finding, scope: Scope) -> bool:

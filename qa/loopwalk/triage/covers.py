@@ -1,24 +1,33 @@
 """What a hold covers: the commands, the kinds of input and the kinds of file on which its defect was seen."""
 
+import base64
+import hashlib
 import re
 import shlex
+import sys
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 import attrs
 
+from loopwalk.model.comparisons import leaves, show
 from loopwalk.model.convert import described
 from loopwalk.model.file_kinds import declared_kind, kind_of
+from loopwalk.model.filters import as_text
 from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.masks import MASKED, Masker
+from loopwalk.model.references import DISTINCT_LENGTH, occurrences
+from loopwalk.model.run import Run
 from loopwalk.model.selectors import slots_in
 from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import StepRecord
 from loopwalk.text import printable
 
+_ANSWER_CHARS = 120
 # Times, ids that are made anew in each run, and paths of this machine, for a target with no mask for them.
 _VARYING = re.compile(
     r"""(?<![\w/.@])/(?!@)[^\s'"/]+/[^\s'":\\]*"""
-    r"|\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}|\d{5,}"
+    r"|\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|(?=[a-f-]*\d)(?=[\d-]*[a-f])[0-9a-f][0-9a-f-]{6,}|\d{9,}"
 )
 
 
@@ -29,6 +38,7 @@ class Cover:
     inputs: tuple[str, ...] = described("The kinds of input that it took. With none, a plain call.", ())
     files: tuple[str, ...] = described("Examples of the kinds of file that it is about.", ())
     scenario: str = described("For an expectation: the scenario that has it.", "")
+    nth: int = described("For an expectation that its scenario has several times: which of them.", 1)
     seen: str = described("For an expectation: the wrong answer.", "")
 
     def __str__(self) -> str:
@@ -43,8 +53,12 @@ class Cover:
 class Scope:
     """Reads covers under a target as it is today, which may not be the one that they were made under."""
 
-    spec: TargetSpec
-    scenarios: Collection[str] = ()  # those that exist
+    run: Run
+    scenarios: Collection[str]  # those that exist
+
+    @property
+    def spec(self) -> TargetSpec:
+        return self.run.declarations
 
     def cover_of(self, finding: Finding) -> Cover:
         words, expected = self._words(finding.command), finding.oracle == EXPECTATION
@@ -54,7 +68,8 @@ class Scope:
             tuple(map(printable, finding.inputs)),
             tuple(map(printable, finding.files)),
             finding.scenario if expected and finding.scenario in self.scenarios else "",
-            _VARYING.sub(MASKED, printable(finding.seen)) if expected else "",
+            self._nth(finding) if expected and finding.scenario in self.scenarios else 1,
+            self._answer(finding) if expected else "",
         )
 
     def extended(self, covers: Iterable[Cover], findings: Iterable[Finding]) -> tuple[Cover, ...]:
@@ -72,7 +87,8 @@ class Scope:
             and set(cover.inputs) <= set(map(printable, finding.inputs))
             and self._same_files(cover, finding)
             and (cover.scenario == finding.scenario or cover.scenario not in self.scenarios)
-            and (not cover.seen or self.steady(cover.seen) == self.steady(printable(finding.seen)))
+            and (cover.scenario != finding.scenario or cover.nth == self._nth(finding))
+            and (not cover.seen or self.steady(cover.seen) == self.steady(self._answer(finding)))
         )
 
     def same_command(self, cover: Cover, finding: Finding) -> bool:
@@ -85,7 +101,28 @@ class Scope:
         return bool(old and new) and all(one == other for one, other in zip(old, new, strict=False))
 
     def steady(self, text: str) -> str:
-        return Masker.of(self.spec).text(_VARYING.sub(MASKED, text))
+        return _VARYING.sub(MASKED, Masker.of(self.spec).text(text))
+
+    def _answer(self, finding: Finding) -> str:
+        """Without what differs from run to run. Of a long one, the start and a digest."""
+        whole = (
+            show(finding.evidence["seen"], sys.maxsize - 1) if "seen" in finding.evidence else finding.seen
+        )
+        captured = (one.value for record in self.run.history(finding) for one in record.captured)
+        ids = {text for _, value in leaves(list(captured)) if len(text := as_text(value)) >= DISTINCT_LENGTH}
+        text = printable(self.steady(occurrences(ids).sub(MASKED, whole)))
+        digest = base64.b32encode(hashlib.sha256(text.encode()).digest()).decode()[:10]
+        return text if len(text) <= _ANSWER_CHARS else f"{text[:_ANSWER_CHARS]}… {digest}"
+
+    def _nth(self, finding: Finding) -> int:
+        """The same call may be expected to give the same after two different writes."""
+
+        def written(record: StepRecord) -> str:
+            return record.as_written(repr((record.step.run, record.step.expect, record.step.outcome)))
+
+        history = self.run.history(finding)
+        origins = list(dict.fromkeys(one.origin for one in history if written(one) == written(history[-1])))
+        return origins.index(history[-1].origin) + 1
 
     def _same_files(self, cover: Cover, finding: Finding) -> bool:
         """Files of no declared kind were told apart by the id alone."""

@@ -9,7 +9,6 @@ from loopwalk.model.documents import read_document
 from loopwalk.model.filters import as_text
 from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.inputs import own_inputs
-from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
 from loopwalk.target.grammar import Grammar
@@ -19,8 +18,8 @@ from loopwalk.triage.sightings import sighting_of
 
 
 class FirstFormat:
-    def __init__(self, entry: Entry, folder: Path, run: Run, scope: Scope) -> None:
-        self._entry, self._run, self._scope = entry, run, scope
+    def __init__(self, entry: Entry, folder: Path, scope: Scope) -> None:
+        self._entry, self._run, self._scope = entry, scope.run, scope
         self._repro = _steps_of(folder / entry.repro) if entry.repro else ()
 
     def own(self, findings: Sequence[Finding]) -> list[Finding]:
@@ -50,7 +49,9 @@ class FirstFormat:
         if finding.inputs or (place.family and any(family == place.family for _, family in walks)):
             return True
         scripted = any(one.mode == "run" and not one.family for one in named or entry.seen)
-        return scripted or (explored and not self._repro_is_awkward())
+        if self._repro_is_awkward():  # plain calls may have been in its group too, unless nothing tells
+            return scripted and not self._died_of_signal(finding)
+        return scripted or explored
 
     def _examples(self, findings: Sequence[Finding]) -> list[Finding]:
         """Those at the step that its repro ends with, or else at a command that it names."""

@@ -1,8 +1,11 @@
 """Why the absence of a finding from a replay may prove nothing."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 
-from loopwalk.judge.judge import Judge, Judgement
+from loopwalk.errors import InputError
+from loopwalk.judge.judge import Judgement
 from loopwalk.model.commands import SlotType
 from loopwalk.model.finding import Finding, Severity
 from loopwalk.model.references import DISTINCT_LENGTH
@@ -11,21 +14,24 @@ from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.perturb.awkward import STEM
 from loopwalk.perturb.site import existing
+from loopwalk.runner.bench import Bench
 from loopwalk.target.grammar import with_value
 from loopwalk.text import one_line
 from loopwalk.walk.caller import Caller
 from loopwalk.walk.driver import Moment
+from loopwalk.walk.script import moments
 
 ANOTHER_WAY = "it fails in another way"
 _MADE_ONLY_ON_A_CHANGE = ("repeat", "ids", "usual", "relations")
 _NOT_STARTED = (126, 127)
+_SIGNS_OF_LIFE = 5  # calls
 
 
 class FixEvidence:
     def __init__(
-        self, judge: Judge, caller: Caller, file: ScenarioFile, taken: Sequence[Moment], judgement: Judgement
+        self, bench: Bench, caller: Caller, file: ScenarioFile, taken: Sequence[Moment], judgement: Judgement
     ) -> None:
-        self._judge, self._caller, self._file, self._judgement = judge, caller, file, judgement
+        self._bench, self._caller, self._file, self._judgement = bench, caller, file, judgement
         *self._earlier, self._last = (moment.record for moment in taken)
         self._before = taken[-1].before
 
@@ -34,8 +40,9 @@ class FixEvidence:
         yield from self._unjudged()
         if self._file.shows:
             yield from self._not_reached()
-            yield from self._other_failures()
+            yield from self._breakdowns()
             yield from self._no_real_work()
+            yield from self._other_findings()
             yield from self._not_checked()
 
     def _unjudged(self) -> Iterator[str]:
@@ -59,18 +66,22 @@ class FixEvidence:
             elif marks_idle_writes and _is_newly_idle(record):
                 yield f"{missed}, `{record.calls[0].command}` no longer changes anything"
 
-    def _other_failures(self) -> Iterator[str]:
+    def _breakdowns(self) -> Iterator[str]:
         for call in (*self._last.calls, *(probe.result for probe in self._last.probes)):
             if call.broke_down:
                 yield f"{ANOTHER_WAY}: {_ending(call)}"
+
+    def _other_findings(self) -> Iterator[str]:
         for finding in self._judgement.findings:
-            if finding.step == len(self._earlier) and self._may_be_the_same(finding):
+            if finding.step == len(self._earlier) and self._is_new(finding):
                 yield f"{ANOTHER_WAY}: {finding.title}"
 
-    def _may_be_the_same(self, finding: Finding) -> bool:
+    def _is_new(self, finding: Finding) -> bool:
         file = self._file
-        if finding.oracle != file.oracle or not set(finding.ids).isdisjoint(file.others):
+        if not set(finding.ids).isdisjoint(file.others):
             return False
+        if finding.oracle != file.oracle:
+            return finding.fails and file.symptom is not None
         # An older repro does not list what was there beside its finding.
         is_remark = finding.severity is Severity.SMELL and not finding.needs
         return file.symptom is not None or not is_remark or finding.title == file.description
@@ -93,7 +104,20 @@ class FixEvidence:
             return any(control.answered for control in self._controls(of_invalid_input=True))
         if others := list(self._other_calls()):
             return any(call.answered for call in others)
-        return step.outcome == "error"
+        return step.outcome == "error" and self._engine_works()
+
+    def _engine_works(self) -> bool:
+        """By the calls before, or else by those in the target's scenarios that should work, if any do."""
+        if any(call.answered for record in self._earlier for call in record.calls):
+            return True
+        with suppress(InputError):
+            walks = (moments(self._caller, one.steps, one.file.vars) for one in self._bench.scenarios())
+            records = (
+                moment.record for walk in walks for moment in walk if moment.record.step.outcome != "error"
+            )
+            calls = list(islice((call for record in records for call in record.calls), _SIGNS_OF_LIFE))
+            return not calls or any(call.answered for call in calls)
+        return False
 
     def _other_calls(self) -> Iterator[RunResult]:
         """Of the failing step's command: earlier in the repro, and on ordinary input."""
@@ -151,7 +175,7 @@ class FixEvidence:
         for label in last.step.probes or ():
             if label.partition("/")[0] not in _MADE_ONLY_ON_A_CHANGE and not _was_probed(last, label):
                 yield f"the probe {label} could not be made{why}"
-        earlier = self._judge.traces([Trace("", tuple(self._earlier))])
+        earlier = self._bench.judge.traces([Trace("", tuple(self._earlier))])
         if oracle and self._judgement.tallies.get(oracle) == earlier.tallies.get(oracle):
             yield f"the oracle {oracle} had nothing to check at the failing step{why}"
 

@@ -10,6 +10,7 @@ from loopwalk.model.result import ENGINE, Kind, RunResult
 from loopwalk.model.run import Run
 
 _IN_A_STACK = re.compile(r'File "[^"\n]*", line \d+|[^\s("]+\.\w+:\d+(?::\d+)?')
+_A_STACK = re.compile(r"^(?:Traceback |goroutine |\s+at )| panicked at ", re.MULTILINE)
 _ELSEWHERE = re.compile(r"""(?<![\w/.@])/(?!@workspace)[^\s'":]+/[^\s'":]*""")
 
 
@@ -34,7 +35,7 @@ class Locations:
             return attrs.evolve(
                 result, crash=message, stderr=message, value=None, error=None, changes=changes
             )
-        stderr = _IN_A_STACK.sub("…", result.stderr) if "Traceback" in result.stderr else result.stderr
+        stderr = _IN_A_STACK.sub("…", result.stderr) if _A_STACK.search(result.stderr) else result.stderr
         value, error = self._moved(result.value), self._moved(result.error)
         return attrs.evolve(result, stderr=self._moved(stderr), value=value, error=error, changes=changes)
 

@@ -52,7 +52,9 @@ class Matching:
         def is_known(finding: Finding) -> bool:
             if finding.conclusive and self.old_step(finding):
                 there = at_step.get((finding.scenario, self._in_old[finding.scenario, finding.step]), [])
-                return any(self._same_defect(old, finding) for old in there)
+                return not self.is_regression(finding) and any(
+                    self._same_defect(old, finding) for old in there
+                )
             return any(
                 old.case.includes(finding.case)
                 or (old.group != finding.group and self._same_defect(old, finding))

@@ -125,7 +125,7 @@ def _judged(bench: Bench, caller: Caller, scenario: Scenario, taken: list[Moment
         filter(has_another_id, others), None
     ):
         return Replay(Answer.STILL_FAILS, found.title, found, tuple(taken[: found.step + 1]))
-    if doubt := next(FixEvidence(bench.judge, caller, file, taken, judgement).doubts(), None):
+    if doubt := next(FixEvidence(bench, caller, file, taken, judgement).doubts(), None):
         return Replay(Answer.COULD_NOT_TELL, doubt, None, tuple(taken), others)
     why = "the failing step was reached and checked" if file.shows else "no step has a violation"
     return Replay(Answer.FIXED, why, None, tuple(taken), others)

@@ -14,9 +14,11 @@ from loopwalk.model.selectors import fill, selector
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRecord
 from loopwalk.mutations.base import CANARY
+from loopwalk.mutations.formats import format_of
 from loopwalk.walk.agent import edited, resolved, written_between
 from loopwalk.walk.caller import Caller, Outcome
 from loopwalk.walk.checkout import checked_out
+from loopwalk.walk.layout import parse_fault
 from loopwalk.walk.mutate import mutated
 from loopwalk.walk.world import World
 
@@ -105,7 +107,15 @@ def _take(caller: Caller, before: Position, record: StepRecord) -> Moment:
     edit = repr(attrs.evolve(step, at=None, name=None, expect={}, capture={}))
     after = caller.once((world, edit), lambda: edited(world, step))
     written = tuple(written_between(world, after))
-    return Moment(before, before.moved(after), attrs.evolve(record, written=written, changed_state=True))
+    awkward = ("unparsable-file",) if any(_is_unparsable(after, one.path) for one in written) else ()
+    record = attrs.evolve(record, written=written, changed_state=True, awkward=awkward)
+    return Moment(before, before.moved(after), record)
+
+
+def _is_unparsable(world: World, name: str) -> bool:
+    entry = world.entries.get(name)
+    is_data = entry is not None and entry.kind == "file" and format_of(name) != "markdown"
+    return bool(entry and is_data and parse_fault(name, entry.content))
 
 
 def _minted(caller: Caller, result: RunResult) -> tuple[Captured, ...]:

@@ -71,7 +71,7 @@ def _uses(planned: Planned, step: Step, captured: Mapping[str, Any]) -> Referenc
 
 def _taken(caller: Caller, position: Position, wanted: StepRecord) -> Moment:
     moment = advance(caller, position, wanted.step, wanted.origin)
-    record = attrs.evolve(moment.record, uses=wanted.uses, awkward=wanted.awkward)
+    record = attrs.evolve(moment.record, uses=wanted.uses, awkward=wanted.awkward or moment.record.awkward)
     for name, selector in wanted.step.capture.items():
         try:
             value = moment.select(selector)

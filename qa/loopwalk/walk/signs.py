@@ -10,14 +10,14 @@ from loopwalk.walk.stacks import crash_site
 # Group 1 is the message.
 _RUNTIME_ERRORS = (
     r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(\S.*)",
-    r"^(?:Uncaught )?(\w*(?:Error|Exception)\b.*)\n(?:.*\n){0,3}?\s+at .*[(:]\d+",
+    r"^(?:Uncaught )?(\w*(?:Error|Exception)\b.*)\n(?=(?:.*\n){0,3}?\s+at .*[(:]\d+)",
     r"\b((?:Type|Reference|Range|Attribute|Key|Index|Name|ZeroDivision|Recursion)Error: .*)",
     r"([\w$.\[\]()]{1,80} is not (?:a function|iterable|a constructor)\b)",
     r"(Cannot (?:read|set|destructure) propert(?:y|ies) .*|Cannot convert undefined or null.*)",
     r"(Maximum call stack size exceeded|Invalid (?:regular expression: |array length|count value).*)",
     r'(The "[\w\[\]]+" argument must be of type \w+)',
     r"('\w+' object (?:has no attribute|is not (?:callable|subscriptable|iterable)).*)",
-    r"^(panic: .*)\n(?:.*\n){0,4}?goroutine \d+",
+    r"^(panic: .*)\n(?=(?:.*\n){0,4}?goroutine \d+)",
     r"^thread '.*'.* panicked at (.*\n?.*)",
     r"^Exception in thread \".*?\" (.*)",
     r"^\S+\.rb:\d+:in [`'].*?': (.*)",
