@@ -107,7 +107,7 @@ class FixEvidence:
         return step.outcome == "error" and self._engine_works()
 
     def _engine_works(self) -> bool:
-        """By the calls before, or else by those in the target's scenarios that should work, if any do."""
+        """By the calls before, or else by those in the target's scenarios that should work."""
         if any(call.answered for record in self._earlier for call in record.calls):
             return True
         with suppress(InputError):
@@ -115,8 +115,8 @@ class FixEvidence:
             records = (
                 moment.record for walk in walks for moment in walk if moment.record.step.outcome != "error"
             )
-            calls = list(islice((call for record in records for call in record.calls), _SIGNS_OF_LIFE))
-            return not calls or any(call.answered for call in calls)
+            calls = islice((call for record in records for call in record.calls), _SIGNS_OF_LIFE)
+            return any(call.answered for call in calls)
         return False
 
     def _other_calls(self) -> Iterator[RunResult]:
