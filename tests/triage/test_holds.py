@@ -268,3 +268,14 @@ def test_a_held_crash_survives_a_renamed_command_and_an_earlier_read():
     hold_all()
     target('commands.dump.run = "export"', walk=["list --format table", "export"])
     assert run().status == 0
+
+
+def test_an_entry_holds_by_its_id_whatever_its_oracle_is_called():
+    tool('{}["title"]\n')
+    target(show=["show"])
+    hold_all()
+    [path] = Path("qa/held").glob("*.toml")
+    text = path.read_text()
+    assert 'oracle = "crash"' in text
+    path.write_text(text.replace('oracle = "crash"', 'oracle = "Crash"'))
+    assert run().status == 0

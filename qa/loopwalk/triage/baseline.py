@@ -34,13 +34,9 @@ def scope_of(run: Run, target: Target) -> Scope:
 
 
 def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hold]:
-    by_oracle: dict[str, list[Finding]] = {}
-    for finding in run.findings:
-        by_oracle.setdefault(finding.oracle, []).append(finding)
     for path, entry in entries.items():
-        findings = by_oracle.get(entry.oracle, []) if entry.symptom is not None else run.findings
-        own = [one for one in findings if entry.group in one.ids or _was_renamed(entry, one, scope)]
-        alike = own + [one for one in findings if _is_alike(entry, one, scope)]
+        own = [one for one in run.findings if entry.group in one.ids or _was_renamed(entry, one, scope)]
+        alike = own + [one for one in run.findings if _is_alike(entry, one, scope)]
         first = FirstFormat(entry, path.parent, scope) if own and entry.symptom is None else None
         own = first.own(own) if first else own
         covered = [
@@ -53,9 +49,9 @@ def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hol
 
 
 def _is_alike(entry: Entry, finding: Finding, scope: Scope) -> bool:
-    return bool(finding.site) and (
-        entry.site == finding.site or same_symptom(entry.symptom, finding, scope.spec)
-    )
+    if not finding.site or (entry.symptom is not None and entry.oracle != finding.oracle):
+        return False
+    return entry.site == finding.site or same_symptom(entry.symptom, finding, scope.spec)
 
 
 def _was_renamed(entry: Entry, finding: Finding, scope: Scope) -> bool:
