@@ -118,3 +118,20 @@ def test_an_engine_that_refuses_everything_has_fixed_nothing(refused, status):
     [finding] = failing()
     tool(f'if {refused}: sys.exit("no")')
     assert replayed(finding)[0] == status
+
+
+@pytest.mark.parametrize(("refused", "answer"), [("b", Answer.FIXED), ("ab", Answer.COULD_NOT_TELL)])
+def test_to_refuse_a_write_that_did_nothing_is_a_fix_while_the_command_writes(refused, answer):
+    works = 'if rest == ["a"]: open("db", "w").write("a")\nprint("saved")\n'
+    tool(works)
+    target(
+        'commands.save = { run = "save {x}", effect = "write", generate = false }',
+        good=["save a"],
+        bad=[{"run": ["save", "b"], "outcome": "any"}],
+    )
+    Path("repro.toml").write_text(
+        'oracle = "honest-outcome"\nshows = "0123456789ab"\n'
+        'steps = [{ run = ["save", "b"], outcome = "any", idle = true }]\n'
+    )
+    tool(f'if rest[0] in "{refused}": sys.exit("cannot save that")\n{works}')
+    assert replay(Bench.open("qa"), Path("repro.toml")).answer is answer

@@ -96,15 +96,30 @@ class FixEvidence:
             yield f"`{last.calls[0].command}` says that it succeeded, but changes nothing"
 
     def _is_right_to_refuse(self) -> bool:
-        """It is if the input is not valid, or got no answer before either, and the command still works."""
+        """It is if the input is not valid, or had no effect before either, and the command still works."""
         step, result = self._last.step, self._last.result
         if result is None or step.outcome == "ok" or result.exit_code in _NOT_STARTED:
             return False
+        if step.idle and self._writes_elsewhere(result):
+            return True
         if not step.refused and step.outcome != "error":
             return any(control.answered for control in self._controls(of_invalid_input=True))
         if others := list(self._other_calls()):
             return any(call.answered for call in others)
         return step.outcome == "error" and self._engine_works()
+
+    def _writes_elsewhere(self, refused: RunResult) -> bool:
+        """Whether the command changes files somewhere in the target's scenarios."""
+        with suppress(InputError):
+            for one in self._bench.scenarios():
+                if any(list(planned.step.run or ())[:1] == list(refused.argv[:1]) for planned in one.steps):
+                    taken = moments(self._caller, one.steps, one.file.vars)
+                    calls = (call for moment in taken for call in moment.record.calls)
+                    if any(
+                        call.command == refused.command and call.answered and call.effects for call in calls
+                    ):
+                        return True
+        return False
 
     def _engine_works(self) -> bool:
         """By the calls before, or else by those in the target's scenarios that should work."""
