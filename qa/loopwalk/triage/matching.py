@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from loopwalk.judge.identity import same_symptom
 from loopwalk.model.file_kinds import kind_of
 from loopwalk.model.finding import Finding
+from loopwalk.model.result import RunResult
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
 
@@ -98,8 +99,16 @@ class Matching:
             return False
         if any(call.broke_down for call in (*record.calls, *(probe.result for probe in record.probes))):
             return False
-        refused_before = any(call.refused for call in self._old.own_step(finding).calls)
-        return record.step.outcome == "error" or refused_before or all(call.answered for call in record.calls)
+        if record.step.outcome == "error" or all(call.answered for call in record.calls):
+            return True
+        return any(call.refused or self._was_idle(call) for call in self._old.own_step(finding).calls)
+
+    def _was_idle(self, old: RunResult) -> bool:
+        """A write that changed nothing, of a command that changes files elsewhere in the new run."""
+        if old.effect != "write" or old.effects:
+            return False
+        calls = (call for trace in self._new.traces for record in trace.steps for call in record.calls)
+        return any(call.command == old.command and call.answered and call.effects for call in calls)
 
     def _same_defect(self, old: Finding, new: Finding) -> bool:
         """The two targets may name things differently, and the code that crashes may have moved."""
