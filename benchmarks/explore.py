@@ -14,8 +14,8 @@ from pathlib import Path
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Finding, Severity
 from loopwalk.model.run import Run
-from loopwalk.report.record import load_run
 from loopwalk.runner.bench import Bench, all_cores
+from loopwalk.store.record import load_run
 from loopwalk.triage.replay import Answer, replay
 
 

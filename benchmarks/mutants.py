@@ -34,7 +34,7 @@ PARTS = {
         "loopwalk_oracles/*.py", "oracles/test_*.py", "test_controls test_faults test_judging test_plugins"
     ),
     "classifier": Part(
-        "loopwalk/walk/classify.py loopwalk/walk/outputs.py loopwalk/walk/signs.py "
+        "loopwalk/execute/classify.py loopwalk/execute/outputs.py loopwalk/execute/crash_patterns.py "
         "loopwalk/model/strict_json.py",
         "walk/test_classifier.py walk/test_signs.py",
         "test_any_",

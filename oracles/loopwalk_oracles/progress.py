@@ -77,15 +77,15 @@ def routing_validity(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("route"):
         printed, resolved = observed.readings
         if not resolved.found:
-            fault, expected = "is malformed or resolves to nothing", "a well-formed route"
+            problem, expected = "is malformed or resolves to nothing", "a well-formed route"
         elif resolved.refused:
-            fault, expected = "is refused", f"something that `{' '.join(resolved.argv or ())}` accepts"
+            problem, expected = "is refused", f"something that `{' '.join(resolved.argv or ())}` accepts"
         elif observed.expected is not None and resolved.value not in observed.expected:
-            fault, expected = "is not a valid one", f"one of {show(observed.expected)}"
+            problem, expected = "is not a valid one", f"one of {show(observed.expected)}"
         else:
             yield PASS
             continue
-        title, evidence = f"The route for {observed.name} {fault}", {"resolved": resolved.value}
+        title, evidence = f"The route for {observed.name} {problem}", {"resolved": resolved.value}
         yield Objection(
-            (observed.name, fault), title, expected, show(printed.value), evidence, needs=(printed.probe,)
+            (observed.name, problem), title, expected, show(printed.value), evidence, needs=(printed.probe,)
         )

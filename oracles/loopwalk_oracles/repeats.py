@@ -11,25 +11,11 @@ from loopwalk import (
     StepRecord,
     Verdict,
     Verdicts,
-    differences,
     oracle,
-    show,
 )
-from loopwalk_oracles.wording import changes_in, diff_in, files_of, outcome_of
+from loopwalk_oracles.wording import changes_in, diff_in, files_of
 
 _AWKWARD = {"line break": re.compile("\n"), "pattern": re.compile("[$]"), "padding": re.compile("^ | $")}
-
-
-def _contrast(scene: Scene, first: RunResult, second: RunResult) -> tuple[str, str, str] | None:
-    """Where two whole answers differ under the masks, and what each has there."""
-    if (first.kind, first.exit_code) != (second.kind, second.exit_code):
-        return "its outcome", outcome_of(first), outcome_of(second)
-    masker = scene.masker.for_command(first.command)
-    for part in ("value", "error"):
-        one, other = getattr(first, part), getattr(second, part)
-        if one != other and (found := next(differences(masker.value(one), masker.value(other)), None)):
-            return found.where, show(found.old), show(found.new)
-    return None
 
 
 @oracle("determinism", "The same call on the same files gives the same answer and the same files")
@@ -38,8 +24,8 @@ def determinism(scene: Scene) -> Verdicts:
     if result is None or again is None:
         return
     name = result.command
-    if contrast := _contrast(scene, result, again.result):
-        where, first, second = contrast
+    if contrast := scene.diff(result, again.result):
+        where, first, second, _ = contrast
         key = where.rpartition(".")[2]
         cause = ("answer", key) if "." in where else ("answer", name)
         title = f"`{name}` varies in {where}"
@@ -78,7 +64,7 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
             yield Objection(
                 (name,), title, "no change", seen, evidence, result, needs, smell=scene.step.damaged
             )
-        elif repeat and (contrast := _contrast(scene, result, repeat.result)):
+        elif repeat and (contrast := scene.diff(result, repeat.result)):
             title = f"`{name}` is a read, but changes its own next answer in {contrast[0]}"
             yield Objection((name,), title, contrast[1], contrast[2], needs=("repeat",))
         else:

@@ -1,25 +1,15 @@
 """A call on mutated files, beside the same call on clean ones."""
 
-import re
-from typing import Any
-
 from loopwalk import (
-    ABSENT,
     PASS,
     Kind,
     Objection,
     RunResult,
     Scene,
     Verdicts,
-    as_text,
-    differences,
     oracle,
-    select,
-    show,
 )
-from loopwalk_oracles.wording import outcome_of
 
-_WORD = re.compile(r"[^\W_]+")
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
 
 
@@ -38,14 +28,18 @@ def equivalence(scene: Scene) -> Verdicts:
         or Kind.CRASH in (result.kind, clean.result.kind)
     ):
         return
-    contrast = _contrast(scene, clean.result, result)
+    contrast = scene.diff_variant(clean.result, result)
     if contrast is None and not clean.unlike:
         yield PASS
         return
-    where, expected, seen = contrast or (
-        f"what it writes to {clean.unlike[0]}",
-        "the same result",
-        clean.diff,
+    where, expected, seen = (
+        contrast[:3]
+        if contrast
+        else (
+            f"what it writes to {clean.unlike[0]}",
+            "the same result",
+            clean.diff,
+        )
     )
     ids, kinds = _what_was_mutated(scene)
     what = f"{ids} on {kinds}" if mutated else "Another spelling of an id"
@@ -73,7 +67,7 @@ def silent_damage(scene: Scene) -> Verdicts:
     if result is None or clean is None or all(one.keeps for one in scene.step.mutated):
         return
     warned = not result.ok or set(result.warnings) - set(clean.result.warnings)
-    if warned or not (contrast := _contrast(scene, clean.result, result)):
+    if warned or not (contrast := scene.diff_variant(clean.result, result)):
         yield PASS
         return
     ids, kinds = _what_was_mutated(scene)
@@ -98,33 +92,3 @@ def _what_was_mutated(scene: Scene) -> tuple[str, str]:
     return " and ".join(sorted({one.id for one in mutated})), ", ".join(
         sorted({one.file_kind for one in mutated})
     )
-
-
-def _contrast(scene: Scene, clean: RunResult, twin: RunResult) -> tuple[str, str, str] | None:
-    if (clean.ok, clean.answered) != (twin.ok, twin.answered):
-        return "its outcome", outcome_of(clean), outcome_of(twin)
-    if not clean.answered:
-        return None
-    masker = scene.twin_masker.for_command(twin.command)
-    for found in differences(masker.value(clean.value), masker.value(twin.value)):
-        if not _is_echo(scene, twin, found.old, found.new):
-            return found.where, show(found.old), show(found.new)
-    return None
-
-
-def _is_echo(scene: Scene, twin: RunResult, old: Any, new: Any) -> bool:
-    """An answer that quotes a file, or an argument, may quote it as it was written."""
-    if scene.step.step.same_as and ABSENT not in (old, new):
-        filters = scene.spec.canonical_filters(twin.command, twin.args)
-        canonical = f"$ | {filters}" if filters else "$"
-        first, second = (select(canonical, {"$": as_text(one).strip('"')}) for one in (old, new))
-        return bool(first == second)
-    families = {one.family for one in scene.step.mutated if one.keeps}
-    if old is ABSENT:
-        return "addition" in families
-    if not families or not isinstance(old, str) or not isinstance(new, str):
-        return False
-    said, twin_said = _WORD.findall(old.lower()), _WORD.findall(new.lower())
-    if "\n" in old or "\n" in new:
-        return set(said) <= set(twin_said)
-    return said == twin_said and bool(families & {"style", "grammar"})

@@ -19,7 +19,7 @@ from loopwalk.model.result import ENGINE, WORKSPACE, FileChange, Kind, RunResult
 from loopwalk.model.selectors import select
 from loopwalk.model.trace import Observation, Reading, StepRecord
 from loopwalk.mutations import Edit, Link, Mutation, Subject
-from loopwalk.runner.by_hand import Walk
+from loopwalk.runner.walk_api import Walk
 
 __all__ = [
     "ABSENT",

@@ -23,16 +23,21 @@ class LoopwalkError(Exception):
 
 
 class InputError(LoopwalkError):
-    """Something the user wrote is wrong. Each fault names the file, the place and the fix."""
+    """Something the user wrote is wrong. Each error names the file, the place and the fix."""
 
     status = Exit.BAD_INPUT
 
-    def __init__(self, *faults: str) -> None:
-        super().__init__(*faults)
-        self.faults = faults
+    def __init__(self, *errors: str) -> None:
+        super().__init__(*errors)
+        self.errors = errors
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """Another name for `errors`."""
+        return self.errors
 
     def __str__(self) -> str:
-        return "\n".join(self.faults)
+        return "\n".join(self.errors)
 
 
 class HarnessError(LoopwalkError):

@@ -61,16 +61,16 @@ def project_root() -> Path:
 
 def _checked(document: Document, at: Place, table: object) -> Settings:
     if not isinstance(table, dict):
-        raise InputError(document.fault(at, "expected a table"))
+        raise InputError(document.error(at, "expected a table"))
     known = (*SECTIONS, "format")
-    faults = [
-        document.fault((*at, key), f"unknown section {key!r}; {suggest(key, SECTIONS)}")
+    errors = [
+        document.error((*at, key), f"unknown section {key!r}; {suggest(key, SECTIONS)}")
         for key in table
         if key not in known
     ]
     if (version := table.get("format", 1)) != 1:
         fix = "Upgrade loopwalk" if isinstance(version, int) and version > 1 else "Write format = 1"
-        faults.append(document.fault((*at, "format"), f"this loopwalk reads format 1. {fix}."))
-    if faults:
-        raise InputError(*faults)
+        errors.append(document.error((*at, "format"), f"this loopwalk reads format 1. {fix}."))
+    if errors:
+        raise InputError(*errors)
     return Settings(document, at)

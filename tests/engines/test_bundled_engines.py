@@ -55,7 +55,7 @@ def assert_still_fails(target: str, oracle: str, words: str) -> None:
     result = replay(bench(target), held_repro(target, oracle, words))
     assert result.answer is Answer.STILL_FAILS, result.why
     assert result.finding and result.finding.oracle == oracle
-    assert not any(moment.record.step.expect for moment in result.moments)
+    assert not any(transition.record.step.expect for transition in result.transitions)
 
 
 @pytest.mark.parametrize("target", [OLD_OPENSPEC, OPENSPEC, BACKLOG])

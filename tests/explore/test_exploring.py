@@ -13,11 +13,11 @@ from loopwalk import Unknown, oracle
 from loopwalk.errors import InputError
 from loopwalk.explore import Budget, explore
 from loopwalk.explore.generate import Generator
-from loopwalk.explore.trail import Trail
-from loopwalk.report.merge import merged
+from loopwalk.explore.prefix import Prefix
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Busy
-from loopwalk.walk.driver import Position
+from loopwalk.store.merge import merged
+from loopwalk.walk.driver import WalkState
 
 
 def explored(folder, out=None, listen=lambda _: None, **budget):
@@ -217,8 +217,8 @@ def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):
         'command = ["true"]\ntypes.paths.examples = ["a"]\n'
         "[commands.list]\noptions = [\"--sort 'by name'\", '{paths...}']\n"
     )
-    with Bench.open(str(tmp_path)).calling() as caller:
-        generator, trail = Generator(caller), Trail(Position(caller.start))
+    with Bench.open(str(tmp_path)).calling() as executor:
+        generator, trail = Generator(executor), Prefix(WalkState(executor.start))
         calls = [generator.call(trail, "list", Random(seed)).run for seed in range(20)]
     assert {word for argv in calls for word in argv} == {"list", "--sort", "by name", "a"}
 

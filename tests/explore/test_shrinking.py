@@ -10,8 +10,8 @@ from loopwalk.cli.explore import command as explore_command
 from loopwalk.cli.shrink import command
 from loopwalk.errors import InputError
 from loopwalk.explore.shrink import minimise
-from loopwalk.perturb.site import culprits
-from loopwalk.report.saved import save_run
+from loopwalk.perturb.point import bisect_changes
+from loopwalk.store.saved import save_run
 
 subsets = strategies.sets(strategies.integers(0, 19), max_size=4)
 
@@ -25,17 +25,17 @@ def test_minimise_keeps_exactly_what_is_needed(needed):
 @settings(derandomize=True, database=None, max_examples=60, deadline=None)
 @given(subsets)
 def test_each_culprit_is_found_alone(guilty):
-    found = list(culprits(list(range(20)), lambda parts: bool(guilty & set(parts))))
+    found = list(bisect_changes(list(range(20)), lambda parts: bool(guilty & set(parts))))
     assert found == [[one] for one in sorted(guilty)]
 
 
 def test_changes_that_matter_only_together_are_found_together():
-    assert list(culprits(list(range(20)), lambda parts: {3, 17} <= set(parts))) == [[3, 17]]
+    assert list(bisect_changes(list(range(20)), lambda parts: {3, 17} <= set(parts))) == [[3, 17]]
 
 
 def test_harmless_changes_cost_one_try():
     tries = []
-    assert not list(culprits(list(range(20)), tries.append))
+    assert not list(bisect_changes(list(range(20)), tries.append))
     assert len(tries) == 1
 
 

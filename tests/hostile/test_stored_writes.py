@@ -38,7 +38,7 @@ class Baseline:
 
     def latest(self, folder):
         baseline = entries_in(folder)
-        assert not baseline.faults
+        assert not baseline.errors
         [entry] = baseline.entries.values()
         return entry.reason
 

@@ -58,10 +58,10 @@ def test_a_signal_during_the_clean_up_leaks_no_workspace(shell, number):
 
 
 def test_the_workspaces_of_a_live_run_are_left_alone(shell):
-    with shell.bench().calling() as caller:
-        world = caller.call(caller.start, ("echo kept > a",)).world
+    with shell.bench().calling() as executor:
+        world = executor.call(executor.start, ("echo kept > a",)).world
         shell.walk("true")
-        assert caller.call(world, ("cat a",)).result.value == "kept\n"
+        assert executor.call(world, ("cat a",)).result.value == "kept\n"
 
 
 @pytest.mark.qa

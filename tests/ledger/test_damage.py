@@ -14,8 +14,8 @@ def test_a_caller_gets_the_faults_one_by_one_and_none_is_said_to_be_left_out(fol
         folder.add(unsealed(1))
     with pytest.raises(DamagedLedgerError) as caught:
         read(folder.address, warn=pytest.fail)
-    assert [fault.partition(":")[0] for fault in caught.value.faults] == ["duplicate"] * 20
-    assert str(caught.value).endswith(caught.value.faults[-1])
+    assert [fault.partition(":")[0] for fault in caught.value.errors] == ["duplicate"] * 20
+    assert str(caught.value).endswith(caught.value.errors[-1])
 
 
 def test_a_comment_with_no_time_of_update_does_not_count_as_edited():

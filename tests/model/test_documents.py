@@ -18,7 +18,7 @@ def read(folder, content, name="s.toml", **more):
 def test_a_file_means_the_same_however_it_was_saved(tmp_path, encoding, ending):
     document = read(tmp_path, TEXT.replace("\n", ending).encode(encoding))
     assert document.data == {"steps": [{"write": "a", "text": "one\ntwo"}, {"run": []}]}
-    assert document.fault(("steps", 1, "run"), "why") == f"{tmp_path}/s.toml:9: steps[1].run: why"
+    assert document.error(("steps", 1, "run"), "why") == f"{tmp_path}/s.toml:9: steps[1].run: why"
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_an_unreadable_file_is_refused_with_the_reason(tmp_path, name, content, 
 def test_no_value_is_coerced():
     with pytest.raises(ShapeError) as caught:
         structure({"run": "status", "executable": "false", "repeat": True, "env": {"A": 1}}, Step)
-    assert {place for place, _ in caught.value.faults} == {
+    assert {place for place, _ in caught.value.errors} == {
         ("run",),
         ("executable",),
         ("repeat",),

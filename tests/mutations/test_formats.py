@@ -1,6 +1,6 @@
 import pytest
 
-from loopwalk.mutations.formats import format_of, read_data, sections
+from loopwalk.formats.data import format_of, read_data, sections
 
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
 

@@ -190,10 +190,10 @@ def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
     )
 
     tool = Tool.of(["sh", "box.sh"], None, (), 30)
-    with tool.bench({}).calling() as caller:
-        recorder = Recorder(tool, caller)
+    with tool.bench({}).calling() as executor:
+        recorder = Recorder(tool, executor)
         play(recorder, parse(f"export MUTE={tmp_path}/mute\nadd 'Red hat'\nlist", "test"))
-        proposal = infer(caller, survey(caller, recorder.takes, 1))
+        proposal = infer(executor, survey(executor, recorder.takes, 1))
     assert proposal.draft.get(("commands", "add"), "reads_back")
     (tmp_path / "mute").touch()
     assert not try_out(tool, proposal).failing

@@ -50,8 +50,8 @@ def test_lines_are_split_as_a_shell_would(text, expected):
 )
 def test_files_are_written_without_a_shell(line, written):
     tool = Tool.of(JAR, None, (), 30)
-    with tool.bench({}).calling() as caller:
-        recorder = Recorder(tool, caller)
+    with tool.bench({}).calling() as executor:
+        recorder = Recorder(tool, executor)
         [parsed] = parse(line, "f")
         recorder.run(parsed, bare=True)
     assert recorder.world.entries["f"].content == written

@@ -15,9 +15,9 @@ from loopwalk.model.filters import FILTERS
 from loopwalk.model.schema import schema_of
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
-from loopwalk.report.record import load_run
-from loopwalk.report.saved import saved_runs
 from loopwalk.runner.bench import Bench
+from loopwalk.store.record import load_run
+from loopwalk.store.saved import saved_runs
 from loopwalk.triage.replay import replay
 from onboarding.driving import DOCS, EXAMPLE, invoke
 

@@ -6,9 +6,9 @@ import planted
 from loopwalk.judge.plugins import load_plugins
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.target import TargetSpec
-from loopwalk.report.record import as_json, load_run
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.write import scenario_text
+from loopwalk.store.record import as_json, load_run
 
 RACE = {"parallel": [["set", "owner", "Ash"], ["set", "place", "Shed"]], "outcome": "any"}
 NO_TASKS = [{"mutate": "empty", "files": "TODO.md"}, "list"]

@@ -12,9 +12,9 @@ import planted
 from loopwalk import PASS, InputError, Objection, Unknown, oracle
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
-from loopwalk.report.record import as_json, run_from
 from loopwalk.report.terminal import summary
 from loopwalk.runner.bench import Bench
+from loopwalk.store.record import as_json, run_from
 
 
 def walk(tmp_path, faults, *steps, more="", **options):

@@ -7,16 +7,16 @@ import pytest
 
 from loopwalk.errors import HarnessError
 from loopwalk.process import StartError, run_helper
-from loopwalk.process.keeper import Order
-from loopwalk.process.kept import cpu_spent, run_kept
+from loopwalk.process.supervisor import SpawnRequest
+from loopwalk.process.supervisor_client import cpu_spent, run_supervised
 from target.shell import alive, eventually, pids_in
 
 
 def order(*scripts, **more):
     env = {"PATH": os.environ["PATH"]}
-    return Order([["sh", "-c", one] for one in scripts], Path.cwd(), env, 60, 2**20, Path.cwd())._replace(
-        **more
-    )
+    return SpawnRequest(
+        [["sh", "-c", one] for one in scripts], Path.cwd(), env, 60, 2**20, Path.cwd()
+    )._replace(**more)
 
 
 def test_a_helper_gets_its_input_and_gives_both_streams():
@@ -69,38 +69,40 @@ def test_threads_of_an_adopting_process_keep_their_own_exit_statuses():
 
 def test_the_programs_of_one_order_run_at_once():
     os.mkfifo("meeting")
-    reader, writer = run_kept(order("cat meeting", "echo met > meeting; exit 3"))
+    reader, writer = run_supervised(order("cat meeting", "echo met > meeting; exit 3"))
     assert (reader.stdout, reader.ended.code, writer.ended.code) == (b"met\n", 0, 3)
 
 
 def test_a_keeper_is_reused_and_outlives_a_program_that_cannot_start():
-    [first] = run_kept(order("echo $PPID"))
+    [first] = run_supervised(order("echo $PPID"))
     with pytest.raises(StartError):
-        run_kept(order(argvs=[["no-such-program"]]))
-    assert run_kept(order("echo $PPID"))[0].stdout == first.stdout != f"{os.getpid()}\n".encode()
+        run_supervised(order(argvs=[["no-such-program"]]))
+    assert run_supervised(order("echo $PPID"))[0].stdout == first.stdout != f"{os.getpid()}\n".encode()
 
 
 def test_a_cancelled_order_leaves_nothing_running():
     pids = Path("pids")
     with pytest.raises(HarnessError):
-        run_kept(order("trap '' TERM; echo $$ > pids; exec sleep 600"), lambda: bool(pids_in(pids)))
+        run_supervised(order("trap '' TERM; echo $$ > pids; exec sleep 600"), lambda: bool(pids_in(pids)))
     assert not alive(*pids_in(pids))
 
 
 def test_a_program_can_wait_for_its_own_daemon_to_vanish():
-    [done] = run_kept(order("pid=$(true & echo $!); while kill -0 $pid; do sleep 0.02; done", timeout=20))
+    [done] = run_supervised(
+        order("pid=$(true & echo $!); while kill -0 $pid; do sleep 0.02; done", timeout=20)
+    )
     assert (done.ended.timed_out, done.ended.left_running) == (False, 0)
 
 
 def test_a_kill_comes_when_the_watched_file_changes():
-    [done] = run_kept(order("echo torn > state; sleep 600", kill_on=[str(Path("state").absolute())]))
+    [done] = run_supervised(order("echo torn > state; sleep 600", kill_on=[str(Path("state").absolute())]))
     assert (done.ended.code, done.ended.timed_out, Path("state").exists()) == (-9, False, True)
 
 
 def test_memory_and_cpu_are_those_of_each_program():
     before = cpu_spent()
-    [large] = run_kept(order(argvs=[[sys.executable, "-S", "-c", "b'x' * 2**27"]]))
-    [small] = run_kept(order("true"))
+    [large] = run_supervised(order(argvs=[[sys.executable, "-S", "-c", "b'x' * 2**27"]]))
+    [small] = run_supervised(order("true"))
     assert small.peak_memory < 2**27 < large.peak_memory
     assert cpu_spent()[0] > before[0]
 
@@ -108,7 +110,7 @@ def test_memory_and_cpu_are_those_of_each_program():
 def test_a_forked_process_gets_keepers_of_its_own():
     program = """if True:
         import os
-        from loopwalk.process.kept import Order, run_kept
+        from loopwalk.process.supervisor_client import Order, run_kept
         def keeper():
             return run_kept(Order([["/bin/sh", "-c", "echo $PPID"]], "/", {}, 60, 99, "."))[0].stdout
         first = keeper()

@@ -1,7 +1,7 @@
 import pytest
 
 import planted
-from loopwalk.report.saved import save_run
+from loopwalk.store.saved import save_run
 from loopwalk.triage.compare import compare
 from report.runs import hostile_run
 

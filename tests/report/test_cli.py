@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from loopwalk.errors import HarnessError
-from loopwalk.report.saved import saved_runs
+from loopwalk.store.saved import saved_runs
 from report.runs import loopwalk, parrot, read_json, saying
 
 FORMATS = ("json", "html", "junit", "markdown")

@@ -13,7 +13,7 @@ from loopwalk.report.coverage import command_use, mutation_grid
 from loopwalk.report.junit import as_junit
 from loopwalk.report.markdown import as_markdown, inline_text
 from loopwalk.report.outline import outline
-from loopwalk.report.record import as_json
+from loopwalk.store.record import as_json
 from report.runs import HOSTILE, SHOWN
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

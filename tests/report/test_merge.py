@@ -6,10 +6,10 @@ import pytest
 
 import planted
 from loopwalk.errors import InputError
-from loopwalk.judge.judge import settled
+from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.model.run import Exploration
 from loopwalk.model.target import Regrade
-from loopwalk.report.merge import merged
+from loopwalk.store.merge import merged
 from report.runs import loopwalk, parrot, read_json, saying
 
 
@@ -109,7 +109,7 @@ def test_a_case_that_showed_again_in_one_part_stands_in_all(faulty, regrades):
     finding = next(one for one in faulty.failed if one.oracle == "round-trip")
 
     def part(name, length, counts):
-        own = settled(attrs.evolve(finding, scenario=name, length=length), *counts)
+        own = demote_unconfirmed(attrs.evolve(finding, scenario=name, length=length), *counts)
         return attrs.evolve(faulty, traces=(attrs.evolve(faulty.traces[0], name=name),), findings=(own,))
 
     unlucky, lucky = part("a", 2, (0, 2)), part("b", 9, (1, 1))

@@ -8,10 +8,10 @@ import pytest
 import planted
 from loopwalk.errors import HarnessError
 from loopwalk.process import run_helper
-from loopwalk.report import saved
-from loopwalk.report.record import load_run
-from loopwalk.report.saved import save_run, saved_runs
 from loopwalk.settings import project_root
+from loopwalk.store import saved
+from loopwalk.store.record import load_run
+from loopwalk.store.saved import save_run, saved_runs
 
 
 @pytest.fixture

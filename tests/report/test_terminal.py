@@ -11,8 +11,8 @@ import planted
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Exploration, Stale
 from loopwalk.report.comparison import comparison_outline
-from loopwalk.report.record import load_run
 from loopwalk.report.terminal import Screen, show, summary
+from loopwalk.store.record import load_run
 from loopwalk.triage.compare import compare
 from report.runs import SHOWN, flat, parrot, saying
 

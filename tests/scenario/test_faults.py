@@ -70,7 +70,7 @@ def test_one_slip_gives_one_fault(shell, step, said):
     shell.put("fixtures/plan.md", "{# provenance: template plan #}\n")
     shell.put("fixtures/bare.md", "")
     shell.scenario(step)
-    [fault] = shell.faults()
+    [fault] = shell.errors()
     assert fault.startswith("walk.json: steps[0]") and said in fault
 
 
@@ -87,27 +87,27 @@ def test_one_slip_gives_one_fault(shell, step, said):
 )
 def test_a_file_that_is_no_scenario(shell, text, said):
     shell.put("a.toml", text)
-    [fault] = shell.faults()
+    [fault] = shell.errors()
     assert fault.startswith("a.toml") and said in fault
 
 
 @pytest.mark.parametrize("step", [{"rnu": "a"}, {"mkdir": "/"}])
 def test_a_flood_of_faults_is_cut_short(shell, step):
     shell.scenario(*[step] * 500)
-    assert shell.faults()[50:] == ["walk.json: more faults follow. Mend these 50 first."]
+    assert shell.errors()[50:] == ["walk.json: more faults follow. Mend these 50 first."]
 
 
 def test_shared_steps_nest_only_so_deep(shell):
     for number in range(40):
         shell.put(f"parts/{number}.toml", f'steps = [{{ use = "parts/{number + 1}" }}]')
     shell.scenario({"use": "parts/0"})
-    assert "more than 32 deep" in shell.faults()[0]
+    assert "more than 32 deep" in shell.errors()[0]
 
 
 def test_two_files_cannot_share_a_name(shell):
     shell.scenario(CALL)
     shell.put("walk.toml", "steps = [{ run = [] }]")
-    assert shell.faults() == ["walk.json: walk.toml has the same name. Rename one."]
+    assert shell.errors() == ["walk.json: walk.toml has the same name. Rename one."]
 
 
 @pytest.mark.parametrize(
@@ -137,4 +137,4 @@ def test_orders_that_are_allowed(shell, points, top):
 def test_orders_that_are_refused(shell, points, said):
     shell.declare(LOOP)
     shell.scenario(*({"at": point, **CALL} for point in points.split()))
-    assert shell.faults() == [f"walk.json: steps[1]: {said}; reorder the steps, or set out_of_order = true"]
+    assert shell.errors() == [f"walk.json: steps[1]: {said}; reorder the steps, or set out_of_order = true"]

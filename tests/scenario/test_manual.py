@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 import pytest
 
+from loopwalk.execute.classify import MAX_OUTPUT_BYTES
 from loopwalk.model.comparisons import TESTS
 from loopwalk.model.convert import key_of
 from loopwalk.model.documents import MAX_DOCUMENT_BYTES
@@ -16,9 +17,8 @@ from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.runner.cache import MAX_CACHE_BYTES
 from loopwalk.runner.settings import run_settings
 from loopwalk.scenario.checks import MAX_STEPS
+from loopwalk.state.workspace import MAX_ENTRIES, MAX_FILE_BYTES, MAX_WORLD_BYTES
 from loopwalk.target.load import bundled_root
-from loopwalk.walk.classify import MAX_OUTPUT_BYTES
-from loopwalk.walk.workspace import MAX_ENTRIES, MAX_FILE_BYTES, MAX_WORLD_BYTES
 
 DOCS = Path(__file__).parents[2] / "docs"
 SCENARIOS, LIMITS = ((DOCS / name).read_text() for name in ("scenarios.md", "limits.md"))

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, settings
 from loopwalk.errors import InputError
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
-from loopwalk.walk.script import moments
+from loopwalk.walk.script import transitions
 
 LOOPWALK = [sys.executable, "-m", "loopwalk"]
 PYTHON = shlex.quote(sys.executable)  # for a script
@@ -51,17 +51,17 @@ class Shell:
     def faults(self):
         with pytest.raises(InputError) as caught:
             self.bench().scenarios()
-        return [fault.replace(f"{self.folder}/", "") for fault in caught.value.faults]
+        return [fault.replace(f"{self.folder}/", "") for fault in caught.value.errors]
 
-    def moments(self, *steps, **top):
+    def transitions(self, *steps, **top):
         """The steps alone, with no probes. With none given, those of the one scenario that is there."""
         bench = self.bench()
         [scenario] = bench.scenarios([str(self.scenario(*steps, **top))] if steps else [])
-        with bench.calling() as caller:
-            return list(moments(caller, scenario.steps, scenario.file.vars))
+        with bench.calling() as executor:
+            return list(transitions(executor, scenario.steps, scenario.file.vars))
 
     def walk(self, *steps, **top):
-        return [moment.record for moment in self.moments(*steps, **top)]
+        return [transition.record for transition in self.transitions(*steps, **top)]
 
     def answers(self, *steps, **top):
         return [record.result.value for record in self.walk(*steps, **top) if record.result]

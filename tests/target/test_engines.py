@@ -56,7 +56,7 @@ def test_a_virtualenv_has_no_digest(shell):
 )
 def test_a_missing_engine_says_what_to_do(shell, command, more, said):
     shell.declare(more, command)
-    [fault] = shell.faults()
+    [fault] = shell.errors()
     assert said in fault
 
 

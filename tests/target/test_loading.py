@@ -29,7 +29,7 @@ def test_format_1_of_targets_and_scenarios_is_still_walked(shell):
 def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
     shell.declare('include = ["more/*.toml"]\n[commands.list]\nefect = "read"\n[counters.n]\nread = "lst"\n')
     shell.put("more/a.toml", '[commands.add]\neffect = "writes"\n\n[masks.id]\npattern = "("\n')
-    *faults, pattern, name = shell.faults()
+    *faults, pattern, name = shell.errors()
     assert faults == [
         "target.toml:4: commands.list.efect: unknown key 'efect'; did you mean 'effect'?",
         "more/a.toml:2: commands.add.effect: unknown value 'writes'; did you mean 'write'?",
@@ -62,7 +62,7 @@ def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
 )
 def test_one_slip_gives_one_fault(shell, more, said):
     shell.declare(more)
-    [fault] = shell.faults()
+    [fault] = shell.errors()
     assert fault.startswith("target.toml:") and said in fault
 
 
@@ -72,7 +72,7 @@ def test_included_files_add_up_but_may_not_disagree(shell):
     assert shell.bench().engine.spec.state.ignore == ("a", "b")
     shell.put("more.toml", "timeout = 6")
     shell.put("broken.toml", "=")
-    broken, twice = shell.faults()
+    broken, twice = shell.errors()
     assert broken.startswith("broken.toml:1: not valid TOML")
     assert twice.startswith("more.toml:1: timeout: an earlier file")
 
@@ -139,7 +139,7 @@ def test_any_slip_is_either_harmless_or_a_fault_that_names_its_file(shell, name)
             bench.scenarios() if name == "every-action.toml" else load_target(str(shell.folder)).spec_for("1")
         except InputError as error:
             refused.append(error)
-            assert error.faults and all(fault.startswith(str(shell.folder)) for fault in error.faults)
+            assert error.errors and all(fault.startswith(str(shell.folder)) for fault in error.errors)
 
     load()
     assert refused

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from unittest import mock
 
 from loopwalk.cli.main import main
-from loopwalk.report.record import load_run
-from loopwalk.report.saved import saved_runs
+from loopwalk.store.record import load_run
+from loopwalk.store.saved import saved_runs
 
 LOOPWALK = [sys.executable, "-m", "loopwalk"]
 

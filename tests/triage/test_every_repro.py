@@ -32,7 +32,7 @@ def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     assert shown.answer is Answer.STILL_FAILS, shown.why
     assert shown.finding.fingerprint == finding.fingerprint
 
-    script = export(bench, repro, shown.finding, shown.moments)
+    script = export(bench, repro, shown.finding, shown.transitions)
     ended = sh(script.text)
     assert ended.err == ""
     assert "Expected: " in ended.out
@@ -59,5 +59,5 @@ def test_every_repro_of_a_real_run_and_its_script_show_the_finding_again(tmp_pat
         repro = repro_of(finding, run.history(finding))
         shown = replay(bench, repro)
         assert shown.answer is Answer.STILL_FAILS, (finding.title, shown.why)
-        script = export(bench, repro, shown.finding, shown.moments)
+        script = export(bench, repro, shown.finding, shown.transitions)
         assert sh(script.text).status == 1, script.text

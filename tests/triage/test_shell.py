@@ -56,7 +56,7 @@ def test_every_kind_of_step_is_rebuilt(tmp_path):
     bench = Bench.open(str(planted.target(tmp_path, "lowers-values")))
     repro = ScenarioFile(steps=steps)
     shown = replay(bench, repro)
-    script = export(bench, repro, shown.finding, shown.moments)
+    script = export(bench, repro, shown.finding, shown.transitions)
     (tmp_path / "checked").unlink()
     assert sh(script.text).status == 1
     assert (tmp_path / "checked").read_text() == "all there\n"

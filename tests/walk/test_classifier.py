@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed, classify
+from loopwalk.execute.outputs import PARSERS
 from loopwalk.model.convert import structure, unstructure
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.target.grammar import Grammar
-from loopwalk.walk.classify import MAX_OUTPUT_BYTES, Printed, classify
-from loopwalk.walk.outputs import PARSERS
 from target.shell import SEEDED
 
 ENVELOPE = {"envelope": {"required": ["reason"]}}

@@ -52,7 +52,7 @@ def test_a_script_makes_the_call_after_a_kill_by_the_same_clock(tmp_path, monkey
     [finding], bench = run.findings, Bench.open(str(tmp_path))
     repro = repro_of(finding, run.history(finding))
     shown = replay(bench, repro)
-    assert sh(export(bench, repro, shown.finding, shown.moments).text).status == 1
+    assert sh(export(bench, repro, shown.finding, shown.transitions).text).status == 1
 
 
 @pytest.mark.parametrize(

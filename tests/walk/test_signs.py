@@ -2,7 +2,8 @@
 
 import pytest
 
-from loopwalk.walk.signs import junk_in, runtime_errors
+from loopwalk.compare.leaked_tokens import leaked_tokens
+from loopwalk.execute.crash_patterns import runtime_errors
 
 DEATHS = {
     "node": ("Error: ENOENT: no file\n    at Object.openSync (node:fs:573:18)\n", "Error: ENOENT: no file"),
@@ -47,7 +48,7 @@ def test_a_plain_refusal_is_none(printed):
     ],
 )
 def test_a_leaked_value_is_told_from_the_same_word_in_a_sentence(text, tokens):
-    assert junk_in(text) == tokens
+    assert leaked_tokens(text) == tokens
 
 
 def test_what_is_declared_harmless_hides_only_itself():

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loopwalk.errors import HarnessError
-from loopwalk.walk import workspace as limits
-from loopwalk.walk.agent import with_files
-from loopwalk.walk.workspace import Workspace
-from loopwalk.walk.world import Entry, World, name_of, path_of
+from loopwalk.state import workspace as limits
+from loopwalk.state.edits import with_files
+from loopwalk.state.workspace import Workspace
+from loopwalk.state.world import Entry, World, name_of, path_of
 from target.shell import PYTHON, SEEDED
 
 FILE, FOLDER = Entry("file", 0o644, 5, b"x"), Entry("folder", 0o755, 5)
@@ -22,11 +22,11 @@ FILE, FOLDER = Entry("file", 0o644, 5, b"x"), Entry("folder", 0o755, 5)
 def test_a_world_is_restored_whole_after_another_walk_used_its_workspace(shell):
     build = "mkdir -p empty d/e; echo 1 > d/f; chmod 751 d/f; ln -s d/f link; mkfifo pipe; echo 2 > ~/own"
     listing = ("find . ~ -printf '%p %y %m %T@ %l\\n' | sort; cat link ~/own",)
-    with shell.bench().calling() as caller:
-        built = caller.call(caller.start, (f"{build}; touch -d 2001-01-01 d/f empty; chmod 555 d",)).world
-        before = caller.call(built, listing).result.value
-        caller.call(built, ("chmod 755 d; rm -r d link ~/own; mkdir link; ln -s link d; touch empty/x",))
-        assert caller.afresh("again").call(built, listing).result.value == before
+    with shell.bench().calling() as executor:
+        built = executor.call(executor.start, (f"{build}; touch -d 2001-01-01 d/f empty; chmod 555 d",)).world
+        before = executor.call(built, listing).result.value
+        executor.call(built, ("chmod 755 d; rm -r d link ~/own; mkdir link; ln -s link d; touch empty/x",))
+        assert executor.uncached("again").call(built, listing).result.value == before
     assert "./empty d 755 978307200." in before and before.endswith("1\n2\n")
 
 
@@ -74,15 +74,15 @@ def test_a_rewrite_that_keeps_size_and_time_is_seen(shell):
 
 
 def test_a_world_that_holds_its_own_path_stays_at_that_path(shell):
-    with shell.bench().calling(jobs=2) as caller:
-        free = caller.call(caller.start, ("echo a > f",)).world
-        pinned = caller.call(free, ("pwd > f; pwd | cksum > sum",)).world
+    with shell.bench().calling(jobs=2) as executor:
+        free = executor.call(executor.start, ("echo a > f",)).world
+        pinned = executor.call(free, ("pwd > f; pwd | cksum > sum",)).world
         assert (free.pinned, pinned.text("f")) == (None, "/@workspace/project\n")
-        with caller.pool.holding(free), caller.pool.holding(free) as second:
+        with executor.pool.holding(free), executor.pool.holding(free) as second:
             assert second.root != pinned.pinned
-        with caller.pool.holding(pinned), caller.pool.holding(free):
+        with executor.pool.holding(pinned), executor.pool.holding(free):
             pass
-        assert caller.call(pinned, ("cksum < f | cmp - sum && pwd | cmp - f",)).result.ok
+        assert executor.call(pinned, ("cksum < f | cmp - sum && pwd | cmp - f",)).result.ok
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ import click
 
 from loopwalk.errors import HarnessError
 from loopwalk.runner.cache import MAX_CACHE_BYTES, results_folder, stored_results, trim_results
+from loopwalk.state.workspace import remove_tree
 from loopwalk.storage import cache_dir
 from loopwalk.target.engine import scratch_folder
 from loopwalk.target.install import engines_folder, installed, uninstall_all
 from loopwalk.text import counted, printable
-from loopwalk.walk.workspace import remove_tree
 
 
 @click.group(invoke_without_command=True)

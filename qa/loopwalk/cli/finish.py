@@ -17,10 +17,10 @@ from loopwalk.report.comparison import comparison_outline, save_comparison
 from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, comparison_renderers, renderers
 from loopwalk.report.outline import Outline, outline
 from loopwalk.report.posted import comparison_ledger_body, ledger_body
-from loopwalk.report.saved import save_run
 from loopwalk.report.terminal import Screen, show
 from loopwalk.settings import project_root
 from loopwalk.stamp import Stamp
+from loopwalk.store.saved import save_run
 from loopwalk.text import warn_on_stderr
 from loopwalk.triage.baseline import held, unheld
 from loopwalk.triage.comparison import Comparison

@@ -72,14 +72,14 @@ def command(
     tool = Tool.of(words, package, pass_env, timeout)
     check_free(out)
     lines = _lines(commands)
-    with tool.bench({}, _say).calling(jobs) as caller:
-        recorder = Recorder(tool, caller)
+    with tool.bench({}, _say).calling(jobs) as executor:
+        recorder = Recorder(tool, executor)
         if lines is None:
             converse(recorder)
         else:
             play(recorder, lines)
         _say("Running them again, and each read after each write")
-        proposal = infer(caller, survey(caller, recorder.takes, jobs))
+        proposal = infer(executor, survey(executor, recorder.takes, jobs))
     _say("Trying the scenario")
     verdict = try_out(tool, proposal)
     write_files(out, tool, proposal, verdict)

@@ -73,7 +73,7 @@ def _description(path: Path) -> str:
     try:
         return read_document(path).structure(ScenarioFile).description
     except InputError as error:
-        return f"It does not load: {error.faults[0]}"
+        return f"It does not load: {error.errors[0]}"
 
 
 def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:

@@ -6,9 +6,9 @@ import click
 
 from loopwalk.cli.finish import Reports, finish_again, report_options, target_option
 from loopwalk.errors import Exit
-from loopwalk.report.merge import merged
-from loopwalk.report.record import load_run
-from loopwalk.report.revisit import target_of
+from loopwalk.store.merge import merged
+from loopwalk.store.record import load_run
+from loopwalk.store.revisit import target_of
 
 
 @click.command()

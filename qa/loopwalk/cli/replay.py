@@ -94,7 +94,7 @@ def _told(bench: Bench, result: Replay) -> list[str]:
     if finding:
         tries = f", on try {result.tries}" if result.tries > 1 else ""
         rows += [
-            (f"step {finding.step + 1}", one_line(step_label(result.moments[-1].record)) + tries),
+            (f"step {finding.step + 1}", one_line(step_label(result.transitions[-1].record)) + tries),
             ("expected", finding.expected),
             ("seen", finding.seen),
         ]
@@ -106,7 +106,7 @@ def _told(bench: Bench, result: Replay) -> list[str]:
 def _kept(result: Replay) -> list[str]:
     if (root := result.kept) is None:
         return []
-    last = result.moments[-1]
+    last = result.transitions[-1]
     calls = (
         shlex.join([str(root / "engine"), *(word.replace(WORKSPACE, str(root)) for word in call.argv)])
         for call in last.record.calls
@@ -119,7 +119,7 @@ def _kept(result: Replay) -> list[str]:
 def _export(bench: Bench, repro: Path | ScenarioFile, result: Replay, file: str) -> None:
     if result.finding is None:
         raise InputError("--export: no script was written, since it takes an engine that shows the defect.")
-    script = export(bench, repro, result.finding, result.moments)
+    script = export(bench, repro, result.finding, result.transitions)
     if file == "-":
         click.echo(script.text.encode(), nl=False)
     else:

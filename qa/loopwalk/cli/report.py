@@ -14,11 +14,11 @@ from loopwalk.cli.finish import (
 )
 from loopwalk.errors import Exit, InputError
 from loopwalk.report.comparison import comparison_from
-from loopwalk.report.record import indented, read_report, run_from
-from loopwalk.report.revisit import rejudged, target_of
-from loopwalk.report.saved import saved_runs
 from loopwalk.settings import project_root
 from loopwalk.storage import OWN_FOLDER
+from loopwalk.store.record import indented, read_report, run_from
+from loopwalk.store.revisit import rejudged, target_of
+from loopwalk.store.saved import saved_runs
 from loopwalk.triage.baseline import unheld
 
 

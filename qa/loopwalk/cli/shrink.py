@@ -10,7 +10,8 @@ import click
 from loopwalk.cli.options import duration, engine_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, HarnessError, InputError
-from loopwalk.explore.haul import Catch
+from loopwalk.execute.sharing import CallCounter, Stopped
+from loopwalk.explore.findings import Counterexample
 from loopwalk.explore.shrink import Shrinker
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
@@ -24,7 +25,6 @@ from loopwalk.text import counted, one_line
 from loopwalk.triage.locate import locate
 from loopwalk.triage.lookup import has_id
 from loopwalk.triage.replay import scenario_of
-from loopwalk.walk.sharing import Meter, Stopped
 
 
 @click.command()
@@ -57,12 +57,12 @@ def command(
         build = located.build(engine)
         bench = Bench.open(build.target, build.engine, listen)
         scenario = scenario_of(bench, located.repro)
-        with bench.calling() as caller:
-            run = Runner(bench, caller, Options(jobs=1, cache=False)).run([scenario])
+        with bench.calling() as executor:
+            run = Runner(bench, executor, Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:
                 raise KeyboardInterrupt
-            shrinker = Shrinker(caller, bench.judge, _chosen(run, what, finding or scenario.file.shows))
-            status = _shrink(shrinker, caller.meter, seconds, calls, listen)
+            shrinker = Shrinker(executor, bench.judge, _chosen(run, what, finding or scenario.file.shows))
+            status = _shrink(shrinker, executor.counter, seconds, calls, listen)
     path = _write(shrinker.best.repro, Path(what), out)
     click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")
     sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(shrinker.best.repro)}"
@@ -70,13 +70,15 @@ def command(
     return status
 
 
-def _shrink(shrinker: Shrinker, meter: Meter, seconds: float, calls: int | None, listen: Listener) -> Exit:
-    meter.deadline = time.monotonic() + seconds
-    meter.max_calls = meter.calls + (calls or math.inf)
+def _shrink(
+    shrinker: Shrinker, counter: CallCounter, seconds: float, calls: int | None, listen: Listener
+) -> Exit:
+    counter.deadline = time.monotonic() + seconds
+    counter.max_calls = counter.calls + (calls or math.inf)
     try:
         with suppress(Stopped):
             for one_pass in shrinker.passes():
-                listen(Busy(f"down to {_size(shrinker.best.repro)}", meter.calls))
+                listen(Busy(f"down to {_size(shrinker.best.repro)}", counter.calls))
                 one_pass()
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
@@ -94,13 +96,13 @@ def _write(repro: ScenarioFile, source: Path, out: Path | None) -> Path:
     return path
 
 
-def _chosen(run: Run, file: str, wanted: str | None) -> Catch:
+def _chosen(run: Run, file: str, wanted: str | None) -> Counterexample:
     def fits(finding: Finding) -> bool:
         return (finding.oracle == wanted or has_id(finding, wanted)) if wanted else finding.fails
 
     findings = [one for group in run.groups for one in group.findings]
     if fitting := list(filter(fits, findings)):
-        return Catch(fitting[0], tuple(run.history(fitting[0])))
+        return Counterexample(fitting[0], tuple(run.history(fitting[0])))
     if doubt := next((doubt for doubt in run.doubts if doubt.blocking), None):
         raise HarnessError(f"{file}: it could not be walked: {doubt.message}")
     others = ", ".join(sorted({one.oracle for one in findings}))

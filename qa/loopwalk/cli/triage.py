@@ -11,8 +11,8 @@ from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.cli.options import runs_option
 from loopwalk.errors import Exit, InputError
 from loopwalk.model.run import Group
-from loopwalk.report.record import group_summary
 from loopwalk.storage import write_atomic
+from loopwalk.store.record import group_summary
 from loopwalk.text import counted, one_line, printable
 from loopwalk.triage.desk import Desk, untriaged
 from loopwalk.triage.interview import interview
@@ -105,7 +105,7 @@ def _problems(desk: Desk) -> list[str]:
     return [
         *(_listed(group) for group in untriaged(run)),
         *(f"{one.group}  stale      {one_line(one.title or one.file)}" for one in run.stale),
-        *(f"malformed: {printable(fault)}" for fault in desk.faults()),
+        *(f"malformed: {printable(problem)}" for problem in desk.errors()),
     ]
 
 
@@ -124,7 +124,7 @@ def _check(desk: Desk) -> Exit:
         lines = _problems(desk)
     except InputError:
         # With no run there is no telling what is stale, but a malformed entry is one all the same.
-        if not (lines := [f"malformed: {printable(fault)}" for fault in desk.faults_without_a_run()]):
+        if not (lines := [f"malformed: {printable(problem)}" for problem in desk.errors_without_a_run()]):
             raise
     if lines:
         click.echo("\n".join([*lines, f"\nFAILED: {counted(len(lines), 'thing')} to triage."]))

@@ -5,9 +5,9 @@ import time
 
 import attrs
 
+from loopwalk.execute.sharing import CallCounter
 from loopwalk.runner.bench import all_cores
-from loopwalk.walk.pool import DEFAULT_MEMORY
-from loopwalk.walk.sharing import Meter
+from loopwalk.state.pool import DEFAULT_MEMORY
 
 _CALLS_TO_SHRINK_ONE = 30
 _CALLS_FOR_A_CASE = 6
@@ -25,11 +25,11 @@ class Budget:
     memory: int = DEFAULT_MEMORY
 
 
-class Allowance:
+class BudgetTracker:
     """Sets the meter's limits, so that any call past them raises Stopped."""
 
-    def __init__(self, budget: Budget, meter: Meter) -> None:
-        self._meter, self._start = meter, time.monotonic()
+    def __init__(self, budget: Budget, counter: CallCounter) -> None:
+        self._counter, self._start = counter, time.monotonic()
         self._calls = math.inf if budget.calls is None else budget.calls
         self._seconds = math.inf if budget.seconds is None else budget.seconds * (1 - _SECONDS_TO_REPORT)
         self.end = self._start + self._seconds
@@ -38,20 +38,22 @@ class Allowance:
     @property
     def rate(self) -> float:
         """Calls a second."""
-        return self._meter.calls / max(time.monotonic() - self._start, 1e-3)
+        return self._counter.calls / max(time.monotonic() - self._start, 1e-3)
 
     @property
     def spent(self) -> float:
         """As a share of the whole."""
-        return max(self._meter.calls / self._calls, (time.monotonic() - self._start) / self._seconds)
+        return max(self._counter.calls / self._calls, (time.monotonic() - self._start) / self._seconds)
 
     @property
     def exhausted(self) -> bool:
-        meter = self._meter
-        return meter.interrupted or meter.calls >= meter.max_calls or time.monotonic() > meter.deadline
+        counter = self._counter
+        return (
+            counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
+        )
 
     def keep_back(self, groups: int, further_cases: int = 0) -> None:
         calls = groups * _CALLS_TO_SHRINK_ONE + further_cases * _CALLS_FOR_A_CASE
-        self._meter.max_calls = self._calls - min(calls, self._calls * _MOST_FOR_SHRINKING)
+        self._counter.max_calls = self._calls - min(calls, self._calls * _MOST_FOR_SHRINKING)
         seconds = calls / max(self.rate, 1e-3) * 1.5
-        self._meter.deadline = self.end - min(seconds, self._seconds * _MOST_FOR_SHRINKING)
+        self._counter.deadline = self.end - min(seconds, self._seconds * _MOST_FOR_SHRINKING)

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
 
-from loopwalk.explore.trail import Trail
+from loopwalk.execute.executor import Executor
+from loopwalk.explore.prefix import Prefix
 from loopwalk.model.commands import SlotType
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
-from loopwalk.perturb.site import existing
+from loopwalk.perturb.point import existing
 from loopwalk.target.grammar import with_flags
-from loopwalk.walk.caller import Caller
 
 _ORDINARY = {
     "text": ("Sow the beans", "Water the beds"),
@@ -24,8 +24,8 @@ _ORDINARY = {
 
 
 class Generator:
-    def __init__(self, caller: Caller) -> None:
-        self._caller, self._spec = caller, caller.spec
+    def __init__(self, executor: Executor) -> None:
+        self._executor, self._spec = executor, executor.spec
         self.commands = [name for name, command in self._spec.commands.items() if command.generate]
         self.writes = [
             name for name in self.commands if self._spec.commands[name].effect not in ("read", "tidy")
@@ -38,53 +38,53 @@ class Generator:
         """A scenario may call what the target forbids us to call by ourselves."""
         return self._spec.command_of(result.command).generate
 
-    def call(self, trail: Trail, name: str, random: Random, *probes: str) -> Step | None:
+    def call(self, prefix: Prefix, name: str, random: Random, *probes: str) -> Step | None:
         """None if the world has nothing for one of its slots."""
-        grammar, values = self._caller.grammar, {}
+        grammar, values = self._executor.grammar, {}
         wanted = [slot for slot in grammar.slots(name, optional=True) if random.random() < 0.75]
         for slot in (*grammar.slots(name), *wanted):
-            if choices := self._values(trail, self._spec.type_name(name, slot), random):
+            if choices := self._values(prefix, self._spec.type_name(name, slot), random):
                 values[slot] = random.choice(choices)
         if (argv := grammar.argv(name, values)) is None:
             return None
         switches = [word for switch in grammar.switches(name) if random.random() < 0.5 for word in switch]
         return Step(run=with_flags(argv, switches), outcome="any", probes=probes)
 
-    def survey(self, trail: Trail, random: Random) -> Step | None:
+    def survey(self, prefix: Prefix, random: Random) -> Step | None:
         """A read that has every declared relation checked."""
-        with_slots = [name for name in self._surveys if self._caller.grammar.slots(name)]
+        with_slots = [name for name in self._surveys if self._executor.grammar.slots(name)]
         for names in filter(None, (with_slots, self._surveys)):
-            if step := self.call(trail, random.choice(names), random, "relations"):
+            if step := self.call(prefix, random.choice(names), random, "relations"):
                 return step
         return None
 
-    def names(self, trail: Trail, recipe: Recipe, random: Random) -> dict[str, Any] | None:
+    def names(self, prefix: Prefix, recipe: Recipe, random: Random) -> dict[str, Any] | None:
         """Values for the templates of a move."""
         names = {name: random.choice(choices) for name, choices in recipe.vary.items() if choices}
         for name, kind in recipe.slots.items():
-            if not (choices := self._values(trail, kind, random)):
+            if not (choices := self._values(prefix, kind, random)):
                 return None
             names[name] = random.choice(choices)
         return names
 
-    def _values(self, trail: Trail, type_name: str, random: Random) -> Sequence[str]:
+    def _values(self, prefix: Prefix, type_name: str, random: Random) -> Sequence[str]:
         kind = self._spec.types.get(type_name, SlotType())
         if kind.ids is None and kind.files is None:
-            minted = [call.minted for record in trail.history for call in record.calls if call.minted]
+            minted = [call.minted for record in prefix.history for call in record.calls if call.minted]
             if kind.kind == "id" and minted:
                 return minted
             return kind.examples or _ORDINARY.get(kind.kind, ())
         # Now and then an id from earlier in the walk, which may be gone by now.
         used = [
             value
-            for record in trail.history
+            for record in prefix.history
             for call in record.calls
             for slot, value in call.args.items()
             if call.ok and self._spec.type_name(call.command, slot) == type_name
         ]
         if used and random.random() < 0.25:
             return used[-4:]
-        return existing(self._caller, trail.position.world, kind)
+        return existing(self._executor, prefix.position.world, kind)
 
 
 def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, dict[str, Any]]]:

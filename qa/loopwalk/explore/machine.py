@@ -15,10 +15,10 @@ from hypothesis import HealthCheck, Phase, Verbosity, seed, settings, strategies
 from hypothesis.errors import Flaky
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from loopwalk.explore.field import Field
-from loopwalk.explore.trail import Trail
+from loopwalk.explore.prefix import Prefix
+from loopwalk.explore.search_state import SearchState
 from loopwalk.scenario.plan import Planned
-from loopwalk.walk.script import moments
+from loopwalk.walk.script import transitions
 
 _WALKS_AT_A_TIME = 4
 _STEPS = 7
@@ -42,53 +42,55 @@ Action = Callable[["_Walker", Random], None]
 class _Walker:
     """One generated walk."""
 
-    def __init__(self, field: Field, moves: Mapping[str, Sequence[Planned]], random: Random) -> None:
-        self._field, self._moves = field, moves
-        self._trail: Trail = field.start(random)
+    def __init__(self, search: SearchState, moves: Mapping[str, Sequence[Planned]], random: Random) -> None:
+        self._search_state, self._moves = search, moves
+        self._prefix: Prefix = search.start(random)
         self._unsurveyed = False
 
     def call(self, random: Random, name: str) -> None:
-        if step := self._field.generator.call(self._trail, name, random, "usual", "ids"):
-            self._advance(self._field.take(self._trail, step))
+        if step := self._search_state.generator.call(self._prefix, name, random, "usual", "ids"):
+            self._advance(self._search_state.take(self._prefix, step))
 
     def read(self, random: Random) -> None:
-        if reads := self._field.generator.reads:
+        if reads := self._search_state.generator.reads:
             self.call(random, random.choice(reads))
 
     def repeat(self, random: Random) -> None:
         """An old write once more."""
-        may_vary = self._field.generator.may_vary
+        may_vary = self._search_state.generator.may_vary
         old = [
-            one for one in self._trail.history if one.result and one.result.effects and may_vary(one.result)
+            one for one in self._prefix.history if one.result and one.result.effects and may_vary(one.result)
         ]
         if old:
             step = attrs.evolve(random.choice(old[-12:]).step, probes=("usual", "ids"), provokes=None)
-            self._advance(self._field.take(self._trail, step))
+            self._advance(self._search_state.take(self._prefix, step))
 
     def move(self, random: Random, name: str) -> None:
-        caller, steps = self._field.caller, self._moves[name]
-        if (names := self._field.generator.names(self._trail, caller.spec.moves[name], random)) is not None:
-            taken = list(moments(caller, steps, names, self._trail.position))
-            trails = list(self._trail.following(taken))
-            if trails and len(trails) == len(taken):
-                self._advance(trails[-1])
+        executor, steps = self._search_state.executor, self._moves[name]
+        if (
+            names := self._search_state.generator.names(self._prefix, executor.spec.moves[name], random)
+        ) is not None:
+            taken = list(transitions(executor, steps, names, self._prefix.position))
+            prefixes = list(self._prefix.following(taken))
+            if prefixes and len(prefixes) == len(taken):
+                self._advance(prefixes[-1])
 
     def perturb(self, random: Random) -> None:
-        self._field.perturb(self._trail, random.choice(_LEAVES))
+        self._search_state.perturb(self._prefix, random.choice(_LEAVES))
 
     def finish(self, random: Random) -> None:
-        if self._unsurveyed and (step := self._field.generator.survey(self._trail, random)):
-            self._field.take(self._trail, step)
+        if self._unsurveyed and (step := self._search_state.generator.survey(self._prefix, random)):
+            self._search_state.take(self._prefix, step)
 
-    def _advance(self, trail: Trail) -> None:
-        moved = trail.position.world.state is not self._trail.position.world.state
-        if moved and trail.sound and not trail.history[-1].fault:
-            self._trail, self._unsurveyed = trail, True
+    def _advance(self, prefix: Prefix) -> None:
+        moved = prefix.position.world.state is not self._prefix.position.world.state
+        if moved and prefix.unmutated and not prefix.history[-1].fault:
+            self._prefix, self._unsurveyed = prefix, True
 
 
-def walk_sequences(field: Field, moves: Mapping[str, Sequence[Planned]], round_seed: str) -> None:
+def walk_sequences(search: SearchState, moves: Mapping[str, Sequence[Planned]], round_seed: str) -> None:
     """A few generated walks. Findings go to the field as they occur, so nothing is ever raised for one."""
-    actions: list[Action] = [partial(_Walker.call, name=name) for name in _weighted_writes(field)]
+    actions: list[Action] = [partial(_Walker.call, name=name) for name in _weighted_writes(search)]
     actions += [partial(_Walker.move, name=name) for name in moves]
     actions += [_Walker.repeat, _Walker.read, _Walker.perturb] * max(1, len(actions) // 10)
     # Hypothesis starts every run with its simplest choices, which must not be the same ones each time.
@@ -96,7 +98,7 @@ def walk_sequences(field: Field, moves: Mapping[str, Sequence[Planned]], round_s
 
     def begin(machine: Any, pick: int) -> None:
         machine.random = Random(f"{round_seed} {pick}")
-        machine.walker = _Walker(field, moves, machine.random)
+        machine.walker = _Walker(search, moves, machine.random)
 
     def as_rule(index: int, action: Action) -> Any:
         def act(machine: Any, pick: int) -> None:
@@ -117,12 +119,12 @@ def walk_sequences(field: Field, moves: Mapping[str, Sequence[Planned]], round_s
         run_state_machine_as_test(seed(round_seed)(machine), settings=_SETTINGS)
 
 
-def _weighted_writes(field: Field) -> list[str]:
+def _weighted_writes(search: SearchState) -> list[str]:
     """A write about which more is declared has more ways to be caught out."""
-    spec = field.caller.spec
+    spec = search.executor.spec
     routed = {route.read for route in spec.routes.values()}
     weighted = []
-    for name in field.generator.writes:
+    for name in search.generator.writes:
         weight = 1 + (2 if spec.commands[name].affects else 0) + (2 if name in routed else 0)
         weighted += [name] * weight
     return weighted

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 
 import attrs
 
-from loopwalk.explore.haul import Catch
+from loopwalk.compare.layout import parse_error
+from loopwalk.execute.executor import Executor
+from loopwalk.explore.findings import Counterexample
 from loopwalk.judge.captures import templated, with_captures
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_steps
@@ -17,14 +19,12 @@ from loopwalk.model.references import may_hold_time
 from loopwalk.model.step import Step
 from loopwalk.scenario.plan import Planned
 from loopwalk.scenario.templates import is_template
+from loopwalk.state.edits import as_written
+from loopwalk.state.world import World
 from loopwalk.target.grammar import with_value
-from loopwalk.walk.agent import as_written
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment
-from loopwalk.walk.layout import parse_fault
+from loopwalk.walk.driver import Transition
 from loopwalk.walk.probes import examine
-from loopwalk.walk.script import moments, retaken
-from loopwalk.walk.world import World
+from loopwalk.walk.script import retaken, transitions
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -38,9 +38,9 @@ _SECTIONS, _PARAGRAPHS, _LINES = r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)"
 class Shrinker:
     """`best` always shows the finding, so it can be taken at any time, as when the budget runs out."""
 
-    def __init__(self, caller: Caller, judge: Judge, catch: Catch) -> None:
-        self._caller, self._judge, self.best = caller, judge, catch
-        self._expected = catch.finding.expected
+    def __init__(self, executor: Executor, judge: Judge, example: Counterexample) -> None:
+        self._executor, self._judge, self.best = executor, judge, example
+        self._expected = example.finding.expected
 
     @property
     def _steps(self) -> list[Step]:
@@ -70,11 +70,11 @@ class Shrinker:
         taken = list(takewhile(_was_taken, self._walk(steps, given=given)))
         if len(taken) < len(steps):
             return False
-        history = [examine(self._caller, moment) for moment in taken[:-1]]
+        history = [examine(self._executor, transition) for transition in taken[:-1]]
         for attempt in range(_LUCKY_TRIES if wanted.depends_on_luck else 1):
-            caller = self._caller.afresh(f"shrink {attempt}") if attempt else self._caller
+            executor = self._executor.uncached(f"shrink {attempt}") if attempt else self._executor
             # The steps that are left may no longer show which input was awkward.
-            records = (*history, attrs.evolve(retaken(caller, taken[-1]).record, awkward=wanted.inputs))
+            records = (*history, attrs.evolve(retaken(executor, taken[-1]).record, awkward=wanted.inputs))
             for found in self._judge.latest(records):
                 if found.fingerprint == wanted.fingerprint and (
                     not faithful or _alike(found.expected, self._expected)
@@ -87,23 +87,23 @@ class Shrinker:
         return False
 
     def _walk(
-        self, steps: Sequence[Step], caller: Caller | None = None, given: Values = _NONE
-    ) -> Iterator[Moment]:
+        self, steps: Sequence[Step], executor: Executor | None = None, given: Values = _NONE
+    ) -> Iterator[Transition]:
         def planned(step: Step) -> Planned:
             capture = {name: selector for name, selector in step.capture.items() if name not in given}
             return Planned(attrs.evolve(step, capture=capture))
 
-        return moments(caller or self._caller, map(planned, steps), given)
+        return transitions(executor or self._executor, map(planned, steps), given)
 
-    def _world_after(self, taken: Sequence[Moment]) -> World:
-        return taken[-1].after.world if taken else self._caller.start
+    def _world_after(self, taken: Sequence[Transition]) -> World:
+        return taken[-1].after.world if taken else self._executor.start
 
     def _drop_captures(self) -> None:
         """A value that comes out the same in another run can stand in the steps as it is."""
         steps = self._steps
         if end := max((index + 1 for index, step in enumerate(steps[:-1]) if step.capture), default=0):
             first = _captured(self._walk(steps[:end]))
-            second = _captured(self._walk(steps[:end], self._caller.afresh("captures")))
+            second = _captured(self._walk(steps[:end], self._executor.uncached("captures")))
             alike = {name: value for name, value in first.items() if second.get(name) == value}
             if steady := {name: value for name, value in alike.items() if not may_hold_time(value)}:
                 self._shows(steps, faithful=True, given=steady)
@@ -119,7 +119,7 @@ class Shrinker:
             while cut and steps[cut - 1].mutate:
                 cut -= 1
             taken = list(self._walk(steps[:cut]))
-            start = [step for step in steps[: len(self._caller.spec.setup)] if step.write is None]
+            start = [step for step in steps[: len(self._executor.spec.setup)] if step.write is None]
             files = self._as_files(start, self._world_after(taken))
             # The files hold the very ids that were captured on the way.
             if files is None or self._shows([*start, *files, *steps[cut:]], given=_captured(taken)):
@@ -131,7 +131,7 @@ class Shrinker:
         changed = [
             (name, new)
             for name, _, new in base.differences(world)
-            if new and self._caller.layout.watched(name)
+            if new and self._executor.layout.watched(name)
         ]
         steps = []
         for name, entry in sorted(changed, key=lambda one: one[1].mtime_ns):
@@ -146,7 +146,7 @@ class Shrinker:
 
     def _guess_files(self) -> None:
         """Two likely cuts for a call or two each, where trying each file would take dozens."""
-        steps, layout = self._steps, self._caller.layout
+        steps, layout = self._steps, self._executor.layout
         calls = [call for record in self.best.history for call in record.calls]
         words = [*(word for call in calls for word in call.argv), *(step.files or "" for step in steps)]
         used = {change.path for call in calls for change in call.effects}
@@ -172,7 +172,7 @@ class Shrinker:
 
     def _drop(self, droppable: Callable[[Step], bool]) -> None:
         steps = self._steps
-        setup = [attrs.evolve(one, probes=None, outcome="ok") for one in self._caller.spec.setup]
+        setup = [attrs.evolve(one, probes=None, outcome="ok") for one in self._executor.spec.setup]
         # The set-up stays: it costs little, and without it the project is not one that the target describes.
         fixed = sum(attrs.evolve(step, probes=None, outcome="ok") in setup for step in steps[: len(setup)])
         places = [index for index in range(fixed, len(steps) - 1) if droppable(steps[index])]
@@ -204,12 +204,12 @@ class Shrinker:
         steps = self._steps
         for index, step in enumerate(steps):
             if step.run is not None and not step.same_as:
-                for slot in self._caller.grammar.match(step.run).args:
+                for slot in self._executor.grammar.match(step.run).args:
                     self._cut_argument(steps, index, slot)
 
     def _cut_argument(self, steps: list[Step], index: int, slot: str) -> None:
         """An optional one is left out if it can be. Any other keeps its first word."""
-        grammar, argv = self._caller.grammar, steps[index].run or ()
+        grammar, argv = self._executor.grammar, steps[index].run or ()
         match = grammar.match(argv)
         if slot not in match.args or not match.command.generate:
             return
@@ -225,13 +225,16 @@ class Shrinker:
             minimise(words, lambda kept: works(" ".join([first, *kept])))
 
 
-def _was_taken(moment: Moment) -> bool:
-    return not moment.record.fault and not moment.record.skipped
+def _was_taken(transition: Transition) -> bool:
+    return not transition.record.fault and not transition.record.skipped
 
 
-def _captured(taken: Iterable[Moment]) -> Values:
+def _captured(taken: Iterable[Transition]) -> Values:
     return {
-        one.name: one.value for moment in taken for one in moment.record.captured if one.how == "captured"
+        one.name: one.value
+        for transition in taken
+        for one in transition.record.captured
+        if one.how == "captured"
     }
 
 
@@ -244,7 +247,7 @@ def _without(steps: Sequence[Step], dropped: Collection[int]) -> list[Step]:
 
 
 def _parses(step: Step) -> bool:
-    return not parse_fault(step.write or "", (step.text or "").encode("utf-8", "replace"))
+    return not parse_error(step.write or "", (step.text or "").encode("utf-8", "replace"))
 
 
 def _alike(one: str, other: str) -> bool:

@@ -20,5 +20,5 @@ def read_guard_config(root: Path) -> GuardConfig:
     config = settings.section("guard", GuardConfig)
     if config.max_blocks < 0:
         place = (*settings.at, "guard", "max_blocks")
-        raise InputError(settings.document.fault(place, "cannot be negative; 0 only warns, 1 blocks once"))
+        raise InputError(settings.document.error(place, "cannot be negative; 0 only warns, 1 blocks once"))
     return config

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from loopwalk.compare.layout import Layout
 from loopwalk.init import words
 from loopwalk.init.draft import Draft
 from loopwalk.init.ids import literal, selectors_for
@@ -16,7 +17,6 @@ from loopwalk.model.result import Kind
 from loopwalk.model.selectors import select
 from loopwalk.model.strict_json import strict_json
 from loopwalk.text import counted
-from loopwalk.walk.layout import Layout
 
 _NOTHING_FOUND = re.compile(r"no (?:matches|results|\w+ found)", re.IGNORECASE)
 _DRY_RUN = ("--dry-run", "--dryrun", "--what-if")

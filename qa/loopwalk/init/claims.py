@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from loopwalk.compare.layout import Layout
 from loopwalk.init import words
 from loopwalk.init.answers import written
 from loopwalk.init.ids import json_path
@@ -15,7 +16,6 @@ from loopwalk.init.volatility import steady_leaves
 from loopwalk.model.comparisons import leaves, passes
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
-from loopwalk.walk.layout import Layout
 
 Claim = dict[str, Any]
 _MOST_READERS = 2

@@ -2,6 +2,7 @@
 
 import attrs
 
+from loopwalk.execute.executor import Executor
 from loopwalk.init import answers
 from loopwalk.init.claims import Claims
 from loopwalk.init.draft import Draft
@@ -17,7 +18,6 @@ from loopwalk.init.volatility import declare_masks
 from loopwalk.model.convert import unstructure
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
-from loopwalk.walk.caller import Caller
 
 _PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["TMPDIR"]: "{scratch}"}
 
@@ -36,7 +36,7 @@ class Proposal:
         return self.draft
 
 
-def infer(caller: Caller, survey: Survey) -> Proposal:
+def infer(executor: Executor, survey: Survey) -> Proposal:
     draft = Draft()
     declare_state(survey, draft)
     declare_files(survey, draft)
@@ -54,7 +54,7 @@ def infer(caller: Caller, survey: Survey) -> Proposal:
         draft.seen(("masks", "whole-answer"), "select", "$")
     answers.declare_failures(survey, shapes, draft)
     _remark_on_tidying(survey, shapes, draft)
-    declare_derived(caller, survey, [shape.calls[0].step for shape in shapes if shape.reads], draft)
+    declare_derived(executor, survey, [shape.calls[0].step for shape in shapes if shape.reads], draft)
     layout = draft.layout()
     types = Types(survey, shapes, draft)
     types.declare()

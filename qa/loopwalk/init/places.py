@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from loopwalk.execute.executor import Executor
+from loopwalk.formats.data import format_of
 from loopwalk.init import words
 from loopwalk.init.captures import split
 from loopwalk.init.draft import Draft
@@ -12,9 +14,7 @@ from loopwalk.init.survey import Survey
 from loopwalk.init.take import Take
 from loopwalk.model.globs import HOME, SCRATCH, in_project, matches
 from loopwalk.model.step import Step
-from loopwalk.mutations.formats import format_of
-from loopwalk.walk.agent import with_files
-from loopwalk.walk.caller import Caller
+from loopwalk.state.edits import with_files
 
 _XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", "~/.cache/")
 _PLAIN_SUFFIXES = (".txt", ".csv", ".tsv", ".ini", ".cfg", ".conf", ".jsonl", ".ndjson", ".org", ".xml")
@@ -81,7 +81,7 @@ def declare_files(survey: Survey, draft: Draft) -> None:
             draft.guess(table, "keeps", _USUALLY_KEPT, why)
 
 
-def declare_derived(caller: Caller, survey: Survey, reads: Sequence[Step], draft: Draft) -> None:
+def declare_derived(executor: Executor, survey: Survey, reads: Sequence[Step], draft: Draft) -> None:
     """A private file that writes redo and no read misses is a journal or a scratch note, and not state."""
     world, layout = survey.states[-1], draft.layout()
     redone = sorted(
@@ -96,7 +96,7 @@ def declare_derived(caller: Caller, survey: Survey, reads: Sequence[Step], draft
     def is_missed(name: str) -> bool:
         without = with_files(world, {name: None})
         for step in reads:
-            usual, other = survey.answer(step.run or (), world), Take.of(caller, without, step)
+            usual, other = survey.answer(step.run or (), world), Take.of(executor, without, step)
             if usual is None or layout.masker.text(usual.said) != layout.masker.text(other.said):
                 return True
         return False

@@ -60,7 +60,7 @@ def _read(prompt: str) -> str | None:
 
 
 def _show(take: Take | None) -> None:
-    if take is None or not take.moment.outcomes:
+    if take is None or not take.transition.outcomes:
         return
     if text := (take.stdout + take.stderr).rstrip():
         click.echo(printable(text))

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from loopwalk.errors import HarnessError, InputError
+from loopwalk.execute.executor import Executor
 from loopwalk.init.ids import announced, varying
 from loopwalk.init.script import Line, expand
 from loopwalk.init.take import Take
 from loopwalk.init.tool import Tool
 from loopwalk.model.result import PROJECT, WORKSPACE, Kind
 from loopwalk.model.step import Step
+from loopwalk.state.world import World
 from loopwalk.target.engine import FOLDERS
 from loopwalk.text import counted, one_line
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.world import World
 
 PLACES = {
     "HOME": f"{WORKSPACE}/{FOLDERS['home']}",
@@ -30,14 +30,14 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
 @attrs.define
 class Recorder:
     tool: Tool
-    caller: Caller
+    executor: Executor
     takes: list[Take] = attrs.field(factory=list)
     exported: dict[str, str] = attrs.field(factory=dict)
     kept: dict[str, str] = attrs.field(factory=dict)  # shell variables
 
     @property
     def world(self) -> World:
-        return self.takes[-1].after if self.takes else self.caller.start
+        return self.takes[-1].after if self.takes else self.executor.start
 
     def names_tool(self, line: Line) -> bool:
         words = [word.strip("'\"") for word in line.words if not _ASSIGNMENT.match(word)]
@@ -49,7 +49,7 @@ class Recorder:
             step = self._step(line, bare)
             if step is None:
                 return None
-            take = Take.of(self.caller, self.world, step)
+            take = Take.of(self.executor, self.world, step)
             self._check(take)
             if line.capture:
                 self.kept[line.capture] = self._id_in(take)
@@ -93,14 +93,14 @@ class Recorder:
             return None
         if words[0] in ("cd", "pushd", "source", "."):
             raise ValueError(f"leave `{words[0]}` out: every command starts in one new, empty project.")
-        if "/" not in words[0] and not shutil.which(words[0], path=self.caller.engine.search_path):
+        if "/" not in words[0] and not shutil.which(words[0], path=self.executor.engine.search_path):
             raise ValueError(
                 f"{words[0]} is not on PATH. If it is an argument, put `{self.tool.name}` first."
             )
         return Step(exec=tuple(words), env=env, outcome="any")
 
     def _check(self, take: Take) -> None:
-        if take.moment.outcomes and take.result.kind is Kind.TIMEOUT:
+        if take.transition.outcomes and take.result.kind is Kind.TIMEOUT:
             raise ValueError(
                 f"it did not end within {self.tool.timeout:g} s. "
                 "Leave out servers and watchers, or raise --timeout."
@@ -126,11 +126,13 @@ class Recorder:
         return ids[int(found[1]) - 1] if found[1] else ids[-1]
 
     def _ids(self, take: Take) -> list[str]:
-        found = announced(take) or varying(take, Take.of(self.caller.afresh("id"), take.before, take.step))
+        found = announced(take) or varying(
+            take, Take.of(self.executor.uncached("id"), take.before, take.step)
+        )
         return found[:1]
 
     def _id_in(self, take: Take) -> str:
-        printed = take.stdout.split() if take.moment.outcomes else []
+        printed = take.stdout.split() if take.transition.outcomes else []
         if len(printed) == 1 and take.data is None:
             return printed[0]
         if take.ok and (found := self._ids(take)):

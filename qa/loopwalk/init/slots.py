@@ -19,7 +19,7 @@ from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
 from loopwalk.model.strict_json import strict_json
-from loopwalk.walk.world import World
+from loopwalk.state.world import World
 
 _DATES = ("due", "date", "until", "since", "wait", "scheduled", "at", "on")
 _STATES = ("todo", "doing", "done", "open", "closed", "high", "medium", "low", "true", "false", "on", "off")

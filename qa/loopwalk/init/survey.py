@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.execute.executor import Executor
 from loopwalk.init import words
 from loopwalk.init.captures import Captures
 from loopwalk.init.take import Take
 from loopwalk.model.step import Step
 from loopwalk.runner.run import threads
 from loopwalk.scenario.plan import Planned
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.script import moments
-from loopwalk.walk.world import World
+from loopwalk.state.world import World
+from loopwalk.walk.script import transitions
 
 _TICK_SECONDS = 1.1  # most tools stamp whole seconds
 _MOST_READS = 16
@@ -52,39 +52,41 @@ class Survey:
         return [*calls, *(take for (argv, _), take in self.answers.items() if argv in argvs)]
 
 
-def survey(caller: Caller, takes: Sequence[Take], jobs: int) -> Survey:
+def survey(executor: Executor, takes: Sequence[Take], jobs: int) -> Survey:
     if not any(take.ok for take in takes):
         raise InputError(_nothing_worked([take for take in takes if take.is_call]))
     setup, opener = _setup_length(takes), None
-    if opened := _opened(caller, takes, setup):
+    if opened := _opened(executor, takes, setup):
         takes, opener, setup = opened, opened[setup], setup + 1
     ended, calls = time.monotonic(), [take for take in takes if take.is_call]
     reads = list({take.argv: take.step for take in calls if _may_read(take)}.values())[:_MOST_READS]
     cells = [(world, step) for world in _states(takes, setup) for step in reads]
     writes = [take for take in calls if take.ok and take.changes]
-    with threads(caller, jobs) as executor:
+    with threads(executor, jobs) as pool:
 
-        def run(attempt: Caller, starts: Sequence[tuple[World, Step]]) -> list[Take]:
-            return list(executor.map(lambda start: Take.of(attempt, *start), starts))
+        def run(attempt: Executor, starts: Sequence[tuple[World, Step]]) -> list[Take]:
+            return list(pool.map(lambda start: Take.of(attempt, *start), starts))
 
-        answers = {(take.argv, take.before.state): take for take in run(caller, cells)}
-        repeats = run(caller, [(take.after, take.step) for take in writes])
+        answers = {(take.argv, take.before.state): take for take in run(executor, cells)}
+        repeats = run(executor, [(take.after, take.step) for take in writes])
         time.sleep(max(0, ended + _TICK_SECONDS - time.monotonic()))
         later = dict(
-            zip(calls, run(caller.afresh("later"), [(one.before, one.step) for one in calls]), strict=True)
+            zip(
+                calls, run(executor.uncached("later"), [(one.before, one.step) for one in calls]), strict=True
+            )
         )
     captures = Captures.of(takes, later)
-    walked = moments(caller.afresh("second"), map(Planned, captures.steps(takes)), {})
+    walked = transitions(executor.uncached("second"), map(Planned, captures.steps(takes)), {})
     second = {
-        take: Take(moment)
-        for take, moment in zip(takes, walked, strict=True)
-        if take.is_call and moment.outcomes
+        take: Take(transition)
+        for take, transition in zip(takes, walked, strict=True)
+        if take.is_call and transition.outcomes
     }
     repeated = dict(zip(writes, repeats, strict=True))
     return Survey(takes, captures, setup, later, second, repeated, answers, opener)
 
 
-def _opened(caller: Caller, takes: Sequence[Take], setup: int) -> list[Take] | None:
+def _opened(executor: Executor, takes: Sequence[Take], setup: int) -> list[Take] | None:
     """The walk again with a read in front, if the tool makes its store on whichever call comes first.
 
     Otherwise every read would seem to write, and a greeting on first use would spoil its format.
@@ -95,17 +97,17 @@ def _opened(caller: Caller, takes: Sequence[Take], setup: int) -> list[Take] | N
     reads = [take for take in takes if take.ok and _may_read(take) and not take.changes]
     # The opener is still seen to write, so it is the read with the least to lose: plain, and in prose.
     reads.sort(key=lambda take: (take.data is not None, len(take.stdout.split()) == 1, len(take.argv)))
-    tried = (Take.of(caller, blank, take.step) for take in reads[:_MOST_READS])
+    tried = (Take.of(executor, blank, take.step) for take in reads[:_MOST_READS])
     opener = next((take for take in tried if take.ok and _makes_store(take, takes[-1].after)), None)
     if opener is None:
         return None
-    again = caller.afresh("ids")
+    again = executor.uncached("ids")
     later = {take: Take.of(again, take.before, take.step) for take in takes if take.is_call}
     steps = Captures.of(takes, later).steps(takes)
     steps.insert(setup, steps[[take.step for take in takes].index(opener.step)])
     steps[setup] = attrs.evolve(steps[setup], capture={})
-    walked = list(moments(caller, map(Planned, steps), {}))
-    if any(moment.record.fault or moment.record.skipped for moment in walked):
+    walked = list(transitions(executor, map(Planned, steps), {}))
+    if any(transition.record.fault or transition.record.skipped for transition in walked):
         return None
     opened = list(map(Take, walked))
     same = [take.ok for take in takes] == [take.ok for take in (*opened[:setup], *opened[setup + 1 :])]

@@ -7,38 +7,38 @@ from typing import Any
 import attrs
 
 from loopwalk.errors import HarnessError
+from loopwalk.execute.executor import Executor
+from loopwalk.execute.outputs import PARSERS
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.step import Step
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment, Position, advance
-from loopwalk.walk.outputs import PARSERS
-from loopwalk.walk.world import Difference, World
+from loopwalk.state.world import Difference, World
+from loopwalk.walk.driver import Transition, WalkState, advance
 
 _FAILURES = ("error", "fatal")
 
 
 @attrs.frozen(eq=False, slots=False)
 class Take:
-    moment: Moment
+    transition: Transition
 
     @classmethod
-    def of(cls, caller: Caller, world: World, step: Step) -> "Take":
-        moment = advance(caller, Position(world), step)
-        if moment.record.fault:
-            raise HarnessError(moment.record.fault)
-        return cls(moment)
+    def of(cls, executor: Executor, world: World, step: Step) -> "Take":
+        transition = advance(executor, WalkState(world), step)
+        if transition.record.fault:
+            raise HarnessError(transition.record.fault)
+        return cls(transition)
 
     @property
     def step(self) -> Step:
-        return self.moment.record.step
+        return self.transition.record.step
 
     @property
     def before(self) -> World:
-        return self.moment.before.world
+        return self.transition.before.world
 
     @property
     def after(self) -> World:
-        return self.moment.after.world
+        return self.transition.after.world
 
     @property
     def argv(self) -> tuple[str, ...]:
@@ -50,15 +50,15 @@ class Take:
 
     @property
     def result(self) -> RunResult:
-        return self.moment.outcomes[0].result
+        return self.transition.outcomes[0].result
 
     @property
     def stdout(self) -> str:
-        return str(self.moment.outcomes[0].roots["stdout"])
+        return str(self.transition.outcomes[0].roots["stdout"])
 
     @property
     def stderr(self) -> str:
-        return str(self.moment.outcomes[0].roots["stderr"])
+        return str(self.transition.outcomes[0].roots["stderr"])
 
     @cached_property
     def data(self) -> Any:
@@ -102,7 +102,7 @@ class Take:
 
     def roots(self, output: str = "auto") -> dict[str, Any]:
         """What selectors would start from, if this format were declared."""
-        roots = dict(self.moment.outcomes[0].roots)
+        roots = dict(self.transition.outcomes[0].roots)
         try:
             return roots if output == "auto" else roots | {"$": PARSERS[output](self.stdout)}
         except ValueError:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import attrs
 
+from loopwalk.execute.executor import Argv, Env, Executor, Outcome
 from loopwalk.init.draft import Table
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
@@ -12,10 +13,9 @@ from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.trace import Trace
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
-from loopwalk.walk.caller import Argv, Caller, Env, Outcome
+from loopwalk.state.world import World
 from loopwalk.walk.probes import examine
-from loopwalk.walk.script import moments
-from loopwalk.walk.world import World
+from loopwalk.walk.script import transitions
 
 _ROUNDS = 4
 # The guesses on a command that each oracle rests on.
@@ -33,14 +33,14 @@ class Verdict:
 
 
 @attrs.frozen
-class _GivenOnly(Caller):
+class _GivenOnly(Executor):
     """A probe may want `show 2` where only `show 1` was given. It gets an answer that is no evidence."""
 
     given: Collection[Argv] = ()
 
     def call(self, world: World, argv: Argv, env: Env | None = None) -> Outcome:
         if argv in self.given:
-            return Caller.call(self, world, argv, env or {})
+            return Executor.call(self, world, argv, env or {})
         return Outcome(RunResult(argv, Kind.NEGATIVE, 0, malformed="it was not run"), {}, world)
 
 
@@ -64,12 +64,12 @@ def try_out(tool: Tool, proposal: Proposal) -> Verdict:
 
 
 def _walk(bench: Bench, proposal: Proposal) -> Trace:
-    with bench.calling() as caller:
-        taken = list(moments(caller, map(Planned, proposal.steps), {}))
-        given = {result.argv for moment in taken for result in moment.record.calls}
-        fields = {str(field.alias): getattr(caller, field.name) for field in attrs.fields(Caller)}
+    with bench.calling() as executor:
+        taken = list(transitions(executor, map(Planned, proposal.steps), {}))
+        given = {result.argv for transition in taken for result in transition.record.calls}
+        fields = {str(field.alias): getattr(executor, field.name) for field in attrs.fields(Executor)}
         careful = _GivenOnly(**fields, given=given)
-        return Trace("trial", tuple(examine(careful, moment, first=True) for moment in taken))
+        return Trace("trial", tuple(examine(careful, transition, first=True) for transition in taken))
 
 
 def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from loopwalk.compare.layout import Layout
+from loopwalk.compare.states import diff_states
 from loopwalk.init import words
 from loopwalk.init.draft import Draft
 from loopwalk.init.ids import TOKEN, UUID, json_path, literal
@@ -17,8 +19,6 @@ from loopwalk.model.comparisons import differences, leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import matches
 from loopwalk.mutations.base import CANARY
-from loopwalk.walk.layout import Layout
-from loopwalk.walk.likeness import unlike
 
 
 class _Known(NamedTuple):
@@ -86,8 +86,10 @@ def _known_patterns(survey: Survey, pairs: Sequence[Pair], draft: Draft) -> None
 def _is_now(form: str, text: str) -> bool:
     if form == "unix":
         return abs(int(text[:10]) - time.time()) < 3600
-    moments = (datetime.fromtimestamp(time.time() - back, UTC) for back in range(0, 1800, 60))
-    return bool(form) and any(text.replace("/", "-").startswith(moment.strftime(form)) for moment in moments)
+    transitions = (datetime.fromtimestamp(time.time() - back, UTC) for back in range(0, 1800, 60))
+    return bool(form) and any(
+        text.replace("/", "-").startswith(transition.strftime(form)) for transition in transitions
+    )
 
 
 def _random_ids(survey: Survey, draft: Draft) -> None:
@@ -194,7 +196,7 @@ def _varying_words(first: list[str], second: list[str]) -> Iterator[tuple[str, s
 
 def _volatile_files(survey: Survey, one: Take, other: Take, draft: Draft) -> None:
     layout = draft.layout()
-    if not unlike(layout, one.after, other.after).kinds:
+    if not diff_states(layout, one.after, other.after).kinds:
         return
     for name, first, second in one.after.differences(other.after):
         if first and second and layout.watched(name) and not layout.same_substance(name, first, second):

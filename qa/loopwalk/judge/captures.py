@@ -41,7 +41,7 @@ def with_captures(history: Sequence[StepRecord], steps: Mapping[int, Step]) -> l
         own = {name: sources[name].captured for name in sorted(needed) if sources[name].step == index}
         capture = {name: one.selector for name, one in own.items() if not one.read}
         if index in steps or capture:
-            step = steps.get(index) or quiet(history[index].step)
+            step = steps.get(index) or without_checks(history[index].step)
             step = attrs.evolve(step, capture=step.capture | capture)
             references = {
                 text: one for text, one in used[index].items() if text in "\n".join(filled_texts(step))
@@ -50,13 +50,13 @@ def with_captures(history: Sequence[StepRecord], steps: Mapping[int, Step]) -> l
             result.append(templated(step, references))
         for name in sorted(name for name in needed if sources[name].step == index):
             listing = sources[name].captured
-            result.append(templated(quiet(Step(run=listing.read)), {}))
+            result.append(templated(without_checks(Step(run=listing.read)), {}))
             result[-1] = attrs.evolve(result[-1], capture={name: _template(listing.selector, {})})
             needed.remove(name)
     return result[::-1]
 
 
-def quiet(step: Step, probes: tuple[str, ...] = ()) -> Step:
+def without_checks(step: Step, probes: tuple[str, ...] = ()) -> Step:
     """The step's action alone, with nothing expected of it."""
     step = attrs.evolve(
         step, at=None, name=None, expect={}, capture={}, provokes=None, refused=False, idle=False

@@ -92,7 +92,7 @@ class Judge:
             old = before.get((finding.scenario, finding.step, finding.branch, finding.oracle, finding.cause))
             if old:  # a shrunk walk no longer tells that its step was scripted
                 finding = attrs.evolve(finding, conclusive=finding.conclusive or old.conclusive)
-            findings.append(settled(finding, old.shown, old.tries) if old else finding)
+            findings.append(demote_unconfirmed(finding, old.shown, old.tries) if old else finding)
         return attrs.evolve(
             run, findings=tuple(findings), oracles=judgement.tallies, doubts=tuple(judgement.doubts), stale=()
         )
@@ -205,7 +205,7 @@ def _well_formed(verdict: object) -> object:
     return attrs.evolve(verdict, evidence=evidence, since=int(verdict.since))
 
 
-def settled(finding: Finding, shown: int, tries: int) -> Finding:
+def demote_unconfirmed(finding: Finding, shown: int, tries: int) -> Finding:
     """A violation that seldom shows again would fail unchanged builds at random, so it becomes a smell."""
     if not tries:
         return finding

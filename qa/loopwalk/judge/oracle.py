@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from loopwalk.compare.answers import AnswerDiff, diff_answers, twin_policy
 from loopwalk.errors import InputError
 from loopwalk.model.finding import Severity
 from loopwalk.model.masks import Masker
@@ -86,6 +87,14 @@ class Scene:
     def gathered(self, gather: Gather) -> Set[Hashable]:
         """All that a function gives for the earlier steps. The same function sees each step only once."""
         return self._history.gathered(gather, self._index)
+
+    def diff(self, old: RunResult, new: RunResult) -> AnswerDiff | None:
+        """Where two answers differ under the masks, if they do."""
+        return diff_answers(old, new, self.masker)
+
+    def diff_variant(self, plain: RunResult, variant: RunResult) -> AnswerDiff | None:
+        """The same for this step's call on mutated files or with another spelling, which it may quote."""
+        return diff_answers(plain, variant, self.twin_masker, twin_policy(self.spec, self.step))
 
     def calls(self) -> Iterator[tuple[RunResult, tuple[str, ...]]]:
         """The step's own calls and the probes that followed, each with the `needs` that make it again."""

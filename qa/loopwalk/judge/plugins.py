@@ -37,18 +37,18 @@ def load_plugins(target: Target | None, spec: TargetSpec, more: Iterable[Extensi
     if target:
         found += _targets_own(target, spec)
     found += [("target.toml", _regex_mutation(name, one)) for name, one in spec.mutations.items()]
-    plugins, faults = Plugins({}, {}), []
+    plugins, errors = Plugins({}, {}), []
     for source, one in [*found, *(("the caller", one) for one in more)]:
-        if fault := _unfit(one, plugins):
-            faults.append(f"{source}: {fault}")
+        if problem := _unfit(one, plugins):
+            errors.append(f"{source}: {problem}")
         elif isinstance(one, Oracle):
             plugins.oracles[one.id] = one
         elif isinstance(one, Mutation):
             plugins.mutations[one.id] = one
-    if target and not faults:
-        faults += _unknown_names(target, spec, plugins)
-    if faults:
-        raise InputError(*faults)
+    if target and not errors:
+        errors += _unknown_names(target, spec, plugins)
+    if errors:
+        raise InputError(*errors)
     return plugins
 
 
@@ -69,7 +69,7 @@ def _installed() -> list[tuple[str, object]]:
 def _targets_own(target: Target, spec: TargetSpec) -> Iterator[tuple[str, object]]:
     for index, name in enumerate(spec.plugins):
         if not (target.folder / name).is_file():
-            raise InputError(target.fault(("plugins", index), f"there is no {name!r} in {target.folder}"))
+            raise InputError(target.error(("plugins", index), f"there is no {name!r} in {target.folder}"))
         yield from _from_file(target.folder / name)
 
 
@@ -116,7 +116,7 @@ def _unfit(one: object, plugins: Plugins) -> str:
 
 def _unknown_names(target: Target, spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
     for name in spec.oracles.keys() - plugins.oracles.keys():
-        yield target.fault(("oracles", name), f"unknown oracle {name!r}; {suggest(name, plugins.oracles)}")
+        yield target.error(("oracles", name), f"unknown oracle {name!r}; {suggest(name, plugins.oracles)}")
     valid = {
         *plugins.mutations,
         *target.everything.mutations,
@@ -125,7 +125,7 @@ def _unknown_names(target: Target, spec: TargetSpec, plugins: Plugins) -> Iterat
     for kind, files in spec.files.items():
         for key in ("keeps", "skip"):
             for name in set(getattr(files, key)) - valid:
-                yield target.fault(("files", kind, key), f"unknown mutation {name!r}; {suggest(name, valid)}")
+                yield target.error(("files", kind, key), f"unknown mutation {name!r}; {suggest(name, valid)}")
 
 
 def _regex_mutation(name: str, declared: RegexMutation) -> Mutation:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from loopwalk.judge.captures import quiet, with_captures
+from loopwalk.judge.captures import with_captures, without_checks
 from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
@@ -60,7 +60,7 @@ def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, St
 
 
 def _as_it_went(record: StepRecord, probes: tuple[str, ...]) -> Step:
-    step, result = quiet(record.step, probes), record.result
+    step, result = without_checks(record.step, probes), record.result
     if result is None:
         return step
     idle = result.answered and result.effect == "write" and not result.effects

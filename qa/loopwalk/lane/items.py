@@ -15,9 +15,9 @@ from loopwalk.model.run import Group, Run
 from loopwalk.process import interruptible
 from loopwalk.report import words
 from loopwalk.report.coverage import by_step
-from loopwalk.report.record import as_json
 from loopwalk.runner.settings import RunSettings
 from loopwalk.scenario.find import find_scenarios
+from loopwalk.store.record import as_json
 from loopwalk.target.load import load_target
 from loopwalk.text import counted, one_line, printable
 
@@ -136,10 +136,10 @@ def _groups(run: Run) -> Iterator[Part]:
 
 def _conclude(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
     failed = {finding.fingerprint: finding for finding in reversed(findings) if finding.fails}
-    faults = [_described(run, finding) for finding in reversed(failed.values())]
-    faults += [f"could not be judged: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
-    if faults:
-        pytest.fail(printable("\n\n".join(faults)), pytrace=False)
+    errors = [_described(run, finding) for finding in reversed(failed.values())]
+    errors += [f"could not be judged: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
+    if errors:
+        pytest.fail(printable("\n\n".join(errors)), pytrace=False)
     if known := next(filter(words.is_held_violation, findings), None):
         pytest.xfail(one_line(f"{known.title}: {known.reason}"))
 

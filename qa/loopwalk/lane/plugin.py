@@ -28,7 +28,7 @@ def turn_on(config: pytest.Config, path: Path) -> bool:
 
             config.pluginmanager.register(Summary(config, path, settings.target), "loopwalk-summary")
     except InputError as error:
-        raise pytest.UsageError(*map(printable, error.faults)) from None
+        raise pytest.UsageError(*map(printable, error.errors)) from None
     return True
 
 

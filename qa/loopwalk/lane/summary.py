@@ -11,10 +11,10 @@ from loopwalk.lane.plugin import LAST_FAILED
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Run
 from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
-from loopwalk.report.merge import merged
-from loopwalk.report.record import run_from
-from loopwalk.report.saved import save_run
 from loopwalk.report.terminal import summary
+from loopwalk.store.merge import merged
+from loopwalk.store.record import run_from
+from loopwalk.store.saved import save_run
 from loopwalk.target.load import load_target
 from loopwalk.text import printable
 from loopwalk.triage.baseline import held
@@ -52,7 +52,7 @@ class Summary:
             add_to_step_summary(made["markdown"], self._notes.append)
             status = run.status.once_delivered(self._outputs.write(made, self._notes.append))
         except InputError as error:
-            self._notes += error.faults
+            self._notes += error.errors
             status = Exit.INCONCLUSIVE
         # The item of an exploration that tested nothing fails, but that is no violation.
         only_untested = (
@@ -99,4 +99,4 @@ def _outputs(config: pytest.Config) -> Outputs:
     try:
         return Outputs(**{name: config.invocation_params.dir / path for name, path in given.items() if path})
     except InputError as error:
-        raise InputError(*(fault.replace("--", "--loopwalk-", 1) for fault in error.faults)) from None
+        raise InputError(*(problem.replace("--", "--loopwalk-", 1) for problem in error.errors)) from None

@@ -30,8 +30,8 @@ class Walker:
         )
         stack = ExitStack()
         config.add_cleanup(stack.close)
-        caller = stack.enter_context(self._bench.calling(options.jobs, options.memory))
-        self._runner = Runner(self._bench, caller, options)
+        executor = stack.enter_context(self._bench.calling(options.jobs, options.memory))
+        self._runner = Runner(self._bench, executor, options)
 
     def walk(self, path: Path) -> Run:
         return self._held(self._runner.run([self._scenarios[path]], among=list(self._scenarios.values())))

@@ -3,7 +3,7 @@
 from loopwalk.ledger.account import Posted, post, post_draft, read
 from loopwalk.ledger.address import Ledger, check_ledger
 from loopwalk.ledger.draft import Draft, stamped_draft
-from loopwalk.ledger.faults import CollisionError, DamagedLedgerError
+from loopwalk.ledger.errors import CollisionError, DamagedLedgerError
 from loopwalk.ledger.record import Record
 
 __all__ = [

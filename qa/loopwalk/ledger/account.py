@@ -12,7 +12,7 @@ from loopwalk.ledger.address import Ledger, check_ledger
 from loopwalk.ledger.audit import audit
 from loopwalk.ledger.comment import Adapter, Comment
 from loopwalk.ledger.draft import Draft, check_kind, stamped_draft
-from loopwalk.ledger.faults import CollisionError, DamagedLedgerError, UnconfirmedPostError
+from loopwalk.ledger.errors import CollisionError, DamagedLedgerError, UnconfirmedPostError
 from loopwalk.ledger.record import Record
 from loopwalk.ledger.scan import Scan, scan
 from loopwalk.stamp import Stamp
@@ -41,8 +41,8 @@ def read(
         raise DamagedLedgerError(str(ledger), found.unparsed, "it cannot be read")
     wanted = [record for record in found.records if kind in (None, record.kind)]
     series = {name: found.series(name) for name in dict.fromkeys(record.kind for record in wanted)}
-    if faults := [fault for records in series.values() for fault in audit(records)]:
-        raise DamagedLedgerError(str(ledger), faults, "it cannot be read")
+    if errors := [problem for records in series.values() for problem in audit(records)]:
+        raise DamagedLedgerError(str(ledger), errors, "it cannot be read")
     # Kinds stay interleaved as posted, but a record that was restored late goes back to its place.
     queues = {name: iter(records) for name, records in series.items()}
     ordered = [next(queues[record.kind]) for record in wanted]
@@ -104,8 +104,8 @@ def _latest_to_follow(ledger: Ledger, found: Scan, kind: str, warn: Warn) -> Rec
     # A record that does not parse may hold the highest ordinal. Other damage leaves that known.
     if found.unparsed:
         raise DamagedLedgerError(str(ledger), found.unparsed, "nothing was posted")
-    for fault in audit(found.series(kind)):
-        warn(f"reads will refuse this ledger: {fault}")
+    for problem in audit(found.series(kind)):
+        warn(f"reads will refuse this ledger: {problem}")
     return found.latest(kind)
 
 

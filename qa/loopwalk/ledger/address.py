@@ -80,7 +80,7 @@ def check_ledger(text: str = DEFAULT, *, writing: bool = True) -> Ledger:
         root, name = project.root if project else root, settings.folder
         if project and (not name.strip() or _SCHEME.match(name)):
             place = (*project.at, "ledger", "folder")
-            raise InputError(project.document.fault(place, "expected the path of a folder"))
+            raise InputError(project.document.error(place, "expected the path of a folder"))
     folder = _folder(root, name, writing)
     return Ledger(folder, settings.max_wait, may_be_absent=text == DEFAULT)
 

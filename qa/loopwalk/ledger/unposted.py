@@ -41,7 +41,7 @@ def load_unposted(path: Path) -> Unposted:
             f"{path}: not a record saved by a failed post. For a body, use `loopwalk ledger post`."
         )
     if document.data.get("format") != 1:
-        raise InputError(document.fault(("format",), "this loopwalk reads format 1. Upgrade loopwalk."))
+        raise InputError(document.error(("format",), "this loopwalk reads format 1. Upgrade loopwalk."))
     try:
         parse_body(document.text)  # stricter than a document: no NaN, and a bounded depth
     except ValueError as error:

@@ -34,9 +34,9 @@ _WORDS: dict[Any, str] = {
 class ShapeError(Exception):
     """Data does not fit a record. Holds every fault, each with its place."""
 
-    def __init__(self, faults: list[tuple[Place, str]]) -> None:
-        super().__init__("; ".join(f"{spell(place)}: {message}" for place, message in faults))
-        self.faults = faults
+    def __init__(self, errors: list[tuple[Place, str]]) -> None:
+        super().__init__("; ".join(f"{spell(place)}: {message}" for place, message in errors))
+        self.errors = errors
 
 
 def structure(data: object, cls: type[T], *, unknown_keys: bool = False) -> T:
@@ -44,7 +44,7 @@ def structure(data: object, cls: type[T], *, unknown_keys: bool = False) -> T:
     try:
         return (_tolerant if unknown_keys else _converter).structure(data, cls)
     except (cattrs.BaseValidationError, ValueError) as error:
-        raise ShapeError(list(_faults(error, ()))) from None
+        raise ShapeError(list(_errors(error, ()))) from None
 
 
 def unstructure(record: object) -> Any:
@@ -158,7 +158,7 @@ def _record_writer(cls: Any) -> Callable[[Any], Any]:
     return make_dict_unstructure_fn(cls, _converter, **overrides)
 
 
-def _faults(error: BaseException, place: Place) -> Iterator[tuple[Place, str]]:
+def _errors(error: BaseException, place: Place) -> Iterator[tuple[Place, str]]:
     if isinstance(error, cattrs.IterableValidationError | cattrs.ClassValidationError):
         placed, unplaced = error.group_exceptions()
         for inner, note in placed:
@@ -166,9 +166,9 @@ def _faults(error: BaseException, place: Place) -> Iterator[tuple[Place, str]]:
             if isinstance(inner, KeyError):
                 yield place, f"the key {part!r} is missing; add it"
             else:
-                yield from _faults(inner, (*place, part))
+                yield from _errors(inner, (*place, part))
         for inner in unplaced:
-            yield from _faults(inner, place)
+            yield from _errors(inner, place)
     elif isinstance(error, cattrs.ForbiddenExtraKeysError):
         valid = [key_of(field) for field in attrs.fields(error.cl)]
         for key in sorted(error.extra_fields):

@@ -31,7 +31,7 @@ class Document:
     text: str
     data: dict[str, Any]
 
-    def fault(self, place: Place, message: str) -> str:
+    def error(self, place: Place, message: str) -> str:
         line = self._line_of(place)
         return f"{self.path}{f':{line}' if line else ''}: {spell(place)}: {message}"
 
@@ -43,7 +43,7 @@ class Document:
         try:
             return structure(data, cls)
         except ShapeError as error:
-            raise InputError(*(self.fault((*at, *place), why) for place, why in error.faults)) from None
+            raise InputError(*(self.error((*at, *place), why) for place, why in error.errors)) from None
 
     def _line_of(self, place: Place) -> int | None:
         """The TOML line that declares the longest leading part of `place`."""
@@ -104,7 +104,7 @@ def read_document(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Document:
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Flatten it.") from None
     except ValueError as error:
-        raise InputError(_syntax_fault(path, text, language, error)) from None
+        raise InputError(_syntax_error(path, text, language, error)) from None
     if not isinstance(data, dict):
         raise InputError(f"{path}: the top level must be an object. Wrap it in {{ }}.")
     return Document(path, text, data)
@@ -118,7 +118,7 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _syntax_fault(path: Path, text: str, language: str, error: ValueError) -> str:
+def _syntax_error(path: Path, text: str, language: str, error: ValueError) -> str:
     if not (found := re.search(r"line (\d+),? column", str(error))):
         return f"{path}: not valid {language}: {error}"
     line = text.split("\n")[int(found[1]) - 1]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.model.comparisons import show
 from loopwalk.model.convert import optional
 
 # Records name these in place of real folders, so that they read the same on every machine.
@@ -60,6 +61,7 @@ class FileChange:
     losses: tuple[Loss, ...] = optional(())
     junk: tuple[str, ...] = optional(())  # tokens such as NaN that the write stored
     broke: str = optional("")  # the parser's complaint, if the file parsed before and does not now
+    unknown: str = optional("")  # why it cannot be told whether the change is effective, or what it lost
 
 
 @attrs.frozen
@@ -117,6 +119,12 @@ class RunResult:
     def acknowledged(self) -> bool:
         """It may write, and said that it succeeded."""
         return self.ok and self.effect not in ("read", "dry-run")
+
+    @property
+    def outcome(self) -> str:
+        """How it ended and what it said, in one line for people."""
+        said = self.crash or self.error or self.stderr.strip() or self.value
+        return f"{self.kind.value}, exit {self.exit_code}" + (f": {show(said)}" if said else "")
 
     @property
     def state_changes(self) -> tuple[FileChange, ...]:

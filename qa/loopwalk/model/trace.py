@@ -63,6 +63,7 @@ class Probe:
     start: Literal["before", "after", "other"]  # the state that it ran on, relative to the step
     unlike: tuple[str, ...] = optional(())  # kinds of file that then differ from the step's outcome
     diff: str = optional("")
+    unknown: str = optional("")  # why some of its files could not be compared
 
 
 @attrs.frozen
@@ -73,6 +74,7 @@ class Mutated:
     path: str
     file_kind: str
     promised: bool  # the target says that the engine treats it as the same
+    added: tuple[str, ...] | None = optional(None)  # the words that it put in; older reports do not say
 
 
 @attrs.frozen

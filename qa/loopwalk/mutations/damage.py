@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from loopwalk.formats.data import format_of, front_matter_span
 from loopwalk.mutations.base import Edit, Link, Mutation, Subject
 from loopwalk.mutations.draft import Draft, Splice, spliced, text_of
-from loopwalk.mutations.formats import format_of, front_matter_span
 from loopwalk.mutations.outline import Outline, cells, table_row
 from loopwalk.mutations.strays import is_free
 

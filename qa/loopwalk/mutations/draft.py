@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from loopwalk.formats.data import BOM, Format, format_of
 from loopwalk.mutations.base import Edit, Mutation, Subject
-from loopwalk.mutations.formats import BOM, Format, format_of
 from loopwalk.mutations.meaning import meaning
 
 MARKDOWN: tuple[Format, ...] = ("markdown",)

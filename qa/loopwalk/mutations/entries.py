@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from loopwalk.formats.data import data_of, front_matter_span
+from loopwalk.formats.parsers import yaml_tree
 from loopwalk.mutations.draft import Draft, Splice
-from loopwalk.mutations.formats import data_of, front_matter_span
-from loopwalk.mutations.parsers import yaml_tree
 
 _TOML_TOKEN = (
     r'(?s)"""(?:\\.|[^\\])*?"{3,5}|' r"'''.*?'{3,5}|" r'"(?:\\.|[^"\\])*"|' r"'[^']*'|#[^\n]*|[][{}=\n]"

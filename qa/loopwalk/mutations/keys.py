@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
+from loopwalk.formats.data import data_of
 from loopwalk.mutations.base import Edit
 from loopwalk.mutations.draft import Draft, Splice, spliced
 from loopwalk.mutations.entries import Entries
-from loopwalk.mutations.formats import data_of
 from loopwalk.mutations.json_text import with_members
 from loopwalk.mutations.meaning import data_meaning
 

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from loopwalk.mutations.formats import split_body
-from loopwalk.mutations.parsers import markdown_parser
+from loopwalk.formats.data import split_body
+from loopwalk.formats.parsers import markdown_parser
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

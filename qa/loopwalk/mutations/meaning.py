@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from loopwalk.mutations.formats import Format, data_of, front_matter_span
+from loopwalk.formats.data import Format, data_of, front_matter_span
 from loopwalk.mutations.markdown_body import Block, body_of
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from loopwalk.formats.data import split_body
 from loopwalk.mutations.base import Edit
 from loopwalk.mutations.draft import Draft, Splice
-from loopwalk.mutations.formats import split_body
 from loopwalk.mutations.markdown_body import Block, body_of
 from loopwalk.mutations.meaning import blocks, data_meaning
 

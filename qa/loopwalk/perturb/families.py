@@ -7,38 +7,38 @@ from loopwalk.model.globs import in_project
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.perturb import arguments, files
-from loopwalk.perturb.site import Site
+from loopwalk.perturb.point import PerturbationPoint
 
-Family = Callable[[Site], Iterator[Branch]]
+Family = Callable[[PerturbationPoint], Iterator[Branch]]
 
 
-def relations(site: Site) -> Iterator[Branch]:
+def relations(point: PerturbationPoint) -> Iterator[Branch]:
     """Every relation after a write, not only those that it is said to affect."""
-    if site.result.effects:
-        yield site.walk("relations", [site.step("relations")])
+    if point.result.effects:
+        yield point.walk("relations", [point.step("relations")])
 
 
-def kills(site: Site) -> Iterator[Branch]:
-    if site.result.effects and site.result.effect == "write":
-        yield site.walk("kill", [site.step("kill")])
+def kills(point: PerturbationPoint) -> Iterator[Branch]:
+    if point.result.effects and point.result.effect == "write":
+        yield point.walk("kill", [point.step("kill")])
 
 
-def clones(site: Site) -> Iterator[Branch]:
+def clones(point: PerturbationPoint) -> Iterator[Branch]:
     """A project that holds no file yet has nothing to commit."""
-    has_files = any(in_project(name) and site.caller.layout.watched(name) for name in site.world.files)
-    if site.caller.spec.state.committed and has_files:
-        yield site.walk("clone", [site.step("clone")])
+    has_files = any(in_project(name) and point.executor.layout.watched(name) for name in point.world.files)
+    if point.executor.spec.state.committed and has_files:
+        yield point.walk("clone", [point.step("clone")])
 
 
-def old_writes(site: Site) -> Iterator[Branch]:
+def old_writes(point: PerturbationPoint) -> Iterator[Branch]:
     """After this step, each earlier call of the same command again, where that should do nothing."""
-    if site.match.command.repeatable == "always":
-        earlier = (record.result for record in site.history[:-1] if record.result)
+    if point.match.command.repeatable == "always":
+        earlier = (record.result for record in point.history[:-1] if record.result)
         for argv in dict.fromkeys(
-            one.argv for one in earlier if one.ok and one.command == site.result.command
+            one.argv for one in earlier if one.ok and one.command == point.result.command
         ):
-            if argv != site.result.argv:
-                yield site.walk("old write", [site.step(), site.step(run=argv)])
+            if argv != point.result.argv:
+                yield point.walk("old write", [point.step(), point.step(run=argv)])
 
 
 FAMILIES: dict[str, Family] = {

@@ -11,10 +11,10 @@ from loopwalk.errors import InputError
 from loopwalk.model.convert import ShapeError, structure, unstructure
 from loopwalk.model.run import Group, Run, Totals
 from loopwalk.report import words
-from loopwalk.report.merge import summed
 from loopwalk.report.outline import Card, Listing, Outline, Row, brief, cards, doubt_rows, listing
-from loopwalk.report.record import as_data, group_summary, run_from
-from loopwalk.report.saved import save_run
+from loopwalk.store.merge import summed
+from loopwalk.store.record import as_data, group_summary, run_from
+from loopwalk.store.saved import save_run
 from loopwalk.text import counted
 from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
 

@@ -12,9 +12,9 @@ from loopwalk.model.run import Run
 from loopwalk.report.comparison import comparison_data, comparison_junit, comparison_outline
 from loopwalk.report.markdown import as_markdown
 from loopwalk.report.outline import outline
-from loopwalk.report.record import as_json, json_text
 from loopwalk.report.terminal import show
 from loopwalk.storage import write_atomic
+from loopwalk.store.record import as_json, json_text
 from loopwalk.text import Warn, warn_on_stderr
 from loopwalk.triage.comparison import Comparison
 
@@ -34,16 +34,16 @@ class Outputs:
     markdown: Path | None = None
 
     def __attrs_post_init__(self) -> None:
-        faults = []
+        errors = []
         taken: dict[str, str] = {}
         for name, path in self.paths.items():
             real = "-" if path in STDOUT else os.path.realpath(path)
             if taken.setdefault(real, name) != name and real != os.devnull:
-                faults.append(f"--{name} {path}: --{taken[real]} goes there too. Give each its own file.")
+                errors.append(f"--{name} {path}: --{taken[real]} goes there too. Give each its own file.")
             elif problem := _unwritable(path):
-                faults.append(f"--{name} {path}: {problem}. Choose another path.")
-        if faults:
-            raise InputError(*faults)
+                errors.append(f"--{name} {path}: {problem}. Choose another path.")
+        if errors:
+            raise InputError(*errors)
 
     @property
     def paths(self) -> dict[str, Path]:

@@ -14,8 +14,8 @@ from loopwalk.report import words
 from loopwalk.report.coverage import command_use, mutation_grid, spot_of
 from loopwalk.report.outline import Listing, Outline, notes, outline
 from loopwalk.report.page_walks import Data, Walks, clipped
-from loopwalk.report.record import compact, indented
 from loopwalk.scenario.write import scenario_text
+from loopwalk.store.record import compact, indented
 from loopwalk.text import one_line, printable
 from loopwalk.triage.comparison import Change, Comparison
 

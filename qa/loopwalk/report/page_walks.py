@@ -10,7 +10,7 @@ from loopwalk.model.step import Step
 from loopwalk.model.trace import Observation, Reading, StepRecord, Trace, Written
 from loopwalk.report import words
 from loopwalk.report.coverage import Spot, findings_by_spot
-from loopwalk.report.record import compact, indented
+from loopwalk.store.record import compact, indented
 from loopwalk.text import counted
 
 Data = dict[str, Any]

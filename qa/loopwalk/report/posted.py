@@ -4,7 +4,7 @@ from typing import Any
 
 from loopwalk.model.run import Run
 from loopwalk.report import words
-from loopwalk.report.record import group_summary
+from loopwalk.store.record import group_summary
 from loopwalk.triage.comparison import Comparison
 
 _MOST_GROUPS = 200  # a forge limits the size of a comment

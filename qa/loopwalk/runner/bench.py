@@ -11,23 +11,23 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import CallCounter
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.plugins import Extension, Plugins, load_plugins
 from loopwalk.model.convert import unstructure
 from loopwalk.model.run import Provenance, Run, Totals
 from loopwalk.process import uninterrupted
-from loopwalk.process.kept import cpu_spent
+from loopwalk.process.supervisor_client import cpu_spent
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
 from loopwalk.scenario.load import Loader
 from loopwalk.scenario.plan import Scenario
 from loopwalk.stamp import harness_stamp, stamp
+from loopwalk.state.pool import DEFAULT_MEMORY, Pool
 from loopwalk.target.engine import Engine
 from loopwalk.target.load import load_target
 from loopwalk.target.resolve import resolve_engine
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.pool import DEFAULT_MEMORY, Pool
-from loopwalk.walk.sharing import Meter
 
 
 def all_cores() -> int:
@@ -61,12 +61,14 @@ class Bench:
         return self.loader().load(find_scenarios(self.engine.target, references))
 
     @contextmanager
-    def calling(self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True) -> Iterator[Caller]:
+    def calling(
+        self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True
+    ) -> Iterator[Executor]:
         with ExitStack() as stack:
             with uninterrupted():
                 pool = Pool(self.engine, jobs, memory)
                 stack.callback(pool.close)
-            yield Caller.of(self.engine, self.plugins.mutations, pool, share=share)
+            yield Executor.of(self.engine, self.plugins.mutations, pool, share=share)
 
     def provenance(self) -> Provenance:
         return Provenance(
@@ -79,12 +81,12 @@ class Bench:
         )
 
 
-def run_with(calling: AbstractContextManager[Caller], work: Callable[[Caller], Run]) -> Run:
+def run_with(calling: AbstractContextManager[Executor], work: Callable[[Executor], Run]) -> Run:
     """A signal that comes while the workspaces are removed does not cost the finished run."""
     run = None
     try:
-        with calling as caller:
-            run = work(caller)
+        with calling as executor:
+            run = work(executor)
     except KeyboardInterrupt:
         if run is None:
             raise
@@ -96,11 +98,11 @@ class Stopwatch:
     def __init__(self) -> None:
         self._start = _clocks()
 
-    def totals(self, meter: Meter, reused: int = 0) -> Totals:
+    def totals(self, counter: CallCounter, reused: int = 0) -> Totals:
         seconds, engine, harness = (
             round(now - start, 3) for now, start in zip(_clocks(), self._start, strict=True)
         )
-        return Totals(meter.calls, meter.shared, reused, seconds, engine, harness)
+        return Totals(counter.calls, counter.shared, reused, seconds, engine, harness)
 
 
 def _clocks() -> tuple[float, float, float]:

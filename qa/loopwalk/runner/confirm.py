@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from loopwalk.judge.judge import Judge, settled
+from loopwalk.execute.executor import Executor
+from loopwalk.judge.judge import Judge, demote_unconfirmed
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Group
 from loopwalk.model.step import ScenarioFile
 from loopwalk.scenario.plan import planned_in
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.script import examined, moments, retaken
+from loopwalk.walk.script import examined, retaken, transitions
 
 _LUCKY_TRIES, _LUCKY_SIGHTINGS = 8, 2
 _TRIES = 2
@@ -30,21 +30,23 @@ def confirmed(rerun: Callable[[Finding], tuple[int, int]], group: Group) -> list
             counts[case] = rerun(finding)
             if counts[case][0] or finding.depends_on_luck:
                 break
-    return [settled(one, *counts.get(one.case, (0, 0))) if one.fails else one for one in group.findings]
+    return [
+        demote_unconfirmed(one, *counts.get(one.case, (0, 0))) if one.fails else one for one in group.findings
+    ]
 
 
-def times_shown(caller: Caller, judge: Judge, finding: Finding, repro: ScenarioFile) -> tuple[int, int]:
+def times_shown(executor: Executor, judge: Judge, finding: Finding, repro: ScenarioFile) -> tuple[int, int]:
     """In how many of how many tries its repro shows it. Only the steps before the last may be shared.
 
     A try that the harness could not make is not counted.
     """
-    *earlier, last = moments(caller, planned_in(repro), {})
-    history = [examined(caller, moment).record for moment in earlier]
+    *earlier, last = transitions(executor, planned_in(repro), {})
+    history = [examined(executor, transition).record for transition in earlier]
     shown = tries = 0
     if any(record.fault or record.skipped for record in (*history, last.record)):
         return shown, tries
     for attempt in range(_LUCKY_TRIES if finding.depends_on_luck else _TRIES):
-        record = retaken(caller.afresh(f"rerun {attempt}"), last).record
+        record = retaken(executor.uncached(f"rerun {attempt}"), last).record
         if record.fault:
             continue
         tries += 1

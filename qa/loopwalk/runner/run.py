@@ -7,12 +7,13 @@ from functools import partial
 
 import attrs
 
+from loopwalk.execute.executor import Executor
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
 from loopwalk.perturb.families import FAMILIES, LUCKY_FAMILIES, series_in
-from loopwalk.perturb.site import Site
+from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.process import stop_all
 from loopwalk.runner.bench import Bench, Stopwatch, all_cores, run_with
 from loopwalk.runner.cache import ResultCache
@@ -22,11 +23,10 @@ from loopwalk.runner.keep import keep
 from loopwalk.runner.reuse import RecordedSteps
 from loopwalk.runner.selection import longest_first, perturbed_elsewhere
 from loopwalk.scenario.plan import Scenario
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment, Position
-from loopwalk.walk.pool import DEFAULT_MEMORY
+from loopwalk.state.pool import DEFAULT_MEMORY
+from loopwalk.walk.driver import Transition, WalkState
 from loopwalk.walk.probes import examine
-from loopwalk.walk.script import moments
+from loopwalk.walk.script import transitions
 
 
 @attrs.frozen
@@ -45,7 +45,7 @@ def run_scenarios(
 ) -> Run:
     """After Ctrl-C, the Run holds the scenarios that had ended. No finding is held yet."""
     calling = bench.calling(options.jobs, options.memory, share=options.share)
-    return run_with(calling, lambda caller: Runner(bench, caller, options, listen).run(scenarios))
+    return run_with(calling, lambda executor: Runner(bench, executor, options, listen).run(scenarios))
 
 
 def threads_for(jobs: int) -> int:
@@ -54,14 +54,14 @@ def threads_for(jobs: int) -> int:
 
 
 @contextmanager
-def threads(caller: Caller, count: int) -> Iterator[ThreadPoolExecutor]:
+def threads(executor: Executor, count: int) -> Iterator[ThreadPoolExecutor]:
     """On any way out but the normal one, the work stops at once and no child is left."""
-    with ThreadPoolExecutor(count) as executor:
+    with ThreadPoolExecutor(count) as pool:
         try:
-            yield executor
+            yield pool
         except BaseException:
-            caller.meter.interrupted = True
-            executor.shutdown(wait=False, cancel_futures=True)
+            executor.counter.interrupted = True
+            pool.shutdown(wait=False, cancel_futures=True)
             stop_all()
             raise
 
@@ -69,18 +69,18 @@ def threads(caller: Caller, count: int) -> Iterator[ThreadPoolExecutor]:
 class Runner:
     """Several runs on one Runner share their common prefixes."""
 
-    def __init__(self, bench: Bench, caller: Caller, options: Options, listen: Listener = ignore) -> None:
-        self._bench, self._caller, self._options, self._listen = bench, caller, options, listen
+    def __init__(self, bench: Bench, executor: Executor, options: Options, listen: Listener = ignore) -> None:
+        self._bench, self._executor, self._options, self._listen = bench, executor, options, listen
         self._reusing = options.cache and not options.keep
         self._cache = ResultCache(None if bench.extended else bench.engine)
         self._recorded = RecordedSteps(bench, self._cache)
 
     def run(self, scenarios: Sequence[Scenario], among: Sequence[Scenario] = ()) -> Run:
         """`among` is the whole selection, when this run is one part of it."""
-        engine, options, meter = self._bench.engine, self._options, self._caller.meter
-        stopwatch, provenance, calls_before = Stopwatch(), self._bench.provenance(), attrs.evolve(meter)
+        engine, options, counter = self._bench.engine, self._options, self._executor.counter
+        stopwatch, provenance, calls_before = Stopwatch(), self._bench.provenance(), attrs.evolve(counter)
         rivals = (among or scenarios) if options.perturb else ()
-        elsewhere = perturbed_elsewhere(self._caller.grammar, rivals, engine.release)
+        elsewhere = perturbed_elsewhere(self._executor.grammar, rivals, engine.release)
         queue = longest_first(scenarios)
         if options.shard:
             queue = queue[options.shard[0] - 1 :: options.shard[1]]
@@ -94,8 +94,8 @@ class Runner:
         count = threads_for(options.jobs)
         with (
             suppress(KeyboardInterrupt),
-            threads(self._caller, count) as probers,
-            threads(self._caller, count) as walkers,
+            threads(self._executor, count) as probers,
+            threads(self._executor, count) as walkers,
         ):
             for future in [walkers.submit(walk, scenario, probers) for scenario in queue]:
                 future.result()
@@ -105,14 +105,14 @@ class Runner:
         traces = tuple(ended[scenario.name] for scenario in scenarios if scenario.name in ended)
         judgement = self._bench.judge.traces(traces)
         findings, doubts = tuple(judgement.findings), tuple(judgement.doubts)
-        totals = stopwatch.totals(meter)
+        totals = stopwatch.totals(counter)
         run = Run(
             "run", provenance, engine.spec, engine.loop, traces, findings, judgement.tallies, totals, doubts
         )
         findings = self._confirmed(run)
         self._cache.trim()
         spent = attrs.evolve(
-            meter, calls=meter.calls - calls_before.calls, shared=meter.shared - calls_before.shared
+            counter, calls=counter.calls - calls_before.calls, shared=counter.shared - calls_before.shared
         )
         return attrs.evolve(
             run,
@@ -120,7 +120,7 @@ class Runner:
             totals=stopwatch.totals(spent, sum(trace.reused for trace in traces)),
             shard=options.shard,
             selection=tuple(sorted(one.name for one in scenarios)) if options.shard else None,
-            interrupted=meter.interrupted,
+            interrupted=counter.interrupted,
         )
 
     def _trace(self, scenario: Scenario, elsewhere: frozenset[str], probers: ThreadPoolExecutor) -> Trace:
@@ -133,11 +133,11 @@ class Runner:
         known = self._recorded.get(scenario, variant) if self._reusing else None
         if known and not any(one.family in LUCKY_FAMILIES for record in known for one in record.branches):
             return attrs.evolve(trace, steps=known, reused=True)
-        start = Position(self._caller.pool.reserve() if self._options.keep else self._caller.start)
-        walked: Iterable[Moment] = moments(self._caller, scenario.steps, scenario.file.vars, start)
+        start = WalkState(self._executor.pool.reserve() if self._options.keep else self._executor.start)
+        walked: Iterable[Transition] = transitions(self._executor, scenario.steps, scenario.file.vars, start)
         # A race or a kill that missed proves nothing, so only the other side walks are reused.
         walked = list(walked) if known else walked
-        if known and self._recorded.fits(known, [moment.record for moment in walked]):
+        if known and self._recorded.fits(known, [transition.record for transition in walked]):
             taken, records = list(walked), list(known)
             families = tuple(family for family in families if family in LUCKY_FAMILIES)
         else:
@@ -147,30 +147,30 @@ class Runner:
         self._recorded.check(scenario, variant, records)
         if self._reusing:
             self._recorded.put(scenario, variant, records)
-        kept = str(keep(self._caller, taken[-1].after.world)) if self._options.keep and taken else ""
+        kept = str(keep(self._executor, taken[-1].after.world)) if self._options.keep and taken else ""
         return attrs.evolve(trace, steps=tuple(records), kept=kept)
 
     def _with_probes(
-        self, scenario: str, walked: Iterable[Moment], probers: ThreadPoolExecutor
-    ) -> tuple[list[Moment], list[StepRecord]]:
-        taken: list[Moment] = []
+        self, scenario: str, walked: Iterable[Transition], probers: ThreadPoolExecutor
+    ) -> tuple[list[Transition], list[StepRecord]]:
+        taken: list[Transition] = []
         pending: list[Future[StepRecord]] = []
         met: set[str] = set()
-        for moment in walked:
-            names = {result.command for result in moment.record.calls}
-            taken.append(moment)
-            pending.append(probers.submit(self._examined, scenario, moment, not names <= met))
+        for transition in walked:
+            names = {result.command for result in transition.record.calls}
+            taken.append(transition)
+            pending.append(probers.submit(self._examined, scenario, transition, not names <= met))
             met |= names
         return taken, [future.result() for future in pending]
 
-    def _examined(self, scenario: str, moment: Moment, first: bool) -> StepRecord:
-        record = examine(self._caller, moment, first=first)
-        self._listen(StepTaken(scenario, record, self._caller.meter.calls))
+    def _examined(self, scenario: str, transition: Transition, first: bool) -> StepRecord:
+        record = examine(self._executor, transition, first=first)
+        self._listen(StepTaken(scenario, record, self._executor.counter.calls))
         return record
 
     def _perturbed(
         self,
-        taken: list[Moment],
+        taken: list[Transition],
         records: list[StepRecord],
         commands: set[str],
         families: Sequence[str],
@@ -180,13 +180,15 @@ class Runner:
             muted: set[Hashable] = set()
             found = []
             for index in indices:
-                site = Site(self._caller, self._bench.judge, records[: index + 1], taken[index], muted)
-                self._listen(Busy(f"{family} for {site.result.command}", self._caller.meter.calls))
-                found += [(index, attrs.evolve(one, family=family)) for one in FAMILIES[family](site)]
+                point = PerturbationPoint(
+                    self._executor, self._bench.judge, records[: index + 1], taken[index], muted
+                )
+                self._listen(Busy(f"{family} for {point.result.command}", self._executor.counter.calls))
+                found += [(index, attrs.evolve(one, family=family)) for one in FAMILIES[family](point)]
             return found
 
         order = self._options.perturb
-        work = series_in(self._caller.spec, records, commands, families)
+        work = series_in(self._executor.spec, records, commands, families)
         branches = [[one for one in record.branches if one.family not in families] for record in records]
         for future in [probers.submit(series, family, indices) for family, indices in work]:
             for index, branch in future.result():
@@ -202,17 +204,17 @@ class Runner:
         def rerun(finding: Finding) -> tuple[int, int]:
             """A scenario from the cache brings along the rerun that was made with it."""
             repro = repro_of(finding, run.history(finding))
-            self._listen(Busy("running findings again", self._caller.meter.calls))
+            self._listen(Busy("running findings again", self._executor.counter.calls))
             if finding.scenario in reused and (known := self._cache.get(repro)):
                 return known[0], known[1]
-            shown, tries = times_shown(self._caller, self._bench.judge, finding, repro)
+            shown, tries = times_shown(self._executor, self._bench.judge, finding, repro)
             if shown and self._reusing and not finding.depends_on_luck:
                 self._cache.put([shown, tries], repro)
             return shown, tries
 
         settled: dict[int, Finding] = {}
-        groups = [] if self._caller.meter.interrupted else run.groups
-        with suppress(KeyboardInterrupt), threads(self._caller, self._options.jobs) as executor:
-            for group, findings in zip(groups, executor.map(partial(confirmed, rerun), groups), strict=True):
+        groups = [] if self._executor.counter.interrupted else run.groups
+        with suppress(KeyboardInterrupt), threads(self._executor, self._options.jobs) as pool:
+            for group, findings in zip(groups, pool.map(partial(confirmed, rerun), groups), strict=True):
                 settled |= dict(zip(map(id, group.findings), findings, strict=True))
         return tuple(settled.get(id(finding), finding) for finding in run.findings)

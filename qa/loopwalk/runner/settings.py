@@ -27,7 +27,7 @@ def run_settings(start: Path) -> RunSettings:
     found = settings.section("run", RunSettings)
     for key in ("explore_calls", "memory_mib"):
         if getattr(found, key) < 0:
-            raise InputError(settings.document.fault((*settings.at, "run", key), "must not be negative"))
+            raise InputError(settings.document.error((*settings.at, "run", key), "must not be negative"))
     if found.target and found.target.partition("@")[0] not in bundled_names():
         return attrs.evolve(found, target=str(settings.root / found.target))
     return found

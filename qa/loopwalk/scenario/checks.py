@@ -13,7 +13,7 @@ from loopwalk.model.selectors import selector
 from loopwalk.model.step import ACTIONS, PROBES, Step
 from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS
 from loopwalk.scenario.templates import is_template
-from loopwalk.target.checks import Faults, env_faults, expectation_faults, parse_faults
+from loopwalk.target.checks import InputErrors, env_errors, expectation_errors, parse_errors
 from loopwalk.target.releases import release_range
 
 MAX_STEPS = 100_000
@@ -41,12 +41,12 @@ class Vocabulary:
     oracles: Collection[str]
 
 
-def step_faults(step: Step, vocabulary: Vocabulary) -> Faults:
+def step_errors(step: Step, vocabulary: Vocabulary) -> InputErrors:
     if len(step.actions) != 1:
         has = " and ".join(step.actions) or "none"
         yield (), f"a step does one thing: give exactly one of {', '.join(ACTIONS)} (it has {has})"
         return
-    yield from _key_faults(step)
+    yield from _key_errors(step)
     for key, what, valid in (
         ("at", "point", vocabulary.points),
         ("mutate", "mutation", vocabulary.mutations),
@@ -61,17 +61,17 @@ def step_faults(step: Step, vocabulary: Vocabulary) -> Faults:
     for key in ("write", "append", "edit", "delete", "mkdir", "files"):
         if (path := getattr(step, key)) is not None and _escapes(path):
             yield (key,), f"{path!r} is not inside the project; give a relative path, or one under ~/"
-    yield from expectation_faults(("expect",), step.expect, _selector_or_template)
+    yield from expectation_errors(("expect",), step.expect, _selector_or_template)
     for name, text in step.capture.items():
-        yield from parse_faults(("capture", name), _selector_or_template, text)
-    yield from env_faults(("env",), step.env)
+        yield from parse_errors(("capture", name), _selector_or_template, text)
+    yield from env_errors(("env",), step.env)
     if step.releases is not None:
-        yield from parse_faults(("releases",), release_range, step.releases)
+        yield from parse_errors(("releases",), release_range, step.releases)
     if step.base64 is not None:
-        yield from parse_faults(("base64",), lambda text: base64.b64decode(text, validate=True), step.base64)
+        yield from parse_errors(("base64",), lambda text: base64.b64decode(text, validate=True), step.base64)
 
 
-def _key_faults(step: Step) -> Faults:
+def _key_errors(step: Step) -> InputErrors:
     action = step.action
     for key, actions in _GOES_WITH.items():
         if action not in actions and getattr(step, key) != getattr(_PLAIN, key):

@@ -13,14 +13,14 @@ from loopwalk.errors import InputError, suggest
 from loopwalk.model.convert import Place, spell
 from loopwalk.model.documents import Document, read_document
 from loopwalk.model.step import SCENARIO_FORMAT, ScenarioFile, Step
-from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_faults, strings_in, templates_in
-from loopwalk.scenario.order import order_faults
+from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_errors, strings_in, templates_in
+from loopwalk.scenario.order import order_errors
 from loopwalk.scenario.plan import Planned, Scenario, with_inputs
 from loopwalk.scenario.templates import Fixture, TemplateError, needed_names, read_fixture
-from loopwalk.target.checks import parse_faults
+from loopwalk.target.checks import parse_errors
 from loopwalk.target.engine import Engine
+from loopwalk.target.partial_load import MAX_ERRORS, and_more, salvage
 from loopwalk.target.releases import release_range, within
-from loopwalk.target.salvage import MAX_FAULTS, and_more, salvage
 
 MAX_USE_DEPTH = 32
 
@@ -41,9 +41,9 @@ class Loader:
         points = [point for step in engine.loop for point in step.points]
         self._vocabulary = Vocabulary(points, set(mutations), set(oracles))
         self._files: dict[Path, tuple[Document, ScenarioFile]] = {}
-        self._faults: dict[str, None] = {}
-        self._faulty: set[tuple[Path, Place, str]] = set()
-        self._fault_counts: Counter[Path] = Counter()
+        self._errors: dict[str, None] = {}
+        self._reported: set[tuple[Path, Place, str]] = set()
+        self._error_counts: Counter[Path] = Counter()
         self._damaged: dict[Path, set[Place]] = {}
         self._fixtures: dict[Path, Fixture] = {}
         self._known: set[str] = set()  # the template names that have a value by now
@@ -55,10 +55,10 @@ class Loader:
             try:
                 scenario = self._scenario(path)
             except InputError as error:
-                self._faults |= dict.fromkeys(error.faults)
+                self._errors |= dict.fromkeys(error.errors)
                 continue
             if scenario.name in scenarios:
-                self._faults[f"{path}: {scenarios[scenario.name].path} has the same name. Rename one."] = None
+                self._errors[f"{path}: {scenarios[scenario.name].path} has the same name. Rename one."] = None
             scenarios[scenario.name] = scenario
         self._raise()
         return list(scenarios.values())
@@ -77,9 +77,9 @@ class Loader:
         return planned
 
     def _raise(self) -> None:
-        if faults := self._faults:
-            self._faults, self._faulty, self._fault_counts, self._files = {}, set(), Counter(), {}
-            raise InputError(*faults)
+        if errors := self._errors:
+            self._errors, self._reported, self._error_counts, self._files = {}, set(), Counter(), {}
+            raise InputError(*errors)
 
     def _read(self, path: Path) -> tuple[Document, ScenarioFile]:
         if path not in self._files:
@@ -87,8 +87,8 @@ class Loader:
             if not difflib.get_close_matches("steps", document.data, cutoff=0.7):
                 fix = "Add one under [[steps]], or if this is no scenario, start its name with _."
                 raise InputError(f"{path}: there are no steps. {fix}")
-            file, _, faults, self._damaged[path] = salvage(document, ScenarioFile, SCENARIO_FORMAT)
-            self._faults |= dict.fromkeys(faults)
+            file, _, errors, self._damaged[path] = salvage(document, ScenarioFile, SCENARIO_FORMAT)
+            self._errors |= dict.fromkeys(errors)
             self._files[path] = document, file
         return self._files[path]
 
@@ -96,23 +96,23 @@ class Loader:
         document, file = self._read(path)
         spec = self._engine.spec
         self._known, self._count = {"release", *file.vars}, 0
-        if faults := list(parse_faults(("releases",), release_range, file.releases or "")):
-            raise InputError(document.fault(*faults[0]))
+        if errors := list(parse_errors(("releases",), release_range, file.releases or "")):
+            raise InputError(document.error(*errors[0]))
         if not within(self._engine.release, file.releases):
             return Scenario(path.stem, file, (), path, not_run=f"it needs a release in {file.releases}")
         if not file.steps:
-            self._fault(document, (), "there are no steps; add one under [[steps]]")
+            self._error(document, (), "there are no steps; add one under [[steps]]")
         steps = list(self._recipe("setup")) if file.setup else []
         if file.seed is not None and file.seed in spec.seeds:
             steps += self._recipe("seeds", file.seed)
             # A seed's usual choices hold unless the scenario makes its own.
             file = attrs.evolve(file, vars=spec.seeds[file.seed].usual | file.vars)
         elif file.seed is not None:
-            self._fault(document, ("seed",), f"unknown seed {file.seed!r}; {suggest(file.seed, spec.seeds)}")
+            self._error(document, ("seed",), f"unknown seed {file.seed!r}; {suggest(file.seed, spec.seeds)}")
         steps += self._expand(document, ("steps",), file.steps, _Context(literal=file.literal))
         if not file.out_of_order:
-            misplaced = order_faults(steps, self._engine.loop, seeded=file.seed is not None)
-            self._faults |= dict.fromkeys(
+            misplaced = order_errors(steps, self._engine.loop, seeded=file.seed is not None)
+            self._errors |= dict.fromkeys(
                 f"{path}: {one.removeprefix(f'{path.name}: ')}" for one in misplaced
             )
         return Scenario(path.stem, file, with_inputs(steps, file.inputs), path)
@@ -132,10 +132,10 @@ class Loader:
         for index, step in enumerate(steps):
             place = (*at, index)
             damaged = place in self._damaged.get(document.path, ())
-            faults = [] if damaged else list(step_faults(step, self._vocabulary))
-            for inner, message in faults:
-                self._fault(document, (*place, *inner), message)
-            if faults or damaged:
+            errors = [] if damaged else list(step_errors(step, self._vocabulary))
+            for inner, message in errors:
+                self._error(document, (*place, *inner), message)
+            if errors or damaged:
                 self._known |= step.capture.keys()
                 yield Planned(Step(at=step.at), f"{document.path.name}: {spell(place)}")  # for the order
             elif within(self._engine.release, step.releases):
@@ -149,7 +149,7 @@ class Loader:
                 document, place, step, self._entered(document, place, step, outer, number)
             )
             if self._count + (self._count - before) * (times - number) > MAX_STEPS:
-                raise InputError(document.fault(place, f"more than {MAX_STEPS:,} steps. Split the scenario."))
+                raise InputError(document.error(place, f"more than {MAX_STEPS:,} steps. Split the scenario."))
 
     def _entered(
         self, document: Document, place: Place, step: Step, outer: _Context, number: int
@@ -191,13 +191,13 @@ class Loader:
         path = next((path for path in (folder / name, folder / f"{name}.toml") if os.path.isfile(path)), None)
         if path is None:
             others = [str(file.relative_to(folder).with_suffix("")) for file in folder.glob("*/*.toml")]
-            self._fault(
+            self._error(
                 document, (*place, "use"), f"there is no {name!r} in {folder}; {suggest(name, others)}"
             )
         elif path in context.using:
-            self._fault(document, (*place, "use"), f"{name!r} uses itself; remove the cycle")
+            self._error(document, (*place, "use"), f"{name!r} uses itself; remove the cycle")
         elif len(context.using) >= MAX_USE_DEPTH:
-            self._fault(
+            self._error(
                 document, (*place, "use"), f"shared steps go more than {MAX_USE_DEPTH} deep; flatten them"
             )
         else:
@@ -214,16 +214,16 @@ class Loader:
         folder, name, place = self._engine.target.fixtures, step.fixture or "", (*place, "fixture")
         if not os.path.isfile(folder / name):
             others = [str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file()]
-            self._fault(document, place, f"there is no {name!r} in {folder}; {suggest(name, others)}")
+            self._error(document, place, f"there is no {name!r} in {folder}; {suggest(name, others)}")
             return ""
         if (fixture := self._fixtures.get(folder / name)) is None:
             fixture = self._fixtures[folder / name] = read_fixture(folder / name)
         if self._engine.spec.provenance and fixture.provenance is None:
             fix = "start it with {# provenance: template NAME #} or {# provenance: grammar RULE #}"
-            self._fault(document, place, f"{folder / name} does not say where its shape comes from; {fix}")
+            self._error(document, place, f"{folder / name} does not say where its shape comes from; {fix}")
         elif step.rejected and fixture.provenance != "grammar":
             fix = "start it with {# provenance: grammar RULE #}"
-            self._fault(document, place, f"a rejected fixture must name the rule that it breaks; {fix}")
+            self._error(document, place, f"a rejected fixture must name the rule that it breaks; {fix}")
         return fixture.template
 
     def _check_names(
@@ -237,7 +237,7 @@ class Loader:
             try:
                 unknown = sorted(name for name in needed_names(text) if not self._has(name, scopes))
             except TemplateError as error:
-                self._fault(document, (*place, key), str(error))
+                self._error(document, (*place, key), str(error))
                 continue
             for name in unknown:
                 near = difflib.get_close_matches(name, self._known.union(*scopes), n=1)
@@ -246,14 +246,14 @@ class Loader:
                     if near
                     else "capture it earlier, or set it in `with` or `vars`"
                 )
-                self._fault(document, (*place, key), f"the template needs {name!r}; {fix}")
+                self._error(document, (*place, key), f"the template needs {name!r}; {fix}")
 
     def _has(self, name: str, scopes: Sequence[dict[str, Any]]) -> bool:
         return name in self._known or any(name in scope for scope in scopes)
 
-    def _fault(self, document: Document, place: Place, message: str) -> None:
-        if (fault := (document.path, place, message)) not in self._faulty:
-            self._faulty.add(fault)
-            self._fault_counts[document.path] += 1
-            listed = self._fault_counts[document.path] <= MAX_FAULTS
-            self._faults[document.fault(place, message) if listed else and_more(document)] = None
+    def _error(self, document: Document, place: Place, message: str) -> None:
+        if (problem := (document.path, place, message)) not in self._reported:
+            self._reported.add(problem)
+            self._error_counts[document.path] += 1
+            listed = self._error_counts[document.path] <= MAX_ERRORS
+            self._errors[document.error(place, message) if listed else and_more(document)] = None

@@ -6,7 +6,7 @@ from loopwalk.model.target import LoopStep
 from loopwalk.scenario.plan import Planned
 
 
-def order_faults(
+def order_errors(
     steps: Sequence[Planned], loop: Sequence[LoopStep], *, seeded: bool = False
 ) -> Iterator[str]:
     """A walk may start anywhere and go back, but it first comes to a loop step from the one before it.

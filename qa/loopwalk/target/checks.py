@@ -20,7 +20,7 @@ from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutat
 from loopwalk.target.grammar import Grammar
 from loopwalk.target.releases import release_range
 
-Faults = Iterator[tuple[Place, str]]
+InputErrors = Iterator[tuple[Place, str]]
 Parser = Callable[[str], object]
 
 PLACEHOLDERS = ("project", "home", "scratch", "workspace", "engine", "target", "cache")
@@ -58,7 +58,7 @@ _SPECIAL_PARSERS: dict[tuple[type, str], Parser | None] = {
 }
 
 
-def declaration_faults(spec: TargetSpec) -> Faults:
+def declaration_errors(spec: TargetSpec) -> InputErrors:
     if not spec.command:
         yield (), 'say what starts the engine, as in command = ["mytool"]'
     if not 0 < spec.timeout < 1e6:
@@ -69,38 +69,38 @@ def declaration_faults(spec: TargetSpec) -> Faults:
     for place, text in (texts | {("env", name): value for name, value in spec.env.items()}).items():
         near = [slot for slot in slots_in(text) if slot.islower() and f"${{{slot}}}" not in text]
         yield from _named(place, "placeholder", near, PLACEHOLDERS)
-    yield from env_faults(("env",), spec.env)
-    yield from env_faults(("real_time",), spec.real_time)
+    yield from env_errors(("env",), spec.env)
+    yield from env_errors(("real_time",), spec.real_time)
     if any("\0" in word for word in spec.command):
         yield ("command",), "no program can be given a NUL character; remove it"
     records = list(_records(spec, ()))
     for place, record in records:
-        yield from _syntax_faults(place, record)
-    unsplittable = list(_word_faults(spec))
+        yield from _syntax_errors(place, record)
+    unsplittable = list(_word_errors(spec))
     yield from unsplittable
     # Slots are read from `run`, so they can be checked only once that parses.
     grammar = None if unsplittable else Grammar(spec)
     for place, record in records:
-        yield from _meaning_faults(place, record, spec)
+        yield from _meaning_errors(place, record, spec)
         if grammar and isinstance(record, Command):
-            yield from _slot_faults(place, record, grammar)
+            yield from _slot_errors(place, record, grammar)
 
 
-def env_faults(place: Place, env: dict[str, str]) -> Faults:
+def env_errors(place: Place, env: dict[str, str]) -> InputErrors:
     for name, value in env.items():
         if not name or "=" in name or "\0" in name + value:
             yield (*place, name), "a variable needs a name without `=`, and can hold no NUL character"
 
 
-def _word_faults(spec: TargetSpec) -> Faults:
+def _word_errors(spec: TargetSpec) -> InputErrors:
     for text in spec.flags:
-        yield from parse_faults(("flags", text), _some_words, text)
+        yield from parse_errors(("flags", text), _some_words, text)
     for name, command in spec.commands.items():
-        yield from parse_faults(
+        yield from parse_errors(
             ("commands", name, "run"), _words, name if command.run is None else command.run
         )
         for option in command.options:
-            yield from parse_faults(("commands", name, "options"), _some_words, option)
+            yield from parse_errors(("commands", name, "options"), _some_words, option)
 
 
 def _words(text: str) -> list[str]:
@@ -115,9 +115,9 @@ def _some_words(text: str) -> None:
         raise ValueError("this is empty; fill it in, or remove it")
 
 
-def expectation_faults(place: Place, expect: dict[str, Any], parse: Parser = selector) -> Faults:
+def expectation_errors(place: Place, expect: dict[str, Any], parse: Parser = selector) -> InputErrors:
     for text, wanted in expect.items():
-        yield from parse_faults((*place, text), parse, text)
+        yield from parse_errors((*place, text), parse, text)
         for test, operand in tests_in(wanted).items():
             here = (*place, text, test)
             if test not in TESTS:
@@ -128,7 +128,7 @@ def expectation_faults(place: Place, expect: dict[str, Any], parse: Parser = sel
             elif test in _OPERANDS and not _OPERANDS[test][0](operand) and "{{" not in str(operand):
                 yield here, f"needs {_OPERANDS[test][1]}"
             elif test == "matches" and "{{" not in str(operand):
-                yield from parse_faults(here, regex, operand)
+                yield from parse_errors(here, regex, operand)
             elif test == "type" and "{{" not in str(operand):
                 yield from _named(here, "type", [str(operand)], _TYPES)
 
@@ -142,7 +142,7 @@ _OPERANDS: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
-def parse_faults(place: Place, parse: Parser, text: str) -> Faults:
+def parse_errors(place: Place, parse: Parser, text: str) -> InputErrors:
     try:
         parse(text)
     except (ValueError, OverflowError, RecursionError) as error:
@@ -159,12 +159,12 @@ def _records(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
             yield from _records(inner, (*place, key))
 
 
-def _syntax_faults(place: Place, record: Any) -> Faults:
+def _syntax_errors(place: Place, record: Any) -> InputErrors:
     for field in attrs.fields(type(record)):
         key, value = key_of(field), getattr(record, field.name)
         if parse := _SPECIAL_PARSERS.get((type(record), key), _PARSERS.get(key)):
             for text in _texts(value):
-                yield from parse_faults((*place, key), parse, text)
+                yield from parse_errors((*place, key), parse, text)
 
 
 def _texts(value: Any) -> list[str]:
@@ -174,19 +174,19 @@ def _texts(value: Any) -> list[str]:
     return [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, str)]
 
 
-def _named(place: Place, what: str, names: Collection[str | None], valid: Collection[str]) -> Faults:
+def _named(place: Place, what: str, names: Collection[str | None], valid: Collection[str]) -> InputErrors:
     for name in names:
         if name is not None and name not in valid:
             yield place, f"unknown {what} {name!r}; {suggest(name, valid)}"
 
 
-def _at_most_one(place: Place, record: Any, *keys: str, needed: bool = False) -> Faults:
+def _at_most_one(place: Place, record: Any, *keys: str, needed: bool = False) -> InputErrors:
     given = [key for key in keys if getattr(record, key) is not None]
     if len(given) > 1 or (needed and not given):
         yield place, f"give {'exactly' if needed else 'at most'} one of {', '.join(keys)}"
 
 
-def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
+def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
     if isinstance(record, Source):
         needed = isinstance(record, Reporter) or place[0] in ("counters", "routes", "types")
         yield from _at_most_one(place, record, "read", "file", "fact", needed=needed and place[-1] != "among")
@@ -210,7 +210,7 @@ def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
             )
             yield from _named((*place, "slots"), "type", record.slots.values(), spec.types)
         case Conflict():
-            yield from expectation_faults((*place, "when"), record.when)
+            yield from expectation_errors((*place, "when"), record.when)
             if len(record.statements) != 2 or not record.when:
                 yield place, "a conflict needs two `statements` and a `when`"
         case Mask():
@@ -238,7 +238,7 @@ def _meaning_faults(place: Place, record: Any, spec: TargetSpec) -> Faults:
                 yield (*place, "to"), f"cannot rewrite with this: {error}"
 
 
-def _slot_faults(place: Place, command: Command, grammar: Grammar) -> Faults:
+def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputErrors:
     name = str(place[-1])
     own = [*grammar.slots(name), *grammar.slots(name, optional=True)]
     yield from _named((*place, "slots"), "slot", command.slots, own)

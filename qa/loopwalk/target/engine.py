@@ -105,7 +105,7 @@ class Engine:
         places = self.places(workspace)
         return [fill(word, places) for word in (self.command if words is None else words)]
 
-    def stand_ins(self, workspace: Path) -> Mapping[str, str]:
+    def placeholders(self, workspace: Path) -> Mapping[str, str]:
         """Real folders and secrets, with the names that records give them."""
         secrets = {
             value: f"<@{name}>"
@@ -139,7 +139,7 @@ class Engine:
             return structure(steps, tuple[LoopStep, ...])
         except (ShapeError, LookupError, TypeError):
             message = "that fact must be a list of objects, each with `step` and `points`"
-            raise InputError(self.target.fault(("loop",), message)) from None
+            raise InputError(self.target.error(("loop",), message)) from None
 
     def read_fact(self, place: Place, fact: Fact) -> Any:
         with TemporaryDirectory(prefix="loopwalk-") as workspace:
@@ -149,14 +149,14 @@ class Engine:
                 text = self._fact_text(fact, workspace)
             except (OSError, HarnessError) as error:
                 raise HarnessError(
-                    self.target.fault(place, f"cannot read this from the engine: {error}")
+                    self.target.error(place, f"cannot read this from the engine: {error}")
                 ) from None
         try:
             data = strict_json(text)
         except ValueError:
             data = text
         if (value := select(fact.select, {"$": data, "stdout": text, "text": text})) is ABSENT:
-            raise InputError(self.target.fault((*place, "select"), f"it finds nothing in {text[:200]!r}"))
+            raise InputError(self.target.error((*place, "select"), f"it finds nothing in {text[:200]!r}"))
         return value
 
     def _fact_text(self, fact: Fact, workspace: str) -> str:

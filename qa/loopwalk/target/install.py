@@ -11,8 +11,8 @@ from pathlib import Path
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.target import EngineSource, Runtime
 from loopwalk.process import Output, StartError, run_helper
-from loopwalk.process.keeper import Order
-from loopwalk.process.kept import run_kept
+from loopwalk.process.supervisor import SpawnRequest
+from loopwalk.process.supervisor_client import run_supervised
 from loopwalk.storage import cache_dir, write_atomic
 from loopwalk.target.releases import within
 
@@ -167,9 +167,9 @@ def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessE
 
 def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None:
     """Under a keeper, so that no installer goes on writing once we are killed and the lock is free."""
-    order = Order([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
+    order = SpawnRequest([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
     try:
-        [done] = run_kept(order)
+        [done] = run_supervised(order)
     except StartError as error:
         raise HarnessError(f"{error}. Install it, or give a local build with --engine.") from None
     if done.ended.timed_out:

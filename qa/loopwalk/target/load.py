@@ -15,9 +15,9 @@ from loopwalk.model.documents import Document, read_document
 from loopwalk.model.relations import Scoped
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
-from loopwalk.target.checks import declaration_faults
+from loopwalk.target.checks import declaration_errors
+from loopwalk.target.partial_load import MAX_ERRORS, salvage
 from loopwalk.target.releases import release_range, within
-from loopwalk.target.salvage import MAX_FAULTS, salvage
 
 MANIFEST = "target.toml"
 TARGET_FORMAT = 1
@@ -70,38 +70,38 @@ class Target:
     def document_for(self, place: Place) -> Document:
         return max(self.documents, key=lambda document: _depth(document.data, place))
 
-    def fault(self, place: Place, message: str) -> str:
-        return self.document_for(place).fault(place, message)
+    def error(self, place: Place, message: str) -> str:
+        return self.document_for(place).error(place, message)
 
 
 def load_target(reference: str) -> Target:
     """`reference` is a bundled name or a folder, with an optional `@release`."""
     folder, release = _locate(reference)
-    faults: list[str] = []
-    documents = _documents(folder, faults)
+    errors: list[str] = []
+    documents = _documents(folder, errors)
     data: dict[str, Any] = {}
     damaged: set[Place] = set()
-    whole = not faults
+    whole = not errors
     for document in documents:
         try:
             part = salvage(document, TargetSpec, TARGET_FORMAT)
         except InputError as error:
-            faults, whole = [*faults, *error.faults], False
+            errors, whole = [*errors, *error.errors], False
             continue
-        faults += part.faults
-        faults += (document.fault(place, _TWICE) for place in _clashes(data, part.data, ()))
+        errors += part.errors
+        errors += (document.error(place, _TWICE) for place in _clashes(data, part.data, ()))
         data, damaged = _merged(data, part.data, extend_lists=True), damaged | part.damaged
     if not whole:
-        raise InputError(*faults)
+        raise InputError(*errors)
     target = Target(folder, tuple(documents), structure(data, TargetSpec), release)
-    problems = [*declaration_faults(target.everything), *_override_faults(data)]
+    problems = [*declaration_errors(target.everything), *_override_errors(data)]
     problems = [(place, why) for place, why in problems if not _follows_from(damaged, place)]
-    if faults := faults + [target.fault(place, why) for place, why in problems[:MAX_FAULTS]]:
-        raise InputError(*faults)
+    if errors := errors + [target.error(place, why) for place, why in problems[:MAX_ERRORS]]:
+        raise InputError(*errors)
     return target
 
 
-def _documents(folder: Path, faults: list[str]) -> list[Document]:
+def _documents(folder: Path, errors: list[str]) -> list[Document]:
     main = read_document(folder / MANIFEST)
     documents = {main.path: main}
     includes = main.data.get("include")
@@ -110,15 +110,15 @@ def _documents(folder: Path, faults: list[str]) -> list[Document]:
         with suppress(TypeError, ValueError, LookupError, AttributeError, NotImplementedError, OSError):
             paths = sorted(folder.glob(glob))  # each Python has its own way to refuse a pattern
         if not paths:
-            faults.append(main.fault(("include", index), f"no file in {folder} matches {glob!r}"))
+            errors.append(main.error(("include", index), f"no file in {folder} matches {glob!r}"))
         for path in (path for path in paths if path not in documents):
             try:
                 documents[path] = document = read_document(path)
             except InputError as error:
-                faults += error.faults
+                errors += error.errors
                 continue
             if "include" in document.data:
-                faults.append(document.fault(("include",), f"only {MANIFEST} may include; move this there"))
+                errors.append(document.error(("include",), f"only {MANIFEST} may include; move this there"))
     return list(documents.values())
 
 
@@ -137,20 +137,20 @@ def _follows_from(damaged: set[Place], place: Place) -> bool:
     return any(place[:size] in damaged for size in range(min(len(place), 1), len(place) + 1))
 
 
-def _override_faults(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    known = set(declaration_faults(structure(data, TargetSpec))) if data.get("overrides") else set()
+def _override_errors(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
+    known = set(declaration_errors(structure(data, TargetSpec))) if data.get("overrides") else set()
     for index, override in enumerate(data.get("overrides", ())):
         if not isinstance(override.get("releases"), str):
             yield ("overrides", index), 'say which releases it is for, as in releases = "<2"'
             continue
         try:
             release_range(override["releases"])
-            faults = list(declaration_faults(structure(_overridden(data, override), TargetSpec)))
+            errors = list(declaration_errors(structure(_overridden(data, override), TargetSpec)))
         except ShapeError as error:
-            faults = error.faults
+            errors = error.errors
         except ValueError as error:
-            faults = [(("releases",), str(error))]
-        yield from ((("overrides", index, *place), why) for place, why in faults if (place, why) not in known)
+            errors = [(("releases",), str(error))]
+        yield from ((("overrides", index, *place), why) for place, why in errors if (place, why) not in known)
 
 
 def _locate(reference: str) -> tuple[Path, str | None]:

@@ -40,7 +40,7 @@ def _found(target: Target, release: str | None, local: Path | None, say: Say) ->
         files = [root] if root and not (root / "pyvenv.cfg").exists() else []
     elif installable and release is None:
         raise InputError(
-            target.fault(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
+            target.error(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
         )
     runtime = None
     if source.runtime:
@@ -66,7 +66,7 @@ def _declared_files(engine: Engine) -> list[Path]:
     if not engine.local and (missing := [path for path in paths if not os.path.exists(path)]):
         place = ("engine", "files")
         raise InputError(
-            *(engine.target.fault(place, f"{path} is missing. Check the path.") for path in missing)
+            *(engine.target.error(place, f"{path} is missing. Check the path.") for path in missing)
         )
     return paths
 
@@ -89,21 +89,21 @@ def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tup
 def _with_programs_found(engine: Engine) -> Engine:
     target, (program, *arguments) = engine.target, engine.launch("")
     if engine.root is None and any("{engine}" in word for word in engine.command):
-        raise InputError(target.fault(("command",), "{engine} needs a package in [engine], or --engine PATH"))
+        raise InputError(target.error(("command",), "{engine} needs a package in [engine], or --engine PATH"))
     wanted = str(target.folder / program) if "/" in program else program
     if not (found := shutil.which(wanted, path=engine.search_path)):
         fix = "Install it, or give a build with --engine PATH."
-        raise InputError(target.fault(("command",), f"{wanted} {_why_not_found(wanted)}. {fix}"))
+        raise InputError(target.error(("command",), f"{wanted} {_why_not_found(wanted)}. {fix}"))
     named = any("{engine}" in text for text in (*engine.command, *engine.spec.env.values()))
     if engine.local and engine.root and not named and not Path(found).is_relative_to(engine.root):
         fix = "Give the program's own file, or use {engine} in `command`."
         raise InputError(f"--engine {engine.local}: the target would run {found}, which is not in it. {fix}")
     for word, path in zip(engine.command[1:], arguments, strict=True):
         if word.startswith(("{engine}/", "{target}/")) and not os.path.exists(path):
-            raise InputError(target.fault(("command",), f"{path} is missing. Check the path, or --engine."))
+            raise InputError(target.error(("command",), f"{path} is missing. Check the path, or --engine."))
     for needed in engine.spec.engine.needs:
         if not shutil.which(needed, path=engine.search_path):
-            raise InputError(target.fault(("engine", "needs"), f"{needed} is not on PATH. Install it."))
+            raise InputError(target.error(("engine", "needs"), f"{needed} is not on PATH. Install it."))
     return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
 
 
@@ -130,4 +130,4 @@ def _own_release(engine: Engine) -> str | None:
 
 def _cannot_install(target: Target, why: str) -> str:
     fix = "Add npm, pypi or conda to [engine], or give that build with --engine PATH."
-    return target.fault(("engine",), f"cannot run release {target.asked_release}: {why}. {fix}")
+    return target.error(("engine",), f"cannot run release {target.asked_release}: {why}. {fix}")

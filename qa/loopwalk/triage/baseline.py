@@ -78,7 +78,9 @@ def held(run: Run, target: Target) -> Run:
         attrs.evolve(one, **changes[id(one)]) if id(one) in changes and not one.provoked else one  # type: ignore[arg-type]
         for one in run.findings
     )
-    malformed = (Doubt("", 0, f"this entry holds nothing: {fault}", BASELINE) for fault in baseline.faults)
+    malformed = (
+        Doubt("", 0, f"this entry holds nothing: {problem}", BASELINE) for problem in baseline.errors
+    )
     stale = tuple(_stale(run, holds, scope))
     return attrs.evolve(run, findings=findings, stale=stale, doubts=(*run.doubts, *malformed))
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from loopwalk.compare.layout import Line, within
 from loopwalk.model.comparisons import differences, show, type_name
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.masks import Masker
@@ -12,7 +13,6 @@ from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.text import one_line
 from loopwalk.triage.comparison import Aspect
-from loopwalk.walk.layout import Line, within
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
 _CUT = "\n[...]"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from loopwalk.execute.executor import Executor
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Run
@@ -14,8 +15,7 @@ from loopwalk.triage.changes import Behaviour
 from loopwalk.triage.comparison import CrossCheck, Presence
 from loopwalk.triage.matching import Matching, is_scripted
 from loopwalk.triage.replay import Answer, Replay, attempts, scenario_of
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.script import moments
+from loopwalk.walk.script import transitions
 
 # If both had the defect, each sighting would be on either, so this many on one alone come once in 256 times.
 _SIGHTINGS = 8
@@ -44,12 +44,12 @@ def cross_check(old: Side, new: Side) -> CrossCheck:
 
 
 class _Asker:
-    def __init__(self, side: Side, caller: Caller) -> None:
-        self._side, self._caller = side, caller
+    def __init__(self, side: Side, executor: Executor) -> None:
+        self._side, self._executor = side, executor
 
     def walk(self, scenario: Scenario) -> Trace:
-        taken = moments(self._caller, scenario.steps, scenario.file.vars)
-        return Trace(scenario.name, tuple(moment.record for moment in taken))
+        taken = transitions(self._executor, scenario.steps, scenario.file.vars)
+        return Trace(scenario.name, tuple(transition.record for transition in taken))
 
     def presences(self, findings: list[Finding], other: "_Asker") -> dict[Case, Presence]:
         scripted = {finding.case for finding in findings if is_scripted(finding)}
@@ -62,7 +62,7 @@ class _Asker:
             return Presence.UNSURE
         repro = repro_of(finding, self._side.run.history(finding))
         ours, theirs = (
-            attempts(one._side.bench, one._caller, scenario_of(one._side.bench, repro))
+            attempts(one._side.bench, one._executor, scenario_of(one._side.bench, repro))
             for one in (self, other)
         )
         if finding.depends_on_luck:

@@ -63,12 +63,12 @@ class Desk:
     def label(self) -> str:
         return f"the run of {one_line(engine_label(self._run))}"
 
-    def faults(self) -> tuple[str, ...]:
-        return load_baseline(self._target).faults
+    def errors(self) -> tuple[str, ...]:
+        return load_baseline(self._target).errors
 
-    def faults_without_a_run(self) -> tuple[str, ...]:
+    def errors_without_a_run(self) -> tuple[str, ...]:
         try:
-            return load_baseline(self._given or load_target(chosen_target(None))).faults
+            return load_baseline(self._given or load_target(chosen_target(None))).errors
         except InputError:
             return ()
 
@@ -91,7 +91,7 @@ class Desk:
             bench.engine.release,
         ):
             return attrs.evolve(self.subject_of(met), target=bench.engine.target, repro=located.repro)
-        engine, trace = bench.engine, Trace(finding.scenario, tuple(one.record for one in result.moments))
+        engine, trace = bench.engine, Trace(finding.scenario, tuple(one.record for one in result.transitions))
         run = Run("run", bench.provenance(), engine.spec, engine.loop, (trace,), (finding,), {}, Totals())
         return Subject(engine.target, run, Group((finding,)), finding, located.repro)
 
@@ -150,8 +150,8 @@ class Desk:
     def bug_report(self, word: str) -> str:
         located = locate(word, self._reference, runs=self._runs)
         bench, finding, result = self._shown(word, located)
-        script = export(bench, located.repro, finding, result.moments)
-        history = [moment.record for moment in result.moments]
+        script = export(bench, located.repro, finding, result.transitions)
+        history = [transition.record for transition in result.transitions]
         commands = located.met.group.commands if located.met else []
         return bug_report(bench.provenance(), finding, history, commands, script.public)
 

@@ -42,7 +42,7 @@ class Entry:
 class Baseline:
     folder: Path
     entries: dict[Path, Entry]
-    faults: tuple[str, ...]  # of malformed entries, which hold nothing
+    errors: tuple[str, ...]  # of malformed entries, which hold nothing
 
     def in_force(self, release: str | None) -> dict[Path, Entry]:
         return {path: entry for path, entry in self.entries.items() if within(release, entry.releases)}
@@ -54,29 +54,29 @@ def load_baseline(target: Target) -> Baseline:
 
 def entries_in(folder: Path) -> Baseline:
     entries: dict[Path, Entry] = {}
-    faults: list[str] = []
+    errors: list[str] = []
     for path in sorted(folder.glob("*")):
         if path.suffix.lower() == ".toml" and not path.name.startswith("."):
             try:
                 entries[path] = read_entry(path)
             except InputError as error:
-                faults += error.faults
-    return Baseline(folder, entries, tuple(faults))
+                errors += error.errors
+    return Baseline(folder, entries, tuple(errors))
 
 
 def read_entry(path: Path) -> Entry:
     document = read_document(path)
     if isinstance(version := document.data.get("format"), int) and version > ENTRY_FORMAT:
         raise InputError(
-            document.fault(("format",), f"this loopwalk reads formats 1 to {ENTRY_FORMAT}. Upgrade loopwalk.")
+            document.error(("format",), f"this loopwalk reads formats 1 to {ENTRY_FORMAT}. Upgrade loopwalk.")
         )
     entry = document.structure(Entry)
-    if faults := [document.fault((key,), why) for key, why in entry_faults(entry, path.parent)]:
-        raise InputError(*faults)
+    if errors := [document.error((key,), why) for key, why in entry_errors(entry, path.parent)]:
+        raise InputError(*errors)
     return entry
 
 
-def entry_faults(entry: Entry, folder: Path) -> Iterator[tuple[str, str]]:
+def entry_errors(entry: Entry, folder: Path) -> Iterator[tuple[str, str]]:
     if not re.fullmatch("[0-9a-f]{12}", entry.group):
         yield "group", "give the group's id of 12 hex digits, as `loopwalk triage --list` shows it"
     if not entry.reason.strip():

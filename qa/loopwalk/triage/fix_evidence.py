@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from loopwalk.errors import InputError
+from loopwalk.execute.executor import Executor
 from loopwalk.judge.judge import Judgement
 from loopwalk.model.commands import SlotType
 from loopwalk.model.finding import Finding, Severity
@@ -12,14 +13,13 @@ from loopwalk.model.references import DISTINCT_LENGTH
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord, Trace
-from loopwalk.perturb.awkward import STEM
-from loopwalk.perturb.site import existing
+from loopwalk.perturb.edge_values import STEM
+from loopwalk.perturb.point import existing
 from loopwalk.runner.bench import Bench
 from loopwalk.target.grammar import with_value
 from loopwalk.text import one_line
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment
-from loopwalk.walk.script import moments
+from loopwalk.walk.driver import Transition
+from loopwalk.walk.script import transitions
 
 ANOTHER_WAY = "it fails in another way"
 _MADE_ONLY_ON_A_CHANGE = ("repeat", "ids", "usual", "relations")
@@ -29,10 +29,15 @@ _SIGNS_OF_LIFE = 5  # calls
 
 class FixEvidence:
     def __init__(
-        self, bench: Bench, caller: Caller, file: ScenarioFile, taken: Sequence[Moment], judgement: Judgement
+        self,
+        bench: Bench,
+        executor: Executor,
+        file: ScenarioFile,
+        taken: Sequence[Transition],
+        judgement: Judgement,
     ) -> None:
-        self._bench, self._caller, self._file, self._judgement = bench, caller, file, judgement
-        *self._earlier, self._last = (moment.record for moment in taken)
+        self._bench, self._executor, self._file, self._judgement = bench, executor, file, judgement
+        *self._earlier, self._last = (transition.record for transition in taken)
         self._before = taken[-1].before
 
     def doubts(self) -> Iterator[str]:
@@ -113,8 +118,8 @@ class FixEvidence:
         with suppress(InputError):
             for one in self._bench.scenarios():
                 if any(list(planned.step.run or ())[:1] == list(refused.argv[:1]) for planned in one.steps):
-                    taken = moments(self._caller, one.steps, one.file.vars)
-                    calls = (call for moment in taken for call in moment.record.calls)
+                    taken = transitions(self._executor, one.steps, one.file.vars)
+                    calls = (call for transition in taken for call in transition.record.calls)
                     if any(
                         call.command == refused.command and call.answered and call.effects for call in calls
                     ):
@@ -126,9 +131,12 @@ class FixEvidence:
         if any(call.answered for record in self._earlier for call in record.calls):
             return True
         with suppress(InputError):
-            walks = (moments(self._caller, one.steps, one.file.vars) for one in self._bench.scenarios())
+            walks = (transitions(self._executor, one.steps, one.file.vars) for one in self._bench.scenarios())
             records = (
-                moment.record for walk in walks for moment in walk if moment.record.step.outcome != "error"
+                transition.record
+                for walk in walks
+                for transition in walk
+                if transition.record.step.outcome != "error"
             )
             calls = islice((call for record in records for call in record.calls), _SIGNS_OF_LIFE)
             return any(call.answered for call in calls)
@@ -142,16 +150,16 @@ class FixEvidence:
 
     def _controls(self, *, of_invalid_input: bool = False) -> Iterator[RunResult]:
         """The failing call with one thing made ordinary: its files, or one of its arguments."""
-        caller, before, env = self._caller, self._before, self._last.step.env
+        executor, before, env = self._executor, self._before, self._last.step.env
         if (result := self._last.result) is None:
             return
         if before.clean and (before.damaged or not of_invalid_input):
-            yield caller.call(before.clean, result.argv, env).result
+            yield executor.call(before.clean, result.argv, env).result
         for argv in self._ordinary_calls(result, of_invalid_input):
-            yield caller.call(before.world, argv, env).result
+            yield executor.call(before.world, argv, env).result
 
     def _ordinary_calls(self, result: RunResult, of_invalid_input: bool) -> Iterator[tuple[str, ...]]:
-        spec, grammar, name = self._caller.spec, self._caller.grammar, result.command
+        spec, grammar, name = self._executor.spec, self._executor.grammar, result.command
         if name not in spec.commands or not spec.commands[name].generate:
             return
         if not result.declared:
@@ -174,7 +182,7 @@ class FixEvidence:
 
     def _usual(self, kind: SlotType) -> Sequence[str]:
         minted = [call.minted for record in self._earlier for call in record.calls if call.minted]
-        usual = existing(self._caller, self._before.world, kind) or (minted if kind.kind == "id" else ())
+        usual = existing(self._executor, self._before.world, kind) or (minted if kind.kind == "id" else ())
         return usual or kind.examples or ([STEM] if kind.kind in ("text", "name") else [])
 
     def _is_outdated(self, kind: SlotType, value: str) -> bool:

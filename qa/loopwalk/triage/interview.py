@@ -20,8 +20,8 @@ _LONGEST_FACT = 1200
 def interview(desk: Desk) -> None:
     run = desk.current()
     groups = untriaged(run)
-    for fault in desk.faults():
-        click.echo(f"malformed: {printable(fault)}")
+    for problem in desk.errors():
+        click.echo(f"malformed: {printable(problem)}")
     click.echo(f"{counted(len(groups), 'group')} to triage in {desk.label()}.")
     for number, group in enumerate(groups, 1):
         _show(run, group, f"{number} of {len(groups)}")

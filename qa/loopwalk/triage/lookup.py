@@ -12,9 +12,9 @@ from loopwalk.model.documents import read_document
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Group, Run
 from loopwalk.model.step import ScenarioFile
-from loopwalk.report.record import load_run
-from loopwalk.report.saved import saved_runs
 from loopwalk.settings import project_root
+from loopwalk.store.record import load_run
+from loopwalk.store.saved import saved_runs
 from loopwalk.target.load import MANIFEST, Target, bundled_names, bundled_root
 from loopwalk.triage.entries import HELD, entries_in
 

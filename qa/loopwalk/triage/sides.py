@@ -18,16 +18,16 @@ def scenarios_for(old: Bench, new: Bench, names: Sequence[str]) -> tuple[list[Sc
         raise InputError(f"{new.engine.target.folder}: there is no scenario to compare. Add one.")
     named = scenario_files(new.engine.target).values()
     pairs = []
-    faults: list[str] = []
+    errors: list[str] = []
     for path in ours:
         pair = _loaded(old, theirs.get(path.stem, path) if path in named else path), _loaded(new, path)
         if isinstance(pair[0], InputError) and isinstance(pair[1], InputError):
-            faults += pair[1].faults
+            errors += pair[1].errors
         pairs.append([one if isinstance(one, Scenario) else _not_run(path, one) for one in pair])
     if len(stems := [path.stem for path in ours]) > len(set(stems)):
-        faults.append(f"two scenarios are named {max(stems, key=stems.count)}. Rename one.")
-    if faults:
-        raise InputError(*dict.fromkeys(faults))
+        errors.append(f"two scenarios are named {max(stems, key=stems.count)}. Rename one.")
+    if errors:
+        raise InputError(*dict.fromkeys(errors))
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
@@ -39,4 +39,4 @@ def _loaded(bench: Bench, path: Path) -> Scenario | InputError:
 
 
 def _not_run(path: Path, error: InputError) -> Scenario:
-    return Scenario(path.stem, ScenarioFile(), (), path, not_run=error.faults[0])
+    return Scenario(path.stem, ScenarioFile(), (), path, not_run=error.errors[0])

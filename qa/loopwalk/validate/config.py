@@ -17,7 +17,7 @@ from loopwalk.validate.scope import Scope, matcher
 Globs = tuple[str, ...]
 Excuse = Literal["flaky", "already-failing"]
 RuleKind = Literal["together", "listed", "added-line", "removed", "protected"]
-Faults = Iterator[tuple[Place, str]]
+InputErrors = Iterator[tuple[Place, str]]
 
 TESTS = (
     *("**/test/**", "**/tests/**", "**/spec/**", "**/__tests__/**", "**/testdata/**", "**/__snapshots__/**"),
@@ -102,12 +102,12 @@ def read_config(root: Path) -> Config:
         return Config()
     config = settings.section("validate", Config)
     at = (*settings.at, "validate")
-    if faults := [settings.document.fault((*at, *place), why) for place, why in _faults(config)]:
-        raise InputError(*faults)
+    if errors := [settings.document.error((*at, *place), why) for place, why in _errors(config)]:
+        raise InputError(*errors)
     return config
 
 
-def _faults(config: Config) -> Faults:
+def _errors(config: Config) -> InputErrors:
     for key in ("jobs", "proof_timeout", "max_files", "max_file_mib", "max_total_mib"):
         yield from _positive((key,), getattr(config, key))
     for key in ("tests", "docs", "ci", "secrets"):
@@ -115,12 +115,12 @@ def _faults(config: Config) -> Faults:
     for number, folder in enumerate(config.share):
         yield from _inside(("share", number), folder)
     for number, check in enumerate(config.checks):
-        yield from _check_faults(("checks", number), check, config.checks)
+        yield from _check_errors(("checks", number), check, config.checks)
     for number, template in enumerate(config.proofs):
-        yield from _command_faults(("proofs", number), template)
+        yield from _command_errors(("proofs", number), template)
         yield from _expression(("proofs", number, "not_loaded"), template.not_loaded)
     for number, rule in enumerate(config.rules):
-        yield from _rule_faults(("rules", number), rule)
+        yield from _rule_errors(("rules", number), rule)
     try:
         graphlib.TopologicalSorter({check.name: check.after for check in config.checks}).prepare()
     except graphlib.CycleError as error:
@@ -132,19 +132,19 @@ def _faults(config: Config) -> Faults:
         )
 
 
-def _check_faults(at: Place, check: Check, checks: tuple[Check, ...]) -> Faults:
+def _check_errors(at: Place, check: Check, checks: tuple[Check, ...]) -> InputErrors:
     names = [one.name for one in checks]
     if names.index(check.name) != at[-1]:
         yield (*at, "name"), f"two checks are named {check.name!r}; rename one"
     for name in check.after:
         if name not in names:
             yield (*at, "after"), f"no check is named {name!r}; {suggest(name, names)}"
-    yield from _command_faults(at, check)
+    yield from _command_errors(at, check)
     yield from _positive((*at, "timeout"), check.timeout)
     yield from _inside((*at, "cwd"), check.cwd)
 
 
-def _command_faults(at: Place, entry: Check | Template) -> Faults:
+def _command_errors(at: Place, entry: Check | Template) -> InputErrors:
     if not entry.name.strip():
         yield (*at, "name"), "is empty; give it a name"
     if not entry.run or not entry.run[0].strip():
@@ -154,7 +154,7 @@ def _command_faults(at: Place, entry: Check | Template) -> Faults:
     yield from _globs((*at, "paths"), entry.paths)
 
 
-def _rule_faults(at: Place, rule: Rule) -> Faults:
+def _rule_errors(at: Place, rule: Rule) -> InputErrors:
     globs = {"paths": rule.paths, "with": rule.with_, "in": rule.in_}
     given = {key for key, value in {**globs, "pattern": rule.pattern}.items() if value}
     needed, allowed = _RULE_KEYS[rule.kind]
@@ -167,24 +167,24 @@ def _rule_faults(at: Place, rule: Rule) -> Faults:
     yield from _expression((*at, "pattern"), rule.pattern)
 
 
-def _positive(at: Place, number: float | None) -> Faults:
+def _positive(at: Place, number: float | None) -> InputErrors:
     if number is not None and not 0 < number < math.inf:
         yield at, f"must be a finite number above 0, not {number}"
 
 
-def _inside(at: Place, folder: str) -> Faults:
+def _inside(at: Place, folder: str) -> InputErrors:
     if folder.startswith("/") or ".." in PurePosixPath(folder).parts:
         yield at, f"{folder!r} leaves the repository; give a path from its root"
 
 
-def _expression(at: Place, pattern: str) -> Faults:
+def _expression(at: Place, pattern: str) -> InputErrors:
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         yield at, f"not a regular expression: {error}; write it in 'single quotes' and escape ( [ * with \\"
 
 
-def _globs(at: Place, globs: Globs) -> Faults:
+def _globs(at: Place, globs: Globs) -> InputErrors:
     """A glob that can match nothing would switch its check off in silence."""
     if globs and all(glob.startswith("!") for glob in globs):
         yield at, 'only excludes, so it can match no file; put "**" first'

@@ -6,7 +6,11 @@ from typing import Any
 
 import attrs
 
+from loopwalk.compare.layout import parse_error
 from loopwalk.errors import HarnessError
+from loopwalk.execute.checkout import checked_out
+from loopwalk.execute.executor import Executor, Outcome
+from loopwalk.formats.data import format_of
 from loopwalk.model.comparisons import tests_in
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import RunResult
@@ -14,17 +18,13 @@ from loopwalk.model.selectors import fill, selector
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRecord
 from loopwalk.mutations.base import CANARY
-from loopwalk.mutations.formats import format_of
-from loopwalk.walk.agent import edited, resolved, written_between
-from loopwalk.walk.caller import Caller, Outcome
-from loopwalk.walk.checkout import checked_out
-from loopwalk.walk.layout import parse_fault
+from loopwalk.state.edits import edited, resolved, written_between
+from loopwalk.state.world import World
 from loopwalk.walk.mutate import mutated
-from loopwalk.walk.world import World
 
 
 @attrs.frozen
-class Position:
+class WalkState:
     """Where a walk stands."""
 
     world: World
@@ -33,16 +33,16 @@ class Position:
     mutated: tuple[Mutated, ...] = ()
     damaged: bool = False
 
-    def moved(self, world: World) -> "Position":
-        return Position(world, self.at, damaged=self.damaged)
+    def moved(self, world: World) -> "WalkState":
+        return WalkState(world, self.at, damaged=self.damaged)
 
 
 @attrs.frozen
-class Moment:
+class Transition:
     """A step that was taken, with all that its probes need."""
 
-    before: Position
-    after: Position
+    before: WalkState
+    after: WalkState
     record: StepRecord  # with no probes yet
     outcomes: tuple[Outcome, ...] = ()
 
@@ -62,64 +62,64 @@ class Moment:
         return chosen(roots)
 
 
-def advance(caller: Caller, before: Position, step: Step, origin: str = "") -> Moment:
+def advance(executor: Executor, before: WalkState, step: Step, origin: str = "") -> Transition:
     """A fault of the harness or of the stub agent is recorded as such, and the walk stays where it was."""
     before = attrs.evolve(before, at=step.at) if step.at else before
     record = StepRecord(step, origin, before.at, damaged=before.damaged)
     try:
-        moment = _take(caller, before, record)
+        transition = _take(executor, before, record)
         expectations = tuple(
             Observation(
-                "expectation", text, (reading(text, moment.select(text)),), test=test, expected=operand
+                "expectation", text, (reading(text, transition.select(text)),), test=test, expected=operand
             )
             for text, wanted in step.expect.items()
             for test, operand in tests_in(wanted).items()
         )
     except (HarnessError, ValueError) as error:
-        return Moment(before, before, attrs.evolve(record, fault=str(error)))
-    return attrs.evolve(moment, record=attrs.evolve(moment.record, observations=expectations))
+        return Transition(before, before, attrs.evolve(record, fault=str(error)))
+    return attrs.evolve(transition, record=attrs.evolve(transition.record, observations=expectations))
 
 
 def reading(source: str, value: Any, **where: Any) -> Reading:
     return Reading(source, value is not ABSENT, None if value is ABSENT else value, **where)
 
 
-def _take(caller: Caller, before: Position, record: StepRecord) -> Moment:
+def _take(executor: Executor, before: WalkState, record: StepRecord) -> Transition:
     step, world = record.step, before.world
     if step.run is not None:
-        return _called(caller, before, record, [caller.call(world, step.run, step.env)])
+        return _called(executor, before, record, [executor.call(world, step.run, step.env)])
     if step.parallel is not None:
-        return _called(caller, before, record, caller.race(world, step.parallel, step.env))
+        return _called(executor, before, record, executor.race(world, step.parallel, step.env))
     if step.exec is not None:
-        outcome = caller.execute(world, step.exec, step.env)
+        outcome = executor.execute(world, step.exec, step.env)
         if step.outcome != "any" and outcome.result.ok != (step.outcome == "ok"):
             said = outcome.roots["text"].strip()[-300:]
             raise HarnessError(
                 f"the agent's {step.exec[0]} ended with status {outcome.result.exit_code}: {said}"
             )
-        return _called(caller, before, record, [outcome])
+        return _called(executor, before, record, [outcome])
     if step.mutate is not None:
-        return _mutated(caller, before, record)
+        return _mutated(executor, before, record)
     if step.checkout:
-        return Moment(
-            before, before.moved(checked_out(caller, world)), attrs.evolve(record, changed_state=True)
+        return Transition(
+            before, before.moved(checked_out(executor, world)), attrs.evolve(record, changed_state=True)
         )
     edit = repr(attrs.evolve(step, at=None, name=None, expect={}, capture={}))
-    after = caller.once((world, edit), lambda: edited(world, step))
+    after = executor.memoized((world, edit), lambda: edited(world, step))
     written = tuple(written_between(world, after))
     awkward = ("unparsable-file",) if any(_is_unparsable(after, one.path) for one in written) else ()
     record = attrs.evolve(record, written=written, changed_state=True, awkward=awkward)
-    return Moment(before, before.moved(after), record)
+    return Transition(before, before.moved(after), record)
 
 
 def _is_unparsable(world: World, name: str) -> bool:
     entry = world.entries.get(name)
     is_data = entry is not None and entry.kind == "file" and format_of(name) != "markdown"
-    return bool(entry and is_data and parse_fault(name, entry.content))
+    return bool(entry and is_data and parse_error(name, entry.content))
 
 
-def _minted(caller: Caller, result: RunResult) -> tuple[Captured, ...]:
-    mints = caller.spec.command_of(result.command).mints
+def _minted(executor: Executor, result: RunResult) -> tuple[Captured, ...]:
+    mints = executor.spec.command_of(result.command).mints
     return (
         (Captured("id", fill(mints, result.args), result.minted, "minted"),)
         if mints and result.minted
@@ -127,7 +127,7 @@ def _minted(caller: Caller, result: RunResult) -> tuple[Captured, ...]:
     )
 
 
-def _called(caller: Caller, before: Position, record: StepRecord, outcomes: list[Outcome]) -> Moment:
+def _called(executor: Executor, before: WalkState, record: StepRecord, outcomes: list[Outcome]) -> Transition:
     last = outcomes[-1]
     after = before.moved(last.world) if last.result.state_changes else attrs.evolve(before, world=last.world)
     record = attrs.evolve(
@@ -135,23 +135,25 @@ def _called(caller: Caller, before: Position, record: StepRecord, outcomes: list
         results=tuple(outcome.result for outcome in outcomes),
         changed_state=last.world.state is not before.world.state,
         mutated=before.mutated if record.step.run is not None else (),
-        captured=_minted(caller, last.result) if record.step.run is not None else (),
+        captured=_minted(executor, last.result) if record.step.run is not None else (),
     )
-    return Moment(before, after, record, tuple(outcomes))
+    return Transition(before, after, record, tuple(outcomes))
 
 
-def _mutated(caller: Caller, before: Position, record: StepRecord) -> Moment:
+def _mutated(executor: Executor, before: WalkState, record: StepRecord) -> Transition:
     step, world = record.step, before.world
-    mutation = caller.mutations[step.mutate or ""]
+    mutation = executor.mutations[step.mutate or ""]
     key = (world, mutation.id, step.files, step.size)
-    after, changed = caller.once(key, lambda: mutated(caller, world, mutation, step.files or "", step.size))
+    after, changed = executor.memoized(
+        key, lambda: mutated(executor, world, mutation, step.files or "", step.size)
+    )
     if not changed:
-        return Moment(before, before, record)
+        return Transition(before, before, record)
     position = before.moved(after)
     if mutation.family != CANARY:
         damaged = before.damaged or not mutation.keeps
-        position = Position(after, before.at, before.clean or world, (*before.mutated, *changed), damaged)
+        position = WalkState(after, before.at, before.clean or world, (*before.mutated, *changed), damaged)
     written = tuple(written_between(world, after))
-    return Moment(
+    return Transition(
         before, position, attrs.evolve(record, written=written, mutated=changed, changed_state=True)
     )

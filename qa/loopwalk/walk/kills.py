@@ -4,29 +4,36 @@ import posixpath
 
 import attrs
 
+from loopwalk.compare.changes import diff_of
+from loopwalk.compare.layout import parse_error
+from loopwalk.execute.executor import Executor
 from loopwalk.model.trace import Interruption, Probe
-from loopwalk.walk.agent import with_files
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.changes import diff_of
-from loopwalk.walk.driver import Moment
-from loopwalk.walk.layout import parse_fault
-from loopwalk.walk.world import PROJECT_ROOT, Entry
+from loopwalk.state.edits import with_files
+from loopwalk.state.world import PROJECT_ROOT, Entry
+from loopwalk.walk.driver import Transition
 
 _DAY_NS = 86_400 * 10**9
 
 
-def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list[Probe]]:
+def interrupt(executor: Executor, transition: Transition) -> tuple[Interruption | None, list[Probe]]:
     """Two kills: one when a file that the write replaces changes, one when its folder does, as for a lock."""
-    step, start, end, layout = moment.record.step, moment.before.world, moment.after.world, caller.layout
-    argv, later = step.run or (), step.env | caller.spec.real_time
+    step, start, end, layout = (
+        transition.record.step,
+        transition.before.world,
+        transition.after.world,
+        executor.layout,
+    )
+    argv, later = step.run or (), step.env | executor.spec.real_time
     changed = [
-        change for change in moment.outcomes[0].result.effects if change.after and change.after.kind == "file"
+        change
+        for change in transition.outcomes[0].result.effects
+        if change.after and change.after.kind == "file"
     ]
     files = [change.path for change in changed if change.before]
     folders = sorted({posixpath.dirname(change.path) or PROJECT_ROOT for change in changed})
     found: tuple[Interruption | None, list[Probe]] = (None, [])
     for watched in filter(None, (files, folders)):
-        if (killed := caller.kill(start, argv, step.env, watched)) is None:
+        if (killed := executor.kill(start, argv, step.env, watched)) is None:
             continue
         torn = [
             name
@@ -41,11 +48,11 @@ def interrupt(caller: Caller, moment: Moment) -> tuple[Interruption | None, list
             for name in leftovers
         }
         killed = with_files(killed, aged)
-        retry = caller.call(killed, argv, later).result
+        retry = executor.call(killed, argv, later).result
         probes = [Probe("kill", retry, "other")]
         if leftovers and not retry.ok:
             cleared = with_files(killed, dict.fromkeys(leftovers))
-            probes.append(Probe("kill/cleared", caller.call(cleared, argv, later).result, "other"))
+            probes.append(Probe("kill/cleared", executor.call(cleared, argv, later).result, "other"))
         detail = "\n".join(
             f"{name}\n{diff_of(start.entries[name], killed.entries.get(name))}" for name in torn[:1]
         )
@@ -61,6 +68,6 @@ def _torn(name: str, old: Entry, left: Entry | None, new: Entry) -> bool:
         return True
     if left.content in (old.content, new.content):
         return False
-    unparsable = parse_fault(name, left.content) and not parse_fault(name, new.content)
+    unparsable = parse_error(name, left.content) and not parse_error(name, new.content)
     appended_lines = left.content.startswith(old.content) and left.content.endswith(b"\n")
     return bool(unparsable) or (new.content.startswith(left.content) and not appended_lines)

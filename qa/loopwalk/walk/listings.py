@@ -2,29 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
+from loopwalk.execute.executor import Executor
 from loopwalk.model.filters import as_text
 from loopwalk.model.references import DISTINCT_LENGTH
 from loopwalk.model.selectors import fill
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, StepRecord
-from loopwalk.walk.caller import Caller
+from loopwalk.state.world import World
 from loopwalk.walk.reader import Reader
-from loopwalk.walk.world import World
 
 
 def listings_for(
-    caller: Caller, world: World, step: Step, history: Sequence[StepRecord]
+    executor: Executor, world: World, step: Step, history: Sequence[StepRecord]
 ) -> tuple[Captured, ...]:
-    return tuple({one.read: one for one in _listings(caller, world, step, history)}.values())
+    return tuple({one.read: one for one in _listings(executor, world, step, history)}.values())
 
 
-def _listings(caller: Caller, world: World, step: Step, history: Sequence[StepRecord]) -> Iterator[Captured]:
-    for match in map(caller.grammar.match, step.parallel or filter(None, [step.run])):
+def _listings(
+    executor: Executor, world: World, step: Step, history: Sequence[StepRecord]
+) -> Iterator[Captured]:
+    for match in map(executor.grammar.match, step.parallel or filter(None, [step.run])):
         for slot, value in match.args.items():
-            source = caller.spec.type_of(match.name, slot).ids
+            source = executor.spec.type_of(match.name, slot).ids
             if not source or not source.read or len(value) < DISTINCT_LENGTH or _is_known(value, history):
                 continue
-            listed = Reader(caller, world, carried=match.carried).read(source, match.args)
+            listed = Reader(executor, world, carried=match.carried).read(source, match.args)
             if listed and listed.argv and isinstance(listed.value, list):
                 yield Captured("ids", fill(source.select, match.args), listed.value, "listed", listed.argv)
 

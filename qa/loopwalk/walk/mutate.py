@@ -7,12 +7,12 @@ from functools import lru_cache
 import attrs
 
 from loopwalk.errors import HarnessError
+from loopwalk.execute.executor import Executor
 from loopwalk.model.target import FileKind
 from loopwalk.model.trace import Mutated
 from loopwalk.mutations import Edit, Link, Mutation, Subject
-from loopwalk.walk.agent import resolved, with_files
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.world import Canary, Entry, World
+from loopwalk.state.edits import resolved, with_files
+from loopwalk.state.world import Canary, Entry, World
 
 
 def listed(mutation: Mutation, names: Sequence[str]) -> bool:
@@ -24,18 +24,22 @@ def is_promised(mutation: Mutation, kind: FileKind) -> bool:
 
 
 def mutated(
-    caller: Caller, world: World, mutation: Mutation, glob: str, size: int | None = None
+    executor: Executor, world: World, mutation: Mutation, glob: str, size: int | None = None
 ) -> tuple[World, tuple[Mutated, ...]]:
     """The new world, and a record for each file that really changed."""
     records = []
     for name in dict.fromkeys(resolved(world, path) for path in world.find(glob)):
-        if (entry := world.entries.get(name)) is None or entry.kind != "file" or caller.layout.ignored(name):
+        if (
+            (entry := world.entries.get(name)) is None
+            or entry.kind != "file"
+            or executor.layout.ignored(name)
+        ):
             continue
-        kind, folder = caller.layout.declared(name), posixpath.dirname(name)
+        kind, folder = executor.layout.declared(name), posixpath.dirname(name)
         siblings = frozenset(
             posixpath.basename(one) for one in world.entries if posixpath.dirname(one) == folder
         )
-        subject = Subject(name, entry.content, siblings, kind.id_pattern, caller.spec.state.words, size)
+        subject = Subject(name, entry.content, siblings, kind.id_pattern, executor.spec.state.words, size)
         if (edit := _apply(mutation, subject)) is None:
             continue
         files = {resolved(world, one, follow=False): _entry(new, entry) for one, new in edit.files.items()}
@@ -44,7 +48,7 @@ def mutated(
         promised = is_promised(mutation, kind)
         planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
         world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
-        file_kind = caller.layout.kind_of(name)
+        file_kind = executor.layout.kind_of(name)
         records.append(Mutated(mutation.id, mutation.family, mutation.keeps, name, file_kind, promised))
     return world, tuple(records)
 

@@ -16,7 +16,7 @@ def observe_quantity(
 ) -> Iterator[Observation]:
     """`sources` are by probe label. A source that needs a call for each entity is asked about one."""
     per, first = quantity.per or "", next(iter(sources))
-    canonical = reader.caller.spec.type_of("", per).canonical
+    canonical = reader.executor.spec.type_of("", per).canonical
     listed = {
         label: _listed(reader, source, slots, label, canonical)
         for label, source in sources.items()

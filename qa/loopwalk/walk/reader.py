@@ -7,16 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
+from loopwalk.execute.classify import Roots
+from loopwalk.execute.executor import Argv, Env, Executor, Outcome
+from loopwalk.formats.data import read_data
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.relations import Source
 from loopwalk.model.selectors import fill, select, slots_in
 from loopwalk.model.trace import Probe, Reading
-from loopwalk.mutations.formats import read_data
+from loopwalk.state.world import World
 from loopwalk.target.grammar import with_flags
-from loopwalk.walk.caller import Argv, Caller, Env, Outcome
-from loopwalk.walk.classify import Roots
-from loopwalk.walk.world import World
 
 Slots = Mapping[str, str]
 
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
 @attrs.define
 class Reader:
-    caller: Caller
+    executor: Executor
     world: World
     own: Outcome | None = None  # the step's own call, when this is the world after it
     carried: Argv = ()
@@ -58,7 +58,7 @@ class Reader:
         place = Reading(source.label, False, probe=probe)
         if source.fact is not None:
             answer: Answer | None = Answer(
-                {"$": self.caller.engine.facts.get(source.fact, ABSENT)}, slots, place
+                {"$": self.executor.engine.facts.get(source.fact, ABSENT)}, slots, place
             )
         elif source.file is not None:
             answer = self._from_file(fill(source.file, slots), slots, place)
@@ -81,9 +81,9 @@ class Reader:
     def _from_call(self, command: str | None, slots: Slots, place: Reading) -> Answer | None:
         outcome = self.own if self._is_own(command, slots) else None
         if outcome is None:
-            if command is None or self.caller.spec.command_of(command).effect not in ("read", "tidy"):
+            if command is None or self.executor.spec.command_of(command).effect not in ("read", "tidy"):
                 return None
-            if (argv := self.caller.grammar.argv(command, slots)) is None:
+            if (argv := self.executor.grammar.argv(command, slots)) is None:
                 return None
             outcome = self.call(argv, place.probe)
         result = outcome.result
@@ -97,14 +97,14 @@ class Reader:
 
     def call(self, argv: Argv, label: str) -> Outcome:
         argv = with_flags(argv, self.carried)
-        outcome = self.caller.call(self.world, argv, self.env)
+        outcome = self.executor.call(self.world, argv, self.env)
         self.probes.setdefault(argv, Probe(label, outcome.result, self.start))
         return outcome
 
     def _is_own(self, command: str | None, slots: Slots) -> bool:
         if self.own is None:
             return False
-        match = self.caller.grammar.match(self.own.result.argv)
+        match = self.executor.grammar.match(self.own.result.argv)
         same_call = command == match.name and all(
             slots.get(slot) == value for slot, value in match.args.items()
         )

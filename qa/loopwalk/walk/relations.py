@@ -6,29 +6,29 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.execute.executor import Executor, Outcome
 from loopwalk.model.filters import ABSENT, as_text
 from loopwalk.model.relations import Claim, Counter, Quantity, Route
 from loopwalk.model.selectors import fill, refine, regex, select, slots_in
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Observation, Probe
-from loopwalk.walk.caller import Caller, Outcome
+from loopwalk.state.world import World
 from loopwalk.walk.driver import reading
 from loopwalk.walk.quantities import observe_quantity
 from loopwalk.walk.reader import Answer, Reader
-from loopwalk.walk.world import World
 
 _MOST_FOLLOWED = 4  # routes that are checked by a call
 
 
 class Relations:
-    def __init__(self, caller: Caller, step: Step, before: World, outcome: Outcome) -> None:
-        self._spec, self._grammar, self._step = caller.spec, caller.grammar, step
+    def __init__(self, executor: Executor, step: Step, before: World, outcome: Outcome) -> None:
+        self._spec, self._grammar, self._step = executor.spec, executor.grammar, step
         result = outcome.result
         self._result, self._roots = result, outcome.roots
-        self._match = match = caller.grammar.match(result.argv)
+        self._match = match = executor.grammar.match(result.argv)
         self._slots = {**result.args, **({"minted": result.minted} if result.minted else {})}
-        self._before = Reader(caller, before, None, match.carried, step.env, "before")
-        self._after = Reader(caller, outcome.world, outcome, match.carried, step.env)
+        self._before = Reader(executor, before, None, match.carried, step.env, "before")
+        self._after = Reader(executor, outcome.world, outcome, match.carried, step.env)
 
     @property
     def probes(self) -> list[Probe]:

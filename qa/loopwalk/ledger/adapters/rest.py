@@ -11,7 +11,7 @@ import httpx
 
 from loopwalk.errors import HarnessError
 from loopwalk.ledger.adapters.tokens import Token
-from loopwalk.ledger.faults import UnconfirmedPostError
+from loopwalk.ledger.errors import UnconfirmedPostError
 from loopwalk.text import Warn, one_line
 
 TIMEOUT_SECONDS = 30.0

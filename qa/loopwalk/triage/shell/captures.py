@@ -9,7 +9,7 @@ from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.references import may_hold_time
 from loopwalk.model.selectors import selector
-from loopwalk.walk.driver import Moment
+from loopwalk.walk.driver import Transition
 
 _CONTEXT = 16
 # Folders and times in the context would not be the same in the script.
@@ -28,13 +28,13 @@ class Pick(NamedTuple):
     after: str
 
 
-def picks_in(first: Sequence[Moment], second: Sequence[Moment]) -> list[Pick]:
+def picks_in(first: Sequence[Transition], second: Sequence[Transition]) -> list[Pick]:
     """From two walks of one repro, which tell what varies and what stands around it."""
     picks: dict[str, Pick] = {}
     for index, pair in enumerate(zip(first, second, strict=False)):
-        for captured in zip(*(moment.record.captured for moment in pair), strict=False):
+        for captured in zip(*(transition.record.captured for transition in pair), strict=False):
             file = selector(captured[0].selector).file
-            texts = [f"\n{_printed(moment, file)}\n" for moment in pair]
+            texts = [f"\n{_printed(transition, file)}\n" for transition in pair]
             for (_, one), (_, other) in zip(*(leaves(each.value) for each in captured), strict=False):
                 values = [as_text(one), as_text(other)]
                 varies = values[0] != values[1] or may_hold_time(values[0])
@@ -43,9 +43,11 @@ def picks_in(first: Sequence[Moment], second: Sequence[Moment]) -> list[Pick]:
     return list(picks.values())
 
 
-def derived(picks: Sequence[Pick], moments: Sequence[Moment]) -> Iterator[tuple[Pick, str, str]]:
+def derived(picks: Sequence[Pick], transitions: Sequence[Transition]) -> Iterator[tuple[Pick, str, str]]:
     """Each other spelling of a value that a step uses, with the shell filter that makes it."""
-    used = {text for moment in moments for text in moment.record.uses or ()} - {pick.value for pick in picks}
+    used = {text for transition in transitions for text in transition.record.uses or ()} - {
+        pick.value for pick in picks
+    }
     for text in sorted(used):
         for pick in picks:
             filters = {
@@ -58,10 +60,10 @@ def derived(picks: Sequence[Pick], moments: Sequence[Moment]) -> Iterator[tuple[
                 break
 
 
-def _printed(moment: Moment, file: str | None) -> str:
+def _printed(transition: Transition, file: str | None) -> str:
     if file is not None:
-        return moment.after.world.text(file) or ""
-    return str(moment.outcomes[0].roots["text"]) if moment.outcomes else ""
+        return transition.after.world.text(file) or ""
+    return str(transition.outcomes[0].roots["text"]) if transition.outcomes else ""
 
 
 def _places(texts: list[str], values: list[str]) -> Iterator[tuple[str, int, str]]:

@@ -19,6 +19,8 @@ from loopwalk.model.result import ENGINE, WORKSPACE, Kind
 from loopwalk.model.step import ScenarioFile
 from loopwalk.process import Output, run_helper, uninterrupted
 from loopwalk.runner.bench import Bench
+from loopwalk.state.pool import private_folder
+from loopwalk.state.workspace import remove_tree
 from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
 from loopwalk.text import one_line, printable
 from loopwalk.triage.replay import scenario_of
@@ -27,9 +29,7 @@ from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.triage.shell.steps import Steps
 from loopwalk.triage.shell.symptoms import RECORDED, Symptoms, status_of
 from loopwalk.walk import script
-from loopwalk.walk.driver import Moment
-from loopwalk.walk.pool import private_folder
-from loopwalk.walk.workspace import remove_tree
+from loopwalk.walk.driver import Transition
 
 _LUCKY_ROUNDS = 25
 _MOST_TRIED = 3
@@ -45,10 +45,12 @@ class Script:
     decides: bool  # false if it only prints what happens, and exits 3
 
 
-def export(bench: Bench, repro: Path | ScenarioFile, finding: Finding, moments: Sequence[Moment]) -> Script:
+def export(
+    bench: Bench, repro: Path | ScenarioFile, finding: Finding, transitions: Sequence[Transition]
+) -> Script:
     """`finding` and `moments` are those of a Replay of `repro` that still fails."""
     engine = bench.engine
-    writer = _Writer(engine, finding, moments, _picks(bench, repro, moments[:-1]))
+    writer = _Writer(engine, finding, transitions, _picks(bench, repro, transitions[:-1]))
     conditions = Symptoms(writer.steps, finding, writer.quoter).conditions()
     for condition in _holding(engine, writer, conditions)[:_MOST_TRIED]:
         # A second run weeds out what held only once, such as a checksum over a random id.
@@ -57,13 +59,13 @@ def export(bench: Bench, repro: Path | ScenarioFile, finding: Finding, moments: 
     return Script(writer.text(None), writer.text(None, public=True), decides=False)
 
 
-def _picks(bench: Bench, repro: Path | ScenarioFile, moments: Sequence[Moment]) -> list[Pick]:
-    if not any(moment.record.captured for moment in moments):
+def _picks(bench: Bench, repro: Path | ScenarioFile, transitions: Sequence[Transition]) -> list[Pick]:
+    if not any(transition.record.captured for transition in transitions):
         return []
     scenario = scenario_of(bench, repro)
-    with bench.calling() as caller:
-        again = islice(script.moments(caller, scenario.steps, scenario.file.vars), len(moments))
-        return picks_in(moments, list(again))
+    with bench.calling() as executor:
+        again = islice(script.transitions(executor, scenario.steps, scenario.file.vars), len(transitions))
+        return picks_in(transitions, list(again))
 
 
 def _holding(engine: Engine, writer: "_Writer", conditions: list[str]) -> list[str]:
@@ -113,8 +115,8 @@ def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
         yield status.is_file() and status.read_text().strip() == str(status_of(call))
         if call.result.kind is Kind.JSON and call.result.output != "fields":
             text = status.with_suffix(".out").read_text("utf-8", "replace")
-            for real, stand_in in engine.stand_ins(top / "work").items():
-                text = text.replace(real, stand_in)
+            for real, placeholder in engine.placeholders(top / "work").items():
+                text = text.replace(real, placeholder)
             masked = masker.for_command(call.result.command).value
             with suppress(ValueError):
                 yield masked(json.loads(text)) == masked(call.result.value)
@@ -122,7 +124,7 @@ def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
 
 class _Writer:
     def __init__(
-        self, engine: Engine, finding: Finding, moments: Sequence[Moment], picks: Sequence[Pick]
+        self, engine: Engine, finding: Finding, transitions: Sequence[Transition], picks: Sequence[Pick]
     ) -> None:
         self._engine, self._finding = engine, finding
         launch, declared = engine.launch(WORKSPACE), engine.spec.command
@@ -135,11 +137,11 @@ class _Writer:
             self._build: "engine",
             ENGINE: "engine",
         }
-        self.steps = Steps(moments, variables, engine.spec, picks)
+        self.steps = Steps(transitions, variables, engine.spec, picks)
         self.quoter, self._folders_only = self.steps.quoter, Quoter(variables)
         self.rounds = _LUCKY_ROUNDS if finding.depends_on_luck else 1
-        self._steps_set_env = any(moment.record.step.env for moment in moments) or bool(
-            engine.spec.real_time and moments[-1].record.interruption
+        self._steps_set_env = any(transition.record.step.env for transition in transitions) or bool(
+            engine.spec.real_time and transitions[-1].record.interruption
         )
 
     def trial(self, lines: list[str]) -> str:

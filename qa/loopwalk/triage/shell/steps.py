@@ -9,10 +9,10 @@ from typing import NamedTuple
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Probe, StepRecord, Written
+from loopwalk.state.world import path_of
 from loopwalk.triage.shell.captures import Pick, derived
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
-from loopwalk.walk.driver import Moment
-from loopwalk.walk.world import path_of
+from loopwalk.walk.driver import Transition
 
 _FILES_SHOWN = 3
 # By the snapshot that a probe runs on.
@@ -35,17 +35,21 @@ class Call(NamedTuple):
 
 class Steps:
     def __init__(
-        self, moments: Sequence[Moment], folders: Mapping[str, str], spec: TargetSpec, picks: Sequence[Pick]
+        self,
+        transitions: Sequence[Transition],
+        folders: Mapping[str, str],
+        spec: TargetSpec,
+        picks: Sequence[Pick],
     ) -> None:
         """`folders` gives the shell variable for each."""
-        self._moments, self._picks = moments, picks
-        self._derived = {f"as{number}": one for number, one in enumerate(derived(picks, moments), 1)}
+        self._transitions, self._picks = transitions, picks
+        self._derived = {f"as{number}": one for number, one in enumerate(derived(picks, transitions), 1)}
         ids = {pick.value: pick.variable for pick in picks} | {
             one[1]: name for name, one in self._derived.items()
         }
         self.quoter = self._quote = Quoter({**ids, **folders})
         self._timeout, self._real_time = math.ceil(spec.timeout), spec.real_time
-        self.last = last = moments[-1].record
+        self.last = last = transitions[-1].record
         self.racers = [
             Call(f"racer{n}", "before", one) for n, one in enumerate(last.calls, 1) if not last.result
         ]
@@ -59,7 +63,7 @@ class Steps:
     def _start_of(self, probe: Probe) -> str:
         if probe.start != "other":
             return "own" if probe.start == "after" else "before"
-        unmutated = "clean" if self._moments[-1].before.clean else "before"
+        unmutated = "clean" if self._transitions[-1].before.clean else "before"
         return {"clean": unmutated, "clone": "cloned", "kill": "killed"}.get(probe.label, "before")
 
     def path(self, name: str) -> str:
@@ -67,11 +71,15 @@ class Steps:
         return self._quote.word(path_of(name))
 
     def approach(self) -> Iterator[str]:
-        clean = self._moments[-1].before.clean
-        for index, moment in enumerate(self._moments[:-1]):
-            if moment.before.world is clean and moment.record.mutated and not moment.record.results:
+        clean = self._transitions[-1].before.clean
+        for index, transition in enumerate(self._transitions[:-1]):
+            if (
+                transition.before.world is clean
+                and transition.record.mutated
+                and not transition.record.results
+            ):
                 yield "snapshot clean"
-            yield from self._step(moment.record)
+            yield from self._step(transition.record)
             yield from self._captures(index)
         yield "snapshot before"
         if not self.racers:
@@ -117,7 +125,7 @@ class Steps:
                 yield from self._write(written, record.written)
 
     def _clone(self) -> str:
-        has_repository = ".git" in self._moments[-1].before.world.entries
+        has_repository = ".git" in self._transitions[-1].before.world.entries
         return "commit_and_clone" + ("" if has_repository else f"; rm -rf {self._file('.git')}")
 
     def _file(self, name: str) -> str:

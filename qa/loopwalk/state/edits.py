@@ -11,7 +11,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.model.result import WORKSPACE
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Written
-from loopwalk.walk.world import ROOTS, Entry, World, name_of, path_of
+from loopwalk.state.world import ROOTS, Entry, World, name_of, path_of
 
 _MAX_LINKS = 40
 _MAX_NAME_BYTES = 255

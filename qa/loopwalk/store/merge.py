@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import attrs
 
 from loopwalk.errors import InputError
-from loopwalk.judge.judge import settled
+from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.model.finding import Case, Doubt, Finding, Severity, Tally
 from loopwalk.model.run import Exploration, Run, Totals
 from loopwalk.report import words
@@ -20,8 +20,8 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
     if not runs:
         raise InputError("there is no run to merge. Give the JSON report of each shard.")
     parts = list(zip(names or [f"part {number + 1}" for number in range(len(runs))], runs, strict=True))
-    if faults := _mixed(parts) or _incomplete(parts) or _overlapping(parts) or _left_out(parts):
-        raise InputError(*faults)
+    if errors := _mixed(parts) or _incomplete(parts) or _overlapping(parts) or _left_out(parts):
+        raise InputError(*errors)
     runs = _told_apart(sorted(runs, key=lambda run: run.shard or ()))
     traces = [trace for run in runs for trace in run.traces]
     if runs[0].shard:
@@ -47,7 +47,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
 
 def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
     first_name, first = parts[0]
-    faults = []
+    errors = []
     for name, run in parts[1:]:
         if _engine(run) != _engine(first):
             problem = f"it tested {_engine(run)}, but {first_name} tested {_engine(first)}"
@@ -59,8 +59,8 @@ def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
             problem = f"it was made with {_sources(run)}, but {first_name} with {_sources(first)}"
         else:
             continue
-        faults.append(f"{name}: {problem}. Merge only the parts of one run.")
-    return faults
+        errors.append(f"{name}: {problem}. Merge only the parts of one run.")
+    return errors
 
 
 def _engine(run: Run) -> str:
@@ -88,7 +88,7 @@ def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
         return [f"{name}: this is a whole run, and not a shard. Leave it out." for name in whole]
     count = next(iter(shards.values()))[1]
     given = Counter(run.shard[0] for _, run in parts if run.shard)
-    faults = [
+    errors = [
         f"shard {number}/{count} is given {times} times, in "
         f"{words.some([name for name, shard in shards.items() if shard[0] == number])}. Give it once."
         for number, times in sorted(given.items())
@@ -96,8 +96,8 @@ def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
     ]
     if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in given]:
         subject = f"shards {words.some(missing)} are" if len(missing) > 1 else f"shard {missing[0]} is"
-        faults.append(f"{subject} missing. Give the report of every shard.")
-    return faults
+        errors.append(f"{subject} missing. Give the report of every shard.")
+    return errors
 
 
 def _overlapping(parts: list[tuple[str, Run]]) -> list[str]:
@@ -118,15 +118,15 @@ def _left_out(parts: list[tuple[str, Run]]) -> list[str]:
     selections = {name: set(run.selection) for name, run in parts if run.selection is not None}
     wanted = {scenario for selection in selections.values() for scenario in selection}
     fix = "Run every shard with the same scenarios and the same -k."
-    faults = [
+    errors = [
         f"{name}: it leaves out {words.some(sorted(wanted - selection))}, which another selected. {fix}"
         for name, selection in selections.items()
         if selection != wanted
     ]
     missing = sorted(wanted - {trace.name for _, run in parts for trace in run.traces})
-    if missing and not faults and not any(run.interrupted for _, run in parts):
+    if missing and not errors and not any(run.interrupted for _, run in parts):
         return [f"no shard walked {words.some(missing)}. {fix}"]
-    return faults
+    return errors
 
 
 def _told_apart(runs: list[Run]) -> list[Run]:
@@ -153,7 +153,9 @@ def _settled_together(runs: Sequence[Run]) -> list[Finding]:
     best: dict[Case, tuple[int, int]] = {}
     for finding in findings:
         best[finding.case] = max(best.get(finding.case, (0, 0)), (finding.shown, finding.tries))
-    return [settled(finding, *best[finding.case]) if finding.tries else finding for finding in findings]
+    return [
+        demote_unconfirmed(finding, *best[finding.case]) if finding.tries else finding for finding in findings
+    ]
 
 
 def _as_judged(run: Run, finding: Finding) -> Finding:

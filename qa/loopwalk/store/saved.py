@@ -18,9 +18,9 @@ from loopwalk.errors import HarnessError
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Run
-from loopwalk.report.record import as_json
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import OWN_FOLDER, write_atomic
+from loopwalk.store.record import as_json
 from loopwalk.text import Warn, warn_on_stderr
 
 KEPT_RUNS = 20

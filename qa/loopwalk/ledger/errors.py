@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loopwalk.errors import Exit, HarnessError, LoopwalkError
 
-_FAULTS_SHOWN = 20
+_ERRORS_SHOWN = 20
 
 
 class DamagedLedgerError(LoopwalkError):
@@ -12,12 +12,12 @@ class DamagedLedgerError(LoopwalkError):
 
     status = Exit.FAILED
 
-    def __init__(self, where: str, faults: Sequence[str], consequence: str) -> None:
-        lines = [f"{where}: the ledger is damaged, so {consequence}.", *faults[:_FAULTS_SHOWN]]
-        if len(faults) > _FAULTS_SHOWN:
-            lines.append(f"... and {len(faults) - _FAULTS_SHOWN:,} more.")
+    def __init__(self, where: str, errors: Sequence[str], consequence: str) -> None:
+        lines = [f"{where}: the ledger is damaged, so {consequence}.", *errors[:_ERRORS_SHOWN]]
+        if len(errors) > _ERRORS_SHOWN:
+            lines.append(f"... and {len(errors) - _ERRORS_SHOWN:,} more.")
         super().__init__("\n  ".join(lines))
-        self.faults = tuple(faults)
+        self.errors = tuple(errors)
 
 
 class CollisionError(HarnessError):

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from loopwalk.compare.leaked_tokens import leaked_tokens
+from loopwalk.execute.crash_patterns import RuntimeFailure, runtime_errors
+from loopwalk.execute.outputs import PARSERS, without_escapes
 from loopwalk.model.commands import Envelope
 from loopwalk.model.comparisons import general_path, leaves
 from loopwalk.model.filters import ABSENT, as_text
@@ -14,8 +17,6 @@ from loopwalk.model.strict_json import strict_json
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.target.grammar import Match
-from loopwalk.walk.outputs import PARSERS, without_escapes
-from loopwalk.walk.signs import RuntimeFailure, junk_in, runtime_errors
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 _SHOWN_CHARS = 4000
@@ -209,7 +210,7 @@ class _Answer:
             Junk(general_path(path), token)
             for path, value in leaves(self.value)
             if isinstance(value, str)
-            for token in junk_in(value)
+            for token in leaked_tokens(value)
         )
         return tuple(dict.fromkeys(found))
 

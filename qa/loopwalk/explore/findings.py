@@ -16,7 +16,7 @@ from loopwalk.storage import write_atomic
 
 
 @attrs.frozen
-class Catch:
+class Counterexample:
     finding: Finding
     history: tuple[StepRecord, ...]  # ending with the finding's step
     path: Path | None = None
@@ -31,20 +31,20 @@ class Catch:
         return f"{self.finding.oracle}-{self.finding.group}" + (f"-{self.number}" if self.number > 1 else "")
 
 
-class Haul:
+class FindingStore:
     def __init__(self, judge: Judge, folder: Path | None) -> None:
         self._judge, self._folder = judge, folder
         self._lock = threading.Lock()
         self.judgement = judge.blank()
-        self.catches: dict[str, Catch] = {}  # one for each group
+        self.examples: dict[str, Counterexample] = {}  # one for each group
         # A hold on a group covers only some commands and inputs, so the others must be reported too.
-        self.further: dict[str, Catch] = {}  # by name
+        self.further: dict[str, Counterexample] = {}  # by name
         self.curve: dict[str, int] = {}
         self._cases: dict[str, list[Case]] = {}
 
     @property
-    def violations(self) -> list[Catch]:
-        return [catch for catch in list(self.catches.values()) if catch.finding.fails]
+    def violations(self) -> list[Counterexample]:
+        return [example for example in list(self.examples.values()) if example.finding.fails]
 
     def judge(self, history: Sequence[StepRecord], count: int, calls: int) -> None:
         """Judge the last `count` steps. A case that was met before is only counted."""
@@ -58,18 +58,18 @@ class Haul:
         cases = self._cases.setdefault(finding.group, [])
         if cases and (not finding.fails or any(case.includes(finding.case) for case in cases)):
             return
-        catch = Catch(finding, tuple(history[: finding.step + 1]), number=len(cases) + 1)
+        example = Counterexample(finding, tuple(history[: finding.step + 1]), number=len(cases) + 1)
         cases.append(finding.case)
         self.curve.setdefault(finding.group, calls)
-        self.keep(catch)
+        self.keep(example)
 
-    def keep(self, catch: Catch) -> None:
+    def keep(self, example: Counterexample) -> None:
         if self._folder:
-            text, suffix = scenario_text(catch.repro)
-            path = self._folder / ("cases" if catch.number > 1 else "") / f"{catch.name}{suffix}"
+            text, suffix = scenario_text(example.repro)
+            path = self._folder / ("cases" if example.number > 1 else "") / f"{example.name}{suffix}"
             write_atomic(path, text)
-            catch = attrs.evolve(catch, path=path)
-        if catch.number > 1:
-            self.further[catch.name] = catch
+            example = attrs.evolve(example, path=path)
+        if example.number > 1:
+            self.further[example.name] = example
         else:
-            self.catches[catch.finding.group] = catch
+            self.examples[example.finding.group] = example

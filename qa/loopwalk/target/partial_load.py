@@ -13,14 +13,14 @@ from loopwalk.model.documents import Document
 
 T = TypeVar("T")
 
-MAX_FAULTS = 50  # that are listed for one file
+MAX_ERRORS = 50  # that are listed for one file
 MAX_NESTING = 64
 
 
 class Salvaged(NamedTuple, Generic[T]):
     record: T
     data: dict[str, Any]  # without the keys that were at fault
-    faults: list[str]
+    errors: list[str]
     damaged: set[Place]  # the tables that lost a key; what else seems wrong there may follow from that
 
 
@@ -28,7 +28,7 @@ def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
     """Raises InputError when so much is wrong that further faults would only be echoes."""
     if isinstance(version := document.data.get("format"), int) and version > format:
         raise InputError(
-            document.fault(("format",), f"this loopwalk reads format {format}. Upgrade loopwalk.")
+            document.error(("format",), f"this loopwalk reads format {format}. Upgrade loopwalk.")
         )
     found = list(_unportable(document.data, ()))
     if any(len(place) > MAX_NESTING for place, _ in found):
@@ -36,18 +36,18 @@ def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
     try:
         record = structure(document.data, cls)
     except ShapeError as error:
-        misshapen = {place for place, _ in error.faults}
-        found = [*error.faults, *(fault for fault in found if fault[0] not in misshapen)]
+        misshapen = {place for place, _ in error.errors}
+        found = [*error.errors, *(problem for problem in found if problem[0] not in misshapen)]
     if not found:
         return Salvaged(record, document.data, [], set())
-    faults, data = listed(document, found), copy.deepcopy(document.data)
+    errors, data = listed(document, found), copy.deepcopy(document.data)
     try:
-        return _without([place for place, _ in found], data, cls, faults)
+        return _without([place for place, _ in found], data, cls, errors)
     except (ShapeError, LookupError):
-        raise InputError(*faults) from None
+        raise InputError(*errors) from None
 
 
-def _without(places: list[Place], data: dict[str, Any], cls: type[T], faults: list[str]) -> Salvaged[T]:
+def _without(places: list[Place], data: dict[str, Any], cls: type[T], errors: list[str]) -> Salvaged[T]:
     damaged = set()
     for place in places:
         while isinstance(place[-1], int):  # without one item, a list would shift
@@ -59,17 +59,17 @@ def _without(places: list[Place], data: dict[str, Any], cls: type[T], faults: li
         if len(place) <= 2 and isinstance(lost, dict | list):
             raise LookupError("it may have declared names that others use")
         damaged.add(place[:-1])
-    return Salvaged(structure(data, cls), data, faults, damaged)
+    return Salvaged(structure(data, cls), data, errors, damaged)
 
 
-def listed(document: Document, faults: Iterable[tuple[Place, str]]) -> list[str]:
-    remaining = iter(faults)
-    lines = [document.fault(place, message) for place, message in islice(remaining, MAX_FAULTS)]
+def listed(document: Document, errors: Iterable[tuple[Place, str]]) -> list[str]:
+    remaining = iter(errors)
+    lines = [document.error(place, message) for place, message in islice(remaining, MAX_ERRORS)]
     return [*lines, and_more(document)] if next(remaining, None) else lines
 
 
 def and_more(document: Document) -> str:
-    return f"{document.path}: more faults follow. Mend these {MAX_FAULTS} first."
+    return f"{document.path}: more faults follow. Mend these {MAX_ERRORS} first."
 
 
 def _unportable(value: Any, place: Place) -> Iterator[tuple[Place, str]]:

@@ -17,7 +17,7 @@ class Stopped(BaseException):
 
 
 @attrs.define
-class Meter:
+class CallCounter:
     """Counts engine calls, and refuses those past a limit."""
 
     calls: int = 0

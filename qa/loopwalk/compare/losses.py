@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from loopwalk.compare.layout import Layout, Line, in_sections, parse_error, within
+from loopwalk.formats.data import FRONT_MATTER, sections
 from loopwalk.model.commands import Region
 from loopwalk.model.globs import matches
 from loopwalk.model.result import Loss
 from loopwalk.model.selectors import fill
-from loopwalk.mutations.formats import FRONT_MATTER, sections
+from loopwalk.state.world import Canary, Difference, Entry
 from loopwalk.target.grammar import Match
-from loopwalk.walk.layout import Layout, Line, in_sections, parse_fault, within
-from loopwalk.walk.world import Canary, Difference, Entry
 
 _MOST = 12  # of each sort, for one file
 
@@ -42,7 +42,7 @@ class Losses:
             return ()
         before, after = _unix(old.text), _unix((new.text or "") if new else "")
         # Lines cannot be matched when only one side parses, which is a finding of its own.
-        parses_alike = not new or bool(parse_fault(name, old.content)) == bool(parse_fault(name, new.content))
+        parses_alike = not new or bool(parse_error(name, old.content)) == bool(parse_error(name, new.content))
         planted = [canary for canary in self._canaries if canary.text in before]
         changed = sorted(set(after.split("\n")) - set(before.split("\n")))
         # A line that holds a whole canary is that one's line, and not what another became.

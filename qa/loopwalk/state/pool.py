@@ -16,10 +16,10 @@ import attrs
 from loopwalk.errors import HarnessError
 from loopwalk.process import uninterrupted
 from loopwalk.process.child import RSS_UNIT
-from loopwalk.process.kept import KEEPER_MEMORY
+from loopwalk.process.supervisor_client import SUPERVISOR_MEMORY
+from loopwalk.state.workspace import MAX_WORLD_BYTES, Workspace, remove_tree
+from loopwalk.state.world import World
 from loopwalk.target.engine import Engine
-from loopwalk.walk.workspace import MAX_WORLD_BYTES, Workspace, remove_tree
-from loopwalk.walk.world import World
 
 DEFAULT_MEMORY = 4 * 2**30
 _PREFIX = "loopwalk-run-"
@@ -63,7 +63,7 @@ class Pool:
         root = private_folder(self._engine, "loopwalk-kept-")
         with self._changed:
             self._reserved.add(root)
-            self._free.append(Workspace(root, self._engine.stand_ins(root)))
+            self._free.append(Workspace(root, self._engine.placeholders(root)))
         return attrs.evolve(World.empty(), pinned=root)
 
     def release(self, world: World) -> Path:
@@ -76,7 +76,7 @@ class Pool:
 
     def measured(self, peak_memory: int) -> None:
         with self._changed:
-            self._largest = max(self._largest, peak_memory + KEEPER_MEMORY)
+            self._largest = max(self._largest, peak_memory + SUPERVISOR_MEMORY)
 
     def _has_room(self, processes: int) -> bool:
         """Each call is taken to be as large as the largest so far. The first runs alone."""
@@ -99,7 +99,9 @@ class Pool:
             return None
         self._made += 1
         root = self._folder / f"w{self._made:03}"
-        return Workspace(root, self._engine.stand_ins(root), relocatable=self._engine.spec.state.relocatable)
+        return Workspace(
+            root, self._engine.placeholders(root), relocatable=self._engine.spec.state.relocatable
+        )
 
     def check_disk(self, complaint: bytes) -> None:
         """What an engine does on a full disk is not its fault. `complaint` is what it printed."""

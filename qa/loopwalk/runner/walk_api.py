@@ -15,10 +15,10 @@ from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.mutations import Mutation
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
-from loopwalk.walk.agent import resolved
-from loopwalk.walk.driver import Position
+from loopwalk.state.edits import resolved
+from loopwalk.walk.driver import WalkState
 from loopwalk.walk.probes import examine
-from loopwalk.walk.script import moments
+from loopwalk.walk.script import transitions
 
 
 class Walk:
@@ -44,8 +44,8 @@ class Walk:
             steps += loader.recipe("seeds", seed)
             names = seeds[seed].usual
         with ExitStack() as stack:
-            self._caller = stack.enter_context(self._bench.calling())
-            self._position = Position(self._caller.start)
+            self._executor = stack.enter_context(self._bench.calling())
+            self._position = WalkState(self._executor.start)
             self._take(steps, names)
             self._stack = stack.pop_all()
 
@@ -77,7 +77,7 @@ class Walk:
         try:
             step = structure(keys, Step)
         except ShapeError as error:
-            raise InputError(*(f"{spell(place)}: {message}" for place, message in error.faults)) from None
+            raise InputError(*(f"{spell(place)}: {message}" for place, message in error.errors)) from None
         self._take(self._bench.loader().literal(step), {})
         return self._records[-1]
 
@@ -102,11 +102,11 @@ class Walk:
         return [finding for finding in self.findings if finding.fails]
 
     def _take(self, steps: Iterable[Planned], names: Mapping[str, Any]) -> None:
-        for moment in moments(self._caller, steps, names, self._position):
-            commands = {result.command for result in moment.record.calls}
-            record = examine(self._caller, moment, first=not commands <= self._met)
+        for transition in transitions(self._executor, steps, names, self._position):
+            commands = {result.command for result in transition.record.calls}
+            record = examine(self._executor, transition, first=not commands <= self._met)
             if record.fault or record.skipped:
                 raise HarnessError(record.fault or record.skipped)
             self._records.append(record)
             self._met |= commands
-            self._position = moment.after
+            self._position = transition.after

@@ -1,11 +1,10 @@
-"""Text that gives away a fault in any program: runtime errors, and values that leaked from its language."""
+"""Recognising a runtime error in what any program printed."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from loopwalk.execute.stacks import crash_site
 from loopwalk.model.selectors import regex
-from loopwalk.walk.stacks import crash_site
 
 # Group 1 is the message.
 _RUNTIME_ERRORS = (
@@ -22,10 +21,6 @@ _RUNTIME_ERRORS = (
     r"^Exception in thread \".*?\" (.*)",
     r"^\S+\.rb:\d+:in [`'].*?': (.*)",
     r"^(PHP Fatal error: .*|Segmentation fault.*|terminate called after .*|.*Assertion .* failed\.?)$",
-)
-_JUNK = re.compile(
-    r"\[object \w+\]|\bNaN\b|\bInvalid Date\b|<nil>|%!\w\(|<[\w.]+ object at 0x|(?<![\w ])-?Infinity\b"
-    r"|(?<!is )(?<!are )(?<!was )\bundefined\b(?! [a-z])"
 )
 _SCANNED_CHARS = 20_000
 
@@ -47,7 +42,3 @@ def runtime_errors(text: str, more: Iterable[str], harmless: Iterable[str]) -> I
             if message and not any(regex(allowed).search(message) for allowed in harmless):
                 yield RuntimeFailure(message, crash_site(text[start:]))
             start = found.end()
-
-
-def junk_in(text: str) -> list[str]:
-    return list(dict.fromkeys(_JUNK.findall(text)))

@@ -27,7 +27,7 @@ _SAMPLE_BYTES = 4096
 _POLL_SECONDS = 0.0002
 
 
-class Order(NamedTuple):
+class SpawnRequest(NamedTuple):
     argvs: Sequence[Sequence[str]]  # all are started at once
     cwd: Path
     env: dict[str, str]
@@ -36,6 +36,7 @@ class Order(NamedTuple):
     spool: Path  # a folder for their output, where it cannot stay in memory
     kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
     held: Sequence[str] = ()  # files that none may open for writing until the others had time to get as far
+    stdin: bytes | None = None  # each program reads a copy of its own
 
 
 class CannotHold(HarnessError):
@@ -65,10 +66,10 @@ def serve() -> None:
     _lower(resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES)
     _lower(resource.RLIMIT_CORE, 0)
     strays.adopt_orphans()
-    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as orders:
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as requests:
         while True:
-            order, before = pickle.load(orders), _cpu()
-            answer = _answer(order)
+            request, before = pickle.load(requests), _cpu()
+            answer = _answer(request)
             spent = [now - then for now, then in zip(_cpu(), before, strict=True)]
             channel.sendall(pickle.dumps((answer, *spent)))
 
@@ -84,32 +85,33 @@ def _cpu() -> tuple[float, float]:
     return children.ru_utime + children.ru_stime, time.process_time()
 
 
-def _answer(order: Order) -> list[Finished] | HarnessError:
+def _answer(request: SpawnRequest) -> list[Finished] | HarnessError:
     try:
-        return _fill(order)
+        return _fill(request)
     except HarnessError as error:
         return error
     except OSError as error:
-        return HarnessError(f"cannot keep output in {order.spool}: {error.strerror}")
+        return HarnessError(f"cannot keep output in {request.spool}: {error.strerror}")
 
 
-def _fill(order: Order) -> list[Finished]:
+def _fill(request: SpawnRequest) -> list[Finished]:
     # Our own mark goes along, so that loopwalk can still find them if one kills this process.
-    env = {**order.env, strays.MARK: os.environ[strays.MARK].rpartition(",")[2]}
-    untouched = _signatures(order.kill_on or ())
+    env = {**request.env, strays.MARK: os.environ[strays.MARK].rpartition(",")[2]}
+    untouched = _signatures(request.kill_on or ())
     with ExitStack() as stack:
-        spools = [[stack.enter_context(_spool(order.spool)) for _ in range(2)] for _ in order.argvs]
-        aim = None if order.kill_on is None else stack.enter_context(killing_on_change(order.kill_on))
-        barrier = WriteBarrier(order.held, stack)
+        spools = [[stack.enter_context(_spool(request.spool)) for _ in range(2)] for _ in request.argvs]
+        feeds = [_feed(request, stack) for _ in request.argvs]
+        aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
+        barrier = WriteBarrier(request.held, stack)
         children = [
-            stack.enter_context(Child(argv, cwd=order.cwd, env=env, stdout=out, stderr=err))
-            for argv, (out, err) in zip(order.argvs, spools, strict=True)
+            stack.enter_context(Child(argv, cwd=request.cwd, env=env, stdout=out, stderr=err, stdin=feed))
+            for argv, (out, err), feed in zip(request.argvs, spools, feeds, strict=True)
         ]
 
         def watch() -> None:
             abandoned = readable(0, 0)  # nothing is sent during an order, so this is the end of the stream
             for child in children:
-                if abandoned or child.printed_over(order.max_output):
+                if abandoned or child.printed_over(request.max_output):
                     child.kill()
             if abandoned:
                 raise EOFError
@@ -118,18 +120,18 @@ def _fill(order: Order) -> list[Finished]:
             watch()
             return time.monotonic() < deadline and any(child.running() for child in children)
 
-        deadline = time.monotonic() + order.timeout
+        deadline = time.monotonic() + request.timeout
         if aim:
             aim(children[0].pid)
             # The kernel cannot watch a path that does not exist yet.
-            while goes_on() and _signatures(order.kill_on or ()) == untouched:
+            while goes_on() and _signatures(request.kill_on or ()) == untouched:
                 time.sleep(_POLL_SECONDS)
             children[0].kill()
         if not barrier.hold(goes_on):
             raise CannotHold
-        endings = [child.wait(order.timeout, order.max_output, watch) for child in children]
+        endings = [child.wait(request.timeout, request.max_output, watch) for child in children]
         return [
-            Finished(ended, _read(out, order.max_output), _read(err, order.max_output), child.peak_memory)
+            Finished(ended, _read(out, request.max_output), _read(err, request.max_output), child.peak_memory)
             for ended, (out, err), child in zip(endings, spools, children, strict=True)
         ]
 
@@ -142,6 +144,16 @@ def _spool(folder: Path) -> Iterator[IO[bytes]]:
         # A script may also write by way of /dev/stderr, with an offset of its own.
         fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
         yield stream
+
+
+def _feed(request: SpawnRequest, stack: ExitStack) -> IO[bytes] | None:
+    """A file and not a pipe, so that nothing waits for a program that does not read it."""
+    if request.stdin is None:
+        return None
+    stream = stack.enter_context(_spool(request.spool))
+    stream.write(request.stdin)
+    stream.seek(0)
+    return stream
 
 
 def _read(stream: IO[bytes], limit: int) -> bytes:

@@ -3,12 +3,12 @@
 import difflib
 from typing import Literal
 
+from loopwalk.compare.layout import Layout, parse_error
+from loopwalk.compare.leaked_tokens import leaked_tokens
+from loopwalk.compare.losses import Losses
 from loopwalk.model.result import FileChange
+from loopwalk.state.world import Entry, World
 from loopwalk.target.grammar import Match
-from loopwalk.walk.layout import Layout, parse_fault
-from loopwalk.walk.losses import Losses
-from loopwalk.walk.signs import junk_in
-from loopwalk.walk.world import Entry, World
 
 _DIFFED_CHARS = 200_000
 _DIFF_CHARS = 3000
@@ -24,7 +24,7 @@ def changes_between(
     for name, old, new in changed:
         how, in_state = _how(old, new), layout.in_state(name)
         judged = losses is not None and in_state and how != "touched"
-        leaked = junk_in(new.text or "") if judged and new else []
+        leaked = leaked_tokens(new.text or "") if judged and new else []
         found.append(
             FileChange(
                 name,
@@ -58,9 +58,11 @@ def _how(old: Entry | None, new: Entry | None) -> Literal["added", "removed", "c
 
 
 def _broke(name: str, old: Entry | None, new: Entry | None) -> str:
-    if not (old and new and old.kind == new.kind == "file") or not (fault := parse_fault(name, new.content)):
+    if not (old and new and old.kind == new.kind == "file") or not (
+        problem := parse_error(name, new.content)
+    ):
         return ""
-    return "" if parse_fault(name, old.content) else fault
+    return "" if parse_error(name, old.content) else problem
 
 
 def diff_of(old: Entry | None, new: Entry | None) -> str:

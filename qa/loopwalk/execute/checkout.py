@@ -1,21 +1,21 @@
 """The world that a colleague gets: all of the project committed, and then cloned with real git."""
 
 from loopwalk.errors import HarnessError
+from loopwalk.execute.executor import Executor
 from loopwalk.process import run_helper
+from loopwalk.state.workspace import remove_tree
+from loopwalk.state.world import World
 from loopwalk.target.engine import FOLDERS
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.workspace import remove_tree
-from loopwalk.walk.world import World
 
 
-def checked_out(caller: Caller, world: World) -> World:
-    return caller.once((world.state, "checkout"), lambda: _cloned(caller, world))
+def checked_out(executor: Executor, world: World) -> World:
+    return executor.memoized((world.state, "checkout"), lambda: _cloned(executor, world))
 
 
-def _cloned(caller: Caller, world: World) -> World:
-    with caller.pool.holding(world) as workspace:
+def _cloned(executor: Executor, world: World) -> World:
+    with executor.pool.holding(world) as workspace:
         project, origin = workspace.root / FOLDERS["project"], workspace.root / "origin"
-        env = caller.engine.environment(workspace.root)
+        env = executor.engine.environment(workspace.root)
 
         def git(*arguments: str) -> None:
             if (output := run_helper(["git", *arguments], cwd=workspace.root, env=env)).code:

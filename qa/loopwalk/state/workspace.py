@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loopwalk.errors import HarnessError
 from loopwalk.model.result import WORKSPACE
-from loopwalk.walk.world import ROOTS, Entry, World, name_of, path_of
+from loopwalk.state.world import ROOTS, Entry, World, name_of, path_of
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_WORLD_BYTES = 512 * 2**20
@@ -23,10 +23,10 @@ _Signature = tuple[int, int, int, int]
 
 
 class Workspace:
-    def __init__(self, root: Path, stand_ins: Mapping[str, str], *, relocatable: bool = True) -> None:
+    def __init__(self, root: Path, placeholders: Mapping[str, str], *, relocatable: bool = True) -> None:
         self.root = root
         self.holds: Mapping[str, Entry] = {}
-        self._stand_ins = [(os.fsencode(real), name.encode()) for real, name in stand_ins.items()]
+        self._placeholders = [(os.fsencode(real), name.encode()) for real, name in placeholders.items()]
         self._relocatable = relocatable
         self._signatures: dict[str, _Signature] = {}
 
@@ -73,8 +73,8 @@ class Workspace:
             os.makedirs(path, 0o700, exist_ok=True)
             return
         content = entry.content
-        for real, stand_in in self._stand_ins:
-            content = content.replace(stand_in, real)
+        for real, placeholder in self._placeholders:
+            content = content.replace(placeholder, real)
         if entry.kind == "link":
             os.symlink(content, os.fsencode(path))
         elif entry.kind == "special":
@@ -148,8 +148,8 @@ class Workspace:
         return known if known and known == entry else entry
 
     def _portable(self, content: bytes) -> bytes:
-        for real, stand_in in self._stand_ins:
-            content = content.replace(real, stand_in)
+        for real, placeholder in self._placeholders:
+            content = content.replace(real, placeholder)
         return content
 
     def _path(self, name: str) -> str:

@@ -9,22 +9,22 @@ from typing import NamedTuple, TypeVar
 
 import attrs
 
+from loopwalk.compare.changes import changes_between, supplied
+from loopwalk.compare.layout import Layout
 from loopwalk.errors import HarnessError
+from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed, Roots, classify
+from loopwalk.execute.sharing import CallCounter, Memo, Stopped
 from loopwalk.model.commands import Command, Exits
 from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
-from loopwalk.process.keeper import CannotHold, Order
-from loopwalk.process.kept import run_kept
+from loopwalk.process.supervisor import CannotHold, SpawnRequest
+from loopwalk.process.supervisor_client import run_supervised
+from loopwalk.state.edits import resolved
+from loopwalk.state.pool import Pool
+from loopwalk.state.world import World, path_of
 from loopwalk.target.engine import FOLDERS, Engine
 from loopwalk.target.grammar import Grammar, Match
-from loopwalk.walk.agent import resolved
-from loopwalk.walk.changes import changes_between, supplied
-from loopwalk.walk.classify import MAX_OUTPUT_BYTES, Printed, Roots, classify
-from loopwalk.walk.layout import Layout
-from loopwalk.walk.pool import Pool
-from loopwalk.walk.sharing import Memo, Meter, Stopped
-from loopwalk.walk.world import World, path_of
 
 T = TypeVar("T")
 Argv = tuple[str, ...]
@@ -42,13 +42,13 @@ class Outcome(NamedTuple):
 
 
 @attrs.frozen
-class Caller:
+class Executor:
     engine: Engine
     mutations: Mapping[str, Mutation]
     pool: Pool
     grammar: Grammar
     layout: Layout
-    meter: Meter
+    counter: CallCounter
     start: World
     _memo: Memo
     _attempt: tuple[str, ...] = ()
@@ -57,23 +57,23 @@ class Caller:
     @classmethod
     def of(
         cls, engine: Engine, mutations: Mapping[str, Mutation], pool: Pool, *, share: bool = True
-    ) -> "Caller":
+    ) -> "Executor":
         spec, memo = engine.spec, Memo(_REMEMBERED_BYTES if share else 0)
-        return cls(engine, mutations, pool, Grammar(spec), Layout(spec), Meter(), World.empty(), memo)
+        return cls(engine, mutations, pool, Grammar(spec), Layout(spec), CallCounter(), World.empty(), memo)
 
     @property
     def spec(self) -> TargetSpec:
         return self.engine.spec
 
-    def afresh(self, attempt: str) -> "Caller":
-        """A caller that really runs again what this one has run."""
+    def uncached(self, attempt: str) -> "Executor":
+        """An executor that really runs again what this one has run."""
         return attrs.evolve(self, attempt=(*self._attempt, attempt))
 
-    def as_at_first(self) -> "Caller":
-        """The opposite of `afresh`, for calls that need not be made again."""
+    def cached(self) -> "Executor":
+        """The opposite of `uncached`, for calls that need not be made again."""
         return attrs.evolve(self, attempt=())
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def memoized(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._memo.get(key, make, _weight)[0]
 
     def call(self, world: World, argv: Argv, env: Env = _NO_ENV) -> Outcome:
@@ -83,7 +83,7 @@ class Caller:
         key = (world.state if reads else world, argv, tuple(env.items()), self._attempt)
         outcome, known = self._memo.get(key, lambda: self._call(world, argv, env, match), _weight)
         if known:
-            self.meter.share()
+            self.counter.share()
         return outcome._replace(world=world) if reads and outcome.world.state is world.state else outcome
 
     def _call(self, world: World, argv: Argv, env: Env, match: Match) -> Outcome:
@@ -109,7 +109,7 @@ class Caller:
                 self._outcome(last, world, after, None),
             ]
 
-        return self.once((world, tuple(argvs), tuple(env.items()), self._attempt), run)
+        return self.memoized((world, tuple(argvs), tuple(env.items()), self._attempt), run)
 
     def _run_held(self, world: World, argvs: Sequence[Argv], env: Env) -> tuple[list[Printed], World]:
         if not self._cannot_hold.is_set():
@@ -130,7 +130,7 @@ class Caller:
             changes = changes_between(self.layout, world, after)
             return Outcome(attrs.evolve(result, changes=changes), roots, attrs.evolve(after))
 
-        return self.once((world, "exec", argv, tuple(env.items())), run)
+        return self.memoized((world, "exec", argv, tuple(env.items())), run)
 
     def kill(self, world: World, argv: Argv, env: Env, watched: Sequence[str]) -> World | None:
         """SIGKILL a call as soon as one of `watched` changes. None if it ended first."""
@@ -148,13 +148,14 @@ class Caller:
         held: Sequence[str] = (),
     ) -> tuple[list[Printed], World]:
         with self.pool.holding(world, len(argvs)) as workspace:
-            self.meter.spend(len(argvs) if engine else 0)
-            root, stand_ins = workspace.root, self.engine.stand_ins(workspace.root)
+            self.counter.spend(len(argvs) if engine else 0)
+            root, placeholders = workspace.root, self.engine.placeholders(workspace.root)
             launch = self.engine.launch(root) if engine else []
-            order = Order(
-                [[*launch, *(_real(word, stand_ins) for word in argv)] for argv in argvs],
+            request = SpawnRequest(
+                [[*launch, *(_real(word, placeholders) for word in argv)] for argv in argvs],
                 root / FOLDERS["project"],
-                self.engine.environment(root) | {name: _real(text, stand_ins) for name, text in env.items()},
+                self.engine.environment(root)
+                | {name: _real(text, placeholders) for name, text in env.items()},
                 self.spec.timeout,
                 MAX_OUTPUT_BYTES,
                 self.pool.spool,
@@ -162,30 +163,30 @@ class Caller:
                 [f"{root}/{path_of(name)}" for name in held if world.entries[name].kind == "file"],
             )
             try:
-                finished = run_kept(order, lambda: self.meter.interrupted)
+                finished = run_supervised(request, lambda: self.counter.interrupted)
                 for one in finished:
                     self.pool.measured(one.peak_memory)
                     self.pool.check_disk(one.stdout + one.stderr)
             finally:
                 after = workspace.snapshot(world)
-                if self.meter.interrupted:
+                if self.counter.interrupted:
                     raise Stopped  # the child may have died of our own interrupt
         return [
-            Printed(argv, one.ended, _portable(one.stdout, stand_ins), _portable(one.stderr, stand_ins))
+            Printed(argv, one.ended, _portable(one.stdout, placeholders), _portable(one.stderr, placeholders))
             for argv, one in zip(argvs, finished, strict=True)
         ], after
 
 
-def _real(text: str, stand_ins: Mapping[str, str]) -> str:
-    for real, stand_in in stand_ins.items():
-        text = text.replace(stand_in, real)
+def _real(text: str, placeholders: Mapping[str, str]) -> str:
+    for real, placeholder in placeholders.items():
+        text = text.replace(placeholder, real)
     return text
 
 
-def _portable(printed: bytes, stand_ins: Mapping[str, str]) -> bytes:
-    for real, stand_in in stand_ins.items() if printed else ():
+def _portable(printed: bytes, placeholders: Mapping[str, str]) -> bytes:
+    for real, placeholder in placeholders.items() if printed else ():
         for spelling in dict.fromkeys((real, json.dumps(real)[1:-1])):
-            printed = printed.replace(os.fsencode(spelling), stand_in.encode())
+            printed = printed.replace(os.fsencode(spelling), placeholder.encode())
     return printed
 
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import attrs
 
-from loopwalk.judge.captures import quiet
+from loopwalk.execute.executor import Executor
+from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import Judge
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
@@ -14,51 +15,50 @@ from loopwalk.model.globs import matches
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch, StepRecord
+from loopwalk.state.world import World
 from loopwalk.target.grammar import Match
-from loopwalk.walk.caller import Caller
-from loopwalk.walk.driver import Moment
+from loopwalk.walk.driver import Transition
 from loopwalk.walk.listings import listings_for
 from loopwalk.walk.reader import Reader
-from loopwalk.walk.script import side_walk
-from loopwalk.walk.world import World
+from loopwalk.walk.script import walk_branch
 
 T = TypeVar("T")
 
 
 @attrs.frozen(slots=False)
-class Site:
-    caller: Caller
+class PerturbationPoint:
+    executor: Executor
     judge: Judge
     history: Sequence[StepRecord]  # ending with this step, as examined
-    moment: Moment
+    transition: Transition
     muted: set[Hashable] = attrs.field(factory=set)  # changes already known to matter, not to be tried again
     race_rounds: int = 8  # a race that one run misses and the next one hits fails an unchanged build
 
     @property
     def result(self) -> RunResult:
-        return self.moment.outcomes[0].result
+        return self.transition.outcomes[0].result
 
     @property
     def match(self) -> Match:
-        return self.caller.grammar.match(self.result.argv)
+        return self.executor.grammar.match(self.result.argv)
 
     @property
     def world(self) -> World:
-        return self.moment.before.world
+        return self.transition.before.world
 
     def step(self, *probes: str, run: tuple[str, ...] | None = None) -> Step:
         """This step again, with nothing expected of it."""
-        step = quiet(self.moment.record.step, probes)
+        step = without_checks(self.transition.record.step, probes)
         return attrs.evolve(step, run=self.result.argv if run is None else run, same_as=None)
 
     def walk(
-        self, label: str, steps: Sequence[Step], caller: Caller | None = None, awkward: Sequence[str] = ()
+        self, label: str, steps: Sequence[Step], executor: Executor | None = None, awkward: Sequence[str] = ()
     ) -> Branch:
         """`awkward` names the classes of value that the first step was given."""
-        first, *rest = side_walk(caller or self.caller, self.moment.before, steps)
+        first, *rest = walk_branch(executor or self.executor, self.transition.before, steps)
         listed = tuple(one for one in self.history[-1].captured if one.read)
         if first.step.parallel is not None:
-            listed += listings_for(self.caller, self.world, first.step, self.history)
+            listed += listings_for(self.executor, self.world, first.step, self.history)
         first = attrs.evolve(first, captured=(*listed, *first.captured), awkward=tuple(awkward))
         return Branch(label, (first, *rest))
 
@@ -74,7 +74,7 @@ class Site:
         return {finding.group for finding in self.judge.latest(self.history)}
 
     def existing(self, kind: SlotType) -> list[str]:
-        return existing(self.caller, self.world, kind, self.match.carried, self.result.args)
+        return existing(self.executor, self.world, kind, self.match.carried, self.result.args)
 
 
 # These remark on the form of an answer, which says nothing about the change that was tried.
@@ -82,7 +82,7 @@ _REMARKS = ("soft-error-exit-zero", "untyped-success", "contract-conflict")
 
 
 def existing(
-    caller: Caller,
+    executor: Executor,
     world: World,
     kind: SlotType,
     carried: tuple[str, ...] = (),
@@ -91,7 +91,7 @@ def existing(
     """The ids or paths of a type that a world holds."""
     if kind.files:
         return [name for name in sorted(world.entries) if _fits(kind.files, name, world)]
-    listed = Reader(caller, world, carried=carried).read(kind.ids, slots or {}) if kind.ids else None
+    listed = Reader(executor, world, carried=carried).read(kind.ids, slots or {}) if kind.ids else None
     values = listed.value if listed and isinstance(listed.value, list) else []
     return list(
         dict.fromkeys(as_text(value) for value in values if value is not None and "\0" not in as_text(value))
@@ -107,7 +107,7 @@ def _fits(glob: str, name: str, world: World) -> bool:
     return world.entries[name].kind == "file" and matches(glob, name)
 
 
-def culprits(changes: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+def bisect_changes(changes: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
     """Small sets of changes that matter. All are tried together, and split only where needed."""
     if changes and matters(changes):
         yield from _split(changes, [], matters)

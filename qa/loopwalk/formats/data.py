@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import Any, Literal
 
-from loopwalk.mutations.parsers import as_json, markdown_parser
+from loopwalk.formats.parsers import as_json, markdown_parser
 
 Format = Literal["markdown", "json", "yaml", "toml", "text"]
 

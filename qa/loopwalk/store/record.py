@@ -13,7 +13,7 @@ from loopwalk.model.trace import StepRecord
 
 FORMAT = 1
 MAX_REPORT_BYTES = 2**30
-_FAULTS_SHOWN = 5
+_ERRORS_SHOWN = 5
 _LONG_LISTS = {"steps", "scenarios"}
 _LEADING_KEYS = ("mode", "provenance", "totals", "oracles")
 
@@ -128,21 +128,21 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
     try:
         run = structure(fields, Run, unknown_keys=True)
     except ShapeError as error:
-        faults = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.faults]
+        errors = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.errors]
     else:
-        if not (faults := _impossible(run)):
+        if not (errors := _impossible(run)):
             return run
     raise InputError(
-        *(f"{path}: {fault}" for fault in faults[:_FAULTS_SHOWN]),
+        *(f"{path}: {problem}" for problem in errors[:_ERRORS_SHOWN]),
         "The report was edited, or another version of loopwalk wrote it. Make the run again.",
     )
 
 
 def _impossible(run: Run) -> list[str]:
     steps = {trace.name: trace.steps for trace in run.traces}
-    faults = []
+    errors = []
     if run.shard is not None and not (len(run.shard) == 2 and 1 <= run.shard[0] <= run.shard[1] < 10**6):
-        faults.append("shard: expected [I, N], with I from 1 to N")
+        errors.append("shard: expected [I, N], with I from 1 to N")
     for index, finding in enumerate(run.findings):
         try:
             record = steps[finding.scenario][finding.step]
@@ -150,5 +150,5 @@ def _impossible(run: Run) -> list[str]:
                 branch, inner = finding.branch
                 record.branches[branch].steps[inner]
         except (LookupError, ValueError):
-            faults.append(f"findings[{index}]: it names a step that the report does not hold")
-    return faults
+            errors.append(f"findings[{index}]: it names a step that the report does not hold")
+    return errors

@@ -4,69 +4,78 @@ import threading
 from collections.abc import Hashable, Sequence
 from random import Random
 
-from loopwalk.explore.budget import Allowance
+from loopwalk.execute.executor import Executor
+from loopwalk.explore.budget import BudgetTracker
+from loopwalk.explore.findings import FindingStore
 from loopwalk.explore.generate import Generator
-from loopwalk.explore.haul import Haul
-from loopwalk.explore.trail import Trail
+from loopwalk.explore.prefix import Prefix
 from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord
 from loopwalk.perturb.families import FAMILIES
-from loopwalk.perturb.site import Site
+from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.runner.events import Busy, Listener
 from loopwalk.text import counted
-from loopwalk.walk.caller import Caller
 
 _MAX_STARTS = 2000
 _MAX_HISTORY = 400
 _RACE_ROUNDS = 2  # an exploration races each command many times
 
 
-class Field:
+class SearchState:
     def __init__(
-        self, caller: Caller, judge: Judge, haul: Haul, allowance: Allowance, listen: Listener
+        self, executor: Executor, judge: Judge, store: FindingStore, tracker: BudgetTracker, listen: Listener
     ) -> None:
-        self.caller, self.haul, self.allowance = caller, haul, allowance
-        self.generator = Generator(caller)
+        self.executor, self.store, self.tracker = executor, store, tracker
+        self.generator = Generator(executor)
         self.actions = 0
         self.succeeded: set[str] = set()
         self.wrote: set[str] = set()  # those that succeeded as writes, and not only as dry runs
         self.tried: set[str] = set()  # value classes and mutations
-        self.scripted: list[Trail] = []
-        self.shaped: list[Trail] = []
-        self.novel: list[Trail] = []
+        self.scripted: list[Prefix] = []
+        self.shaped: list[Prefix] = []
+        self.novel: list[Prefix] = []
         self._judge, self._listen = judge, listen
         self._muted: set[Hashable] = set()
         self._shapes: set[Hashable] = set()
         self._lock = threading.Lock()
 
-    def start(self, random: Random) -> Trail:
+    def start(self, random: Random) -> Prefix:
         """A generated project, a scripted point, or a walk that showed something new, a third each."""
         return random.choice(random.choice([one for one in (self.shaped, self.scripted, self.novel) if one]))
 
-    def take(self, trail: Trail, step: Step) -> Trail:
-        return self.reached(trail.then(self.caller, step))
+    def take(self, prefix: Prefix, step: Step) -> Prefix:
+        return self.reached(prefix.then(self.executor, step))
 
-    def reached(self, trail: Trail) -> Trail:
-        self.note(trail.history)
-        record = trail.history[-1]
+    def reached(self, prefix: Prefix) -> Prefix:
+        self.note(prefix.history)
+        record = prefix.history[-1]
         with self._lock:
             shapes = set(map(_shape, record.calls)) - self._shapes
             self._shapes |= shapes
-        room = len(self.novel) < _MAX_STARTS and len(trail.history) < _MAX_HISTORY
-        if shapes and room and record.result and record.result.ok and record.changed_state and trail.sound:
-            self.novel.append(trail)
-        return trail
+        room = len(self.novel) < _MAX_STARTS and len(prefix.history) < _MAX_HISTORY
+        if (
+            shapes
+            and room
+            and record.result
+            and record.result.ok
+            and record.changed_state
+            and prefix.unmutated
+        ):
+            self.novel.append(prefix)
+        return prefix
 
-    def perturb(self, trail: Trail, family: str) -> None:
+    def perturb(self, prefix: Prefix, family: str) -> None:
         """Side walks are leaves: no walk goes on from an awkward value or a race."""
-        result = trail.last.record.result if trail.last else None
-        if trail.last is None or result is None or not self.generator.may_vary(result):
+        result = prefix.last.record.result if prefix.last else None
+        if prefix.last is None or result is None or not self.generator.may_vary(result):
             return
-        site = Site(self.caller, self._judge, trail.history, trail.last, self._muted, _RACE_ROUNDS)
-        for branch in FAMILIES[family](site):
-            self.note([*trail.history[:-1], *branch.steps], len(branch.steps))
+        point = PerturbationPoint(
+            self.executor, self._judge, prefix.history, prefix.last, self._muted, _RACE_ROUNDS
+        )
+        for branch in FAMILIES[family](point):
+            self.note([*prefix.history[:-1], *branch.steps], len(branch.steps))
 
     def note(self, history: Sequence[StepRecord], count: int = 1) -> None:
         self.actions += count
@@ -75,15 +84,13 @@ class Field:
             self.wrote.update(call.command for call in record.calls if call.acknowledged and call.declared)
             self.tried.update(f"mutation {one.id}" for one in record.mutated)
             self.tried.update(f"value {name}" for name in record.awkward)
-        calls = self.caller.meter.calls
-        self.haul.judge(history, count, calls)
-        violations = len(self.haul.violations)
-        self.allowance.keep_back(violations, len(self.haul.further))
+        calls = self.executor.counter.calls
+        self.store.judge(history, count, calls)
+        violations = len(self.store.violations)
+        self.tracker.keep_back(violations, len(self.store.further))
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
-        self._listen(
-            Busy(f"{self.allowance.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls)
-        )
+        self._listen(Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls))
 
 
 def _shape(result: RunResult) -> Hashable:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from loopwalk.formats.data import FRONT_MATTER, format_of, read_data, sections
 from loopwalk.model.commands import Region
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.file_kinds import declared_kind, kind_of
@@ -15,8 +16,7 @@ from loopwalk.model.globs import in_project, matches
 from loopwalk.model.masks import Masker
 from loopwalk.model.selectors import fill, refine, regex
 from loopwalk.model.target import FileKind, TargetSpec
-from loopwalk.mutations.formats import FRONT_MATTER, format_of, read_data, sections
-from loopwalk.walk.world import Entry
+from loopwalk.state.world import Entry
 
 _UNDECLARED = FileKind()
 _PARSED_BYTES = 256 * 2**10
@@ -125,7 +125,7 @@ def _values(data: Any) -> Iterator[str]:
 
 
 @lru_cache(maxsize=512)
-def parse_fault(name: str, content: bytes) -> str:
+def parse_error(name: str, content: bytes) -> str:
     """Why a file of a known format does not parse, if it does not."""
     if format_of(name) == "text" or len(content) > _PARSED_BYTES:
         return ""

@@ -13,26 +13,26 @@ from pathlib import Path
 
 from loopwalk.errors import HarnessError
 from loopwalk.process.child import Child, readable
-from loopwalk.process.keeper import Finished, Order
+from loopwalk.process.supervisor import Finished, SpawnRequest
 
-KEEPER_MEMORY = 16 * 2**20
+SUPERVISOR_MEMORY = 16 * 2**20
 _SLACK_SECONDS = 30
 # With no `site` and our own path, it starts quickly and runs this very copy of loopwalk.
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from loopwalk.process.keeper import serve; serve()"
-_idle: list["_Keeper"] = []
+_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from loopwalk.process.supervisor import serve; serve()"
+_idle: list["_Supervisor"] = []
 _cpu = [0.0, 0.0]
 _counting = threading.Lock()
 
 
-def run_kept(order: Order, cancelled: Callable[[], bool] = lambda: False) -> list[Finished]:
+def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda: False) -> list[Finished]:
     """Whichever way this returns or raises, nothing that the order started is still running."""
-    keeper = _borrow()
+    supervisor = _borrow()
     try:
-        answer = keeper.ask(order, cancelled)
+        answer = supervisor.ask(request, cancelled)
     except BaseException:
-        keeper.close()
+        supervisor.close()
         raise
-    _idle.append(keeper)
+    _idle.append(supervisor)
     if isinstance(answer, HarnessError):
         raise answer
     return answer
@@ -43,7 +43,7 @@ def cpu_spent() -> tuple[float, float]:
     return _cpu[0], _cpu[1]
 
 
-class _Keeper:
+class _Supervisor:
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
         self._replies = self._channel.makefile("rb")
@@ -53,16 +53,16 @@ class _Keeper:
                 argv, cwd=Path("/"), env=os.environ, stdin=feed, stdout=void, stderr=void, grace=10
             )
 
-    def ask(self, order: Order, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
-        deadline = time.monotonic() + order.timeout + _SLACK_SECONDS + len(order.argvs)
+    def ask(self, request: SpawnRequest, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
+        deadline = time.monotonic() + request.timeout + _SLACK_SECONDS + len(request.argvs)
         try:
-            self._channel.sendall(pickle.dumps(order))
+            self._channel.sendall(pickle.dumps(request))
             while not readable(self._channel.fileno(), 0.1):
                 if cancelled() or time.monotonic() > deadline:
                     raise EOFError
             reply: tuple[list[Finished] | HarnessError, float, float] = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise HarnessError(f"lost track of {order.argvs[0][0]}: its keeper was stopped") from None
+            raise HarnessError(f"lost track of {request.argvs[0][0]}: its keeper was stopped") from None
         answer, children, own = reply
         with _counting:
             _cpu[:] = _cpu[0] + children, _cpu[1] + own
@@ -77,18 +77,18 @@ class _Keeper:
         self.child.stop()
 
 
-def _borrow() -> _Keeper:
+def _borrow() -> _Supervisor:
     with suppress(IndexError):
-        while not (keeper := _idle.pop()).child.running():
-            keeper.close()
-        return keeper
-    return _Keeper()
+        while not (supervisor := _idle.pop()).child.running():
+            supervisor.close()
+        return supervisor
+    return _Supervisor()
 
 
 @atexit.register
 def _dismiss() -> None:
-    for keeper in _idle:
-        keeper.disconnect()
+    for supervisor in _idle:
+        supervisor.disconnect()
     while _idle:
         _idle.pop().close()
 

@@ -6,28 +6,30 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import NamedTuple
 
-from loopwalk.mutations.formats import FRONT_MATTER
-from loopwalk.walk.changes import diff_of
-from loopwalk.walk.layout import Layout, lines_of, words_in
-from loopwalk.walk.world import Difference, Entry, World
+from loopwalk.compare.changes import diff_of
+from loopwalk.compare.layout import Layout, lines_of, words_in
+from loopwalk.formats.data import FRONT_MATTER
+from loopwalk.model.masks import MASKED
+from loopwalk.state.world import Difference, Entry, World
 
 _SHOWN_LINES = 6
 
 
-class Unlike(NamedTuple):
+class StateDiff(NamedTuple):
     kinds: tuple[str, ...] = ()  # of the files that differ
     diff: str = ""  # of the first
+    unknown: str = ""  # why some file could not be compared
 
 
-def unlike(layout: Layout, one: World, other: World) -> Unlike:
+def diff_states(layout: Layout, one: World, other: World) -> StateDiff:
     return _summary(
         layout, [pair for pair in _paired(layout, one, other) if not layout.same_substance(*pair)]
     )
 
 
-def unlike_twins(
+def diff_twins(
     layout: Layout, starts: tuple[World, World], ends: tuple[World, World], canonical: Callable[[str], str]
-) -> Unlike:
+) -> StateDiff:
     """For one write on a clean world and on its mutated twin, each pair given in that order.
 
     The two may differ by the words that the mutation added or removed, and by no others.
@@ -59,7 +61,19 @@ def unlike_twins(
 
     differing = [pair for pair in _paired(layout, *ends) if differs(*pair)]
     contrast = (_contrast(name, starts, (clean, twin)) for name, clean, twin in differing)
-    return Unlike(_summary(layout, differing).kinds, next(contrast, ""))
+    return StateDiff(_summary(layout, differing).kinds, next(contrast, ""))
+
+
+def net_changes(layout: Layout, start: World, end: World) -> Counter[str]:
+    """What the files gained and lost, each in words for people, and free of the order of the writes."""
+    before, after = Counter[str](), Counter[str]()
+    for name, old, new in start.differences(end):
+        if layout.watched(name) and not layout.declared(name).volatile:
+            before += layout.words(name, old)
+            after += layout.words(name, new)
+    del before[MASKED.strip("<>")], after[MASKED.strip("<>")]
+    gained = Counter({f"the new text {word!r}": count for word, count in (after - before).items()})
+    return gained + Counter({f"the removal of {word!r}": count for word, count in (before - after).items()})
 
 
 def _all_words(name: str, entry: Entry | None) -> Counter[str]:
@@ -109,6 +123,6 @@ def _paired(layout: Layout, one: World, other: World) -> list[Difference]:
     return sorted(pairs, key=lambda each: each[0])
 
 
-def _summary(layout: Layout, pairs: list[Difference]) -> Unlike:
+def _summary(layout: Layout, pairs: list[Difference]) -> StateDiff:
     kinds = tuple(sorted({layout.kind_of(name) for name, _, _ in pairs}))
-    return Unlike(kinds, "\n".join(f"{name}\n{diff_of(one, other)}" for name, one, other in pairs[:1]))
+    return StateDiff(kinds, "\n".join(f"{name}\n{diff_of(one, other)}" for name, one, other in pairs[:1]))

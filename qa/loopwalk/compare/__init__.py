@@ -1,0 +1,1 @@
+"""The one structural comparison of answers and of files."""

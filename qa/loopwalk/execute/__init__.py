@@ -1,0 +1,1 @@
+"""Calling the engine on a world, and turning what it did into a typed result."""

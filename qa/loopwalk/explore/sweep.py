@@ -1,0 +1,143 @@
+"""The first part of an exploration: every command, value class, mutation and project shape, once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
+from random import Random
+from typing import Any
+
+import attrs
+
+from loopwalk.explore.generate import shapes
+from loopwalk.explore.prefix import Prefix
+from loopwalk.explore.search_state import SearchState
+from loopwalk.model.filters import as_text
+from loopwalk.model.step import Step
+from loopwalk.scenario.plan import Planned, Scenario
+from loopwalk.walk.driver import WalkState
+from loopwalk.walk.script import transitions
+
+Task = Callable[[], object]
+
+# The first find the most for each call. The rest share their calls with the sequences.
+FIRST = ("canaries", "old-writes", "spellings", "mixed-values", "twins")
+LATER = ("values", "races", "kills", "clones", "relations", "damage", "other-twins")
+_TRIES = 4
+
+
+def in_turn(many: Iterable[Task], few: Iterable[Task], *, ratio: int) -> Iterator[Task]:
+    """One of `few` after every `ratio` of `many`, until both are used up."""
+    turns = zip_longest(*[iter(many)] * ratio, few)
+    return (task for turn in turns for task in turn if task)
+
+
+class Sweep:
+    def __init__(self, search: SearchState, seed: int) -> None:
+        self._search_state, self._executor, self._seed = search, search.executor, seed
+        self._empty = Prefix(WalkState(search.executor.start))
+        self._scripts: dict[str, list[Prefix]] = {}
+
+    def walk_script(self, scenario: Scenario) -> None:
+        """With no probes: its points are wanted as places to start from."""
+        prefixes = self._scripts.setdefault(scenario.name, [])
+        for prefix in self._empty.following(transitions(self._executor, scenario.steps, scenario.file.vars)):
+            prefixes.append(prefix)
+            self._search_state.note(prefix.history)
+
+    def settle(self, setup: Sequence[Planned]) -> None:
+        """Called once the scripts have ended, in whatever order."""
+        if prepared := list(self._empty.following(transitions(self._executor, setup, {}))):
+            self._empty = prepared[-1]
+        self._scripts = dict(sorted(self._scripts.items()))
+        prefixes = [prefix for prefixes in self._scripts.values() for prefix in prefixes if prefix.unmutated]
+        # Only where the engine has just been called, since between two edits a project may be half written.
+        called = {prefix.position.world.state: prefix for prefix in prefixes if prefix.history[-1].calls}
+        self._search_state.scripted += called.values() or [self._empty]
+
+    def replay(self, steps: Sequence[Planned]) -> None:
+        prefix = Prefix(WalkState(self._executor.start))
+        for transition in transitions(self._executor, steps, {}):
+            if transition.record.skipped:
+                return
+            prefix = prefix.after(self._executor, transition)
+            if transition.record.step.probes:
+                self._search_state.reached(prefix)
+            if prefix.history[-1].fault:
+                return
+        if prefix.unmutated and not any(planned.step.probes for planned in steps):
+            self._search_state.novel.append(prefix)
+
+    def commands(self, families: Sequence[str]) -> Iterator[Task]:
+        generator = self._search_state.generator
+        for family in families:
+            yield from (
+                partial(self._perturb, name, family) for name in (*generator.writes, *generator.reads)
+            )
+
+    def later(self) -> Iterator[Task]:
+        """Awkward values get two turns in three."""
+        values, *others = ([*self.commands([family])] for family in LATER)
+        mixed = [task for turn in zip_longest(*others) for task in turn if task]
+        return in_turn(values, mixed, ratio=2)
+
+    def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
+        for index, (name, names) in enumerate(shapes(self._executor.spec.seeds, Random(self._seed))):
+            yield partial(self._shape, seeds[name], names, Random(f"{self._seed} shape {index}"))
+
+    def _shape(self, steps: Sequence[Planned], names: dict[str, Any], random: Random) -> None:
+        prefixes = list(
+            self._empty.following(transitions(self._executor, steps, names, self._empty.position))
+        )
+        if prefixes and prefixes[-1].unmutated:
+            self._search_state.shaped.append(prefixes[-1])
+            if survey := self._search_state.generator.survey(prefixes[-1], random):
+                self._search_state.take(prefixes[-1], survey)
+
+    def _perturb(self, name: str, family: str) -> None:
+        if family == "old-writes":
+            if prefixes := sorted(self._scripted(name), key=lambda one: len(one.history)):
+                self._search_state.perturb(prefixes[-1], family)
+            return
+        # A command that fails may work once the others have made what it needs, so it gets a second chance.
+        for chance in range(1 if family == FIRST[0] else 2):
+            if prefix := self._executor.memoized(("site", name, chance), partial(self._site, name, chance)):
+                self._search_state.perturb(prefix, family)
+                return
+
+    def _site(self, name: str, chance: int) -> Prefix | None:
+        """A call of this command that works, with its usual probes."""
+        random, search, best = Random(f"{self._seed} {name} {chance}"), self._search_state, None
+        for prefix, step in self._candidates(name, random):
+            taken = search.take(prefix, attrs.evolve(step, probes=("usual", "again")))
+            if (result := taken.history[-1].result) and result.ok:
+                best = taken
+                if result.effects or name in search.generator.reads or result.effect == "dry-run":
+                    break
+        return best
+
+    def _scripted(self, name: str) -> list[Prefix]:
+        """Where a scenario has just called this command, and it worked."""
+
+        def fits(prefix: Prefix) -> bool:
+            result = prefix.history[-1].result
+            if not (result and result.ok and result.declared and result.command == name):
+                return False
+            return prefix.before_last.unmutated and not self._executor.grammar.match(result.argv).reshaped
+
+        return [prefix for prefixes in self._scripts.values() for prefix in prefixes if fits(prefix)]
+
+    def _candidates(self, name: str, random: Random) -> Iterator[tuple[Prefix, Step]]:
+        if prefixes := sorted(self._scripted(name), key=self._richness):
+            yield prefixes[-1].before_last, prefixes[-1].history[-1].step
+        starts = [*self._search_state.scripted, *self._search_state.novel]
+        fullest = sorted(starts, key=lambda prefix: (-len(prefix.position.world.files), -len(prefix.history)))
+        for _ in range(_TRIES):
+            prefix = random.choice(fullest[: max(3, len(fullest) // 2)])
+            if step := self._search_state.generator.call(prefix, name, random):
+                yield prefix, step
+
+    def _richness(self, prefix: Prefix) -> tuple[bool, bool, int, int, int]:
+        """A call that does something, on the usual state, with the most arguments and the most to show."""
+        [result] = prefix.history[-1].calls
+        usual = not self._executor.grammar.match(result.argv).carried
+        return bool(result.effects), usual, len(result.args), len(result.effects), len(as_text(result.value))

@@ -1,0 +1,1 @@
+"""Parsers for the file formats that loopwalk knows."""

@@ -1,0 +1,1 @@
+"""Runs on disk: the JSON record, saved runs and merged shards."""
