@@ -65,7 +65,7 @@ def test_every_scenario_seed_move_and_held_finding_loads(target: str) -> None:
     assert [scenario.name for scenario in opened.scenarios() if scenario.not_run] == []
     assert spec.seeds and all(loader.recipe("seeds", name) for name in spec.seeds)
     assert spec.moves and all(loader.recipe("moves", name) for name in spec.moves)
-    assert load_baseline(opened.engine.target).faults == ()
+    assert load_baseline(opened.engine.target).errors == ()
 
 
 @pytest.mark.parametrize("target", [OPENSPEC, BACKLOG])

@@ -94,7 +94,7 @@ def test_a_file_that_is_no_scenario(shell, text, said):
 @pytest.mark.parametrize("step", [{"rnu": "a"}, {"mkdir": "/"}])
 def test_a_flood_of_faults_is_cut_short(shell, step):
     shell.scenario(*[step] * 500)
-    assert shell.errors()[50:] == ["walk.json: more faults follow. Mend these 50 first."]
+    assert shell.errors()[50:] == ["walk.json: more errors follow. Mend these 50 first."]
 
 
 def test_shared_steps_nest_only_so_deep(shell):

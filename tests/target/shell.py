@@ -48,7 +48,7 @@ class Shell:
     def bench(self, local=None):
         return Bench.open(str(self.folder), local)
 
-    def faults(self):
+    def errors(self):
         with pytest.raises(InputError) as caught:
             self.bench().scenarios()
         return [fault.replace(f"{self.folder}/", "") for fault in caught.value.errors]

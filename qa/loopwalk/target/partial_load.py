@@ -69,7 +69,7 @@ def listed(document: Document, errors: Iterable[tuple[Place, str]]) -> list[str]
 
 
 def and_more(document: Document) -> str:
-    return f"{document.path}: more faults follow. Mend these {MAX_ERRORS} first."
+    return f"{document.path}: more errors follow. Mend these {MAX_ERRORS} first."
 
 
 def _unportable(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
