@@ -35,7 +35,7 @@ PARTS = {
     ),
     "classifier": Part(
         "loopwalk/execute/classify.py loopwalk/execute/outputs.py loopwalk/execute/crash_patterns.py "
-        "loopwalk/model/strict_json.py",
+        "loopwalk/documents/strict_json.py",
         "walk/test_classifier.py walk/test_signs.py",
         "test_any_",
     ),

@@ -15,8 +15,8 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import structure
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.convert import structure
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.model.step import Step

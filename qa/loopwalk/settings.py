@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import attrs
 
+from loopwalk.documents.convert import Place
+from loopwalk.documents.read import Document, read_document, read_text
 from loopwalk.errors import InputError, suggest
-from loopwalk.model.convert import Place
-from loopwalk.model.documents import Document, read_document, read_text
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ from urllib.parse import unquote, urlsplit
 
 import attrs
 
+from loopwalk.documents.convert import SPARSE
+from loopwalk.documents.read import read_document
 from loopwalk.errors import HarnessError
-from loopwalk.model.convert import SPARSE
-from loopwalk.model.documents import read_document
 from loopwalk.process import run_helper
 from loopwalk.storage import OWN_FOLDER
 

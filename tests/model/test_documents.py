@@ -1,8 +1,8 @@
 import pytest
 
+from loopwalk.documents.convert import ShapeError, structure
+from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
-from loopwalk.model.convert import ShapeError, structure
-from loopwalk.model.documents import read_document
 from loopwalk.model.step import Step
 
 TEXT = "# café\n[[steps]]\nwrite = 'a'\ntext = '''\none\ntwo'''\n\n[[steps]]\nrun = []\n"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from loopwalk.documents.schema import schema_of
 from loopwalk.model.comparisons import TESTS
 from loopwalk.model.filters import FILTERS
-from loopwalk.model.schema import schema_of
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
 from loopwalk.runner.bench import Bench

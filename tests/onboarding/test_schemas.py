@@ -4,8 +4,8 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
-from loopwalk.model.convert import ShapeError, structure
-from loopwalk.model.documents import read_document
+from loopwalk.documents.convert import ShapeError, structure
+from loopwalk.documents.read import read_document
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.load import bundled_names, load_target
 from onboarding.driving import DOCS, invoke

@@ -3,9 +3,9 @@
 import tomllib
 
 from loopwalk import PASS, FileChange, Kind, Observation, Reading, RunResult, Scene, StepRecord
+from loopwalk.documents.convert import structure
 from loopwalk.judge.judge import _well_formed
 from loopwalk.judge.oracle import History
-from loopwalk.model.convert import structure
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import FileFacts
 from loopwalk.model.step import Step

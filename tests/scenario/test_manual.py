@@ -7,10 +7,10 @@ from pathlib import Path
 import attrs
 import pytest
 
+from loopwalk.documents.convert import key_of
+from loopwalk.documents.read import MAX_DOCUMENT_BYTES
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES
 from loopwalk.model.comparisons import TESTS
-from loopwalk.model.convert import key_of
-from loopwalk.model.documents import MAX_DOCUMENT_BYTES
 from loopwalk.model.filters import FILTERS
 from loopwalk.model.result import Kind
 from loopwalk.model.step import ScenarioFile, Step

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopwalk.model.convert import structure
+from loopwalk.documents.convert import structure
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.scenario.templates import TemplateError, resolve
 from loopwalk.scenario.write import scenario_text

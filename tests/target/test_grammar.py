@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loopwalk.model.convert import structure
+from loopwalk.documents.convert import structure
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.grammar import Grammar, with_value
 from target.shell import SEEDED

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk.documents.convert import structure, unstructure
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed, classify
 from loopwalk.execute.outputs import PARSERS
-from loopwalk.model.convert import structure, unstructure
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.target import TargetSpec

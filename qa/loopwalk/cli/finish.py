@@ -10,8 +10,8 @@ import attrs
 import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
+from loopwalk.documents.convert import ShapeError, structure
 from loopwalk.errors import Exit
-from loopwalk.model.convert import ShapeError, structure
 from loopwalk.model.run import Run
 from loopwalk.report.comparison import comparison_outline, save_comparison
 from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, comparison_renderers, renderers

@@ -8,6 +8,8 @@ from pathlib import Path
 import click
 
 from loopwalk.cli.options import jobs_option
+from loopwalk.documents.names import MANIFEST
+from loopwalk.documents.read import read_text
 from loopwalk.errors import Exit, InputError
 from loopwalk.init.files import SCENARIO, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
@@ -17,8 +19,7 @@ from loopwalk.init.script import Line, parse
 from loopwalk.init.survey import survey
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import Verdict, try_out
-from loopwalk.model.documents import read_text
-from loopwalk.target.load import MANIFEST, bundled_names
+from loopwalk.target.load import bundled_names
 from loopwalk.text import counted, one_line, printable
 
 

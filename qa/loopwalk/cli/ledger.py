@@ -162,8 +162,8 @@ def retry(file: Path, ledger: "Ledger | None") -> Exit:
 
 
 def _read_body(source: str) -> dict[str, Any]:
+    from loopwalk.documents.read import read_text
     from loopwalk.ledger.body import parse_body
-    from loopwalk.model.documents import read_text
 
     name = "standard input" if source == "-" else source
     text = _read_stdin() if source == "-" else read_text(Path(source), MAX_BODY_BYTES)

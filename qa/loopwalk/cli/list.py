@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
+from loopwalk.documents.read import read_document
+from loopwalk.documents.schema import schema_of
 from loopwalk.errors import InputError
 from loopwalk.judge.plugins import Plugins, load_plugins
-from loopwalk.model.documents import read_document
-from loopwalk.model.schema import schema_of
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
 from loopwalk.runner.settings import default_target

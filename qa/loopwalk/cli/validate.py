@@ -9,8 +9,8 @@ import attrs
 import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
+from loopwalk.documents.convert import unstructure
 from loopwalk.errors import Exit
-from loopwalk.model.convert import unstructure
 from loopwalk.storage import write_atomic
 from loopwalk.validate.config import read_config
 from loopwalk.validate.repo import find_repo

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from loopwalk.compare.leaked_tokens import leaked_tokens
+from loopwalk.documents.strict_json import strict_json
 from loopwalk.execute.crash_patterns import RuntimeFailure, runtime_errors
 from loopwalk.execute.outputs import PARSERS, without_escapes
 from loopwalk.model.commands import Envelope
@@ -13,7 +14,6 @@ from loopwalk.model.comparisons import general_path, leaves
 from loopwalk.model.filters import ABSENT, as_text
 from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.selectors import regex, select
-from loopwalk.model.strict_json import strict_json
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.target.grammar import Match

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from loopwalk.model.strict_json import strict_json
+from loopwalk.documents.strict_json import strict_json
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 

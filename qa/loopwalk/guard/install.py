@@ -9,11 +9,11 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import Place, spell
+from loopwalk.documents.read import read_document, read_text
 from loopwalk.errors import InputError
 from loopwalk.guard.hosts import Host
 from loopwalk.guard.program import hook_program
-from loopwalk.model.convert import Place, spell
-from loopwalk.model.documents import read_document, read_text
 from loopwalk.storage import write_atomic
 from loopwalk.validate import stored
 from loopwalk.validate.repo import Repo

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from loopwalk.compare.layout import Layout
+from loopwalk.documents.strict_json import strict_json
 from loopwalk.init import words
 from loopwalk.init.draft import Draft
 from loopwalk.init.ids import literal, selectors_for
@@ -15,7 +16,6 @@ from loopwalk.init.take import Take
 from loopwalk.model.filters import as_text
 from loopwalk.model.result import Kind
 from loopwalk.model.selectors import select
-from loopwalk.model.strict_json import strict_json
 from loopwalk.text import counted
 
 _NOTHING_FOUND = re.compile(r"no (?:matches|results|\w+ found)", re.IGNORECASE)

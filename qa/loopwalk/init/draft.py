@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from loopwalk.compare.layout import Layout
-from loopwalk.model.convert import structure
+from loopwalk.documents.convert import structure
 from loopwalk.model.target import TargetSpec
 from loopwalk.scenario.write import toml_value
 from loopwalk.text import one_line

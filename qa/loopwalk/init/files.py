@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
+from loopwalk.documents.convert import unstructure
+from loopwalk.documents.names import MANIFEST
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.init.draft import Draft, assignment, comment
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import Verdict
-from loopwalk.model.convert import unstructure
 from loopwalk.model.target import TargetSpec
 from loopwalk.storage import write_atomic
-from loopwalk.target.load import MANIFEST
 
 SCENARIO = "first-walk.toml"
 _HEADER = """\

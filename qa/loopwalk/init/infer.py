@@ -2,6 +2,7 @@
 
 import attrs
 
+from loopwalk.documents.convert import unstructure
 from loopwalk.execute.executor import Executor
 from loopwalk.init import answers
 from loopwalk.init.claims import Claims
@@ -15,7 +16,6 @@ from loopwalk.init.slots import Types
 from loopwalk.init.survey import Survey
 from loopwalk.init.take import Take
 from loopwalk.init.volatility import declare_masks
-from loopwalk.model.convert import unstructure
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
 

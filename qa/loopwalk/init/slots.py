@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from loopwalk.documents.strict_json import strict_json
 from loopwalk.init import words
 from loopwalk.init.draft import Draft
 from loopwalk.init.ids import UUID, is_opaque, json_path
@@ -18,7 +19,6 @@ from loopwalk.init.take import Take
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
-from loopwalk.model.strict_json import strict_json
 from loopwalk.state.world import World
 
 _DATES = ("due", "date", "until", "since", "wait", "scheduled", "at", "on")

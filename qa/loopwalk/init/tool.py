@@ -9,10 +9,10 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import structure
+from loopwalk.documents.read import Document
 from loopwalk.errors import InputError
 from loopwalk.judge.plugins import load_plugins
-from loopwalk.model.convert import structure
-from loopwalk.model.documents import Document
 from loopwalk.model.target import TargetSpec
 from loopwalk.runner.bench import Bench
 from loopwalk.target.install import Say

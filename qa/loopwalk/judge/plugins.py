@@ -11,9 +11,9 @@ from types import ModuleType
 
 import attrs
 
+from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError, suggest
 from loopwalk.judge.oracle import Oracle
-from loopwalk.model.documents import read_text
 from loopwalk.model.selectors import regex
 from loopwalk.model.target import RegexMutation, TargetSpec
 from loopwalk.mutations import BUILT_IN, Edit, Mutation, Subject

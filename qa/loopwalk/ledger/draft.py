@@ -9,11 +9,11 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import unstructure
 from loopwalk.errors import InputError
 from loopwalk.ledger.body import inert_json, parse_body, same_json, substance
 from loopwalk.ledger.describe import headline, suite_label
 from loopwalk.ledger.record import BOOKKEEPING, KIND, Record, digest_of
-from loopwalk.model.convert import unstructure
 from loopwalk.stamp import Stamp, harness_stamp, stamp
 from loopwalk.text import fenced, one_line, printable
 

@@ -7,11 +7,11 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.documents.convert import unstructure
+from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
 from loopwalk.ledger.body import inert_json, parse_body
 from loopwalk.ledger.draft import Draft
-from loopwalk.model.convert import unstructure
-from loopwalk.model.documents import read_document
 from loopwalk.settings import project_root
 from loopwalk.storage import OWN_FOLDER, write_atomic
 

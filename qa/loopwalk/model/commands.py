@@ -4,7 +4,7 @@ from typing import Literal
 
 import attrs
 
-from loopwalk.model.convert import described
+from loopwalk.documents.convert import described
 from loopwalk.model.relations import Claim, Scoped, Source
 
 Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]

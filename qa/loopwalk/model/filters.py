@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
-from loopwalk.model.strict_json import strict_json
+from loopwalk.documents.strict_json import strict_json
 
 
 class _Absent(Enum):

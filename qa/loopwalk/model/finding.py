@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from loopwalk.model.convert import optional
+from loopwalk.documents.convert import optional
 from loopwalk.model.inputs import RACE
 
 EXPECTATION = "expectation"

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import attrs
 
-from loopwalk.model.convert import described
+from loopwalk.documents.convert import described
 
 
 @attrs.frozen

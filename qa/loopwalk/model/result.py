@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.documents.convert import optional
 from loopwalk.model.comparisons import show
-from loopwalk.model.convert import optional
 
 # Records name these in place of real folders, so that they read the same on every machine.
 WORKSPACE = "/@workspace"

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.documents.convert import optional
 from loopwalk.errors import Exit
-from loopwalk.model.convert import optional
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.target import LoopStep, TargetSpec
 from loopwalk.model.trace import StepRecord, Trace

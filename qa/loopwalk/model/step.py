@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import attrs
 
-from loopwalk.model.convert import described
+from loopwalk.documents.convert import described
 
 SCENARIO_FORMAT = 1
 ACTIONS = (

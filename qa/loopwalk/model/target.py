@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.documents.convert import described
 from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
-from loopwalk.model.convert import described
 from loopwalk.model.relations import Conflict, Counter, Quantity, Route, Scoped, Source, ValueRule
 from loopwalk.model.step import Step
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from loopwalk.model.convert import optional
+from loopwalk.documents.convert import optional
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.references import occurrences
 from loopwalk.model.result import RunResult

@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import attrs
 
+from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.errors import InputError
-from loopwalk.model.convert import ShapeError, structure, unstructure
 from loopwalk.model.run import Group, Run, Totals
 from loopwalk.report import words
 from loopwalk.report.outline import Card, Listing, Outline, Row, brief, cards, doubt_rows, listing

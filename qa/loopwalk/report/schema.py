@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import attrs
 
+from loopwalk.documents.schema import Schema, schema_of
 from loopwalk.model.finding import Severity
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Run, Totals
-from loopwalk.model.schema import Schema, schema_of
 from loopwalk.triage.comparison import Change, NotRun
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.documents.convert import unstructure
 from loopwalk.execute.executor import Executor
 from loopwalk.execute.sharing import CallCounter
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.plugins import Extension, Plugins, load_plugins
-from loopwalk.model.convert import unstructure
 from loopwalk.model.run import Provenance, Run, Totals
 from loopwalk.process import uninterrupted
 from loopwalk.process.supervisor_client import cpu_spent

@@ -13,9 +13,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from loopwalk.documents.convert import unstructure
 from loopwalk.errors import HarnessError
 from loopwalk.judge.plugins import ENTRY_POINTS
-from loopwalk.model.convert import unstructure
 from loopwalk.model.result import WORKSPACE
 from loopwalk.runner.named_files import programs_in
 from loopwalk.state.workspace import remove_tree

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from loopwalk.model.convert import ShapeError, structure, unstructure
+from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.trace import StepRecord, Trace

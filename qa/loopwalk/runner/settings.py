@@ -4,10 +4,11 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.documents.convert import described
+from loopwalk.documents.names import MANIFEST
 from loopwalk.errors import InputError
-from loopwalk.model.convert import described
 from loopwalk.settings import find_settings
-from loopwalk.target.load import MANIFEST, bundled_names
+from loopwalk.target.load import bundled_names
 
 
 @attrs.frozen

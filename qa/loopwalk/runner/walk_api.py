@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from loopwalk.documents.convert import ShapeError, spell, structure
 from loopwalk.errors import HarnessError, InputError, suggest
 from loopwalk.judge.oracle import Oracle
-from loopwalk.model.convert import ShapeError, spell, structure
 from loopwalk.model.finding import Finding
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step

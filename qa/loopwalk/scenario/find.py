@@ -4,23 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from loopwalk.documents.names import is_scenario_name
 from loopwalk.errors import InputError, suggest
-from loopwalk.target.load import MANIFEST, Target
-
-_NOT_SCENARIOS = (
-    MANIFEST,
-    "loopwalk.toml",
-    "pyproject.toml",
-    "package.json",
-    "package-lock.json",
-    "Cargo.toml",
-)
-
-
-def is_scenario_name(name: str) -> bool:
-    """For a file directly in a target's folder."""
-    fits = name.lower().endswith((".toml", ".json"))
-    return fits and name not in _NOT_SCENARIOS and not name.startswith((".", "_"))
+from loopwalk.target.load import Target
 
 
 def scenario_files(target: Target) -> dict[str, Path]:

@@ -9,9 +9,9 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import Place, spell
+from loopwalk.documents.read import Document, read_document
 from loopwalk.errors import InputError, suggest
-from loopwalk.model.convert import Place, spell
-from loopwalk.model.documents import Document, read_document
 from loopwalk.model.step import SCENARIO_FORMAT, ScenarioFile, Step
 from loopwalk.scenario.checks import MAX_STEPS, Vocabulary, step_errors, strings_in, templates_in
 from loopwalk.scenario.order import order_errors

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
-from loopwalk.model.documents import read_text
+from loopwalk.documents.read import read_text
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template

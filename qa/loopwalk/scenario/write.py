@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from loopwalk.model.convert import unstructure
+from loopwalk.documents.convert import unstructure
 from loopwalk.model.step import ScenarioFile
 
 # A literal block shows a file as it is, but cannot hold these.

@@ -5,9 +5,9 @@ import math
 from pathlib import Path
 from typing import Any
 
+from loopwalk.documents.convert import ShapeError, spell, structure, unstructure
+from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError
-from loopwalk.model.convert import ShapeError, spell, structure, unstructure
-from loopwalk.model.documents import read_text
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
 

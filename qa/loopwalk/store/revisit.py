@@ -4,12 +4,13 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.documents.names import MANIFEST
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.plugins import load_plugins
 from loopwalk.model.finding import Doubt, Severity
 from loopwalk.model.run import Run
-from loopwalk.target.load import MANIFEST, Target, bundled_names, load_target
+from loopwalk.target.load import Target, bundled_names, load_target
 
 
 def target_of(run: Run, given: str | None = None) -> Target | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import Place, key_of
 from loopwalk.errors import suggest
 from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
-from loopwalk.model.convert import Place, key_of
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
 from loopwalk.model.relations import Claim, Conflict, Quantity, Reporter, Route, Source, ValueRule

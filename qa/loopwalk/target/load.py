@@ -9,9 +9,10 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import Place, ShapeError, structure, unstructure
+from loopwalk.documents.names import MANIFEST
+from loopwalk.documents.read import Document, read_document
 from loopwalk.errors import InputError, suggest
-from loopwalk.model.convert import Place, ShapeError, structure, unstructure
-from loopwalk.model.documents import Document, read_document
 from loopwalk.model.relations import Scoped
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
@@ -19,7 +20,6 @@ from loopwalk.target.checks import declaration_errors
 from loopwalk.target.partial_load import MAX_ERRORS, salvage
 from loopwalk.target.releases import release_range, within
 
-MANIFEST = "target.toml"
 TARGET_FORMAT = 1
 _TWICE = "an earlier file of this target gives this too; keep one"
 

@@ -7,9 +7,9 @@ from datetime import date, time
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from loopwalk.documents.convert import Place, ShapeError, structure
+from loopwalk.documents.read import Document
 from loopwalk.errors import InputError
-from loopwalk.model.convert import Place, ShapeError, structure
-from loopwalk.model.documents import Document
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from itertools import takewhile
 
 import attrs
 
+from loopwalk.documents.convert import described
 from loopwalk.model.comparisons import leaves, show
-from loopwalk.model.convert import described
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
 from loopwalk.model.finding import EXPECTATION, Finding

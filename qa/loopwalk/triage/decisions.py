@@ -7,9 +7,9 @@ from typing import Any
 
 import attrs
 
+from loopwalk.documents.convert import unstructure
+from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError
-from loopwalk.model.convert import unstructure
-from loopwalk.model.documents import read_text
 from loopwalk.model.finding import Finding
 from loopwalk.model.inputs import KILL, RACE
 from loopwalk.model.run import Group, Run, Stale

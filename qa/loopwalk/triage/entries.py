@@ -7,9 +7,9 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.documents.convert import described
+from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
-from loopwalk.model.convert import described
-from loopwalk.model.documents import read_document
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
 from loopwalk.triage.covers import Cover

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
-from loopwalk.model.documents import read_document
 from loopwalk.model.filters import as_text
 from loopwalk.model.finding import EXPECTATION, Finding
 from loopwalk.model.inputs import own_inputs

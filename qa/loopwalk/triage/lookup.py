@@ -6,16 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from loopwalk.documents.names import MANIFEST
+from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.documents import read_document
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Group, Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.settings import project_root
 from loopwalk.store.record import load_run
 from loopwalk.store.saved import saved_runs
-from loopwalk.target.load import MANIFEST, Target, bundled_names, bundled_root
+from loopwalk.target.load import Target, bundled_names, bundled_root
 from loopwalk.triage.entries import HELD, entries_in
 
 _ID = re.compile("[0-9a-f]{4,12}")

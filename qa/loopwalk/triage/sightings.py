@@ -5,7 +5,7 @@ from typing import Literal
 
 import attrs
 
-from loopwalk.model.convert import described
+from loopwalk.documents.convert import described
 from loopwalk.model.finding import Finding
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Group, Run

@@ -9,8 +9,8 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.documents.convert import Place
 from loopwalk.errors import InputError, suggest
-from loopwalk.model.convert import Place
 from loopwalk.settings import settings_in
 from loopwalk.validate.scope import Scope, matcher
 

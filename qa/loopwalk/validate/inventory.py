@@ -9,8 +9,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from loopwalk.scenario.find import is_scenario_name
-from loopwalk.target.load import MANIFEST
+from loopwalk.documents.names import MANIFEST, is_scenario_name
 from loopwalk.validate.change import Change
 from loopwalk.validate.scope import matcher
 

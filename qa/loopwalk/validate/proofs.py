@@ -14,9 +14,9 @@ from pathlib import Path
 import attrs
 import tomlkit
 
+from loopwalk.documents.names import MANIFEST
+from loopwalk.documents.read import read_document
 from loopwalk.errors import Exit, InputError
-from loopwalk.model.documents import read_document
-from loopwalk.target.load import MANIFEST
 from loopwalk.text import counted
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Config, Template

@@ -10,8 +10,8 @@ from typing import Any
 
 import attrs
 
-from loopwalk.model.convert import ShapeError, structure
-from loopwalk.target.load import MANIFEST
+from loopwalk.documents.convert import ShapeError, structure
+from loopwalk.documents.names import MANIFEST
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Config, Rule
 from loopwalk.validate.inventory import first_group

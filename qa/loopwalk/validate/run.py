@@ -10,8 +10,8 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.errors import InputError
-from loopwalk.model.convert import ShapeError, structure, unstructure
 from loopwalk.validate import summary
 from loopwalk.validate.base import find_base
 from loopwalk.validate.certificate import (

@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import attrs
 
-from loopwalk.model.convert import key_of, unstructure
+from loopwalk.documents.convert import key_of, unstructure
 
 Schema = dict[str, Any]
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import attrs
 
+from loopwalk.documents.convert import Place, ShapeError, spell, structure
 from loopwalk.errors import InputError
-from loopwalk.model.convert import Place, ShapeError, spell, structure
 
 T = TypeVar("T")
 

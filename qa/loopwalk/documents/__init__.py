@@ -1,0 +1,1 @@
+"""Reading and writing TOML and JSON, and converting them to and from records."""
