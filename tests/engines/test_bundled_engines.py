@@ -10,7 +10,7 @@ from loopwalk.model.run import Group, Run
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.triage.baseline import held
-from loopwalk.triage.compare import compare
+from loopwalk.triage.compare_runs import compare
 from loopwalk.triage.entries import load_baseline
 from loopwalk.triage.replay import Answer, replay
 

@@ -12,7 +12,7 @@ import planted
 from loopwalk import PASS, InputError, Objection, Unknown, oracle
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
-from loopwalk.report.terminal import summary
+from loopwalk.report.terminal import terminal_text
 from loopwalk.runner.bench import Bench
 from loopwalk.store.record import as_json, run_from
 
@@ -216,7 +216,7 @@ def test_no_smell_oracle_changes_the_status_of_a_run(judged, behaviours):
         assert (again.status, again.failed) == (status, run.failed)
         # A fault on the way to the reports would change the exit status too.
         assert run_from(json.loads(as_json(again)), Path("run.json")).status == status
-        assert again.verdict.upper() in summary(again)
+        assert again.verdict.upper() in terminal_text(again)
         assert all(repro_of(one, again.history(one)).steps for one in again.findings)
 
 

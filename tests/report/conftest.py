@@ -2,7 +2,7 @@ import pytest
 
 import planted
 from loopwalk.store.saved import save_run
-from loopwalk.triage.compare import compare
+from loopwalk.triage.compare_runs import compare
 from report.runs import hostile_run
 
 

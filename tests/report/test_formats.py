@@ -8,11 +8,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loopwalk.model.finding import Doubt
-from loopwalk.report.comparison import comparison_junit, comparison_outline
+from loopwalk.report.comparison import comparison_junit, summarize_comparison
 from loopwalk.report.coverage import command_use, mutation_grid
 from loopwalk.report.junit import as_junit
 from loopwalk.report.markdown import as_markdown, inline_text
-from loopwalk.report.outline import outline
+from loopwalk.report.summary import summarize
 from loopwalk.store.record import as_json
 from report.runs import HOSTILE, SHOWN
 
@@ -69,7 +69,7 @@ def test_engine_output_stays_text_in_junit_and_json(hostile):
 
 
 def test_engine_output_stays_text_in_markdown(hostile):
-    tokens = GITHUB.parse(as_markdown(outline(hostile)))
+    tokens = GITHUB.parse(as_markdown(summarize(hostile)))
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} <= {"text", "code_inline", "strong_open", "strong_close"}
     assert not [token for token in tokens if token.type == "html_block" or token.tag in ("h1", "table")]
@@ -102,16 +102,18 @@ def test_inline_text_reads_as_it_was(text):
 
 def test_engine_output_stays_text_in_a_list(clean):
     run = attrs.evolve(clean, doubts=(Doubt("", 0, f"{HOSTILE}\n\n# {HOSTILE}\n===\n    a"),))
-    page = GITHUB.render(as_markdown(outline(run)))
+    page = GITHUB.render(as_markdown(summarize(run)))
     assert f"<li>{escape(SHOWN)}<br />\n# {escape(SHOWN)}<br />\n===<br />\na</li>" in page
 
 
 def test_markdown_says_what_the_terminal_does(faulty, comparison):
-    page = GITHUB.render(as_markdown(outline(faulty)))
+    page = GITHUB.render(as_markdown(summarize(faulty)))
     assert page.startswith("<h2>planted: failed</h2>")
     for group in faulty.groups:
         assert group.example.fingerprint in page
-    assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(as_markdown(comparison_outline(comparison)))
+    assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(
+        as_markdown(summarize_comparison(comparison))
+    )
 
 
 def test_the_grid_blames_only_the_mutation_that_mattered(faulty):

@@ -10,17 +10,17 @@ from rich.cells import cell_len
 import planted
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Exploration, Stale
-from loopwalk.report.comparison import comparison_outline
-from loopwalk.report.terminal import Screen, show, summary
+from loopwalk.report.comparison import summarize_comparison
+from loopwalk.report.terminal import Screen, show, terminal_text
 from loopwalk.store.record import load_run
-from loopwalk.triage.compare import compare
+from loopwalk.triage.compare_runs import compare
 from report.runs import SHOWN, flat, parrot, saying
 
 SAMPLES = Path(__file__).parent / "samples"
 
 
 def test_the_summary_of_the_frozen_run():
-    assert summary(load_run(SAMPLES / "report-1.json")) == (SAMPLES / "summary.txt").read_text()
+    assert terminal_text(load_run(SAMPLES / "report-1.json")) == (SAMPLES / "summary.txt").read_text()
 
 
 def test_only_new_violations_are_shown_in_full(faulty):
@@ -32,28 +32,28 @@ def test_only_new_violations_are_shown_in_full(faulty):
         smell,
     )
     run = attrs.evolve(faulty, findings=findings)
-    text = summary(run)
+    text = terminal_text(run)
     assert re.findall(r"loopwalk replay (\w+)", text) == [new.fingerprint]
     for heading, finding in (("Held", held), ("Provoked on purpose", provoked), ("Smells", smell)):
         assert f"{heading} (1) {finding.fingerprint} {finding.title}" in flat(text)
     assert text.splitlines()[-1] == "FAILED: 1 new violation, 1 held, 1 provoked, 1 smell"
-    assert summary(run, full=True).count("loopwalk replay") == 4
-    assert "held known" in flat(summary(run, full=True))
+    assert terminal_text(run, full=True).count("loopwalk replay") == 4
+    assert "held known" in flat(terminal_text(run, full=True))
 
 
 def test_a_run_that_was_not_saved_offers_no_replay(faulty):
     unsaved = attrs.evolve(faulty, findings=(attrs.evolve(faulty.failed[0], repro=None),))
-    assert "replay" not in summary(unsaved)
+    assert "replay" not in terminal_text(unsaved)
 
 
 def test_a_flood_of_findings_is_cut_short(faulty):
     smells = [attrs.evolve(faulty.smells[0], group=f"s{n}", title=f"Smell {n}") for n in range(40)]
     failures = [attrs.evolve(faulty.failed[0], group=f"v{n}", title=f"Fault {n}") for n in range(40)]
     run = attrs.evolve(faulty, findings=(*smells, *failures))
-    text = summary(run)
+    text = terminal_text(run)
     assert (text.count("Smell "), text.count("Fault "), text.count("loopwalk replay")) == (10, 40, 25)
     assert "and 30 more; `loopwalk report --all` shows them" in text
-    assert summary(run, full=True).count("loopwalk replay") == 80
+    assert terminal_text(run, full=True).count("loopwalk replay") == 80
 
 
 def test_what_is_said_besides_findings(clean):
@@ -73,7 +73,7 @@ def test_what_is_said_besides_findings(clean):
         stale=(Stale("abc", "It was lost", "held/a.toml"),),
         totals=attrs.evolve(clean.totals, reused=2, shared=0),
     )
-    text = summary(run)
+    text = terminal_text(run)
     assert f"  settings: {far}\n" in text
     assert text.count(".toml is empty") == 20
     for phrase in (
@@ -98,12 +98,12 @@ def test_what_is_said_besides_findings(clean):
     ],
 )
 def test_the_verdict_is_last(clean, change, verdict):
-    assert summary(attrs.evolve(clean, findings=(), **change)).splitlines()[-1] == verdict
+    assert terminal_text(attrs.evolve(clean, findings=(), **change)).splitlines()[-1] == verdict
 
 
 def test_an_exploration_tells_its_coverage(clean):
     run = attrs.evolve(clean, mode="explore", exploration=Exploration(7, 1200, 30, 45, 3, ("done",), {}))
-    text = flat(summary(run))
+    text = flat(terminal_text(run))
     for phrase in ("from seed 7", "30 of 45 commands", "never succeeded: done", "1,200 generated steps"):
         assert phrase in text
 
@@ -116,7 +116,7 @@ def test_mutations_that_did_nothing_are_named(tmp_path):
         "telling": [{"mutate": "empty", "files": "TODO.md"}],
     }
     names = [planted.scenario(folder, name, "add one", *more, "list") for name, more in steps.items()]
-    text = flat(summary(planted.run(folder, *names)))
+    text = flat(terminal_text(planted.run(folder, *names)))
     assert "changed no file, so tested nothing: truncate-frontmatter in idle mutations" in text
     assert "changed no answer: bom reused" in text
 
@@ -124,18 +124,20 @@ def test_mutations_that_did_nothing_are_named(tmp_path):
 @pytest.mark.parametrize("width", [40, 80])
 def test_no_line_is_too_wide(tmp_path, faulty, comparison, width):
     wide = planted.run(parrot(tmp_path, wide=[saying("水" * 100 + "x" * 300, "never")]))
-    texts = [summary(run, width=width) for run in (wide, faulty)]
-    lines = "".join([*texts, Screen(width).text(comparison_outline(comparison))]).splitlines()
+    texts = [terminal_text(run, width=width) for run in (wide, faulty)]
+    lines = "".join([*texts, Screen(width).text(summarize_comparison(comparison))]).splitlines()
     assert "水" in texts[0]
     assert [line for line in lines if cell_len(line) > width and "loopwalk replay" not in line] == []
 
 
 def test_engine_output_cannot_steer_the_terminal(hostile):
-    text = summary(hostile, width=400)
+    text = terminal_text(hostile, width=400)
     assert f"  seen      {SHOWN}\n" in text
     assert not re.search("[\x00-\x09\x0b-\x1f]", text)
     assert (
-        re.sub(r"\x1b\[[\d;]+m", "", coloured := summary(hostile, width=400, color=True)) == text != coloured
+        re.sub(r"\x1b\[[\d;]+m", "", coloured := terminal_text(hostile, width=400, color=True))
+        == text
+        != coloured
     )
 
 
@@ -172,7 +174,7 @@ def test_a_narrow_encoding_and_a_closed_pipe_are_borne():
 
 
 def test_a_comparison_lists_findings_and_then_changes(comparison):
-    text = flat(Screen().text(comparison_outline(comparison)))
+    text = flat(Screen().text(summarize_comparison(comparison)))
     [new], [fixed] = comparison.failed, comparison.fixed_groups[:1]
     assert re.findall(r"loopwalk replay (\w+)", text) == [new.example.fingerprint]
     places = [
@@ -185,4 +187,4 @@ def test_a_comparison_lists_findings_and_then_changes(comparison):
 
 
 def test_a_release_compared_with_itself(clean):
-    assert Screen().text(comparison_outline(compare(clean, clean))).endswith("PASSED: no difference\n")
+    assert Screen().text(summarize_comparison(compare(clean, clean))).endswith("PASSED: no difference\n")

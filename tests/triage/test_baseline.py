@@ -14,8 +14,8 @@ from loopwalk.model.run import Run
 from loopwalk.target.load import load_target
 from loopwalk.triage.baseline import held
 from loopwalk.triage.decisions import entry_text
-from loopwalk.triage.entries import Entry, read_entry
-from loopwalk.triage.sightings import Sighting, sightings_of
+from loopwalk.triage.entries import HeldEntry, read_entry
+from loopwalk.triage.finding_locations import Location, locations_of
 from triage.front import found, latest_run, loopwalk
 
 FROZEN = Path(__file__).parent / "frozen" / "entry-1.toml"
@@ -29,7 +29,7 @@ def runs(tmp_path_factory):
     return broken, planted.run(folder, "settings", perturb=["clones"])
 
 
-def judged(tmp_path, run: Run, *entries: Entry) -> Run:
+def judged(tmp_path, run: Run, *entries: HeldEntry) -> Run:
     folder = planted.target(tmp_path)
     (folder / "held").mkdir()
     for number, entry in enumerate(entries):
@@ -37,10 +37,10 @@ def judged(tmp_path, run: Run, *entries: Entry) -> Run:
     return held(run, load_target(str(folder)))
 
 
-def entry_for(run: Run, **changes) -> Entry:
+def entry_for(run: Run, **changes) -> HeldEntry:
     [group] = run.groups
-    entry = Entry(
-        group=group.id, oracle="round-trip", reason="known", issue="#7", seen=sightings_of(run, group)
+    entry = HeldEntry(
+        group=group.id, oracle="round-trip", reason="known", issue="#7", seen=locations_of(run, group)
     )
     return attrs.evolve(entry, **changes)
 
@@ -77,15 +77,15 @@ def test_an_entry_counts_only_within_its_releases(tmp_path, runs, release, insid
 @pytest.mark.parametrize(
     ("seen", "stale"),
     [
-        ([Sighting("settings", "set")], True),
-        ([Sighting("settings", "set", "clones")], True),
-        ([Sighting("settings", "set"), Sighting("deleted", "set")], True),
-        ([Sighting("settings", "set", "races")], False),
-        ([Sighting("settings", "add")], False),
-        ([Sighting("tasks", "set")], False),
-        ([Sighting("settings", "set"), Sighting("tasks", "add")], False),
-        ([Sighting("deleted", "set")], False),
-        ([Sighting(command="set", mode="explore")], False),
+        ([Location("settings", "set")], True),
+        ([Location("settings", "set", "clones")], True),
+        ([Location("settings", "set"), Location("deleted", "set")], True),
+        ([Location("settings", "set", "races")], False),
+        ([Location("settings", "add")], False),
+        ([Location("tasks", "set")], False),
+        ([Location("settings", "set"), Location("tasks", "add")], False),
+        ([Location("deleted", "set")], False),
+        ([Location(command="set", mode="explore")], False),
         ([], False),
     ],
 )

@@ -11,7 +11,7 @@ import planted
 from loopwalk.report.comparison import save_comparison
 from loopwalk.report.page import comparison_html
 from loopwalk.runner.bench import Bench
-from loopwalk.triage.compare import compare
+from loopwalk.triage.compare_runs import compare
 from loopwalk.triage.cross_check import Side, cross_check
 from triage.front import loopwalk
 

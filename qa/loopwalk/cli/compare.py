@@ -13,7 +13,7 @@ from loopwalk.runner.events import Notice
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.runner.selection import matching
 from loopwalk.triage.baseline import held
-from loopwalk.triage.compare import compare
+from loopwalk.triage.compare_runs import compare
 from loopwalk.triage.cross_check import Side, cross_check
 from loopwalk.triage.sides import scenarios_for
 

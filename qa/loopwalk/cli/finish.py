@@ -12,18 +12,18 @@ import click
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.documents.convert import ShapeError, structure
 from loopwalk.errors import Exit
+from loopwalk.model.release_comparison import Comparison
 from loopwalk.model.run import Run
-from loopwalk.report.comparison import comparison_outline, save_comparison
+from loopwalk.report.comparison import save_comparison, summarize_comparison
 from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, comparison_renderers, renderers
-from loopwalk.report.outline import Outline, outline
 from loopwalk.report.posted import comparison_ledger_body, ledger_body
+from loopwalk.report.summary import Summary, summarize
 from loopwalk.report.terminal import Screen, show
 from loopwalk.settings import project_root
 from loopwalk.stamp import Stamp
 from loopwalk.store.saved import save_run
 from loopwalk.text import warn_on_stderr
 from loopwalk.triage.baseline import held, unheld
-from loopwalk.triage.comparison import Comparison
 
 if TYPE_CHECKING:
     from loopwalk.ledger import Ledger
@@ -88,27 +88,27 @@ def finish_comparison(comparison: Comparison, reports: Reports) -> Exit:
 
 def present(run: Run, reports: Reports, *, full: bool = False) -> Exit:
     """Show a run as it is, write its reports and post it."""
-    said = outline(run, full=full)
-    written = _deliver(said, renderers(run, full=full), reports, full)
-    posted = _post(said, run, ledger_body(run), reports)
+    summary = summarize(run, full=full)
+    written = _deliver(summary, renderers(run, full=full), reports, full)
+    posted = _post(summary, run, ledger_body(run), reports)
     return run.status.once_delivered(written and posted)
 
 
 def present_comparison(comparison: Comparison, reports: Reports, *, full: bool = False) -> Exit:
-    said = comparison_outline(comparison, full=full)
-    written = _deliver(said, comparison_renderers(comparison, full=full), reports, full)
-    posted = _post(said, comparison.new, comparison_ledger_body(comparison), reports)
+    summary = summarize_comparison(comparison, full=full)
+    written = _deliver(summary, comparison_renderers(comparison, full=full), reports, full)
+    posted = _post(summary, comparison.new, comparison_ledger_body(comparison), reports)
     return comparison.status.once_delivered(written and posted)
 
 
-def _deliver(said: Outline, made: Renderers, reports: Reports, full: bool) -> bool:
+def _deliver(summary: Summary, made: Renderers, reports: Reports, full: bool) -> bool:
     stream = sys.stderr if reports.outputs.takes_stdout else sys.stdout
-    show(Screen.of(stream, full=full).text(said), stream)
+    show(Screen.of(stream, full=full).text(summary), stream)
     add_to_step_summary(made["markdown"])
     return reports.outputs.write(made)
 
 
-def _post(said: Outline, run: Run, body: dict[str, Any], reports: Reports) -> bool:
+def _post(summary: Summary, run: Run, body: dict[str, Any], reports: Reports) -> bool:
     if reports.ledger is None or run.interrupted:
         return True
     try:
@@ -116,5 +116,5 @@ def _post(said: Outline, run: Run, body: dict[str, Any], reports: Reports) -> bo
     except ShapeError:
         suite = Stamp("unknown")
     return post_outcome(
-        reports.ledger, "qa-report", "qa", f"{said.title} {said.verdict}: {said.detail}", body, suite
+        reports.ledger, "qa-report", "qa", f"{summary.title} {summary.verdict}: {summary.detail}", body, suite
     )

@@ -15,8 +15,8 @@ from loopwalk.runner.bench import Bench
 from loopwalk.storage import write_atomic
 from loopwalk.target.engine import FOLDERS
 from loopwalk.text import one_line, printable
-from loopwalk.triage.locate import locate
 from loopwalk.triage.replay import Answer, Replay, replay
+from loopwalk.triage.resolve import resolve_repro
 from loopwalk.triage.shell import export
 
 _BISECT_SKIP, _BISECT_ABORT = 125, 128
@@ -65,12 +65,12 @@ def command(
     """
     bisecting, failure = bisect or bisect_fix, _BISECT_ABORT
     try:
-        located = locate(what, target, reports)
-        build = located.build(engine, release)
+        resolved = resolve_repro(what, target, reports)
+        build = resolved.build(engine, release)
         failure = _BISECT_SKIP  # from here on it is this commit's engine that may be at fault
         with progress() as listen:
             bench = Bench.open(build.target, build.engine, listen)
-            result = replay(bench, located.repro, tries=tries, keep=stop)
+            result = replay(bench, resolved.repro, tries=tries, keep=stop)
     except LoopwalkError as error:
         if not bisecting:
             raise
@@ -79,7 +79,7 @@ def command(
     for line in [*_told(bench, result), *_kept(result)]:
         click.echo(printable(line), err=script == "-")
     if script:
-        _export(bench, located.repro, result, script)
+        _export(bench, resolved.repro, result, script)
     if not bisecting:
         return result.status
     if result.answer is Answer.COULD_NOT_TELL:

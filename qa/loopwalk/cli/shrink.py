@@ -22,9 +22,9 @@ from loopwalk.runner.run import Options, Runner
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line
-from loopwalk.triage.locate import locate
 from loopwalk.triage.lookup import has_id
 from loopwalk.triage.replay import scenario_of
+from loopwalk.triage.resolve import resolve_repro
 
 
 @click.command()
@@ -53,10 +53,10 @@ def command(
     FILE is left as it is. After Ctrl-C, the smallest so far is written.
     """
     with progress() as listen:
-        located = locate(what, target)
-        build = located.build(engine)
+        resolved = resolve_repro(what, target)
+        build = resolved.build(engine)
         bench = Bench.open(build.target, build.engine, listen)
-        scenario = scenario_of(bench, located.repro)
+        scenario = scenario_of(bench, resolved.repro)
         with bench.calling() as executor:
             run = Runner(bench, executor, Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:

@@ -9,13 +9,13 @@ import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.cli.options import runs_option
+from loopwalk.cli.triage_interactive import triage_interactively
+from loopwalk.cli.triage_session import TriageSession, untriaged
 from loopwalk.errors import Exit, InputError
 from loopwalk.model.run import Group
 from loopwalk.storage import write_atomic
 from loopwalk.store.record import group_summary
 from loopwalk.text import counted, one_line, printable
-from loopwalk.triage.desk import Desk, untriaged
-from loopwalk.triage.interview import interview
 
 if TYPE_CHECKING:
     from loopwalk.ledger import Ledger
@@ -67,23 +67,25 @@ def command(
         raise click.UsageError("--out goes with --bug-report.")
     if len(reports) > 1 and not hold and not bug_report:
         raise click.UsageError("give one --run. `loopwalk merge` joins the reports of shards.")
-    desk = Desk(target, reports, lambda text: click.echo(printable(text), err=as_json or bool(bug_report)))
+    session = TriageSession(
+        target, reports, lambda text: click.echo(printable(text), err=as_json or bool(bug_report))
+    )
     try:
         if holding:
-            rest = desk.subjects_not_held() if hold_all else ()
-            desk.hold(list(map(desk.subject, hold)), reason, issue, releases, rest)
+            rest = session.candidates_not_held() if hold_all else ()
+            session.hold(list(map(session.candidate, hold)), reason, issue, releases, rest)
         if prune:
-            desk.prune()
+            session.prune()
         if bug_report:
-            _write(desk.bug_report(bug_report), out)
+            _write(session.bug_report(bug_report), out)
         idle = not (holding or prune or bug_report or check or listing or as_json)
         if idle and sys.stdin.isatty() and sys.stdout.isatty():
-            interview(desk)
+            triage_interactively(session)
         elif idle or listing or as_json:
-            _list(desk, as_json)
+            _list(session, as_json)
     finally:  # what was decided before a Ctrl-C stands
-        posted = _post(desk, ledger)
-    status = _check(desk) if check else Exit.PASSED
+        posted = _post(session, ledger)
+    status = _check(session) if check else Exit.PASSED
     return status.once_delivered(posted)
 
 
@@ -100,49 +102,49 @@ def _listed(group: Group) -> str:
     return f"{group.id}  {example.severity:<9}  {one_line(example.title)}{resembles}"
 
 
-def _problems(desk: Desk) -> list[str]:
-    run = desk.current()
+def _problems(session: TriageSession) -> list[str]:
+    run = session.current()
     return [
         *(_listed(group) for group in untriaged(run)),
         *(f"{one.group}  stale      {one_line(one.title or one.file)}" for one in run.stale),
-        *(f"malformed: {printable(problem)}" for problem in desk.errors()),
+        *(f"malformed: {printable(problem)}" for problem in session.errors()),
     ]
 
 
-def _list(desk: Desk, as_json: bool) -> None:
+def _list(session: TriageSession, as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps([group_summary(group) for group in untriaged(desk.current())], indent=2))
+        click.echo(json.dumps([group_summary(group) for group in untriaged(session.current())], indent=2))
         return
-    lines = _problems(desk)
-    if untriaged(desk.current()):
+    lines = _problems(session)
+    if untriaged(session.current()):
         lines.append("\nHold one with `loopwalk triage --hold ID --reason TEXT`.")
-    click.echo("\n".join(lines) or f"Nothing to triage in {desk.label()}.")
+    click.echo("\n".join(lines) or f"Nothing to triage in {session.label()}.")
 
 
-def _check(desk: Desk) -> Exit:
+def _check(session: TriageSession) -> Exit:
     try:
-        lines = _problems(desk)
+        lines = _problems(session)
     except InputError:
         # With no run there is no telling what is stale, but a malformed entry is one all the same.
-        if not (lines := [f"malformed: {printable(problem)}" for problem in desk.errors_without_a_run()]):
+        if not (lines := [f"malformed: {printable(problem)}" for problem in session.errors_without_a_run()]):
             raise
     if lines:
         click.echo("\n".join([*lines, f"\nFAILED: {counted(len(lines), 'thing')} to triage."]))
         return Exit.FAILED
-    if desk.current().verdict == "inconclusive":
-        click.echo(f"INCONCLUSIVE: {desk.label()} was, so it may have missed findings.")
+    if session.current().verdict == "inconclusive":
+        click.echo(f"INCONCLUSIVE: {session.label()} was, so it may have missed findings.")
         return Exit.INCONCLUSIVE
-    click.echo(f"PASSED: nothing to triage in {desk.label()}.")
+    click.echo(f"PASSED: nothing to triage in {session.label()}.")
     return Exit.PASSED
 
 
-def _post(desk: Desk, ledger: "Ledger | None") -> bool:
-    if not desk.decisions:
+def _post(session: TriageSession, ledger: "Ledger | None") -> bool:
+    if not session.decisions:
         return True
-    held = sum(one["decision"] == "hold" for one in desk.decisions)
+    held = sum(one["decision"] == "hold" for one in session.decisions)
     summary = (
-        f"Held {counted(held, 'group')}, pruned {counted(len(desk.decisions) - held, 'entry', 'entries')}."
+        f"Held {counted(held, 'group')}, pruned {counted(len(session.decisions) - held, 'entry', 'entries')}."
     )
     return post_outcome(
-        ledger, "decision-resolution", "triage", summary, {"decisions": desk.decisions}, desk.suite
+        ledger, "decision-resolution", "triage", summary, {"decisions": session.decisions}, session.suite
     )

@@ -8,6 +8,7 @@ import attrs
 from loopwalk.documents.convert import optional
 from loopwalk.model.inputs import RACE
 
+BASELINE = "baseline"  # the `oracle` of the Doubt that reports a malformed held entry
 EXPECTATION = "expectation"
 LUCKY_PROBES = ("serial", "kill", "again")
 

@@ -1,4 +1,4 @@
-"""A comparison of two releases, as an outline, as JSON and as JUnit."""
+"""A comparison of two releases, as a summary, as JSON and as JUnit."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,14 +9,15 @@ import attrs
 
 from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.errors import InputError
+from loopwalk.model.labels import engine_label
+from loopwalk.model.release_comparison import Aspect, BehaviourChange, Comparison, NotRun
 from loopwalk.model.run import Group, Run, Totals
 from loopwalk.report import words
-from loopwalk.report.outline import Card, Listing, Outline, Row, brief, cards, doubt_rows, listing
+from loopwalk.report.summary import Card, Row, Section, Summary, brief, cards, doubt_rows, section
 from loopwalk.store.merge import summed
 from loopwalk.store.record import as_data, group_summary, run_from
 from loopwalk.store.saved import save_run
 from loopwalk.text import counted
-from loopwalk.triage.comparison import Aspect, Change, Comparison, NotRun
 
 _CHANGES_SHOWN = 6
 _ENDINGS = ("exit code", "result kind")
@@ -61,7 +62,7 @@ def save_comparison(comparison: Comparison, root: Path) -> Comparison:
 
 
 def title(comparison: Comparison) -> str:
-    return f"{words.engine_label(comparison.old)} → {words.engine_label(comparison.new)}"
+    return f"{engine_label(comparison.old)} → {engine_label(comparison.new)}"
 
 
 def verdict_detail(comparison: Comparison) -> str:
@@ -93,10 +94,10 @@ def _both_totals(comparison: Comparison) -> Totals:
     return summed([comparison.old.totals, comparison.new.totals])
 
 
-def comparison_outline(comparison: Comparison, *, full: bool = False) -> Outline:
+def summarize_comparison(comparison: Comparison, *, full: bool = False) -> Summary:
     totals = _both_totals(comparison)
     calls = f"{counted(totals.calls, 'engine call')} in {words.duration(totals.seconds)}"
-    return Outline(
+    return Summary(
         title(comparison),
         f"old {words.engine_digest(comparison.old)}, new {words.stamps(comparison.new)}",
         [block for block in _blocks(comparison, full) if block.rows],
@@ -107,24 +108,24 @@ def comparison_outline(comparison: Comparison, *, full: bool = False) -> Outline
     )
 
 
-def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Listing]:
+def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Section]:
     carded = comparison.new_groups if full else comparison.failed
     yield from cards(comparison.new, carded, full)
     others = [brief(group) for group in comparison.new_groups if not full and not group.example.fails]
-    yield listing("smell", f"New, but failing nothing ({len(others):,})", others, full)
+    yield section("smell", f"New, but failing nothing ({len(others):,})", others, full)
     for sort, heading in _HEADINGS.items():
         rows = [brief(group) for group in sorted_groups(comparison)[sort]]
-        yield listing("fixed" if sort == "fixed" else "plain", f"{heading} ({len(rows):,})", rows, full)
+        yield section("fixed" if sort == "fixed" else "plain", f"{heading} ({len(rows):,})", rows, full)
     for command, changes in comparison.changes.items():
         shown = by_weight(changes)
         if not full and len(shown) > _CHANGES_SHOWN + 1:
             shown = shown[:_CHANGES_SHOWN]
-        yield Listing("plain", f"Changed: `{command}`", list(change_rows(shown)), len(changes) - len(shown))
-    yield Listing("doubt", "Not run", not_run_rows(comparison))
-    yield listing("doubt", "Could not be judged", doubt_rows(comparison.new), full)
+        yield Section("plain", f"Changed: `{command}`", list(change_rows(shown)), len(changes) - len(shown))
+    yield Section("doubt", "Not run", not_run_rows(comparison))
+    yield section("doubt", "Could not be judged", doubt_rows(comparison.new), full)
 
 
-def by_weight(changes: Sequence[Change]) -> list[Change]:
+def by_weight(changes: Sequence[BehaviourChange]) -> list[BehaviourChange]:
     """A call that ends another way first, then what cannot be an echo of an earlier difference."""
     aspects = get_args(Aspect)
     return sorted(
@@ -132,9 +133,9 @@ def by_weight(changes: Sequence[Change]) -> list[Change]:
     )
 
 
-def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
+def change_rows(changes: Sequence[BehaviourChange]) -> Iterator[Row]:
     """Each call that is an example, followed by what changed in it."""
-    by_call: dict[tuple[str, int], list[Change]] = {}
+    by_call: dict[tuple[str, int], list[BehaviourChange]] = {}
     for change in changes:
         by_call.setdefault((change.scenario, change.step), []).append(change)
     for (scenario, step), members in by_call.items():
@@ -150,7 +151,7 @@ def change_rows(changes: Sequence[Change]) -> Iterator[Row]:
 
 
 def not_run_rows(comparison: Comparison) -> list[Row]:
-    labels = {"old": words.engine_label(comparison.old), "new": words.engine_label(comparison.new)}
+    labels = {"old": engine_label(comparison.old), "new": engine_label(comparison.new)}
     return [("", f"{one.scenario} on {labels[one.side]}: {one.why}") for one in comparison.not_run]
 
 
@@ -182,7 +183,7 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
         bare = Comparison(
             old,
             new,
-            changes=structure(part["changes"], dict[str, tuple[Change, ...]], unknown_keys=True),
+            changes=structure(part["changes"], dict[str, tuple[BehaviourChange, ...]], unknown_keys=True),
             not_run=structure(part["not_run"], tuple[NotRun, ...], unknown_keys=True),
             compared=structure(part["compared"], int),
         )

@@ -8,15 +8,15 @@ from pathlib import Path
 import attrs
 
 from loopwalk.errors import HarnessError, InputError
+from loopwalk.model.release_comparison import Comparison
 from loopwalk.model.run import Run
-from loopwalk.report.comparison import comparison_data, comparison_junit, comparison_outline
+from loopwalk.report.comparison import comparison_data, comparison_junit, summarize_comparison
 from loopwalk.report.markdown import as_markdown
-from loopwalk.report.outline import outline
+from loopwalk.report.summary import summarize
 from loopwalk.report.terminal import show
 from loopwalk.storage import write_atomic
 from loopwalk.store.record import as_json, json_text
 from loopwalk.text import Warn, warn_on_stderr
-from loopwalk.triage.comparison import Comparison
 
 STDOUT = (Path("-"), Path("/dev/stdout"))
 _STEP_SUMMARY_BYTES = 1_000_000  # GitHub drops a larger one whole
@@ -102,7 +102,7 @@ def renderers(run: Run, *, full: bool = False) -> Renderers:
         "json": lambda: as_json(run),
         "html": html,
         "junit": junit,
-        "markdown": lambda: as_markdown(outline(run, full=full)),
+        "markdown": lambda: as_markdown(summarize(run, full=full)),
     }
 
 
@@ -116,7 +116,7 @@ def comparison_renderers(comparison: Comparison, *, full: bool = False) -> Rende
         "json": lambda: json_text(comparison_data(comparison)),
         "html": html,
         "junit": lambda: comparison_junit(comparison),
-        "markdown": lambda: as_markdown(comparison_outline(comparison, full=full)),
+        "markdown": lambda: as_markdown(summarize_comparison(comparison, full=full)),
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from loopwalk.model.finding import Doubt, Finding
+from loopwalk.model.labels import engine_label
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.report import words
@@ -18,7 +19,7 @@ def as_junit(run: Run) -> str:
     if run.verdict == "inconclusive":
         made.append(new_suite(run, "loopwalk"))
         add_verdict(made[-1], run.verdict, words.verdict_detail(run))
-    return document(words.engine_label(run), made)
+    return document(engine_label(run), made)
 
 
 def document(name: str, members: Iterable[Element]) -> str:
@@ -53,7 +54,7 @@ def new_suite(run: Run, name: str) -> Element:
     suite = Element("testsuite", name=one_line(f"{provenance.engine.target}.{name}"))
     suite.set("timestamp", one_line(provenance.started.removesuffix("+00:00")))
     properties = SubElement(suite, "properties")
-    for key, value in (("engine", words.engine_label(run)), ("stamps", words.stamps(run))):
+    for key, value in (("engine", engine_label(run)), ("stamps", words.stamps(run))):
         SubElement(properties, "property", name=key, value=one_line(value))
     return suite
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loopwalk.report.outline import Card, Listing, Outline
+from loopwalk.report.summary import Card, Section, Summary
 from loopwalk.text import fenced, one_line, printable
 
 _LONGEST_INLINE, _LONGEST_BLOCK = 300, 4000
@@ -15,12 +15,12 @@ _LIST_MARK = re.compile(r"^(?=[-+=])|^[0-9]+(?=[.)]( |$))")
 _VERBATIM = ("call", "expected", "seen")
 
 
-def as_markdown(said: Outline) -> str:
+def as_markdown(summary: Summary) -> str:
     blocks = [
-        f"## {inline_text(said.title)}: {said.verdict}",
-        f"**{inline_text(said.detail[0].upper() + said.detail[1:])}.** {inline_text(said.effort)}.",
-        *("\n".join(_card(one) if isinstance(one, Card) else _listing(one)) for one in said.blocks),
-        inline_text(f"loopwalk: {said.stamps}"),
+        f"## {inline_text(summary.title)}: {summary.verdict}",
+        f"**{inline_text(summary.detail[0].upper() + summary.detail[1:])}.** {inline_text(summary.effort)}.",
+        *("\n".join(_card(one) if isinstance(one, Card) else _section(one)) for one in summary.blocks),
+        inline_text(f"loopwalk: {summary.stamps}"),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -37,15 +37,15 @@ def _card(card: Card) -> Iterator[str]:
         yield "\n" + fenced(one_line(card.command), "sh")
 
 
-def _listing(listing: Listing) -> Iterator[str]:
-    yield f"### {inline_text(listing.heading)}\n"
-    for label, text in listing.rows:
+def _section(section: Section) -> Iterator[str]:
+    yield f"### {inline_text(section.heading)}\n"
+    for label, text in section.rows:
         lines = "\\\n  ".join(inline_text(line) for line in text.split("\n")[:_LINES_SHOWN] if line.strip())
         yield f"- {_code(label) + ' ' if label else ''}{lines}"
-    if listing.left_out:
-        yield f"- and {listing.left_out:,} more"
-    if listing.advice:
-        yield f"\n{inline_text(listing.advice)}"
+    if section.left_out:
+        yield f"- and {section.left_out:,} more"
+    if section.advice:
+        yield f"\n{inline_text(section.advice)}"
 
 
 def code_block(text: str, language: str = "text") -> str:

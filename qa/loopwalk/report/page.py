@@ -8,16 +8,16 @@ from importlib.resources import files
 from typing import Any
 
 from loopwalk.judge.repro import repro_of
+from loopwalk.model.release_comparison import BehaviourChange, Comparison
 from loopwalk.model.run import Group, Run
 from loopwalk.report import comparison as compared
 from loopwalk.report import words
 from loopwalk.report.coverage import command_use, mutation_grid, spot_of
-from loopwalk.report.outline import Listing, Outline, notes, outline
 from loopwalk.report.page_walks import Data, Walks, clipped
+from loopwalk.report.summary import Section, Summary, notes, summarize
 from loopwalk.scenario.write import scenario_text
 from loopwalk.store.record import compact, indented
 from loopwalk.text import one_line, printable
-from loopwalk.triage.comparison import Change, Comparison
 
 _SCRIPTS = ("dom.js", "findings.js", "timeline.js", "step.js", "walks.js", "tables.js", "main.js")
 _MEMBERS_SHOWN = 50
@@ -25,7 +25,7 @@ _LONGEST_REPRO = 200_000
 
 
 def as_html(run: Run) -> str:
-    return _page(outline(run), _run_data(run, Walks(run)))
+    return _page(summarize(run), _run_data(run, Walks(run)))
 
 
 def comparison_html(comparison: Comparison) -> str:
@@ -42,23 +42,23 @@ def comparison_html(comparison: Comparison) -> str:
         for command, found in comparison.changes.items()
     ]
     part = {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
-    return _page(compared.comparison_outline(comparison), _run_data(new, walks) | {"comparison": part})
+    return _page(compared.summarize_comparison(comparison), _run_data(new, walks) | {"comparison": part})
 
 
-def _change(change: Change, walks: Walks) -> Data:
+def _change(change: BehaviourChange, walks: Walks) -> Data:
     row = {key: getattr(change, key) for key in ("aspect", "where", "old", "new", "count", "downstream")}
     return row | {"call": shlex.join(change.argv), "link": walks.link((change.scenario, change.step, ()))}
 
 
-def _page(said: Outline, data: Data) -> str:
-    head = {key: getattr(said, key) for key in ("title", "stamps", "verdict", "detail", "effort")}
+def _page(summary: Summary, data: Data) -> str:
+    head = {key: getattr(summary, key) for key in ("title", "stamps", "verdict", "detail", "effort")}
     assets = files("loopwalk.report") / "assets"
     style = (assets / "page.css").read_text("utf-8")
     script = '"use strict";\n' + "\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
     policy = f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; img-src data:"
     # With no `<` in it, the data cannot end its element.
     payload = compact(_printable(head | data)).replace("<", "\\u003c")
-    verdict = html.escape(one_line(f"{said.title}: {said.verdict}"))
+    verdict = html.escape(one_line(f"{summary.title}: {summary.verdict}"))
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -68,7 +68,7 @@ def _page(said: Outline, data: Data) -> str:
 <link rel="icon" href="data:,">
 <style>{style}</style>
 <body>
-<noscript><p>{verdict}, {html.escape(said.detail)}. The rest of this report needs JavaScript.</p></noscript>
+<noscript><p>{verdict}, {html.escape(summary.detail)}. The rest of this page needs JavaScript.</p></noscript>
 <script type="application/json" id="data">{payload}</script>
 <script>{script}</script>
 </body>
@@ -94,7 +94,7 @@ def _run_data(run: Run, walks: Walks) -> Data:
     return {
         "made": f"{provenance.started}, {provenance.platform}, Python {provenance.python}",
         "groups": [_group(run, group, walks) for group in run.groups],
-        "notes": [_note(listing) for listing in notes(run, full=True) if listing.rows],
+        "notes": [_note(section) for section in notes(run, full=True) if section.rows],
         "loop": [
             {"step": step.step, "points": [[point, points[point]] for point in step.points]}
             for step in run.loop
@@ -114,8 +114,8 @@ def _run_data(run: Run, walks: Walks) -> Data:
     }
 
 
-def _note(listing: Listing) -> Data:
-    return {"tone": listing.tone, "heading": listing.heading, "rows": listing.rows, "advice": listing.advice}
+def _note(section: Section) -> Data:
+    return {"tone": section.tone, "heading": section.heading, "rows": section.rows, "advice": section.advice}
 
 
 def _group(run: Run, group: Group, walks: Walks | None) -> Data:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from loopwalk.model.labels import engine_label
+from loopwalk.model.release_comparison import Comparison
 from loopwalk.model.run import Run
 from loopwalk.report import words
 from loopwalk.store.record import group_summary
-from loopwalk.triage.comparison import Comparison
 
 _MOST_GROUPS = 200  # a forge limits the size of a comment
 
@@ -42,6 +43,6 @@ def comparison_ledger_body(comparison: Comparison) -> dict[str, Any]:
     }
     return body | {
         "mode": "compare",
-        "against": words.engine_label(comparison.old),
+        "against": engine_label(comparison.old),
         "verdict": comparison.verdict,
     }

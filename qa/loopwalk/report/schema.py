@@ -6,9 +6,9 @@ import attrs
 
 from loopwalk.documents.schema import Schema, schema_of
 from loopwalk.model.finding import Severity
+from loopwalk.model.release_comparison import BehaviourChange, NotRun
 from loopwalk.model.result import Kind
 from loopwalk.model.run import Run, Totals
-from loopwalk.triage.comparison import Change, NotRun
 
 
 @attrs.frozen
@@ -32,7 +32,7 @@ class ComparisonPart:
     fixed: tuple[GroupSummary, ...]
     unchanged: tuple[GroupSummary, ...]
     unchecked: tuple[GroupSummary, ...]
-    changes: dict[str, tuple[Change, ...]]
+    changes: dict[str, tuple[BehaviourChange, ...]]
     not_run: tuple[NotRun, ...]
     compared: int
     new_totals: Totals

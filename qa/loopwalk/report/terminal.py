@@ -9,7 +9,7 @@ from typing import TextIO
 import attrs
 
 from loopwalk.model.run import Run
-from loopwalk.report.outline import Card, Listing, Outline, Row, outline
+from loopwalk.report.summary import Card, Row, Section, Summary, summarize
 from loopwalk.text import one_line, printable
 
 _NARROWEST, _WIDEST = 40, 110
@@ -30,8 +30,8 @@ _STYLES = {
 }
 
 
-def summary(run: Run, *, width: int = 80, color: bool = False, full: bool = False) -> str:
-    return Screen(width, color, full).text(outline(run, full=full))
+def terminal_text(run: Run, *, width: int = 80, color: bool = False, full: bool = False) -> str:
+    return Screen(width, color, full).text(summarize(run, full=full))
 
 
 @attrs.frozen
@@ -48,16 +48,17 @@ class Screen:
         columns = shutil.get_terminal_size().columns if capable or "COLUMNS" in os.environ else 80
         return cls(max(_NARROWEST, min(columns, _WIDEST)), color, full)
 
-    def text(self, said: Outline) -> str:
-        head = [*self._styled("plain", said.title), *self._styled("label", said.stamps)]
+    def text(self, summary: Summary) -> str:
+        head = [*self._styled("plain", summary.title), *self._styled("label", summary.stamps)]
         blocks = [
-            self._card(one) if isinstance(one, Card) else self._listing(one, said.more) for one in said.blocks
+            self._card(one) if isinstance(one, Card) else self._section(one, summary.more)
+            for one in summary.blocks
         ]
-        word = said.verdict.upper()
-        first, *rest = self._wrapped(f"{word}: {said.detail}", self.width)
+        word = summary.verdict.upper()
+        first, *rest = self._wrapped(f"{word}: {summary.detail}", self.width)
         foot = [
-            *self._styled("label", said.effort),
-            self._paint(said.verdict, word) + first[len(word) :],
+            *self._styled("label", summary.effort),
+            self._paint(summary.verdict, word) + first[len(word) :],
             *rest,
         ]
         return "\n\n".join("\n".join(lines) for lines in (head, *blocks, foot)) + "\n"
@@ -69,16 +70,16 @@ class Screen:
         if card.command:  # never wrapped, so that it can be copied
             yield f"  {self._paint('label', 'repro   ')}  {self._paint('command', one_line(card.command))}"
 
-    def _listing(self, listing: Listing, more: str) -> Iterator[str]:
-        yield from self._styled(listing.tone, listing.heading)
-        if listing.verbatim:
-            yield from (f"  {one_line(label)}: {one_line(text, 4096)}" for label, text in listing.rows)
+    def _section(self, section: Section, more: str) -> Iterator[str]:
+        yield from self._styled(section.tone, section.heading)
+        if section.verbatim:
+            yield from (f"  {one_line(label)}: {one_line(text, 4096)}" for label, text in section.rows)
             return
-        yield from self._rows(listing.rows, max(len(one_line(label, 24)) for label, _ in listing.rows))
-        if listing.left_out:
-            yield from self._styled("label", f"and {listing.left_out:,} more; {more}", "  ")
-        if listing.advice:
-            yield from self._styled("label", listing.advice, "  ")
+        yield from self._rows(section.rows, max(len(one_line(label, 24)) for label, _ in section.rows))
+        if section.left_out:
+            yield from self._styled("label", f"and {section.left_out:,} more; {more}", "  ")
+        if section.advice:
+            yield from self._styled("label", section.advice, "  ")
 
     def _rows(self, rows: Sequence[Row], label_width: int) -> Iterator[str]:
         margin = 2 + (label_width + 2 if label_width else 0)

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Sequence
 
 from loopwalk.model.finding import Doubt, Finding, Severity
+from loopwalk.model.labels import stamp_label
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
-from loopwalk.text import counted
+from loopwalk.text import counted, some
 
 STANDINGS = ("new", "held", "provoked", "smell")
 
@@ -23,17 +24,6 @@ def standing(finding: Finding) -> str:
 def is_held_violation(finding: Finding) -> bool:
     """To a test runner, it is an expected failure."""
     return finding.held and finding.severity is Severity.VIOLATION
-
-
-def engine_label(run: Run) -> str:
-    engine = run.provenance.engine
-    return " ".join(filter(None, [engine.target, engine.release, engine.path and "(local build)"]))
-
-
-def stamp_label(stamp: dict[str, object]) -> str:
-    if stamp.get("sha"):
-        return str(stamp["sha"])[:7] + ("+dirty" if stamp.get("dirty") else "")
-    return str(stamp.get("version") or "unknown")
 
 
 def engine_digest(run: Run) -> str:
@@ -110,12 +100,6 @@ def doubt_label(doubt: Doubt) -> str:
     place = f"{doubt.scenario}, step {doubt.step + 1}: " if doubt.scenario else ""
     oracle = f"{doubt.oracle}: " if doubt.oracle else ""
     return place + oracle + doubt.message
-
-
-def some(names: Sequence[str], limit: int | None = 6) -> str:
-    if limit is None or len(names) <= limit + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def group_counts(run: Run) -> dict[str, int]:

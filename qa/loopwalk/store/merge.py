@@ -8,8 +8,9 @@ import attrs
 from loopwalk.errors import InputError
 from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.model.finding import Case, Doubt, Finding, Severity, Tally
+from loopwalk.model.labels import engine_label, stamp_label
 from loopwalk.model.run import Exploration, Run, Totals
-from loopwalk.report import words
+from loopwalk.text import some
 
 
 def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
@@ -65,7 +66,7 @@ def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
 
 def _engine(run: Run) -> str:
     engine = run.provenance.engine
-    return f"{words.engine_label(run)} ({engine.digest[:12] if engine.digest else 'no digest'})"
+    return f"{engine_label(run)} ({engine.digest[:12] if engine.digest else 'no digest'})"
 
 
 def _manner(run: Run) -> str:
@@ -76,7 +77,7 @@ def _manner(run: Run) -> str:
 def _sources(run: Run) -> str:
     """A report that a part left in the checkout makes it dirty, so that is no difference."""
     stamps = run.provenance.suite, run.provenance.harness
-    suite, harness = (words.stamp_label(stamp | {"dirty": False}) for stamp in stamps)
+    suite, harness = (stamp_label(stamp | {"dirty": False}) for stamp in stamps)
     return f"suite {suite} and harness {harness}"
 
 
@@ -90,12 +91,12 @@ def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
     given = Counter(run.shard[0] for _, run in parts if run.shard)
     errors = [
         f"shard {number}/{count} is given {times} times, in "
-        f"{words.some([name for name, shard in shards.items() if shard[0] == number])}. Give it once."
+        f"{some([name for name, shard in shards.items() if shard[0] == number])}. Give it once."
         for number, times in sorted(given.items())
         if times > 1
     ]
     if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in given]:
-        subject = f"shards {words.some(missing)} are" if len(missing) > 1 else f"shard {missing[0]} is"
+        subject = f"shards {some(missing)} are" if len(missing) > 1 else f"shard {missing[0]} is"
         errors.append(f"{subject} missing. Give the report of every shard.")
     return errors
 
@@ -119,13 +120,13 @@ def _left_out(parts: list[tuple[str, Run]]) -> list[str]:
     wanted = {scenario for selection in selections.values() for scenario in selection}
     fix = "Run every shard with the same scenarios and the same -k."
     errors = [
-        f"{name}: it leaves out {words.some(sorted(wanted - selection))}, which another selected. {fix}"
+        f"{name}: it leaves out {some(sorted(wanted - selection))}, which another selected. {fix}"
         for name, selection in selections.items()
         if selection != wanted
     ]
     missing = sorted(wanted - {trace.name for _, run in parts for trace in run.traces})
     if missing and not errors and not any(run.interrupted for _, run in parts):
-        return [f"no shard walked {words.some(missing)}. {fix}"]
+        return [f"no shard walked {some(missing)}. {fix}"]
     return errors
 
 

@@ -6,15 +6,14 @@ from pathlib import Path
 import attrs
 
 from loopwalk.judge.identity import is_renamed, same_symptom
-from loopwalk.model.finding import Doubt, Finding
+from loopwalk.model.finding import BASELINE, Doubt, Finding
 from loopwalk.model.run import Run, Stale
 from loopwalk.target.load import Target
-from loopwalk.triage.covers import Scope
-from loopwalk.triage.entries import HELD, Entry, load_baseline
+from loopwalk.triage.covers import CoverMatcher
+from loopwalk.triage.entries import HELD, HeldEntry, load_baseline
+from loopwalk.triage.finding_locations import VisitedLocations
 from loopwalk.triage.first_format import FirstFormat
-from loopwalk.triage.sightings import Coverage
 
-BASELINE = "baseline"  # the `oracle` of the Doubt that stands for a malformed entry
 _COVERS_SHOWN = 3
 
 
@@ -23,55 +22,55 @@ class Hold:
     """One entry beside one run."""
 
     path: Path
-    entry: Entry
+    entry: HeldEntry
     own: list[Finding]  # those that are its defect
     covered: list[Finding]  # those of them that it holds
     alike: list[Finding]  # another defect, which has the same message or site, or had the same id
 
 
-def scope_of(run: Run, target: Target) -> Scope:
-    return Scope(run, {path.stem for path in target.folder.glob("*.*")})
+def matcher_for(run: Run, target: Target) -> CoverMatcher:
+    return CoverMatcher(run, {path.stem for path in target.folder.glob("*.*")})
 
 
-def holds_in(run: Run, entries: dict[Path, Entry], scope: Scope) -> Iterator[Hold]:
+def holds_in(run: Run, entries: dict[Path, HeldEntry], matcher: CoverMatcher) -> Iterator[Hold]:
     for path, entry in entries.items():
-        own = [one for one in run.findings if entry.group in one.ids or _was_renamed(entry, one, scope)]
-        alike = own + [one for one in run.findings if _is_alike(entry, one, scope)]
-        first = FirstFormat(entry, path.parent, scope) if own and entry.symptom is None else None
+        own = [one for one in run.findings if entry.group in one.ids or _was_renamed(entry, one, matcher)]
+        alike = own + [one for one in run.findings if _is_alike(entry, one, matcher)]
+        first = FirstFormat(entry, path.parent, matcher) if own and entry.symptom is None else None
         own = first.own(own) if first else own
         covered = [
             finding
             for finding in own
-            if any(scope.covers(cover, finding) for cover in entry.covers)
+            if any(matcher.covers(cover, finding) for cover in entry.covers)
             or (first and first.covers(finding))
         ]
         yield Hold(path, entry, own, covered, alike)
 
 
-def _is_alike(entry: Entry, finding: Finding, scope: Scope) -> bool:
+def _is_alike(entry: HeldEntry, finding: Finding, matcher: CoverMatcher) -> bool:
     if not finding.site or (entry.symptom is not None and entry.oracle != finding.oracle):
         return False
-    return entry.site == finding.site or same_symptom(entry.symptom, finding, scope.spec)
+    return entry.site == finding.site or same_symptom(entry.symptom, finding, matcher.spec)
 
 
-def _was_renamed(entry: Entry, finding: Finding, scope: Scope) -> bool:
-    return is_renamed(entry, finding, scope.spec) and any(
-        scope.covers(cover, finding) for cover in entry.covers
+def _was_renamed(entry: HeldEntry, finding: Finding, matcher: CoverMatcher) -> bool:
+    return is_renamed(entry, finding, matcher.spec) and any(
+        matcher.covers(cover, finding) for cover in entry.covers
     )
 
 
 def held(run: Run, target: Target) -> Run:
     """The run with its known findings held, its stale entries listed, and a doubt for each malformed one."""
     baseline, run = load_baseline(target), unheld(run)
-    scope = scope_of(run, target)
-    holds = list(holds_in(run, baseline.in_force(run.provenance.engine.release), scope))
+    matcher = matcher_for(run, target)
+    holds = list(holds_in(run, baseline.in_force(run.provenance.engine.release), matcher))
     changes: dict[int, dict[str, object]] = {}
     for hold in holds:
         changes |= {
-            id(one): {"resembles": _resemblance(hold, one, scope, is_own=False)} for one in hold.alike
+            id(one): {"resembles": _resemblance(hold, one, matcher, is_own=False)} for one in hold.alike
         }
     for hold in holds:
-        changes |= {id(one): {"resembles": _resemblance(hold, one, scope, is_own=True)} for one in hold.own}
+        changes |= {id(one): {"resembles": _resemblance(hold, one, matcher, is_own=True)} for one in hold.own}
     for hold in holds:
         changes |= {id(one): {"held": True, "reason": _reason(hold.entry)} for one in hold.covered}
     findings = tuple(
@@ -81,7 +80,7 @@ def held(run: Run, target: Target) -> Run:
     malformed = (
         Doubt("", 0, f"this entry holds nothing: {problem}", BASELINE) for problem in baseline.errors
     )
-    stale = tuple(_stale(run, holds, scope))
+    stale = tuple(_stale(run, holds, matcher))
     return attrs.evolve(run, findings=findings, stale=stale, doubts=(*run.doubts, *malformed))
 
 
@@ -95,11 +94,11 @@ def unheld(run: Run) -> Run:
     return attrs.evolve(run, findings=findings, doubts=doubts, stale=())
 
 
-def _reason(entry: Entry) -> str:
+def _reason(entry: HeldEntry) -> str:
     return f"{entry.reason.strip()} ({entry.issue})" if entry.issue else entry.reason.strip()
 
 
-def _resemblance(hold: Hold, finding: Finding, scope: Scope, *, is_own: bool) -> str:
+def _resemblance(hold: Hold, finding: Finding, matcher: CoverMatcher, *, is_own: bool) -> str:
     entry = hold.entry
     name = f'It resembles the hold {entry.group}, "{entry.reason.strip()}"'
     if not is_own:
@@ -108,16 +107,16 @@ def _resemblance(hold: Hold, finding: Finding, scope: Scope, *, is_own: bool) ->
     more = f" and {len(covers) - _COVERS_SHOWN} more" if len(covers) > _COVERS_SHOWN else ""
     what = f"covers {', '.join(covers[:_COVERS_SHOWN])}{more}, but not" if covers else "does not cover"
     fix = f"If it is the same defect, run `loopwalk triage --hold {finding.fingerprint}`."
-    return f"{name}. That {what} {scope.cover_of(finding)}. {fix}"
+    return f"{name}. That {what} {matcher.cover_of(finding)}. {fix}"
 
 
-def _stale(run: Run, holds: list[Hold], scope: Scope) -> Iterator[Stale]:
-    coverage, existing = Coverage(run), {*scope.scenarios, *(trace.name for trace in run.traces)}
+def _stale(run: Run, holds: list[Hold], matcher: CoverMatcher) -> Iterator[Stale]:
+    coverage, existing = VisitedLocations(run), {*matcher.scenarios, *(trace.name for trace in run.traces)}
     for hold in holds:
         entry = hold.entry
         # A scenario that is gone cannot be asked, but each of the others may be the one that still shows it.
         due = [one for one in entry.seen if one.scenario in existing]
         if hold.own or entry.by_chance or not due:
             continue
-        if all(coverage.could_see(entry.oracle, sighting) for sighting in due):
+        if all(coverage.could_see(entry.oracle, location) for location in due):
             yield Stale(entry.group, entry.title, f"{HELD}/{hold.path.name}")

@@ -9,10 +9,10 @@ from loopwalk.compare.layout import Line, within
 from loopwalk.model.comparisons import differences, show, type_name
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.masks import Masker
+from loopwalk.model.release_comparison import Aspect
 from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.text import one_line
-from loopwalk.triage.comparison import Aspect
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
 _CUT = "\n[...]"

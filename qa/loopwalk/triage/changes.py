@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import attrs
 
+from loopwalk.model.release_comparison import BehaviourChange
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
 from loopwalk.triage.behaviour import Contrast, Contraster
-from loopwalk.triage.comparison import Change
-from loopwalk.triage.locations import Locations
+from loopwalk.triage.build_paths import BuildPaths
 from loopwalk.triage.matching import by_origin
 
 
@@ -17,16 +17,16 @@ class Behaviour:
     def __init__(self, old: Run, new: Run, control: Sequence[Trace] = ()) -> None:
         """`control` is a second walk of the old release."""
         self._contrast = Contraster(old.declarations, new.declarations)
-        self._old, self._new = Locations(old), Locations(new)
+        self._old, self._new = BuildPaths(old), BuildPaths(new)
         self._varying = {*self._varying_in(old), *self._varying_in(new), *self._varying_between(old, control)}
-        self._changes: dict[str, dict[Hashable, Change]] = {}
+        self._changes: dict[str, dict[Hashable, BehaviourChange]] = {}
         self.compared = 0
         earlier = {trace.name: trace for trace in old.traces}
         for trace in new.traces:
             if trace.name in earlier:
                 self._walk(earlier[trace.name], trace)
 
-    def by_command(self) -> dict[str, tuple[Change, ...]]:
+    def by_command(self) -> dict[str, tuple[BehaviourChange, ...]]:
         return {
             command: tuple(sorted(changes.values(), key=lambda one: (bool(one.where), one.downstream)))
             for command, changes in sorted(self._changes.items())
@@ -72,7 +72,7 @@ class Behaviour:
         # Two changes of ending in one command are two changes; two values at one path are one.
         key = found[:2] if found.where else (found.aspect, *(one.partition(":")[0] for one in found[2:]))
         changes = self._changes.setdefault(call.command, {})
-        change = Change(*found, scenario, step, call.argv, downstream=downstream)
+        change = BehaviourChange(*found, scenario, step, call.argv, downstream=downstream)
         if known := changes.get(key):
             clearer = change if known.downstream and not downstream else known
             change = attrs.evolve(clearer, count=known.count + 1)

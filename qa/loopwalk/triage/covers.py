@@ -50,7 +50,7 @@ class Cover:
 
 
 @attrs.frozen
-class Scope:
+class CoverMatcher:
     """Reads covers under a target as it is today, which may not be the one that they were made under."""
 
     run: Run

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from loopwalk.execute.executor import Executor
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
+from loopwalk.model.release_comparison import CrossCheck, Presence
 from loopwalk.model.run import Run
 from loopwalk.model.trace import Trace
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Scenario
 from loopwalk.triage.changes import Behaviour
-from loopwalk.triage.comparison import CrossCheck, Presence
 from loopwalk.triage.matching import Matching, is_scripted
 from loopwalk.triage.replay import Answer, Replay, attempts, scenario_of
 from loopwalk.walk.script import transitions

@@ -19,15 +19,15 @@ from loopwalk.storage import write_atomic
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
 from loopwalk.text import printable
-from loopwalk.triage.baseline import Hold, holds_in, scope_of
-from loopwalk.triage.entries import ENTRY_FORMAT, HELD, Entry, load_baseline
-from loopwalk.triage.sightings import Sighting
+from loopwalk.triage.baseline import Hold, holds_in, matcher_for
+from loopwalk.triage.entries import ENTRY_FORMAT, HELD, HeldEntry, load_baseline
+from loopwalk.triage.finding_locations import Location
 
 REPROS = "repros"
 
 
 @attrs.frozen
-class Subject:
+class HoldCandidate:
     """A group that can be held."""
 
     target: Target
@@ -35,7 +35,7 @@ class Subject:
     group: Group  # all of it is to be covered
     finding: Finding
     repro: Path | ScenarioFile
-    seen: tuple[Sighting, ...] = ()
+    seen: tuple[Location, ...] = ()
 
     @property
     def release(self) -> str | None:
@@ -43,11 +43,11 @@ class Subject:
 
 
 @attrs.frozen
-class Decision:
+class PlannedHold:
     """A hold that was checked, and is ready to be written."""
 
     path: Path
-    entry: Entry
+    entry: HeldEntry
     repro_text: str | None  # None if the entry keeps its repro
     extends: bool
 
@@ -60,34 +60,34 @@ class Decision:
         )
 
 
-def entry_for(subject: Subject) -> Hold | None:
+def entry_for(candidate: HoldCandidate) -> Hold | None:
     """The one that already holds its defect, if only on other commands, inputs or releases."""
-    entries = load_baseline(subject.target).entries
-    holds = holds_in(subject.run, entries, scope_of(subject.run, subject.target))
-    own = [hold for hold in holds if any(one.group == subject.group.id for one in hold.own)]
-    return min(own, key=lambda hold: not within(subject.release, hold.entry.releases), default=None)
+    entries = load_baseline(candidate.target).entries
+    holds = holds_in(candidate.run, entries, matcher_for(candidate.run, candidate.target))
+    own = [hold for hold in holds if any(one.group == candidate.group.id for one in hold.own)]
+    return min(own, key=lambda hold: not within(candidate.release, hold.entry.releases), default=None)
 
 
 def plan_hold(
-    subject: Subject, reason: str | None, issue: str | None = None, releases: str | None = None
-) -> Decision:
+    candidate: HoldCandidate, reason: str | None, issue: str | None = None, releases: str | None = None
+) -> PlannedHold:
     """To hold a group again extends its entry. An empty `releases` lifts its range."""
-    finding, hold = subject.finding, entry_for(subject)
-    path, old = (hold.path, hold.entry) if hold else (_new_path(subject), _new_entry(subject))
+    finding, hold = candidate.finding, entry_for(candidate)
+    path, old = (hold.path, hold.entry) if hold else (_new_path(candidate), _new_entry(candidate))
     if not (reason := (reason or "").strip() or old.reason):
         raise InputError(f"{finding.group}: say why it is held, with --reason.")
     releases = old.releases if releases is None else releases.strip() or None
-    _check_range(subject, releases)
+    _check_range(candidate, releases)
     covered = set(map(id, hold.covered if hold else ()))
-    uncovered = [one for one in subject.group.findings if id(one) not in covered and not one.provoked]
+    uncovered = [one for one in candidate.group.findings if id(one) not in covered and not one.provoked]
     # A report of format 1 does not say which inputs its findings met.
-    covers = scope_of(subject.run, subject.target).extended(
+    covers = matcher_for(candidate.run, candidate.target).extended(
         old.covers, uncovered if finding.symptom is not None else ()
     )
     # The repro and `seen` of format 1 say what it covers, so they stay as they are.
     is_first = hold is not None and old.symptom is None
     keeps_repro = old.repro is not None and (is_first or covers != old.covers)
-    text, suffix = _repro_text(subject.repro)
+    text, suffix = _repro_text(candidate.repro)
     entry = attrs.evolve(
         old,
         format=ENTRY_FORMAT if covers else old.format,
@@ -97,18 +97,17 @@ def plan_hold(
         issue=printable((issue or "").strip()) or old.issue,
         repro=old.repro if keeps_repro or is_first else f"{REPROS}/{path.stem}{suffix}",
         releases=releases,
-        by_chance=old.by_chance or all(map(_is_by_chance, subject.group.findings)),
+        by_chance=old.by_chance or all(map(_is_by_chance, candidate.group.findings)),
         covers=covers,
-        seen=old.seen if is_first else tuple(dict.fromkeys((*old.seen, *subject.seen))),
+        seen=old.seen if is_first else tuple(dict.fromkeys((*old.seen, *candidate.seen))),
     )
-    return Decision(path, entry, None if keeps_repro or is_first else text, bool(hold and uncovered))
+    return PlannedHold(path, entry, None if keeps_repro or is_first else text, bool(hold and uncovered))
 
 
-def _new_path(subject: Subject) -> Path:
-    finding = subject.finding
-    path = (
-        subject.target.folder / HELD / f"{re.sub('[^A-Za-z0-9-]+', '-', finding.oracle)}-{finding.group}.toml"
-    )
+def _new_path(candidate: HoldCandidate) -> Path:
+    finding = candidate.finding
+    oracle = re.sub("[^A-Za-z0-9-]+", "-", finding.oracle)
+    path = candidate.target.folder / HELD / f"{oracle}-{finding.group}.toml"
     if path.exists():
         raise InputError(
             f"{path}: this entry is malformed; `loopwalk triage --check` says how. Mend or delete it."
@@ -116,10 +115,10 @@ def _new_path(subject: Subject) -> Path:
     return path
 
 
-def _new_entry(subject: Subject) -> Entry:
-    finding = subject.finding
+def _new_entry(candidate: HoldCandidate) -> HeldEntry:
+    finding = candidate.finding
     symptom = finding.symptom and tuple(map(printable, finding.symptom))
-    return Entry(group=finding.group, symptom=symptom, site=printable(finding.site))
+    return HeldEntry(group=finding.group, symptom=symptom, site=printable(finding.site))
 
 
 def _is_by_chance(finding: Finding) -> bool:
@@ -133,19 +132,19 @@ def _repro_text(repro: Path | ScenarioFile) -> tuple[str, str]:
     return scenario_text(repro)
 
 
-def _check_range(subject: Subject, releases: str | None) -> None:
+def _check_range(candidate: HoldCandidate, releases: str | None) -> None:
     try:
         release_range(releases or "")
     except ValueError as error:
-        raise InputError(f"{subject.finding.group}: {error}") from None
-    if not within(subject.release, releases):
+        raise InputError(f"{candidate.finding.group}: {error}") from None
+    if not within(candidate.release, releases):
         raise InputError(
-            f"{subject.finding.group}: it was found in release {subject.release or 'unknown'}, "
+            f"{candidate.finding.group}: it was found in release {candidate.release or 'unknown'}, "
             f"which {releases!r} leaves out. Give a range that holds it, or an empty one, with --releases."
         )
 
 
-def entry_text(entry: Entry) -> str:
+def entry_text(entry: HeldEntry) -> str:
     data = unstructure(entry)
     lists = {
         key: "".join(f"    {_inline(one)},\n" for one in data.pop(key, ())) for key in ("covers", "seen")
@@ -158,7 +157,7 @@ def _inline(table: dict[str, Any]) -> str:
     return f"{{ {', '.join(f'{key} = {toml_value(value)}' for key, value in table.items())} }}"
 
 
-def _updated(path: Path, entry: Entry) -> str:
+def _updated(path: Path, entry: HeldEntry) -> str:
     """With the comments that someone wrote in it."""
     import tomlkit
 

@@ -13,14 +13,14 @@ from loopwalk.errors import InputError
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
 from loopwalk.triage.covers import Cover
-from loopwalk.triage.sightings import Sighting
+from loopwalk.triage.finding_locations import Location
 
 HELD = "held"
 ENTRY_FORMAT: Literal[2] = 2
 
 
 @attrs.frozen
-class Entry:
+class HeldEntry:
     format: Literal[1, 2] = attrs.field(default=1, metadata={"doc": "The version of this file format."})
     group: str = described("The id of the group that is held.", "")
     oracle: str = described("The oracle that reports it.", "")
@@ -35,16 +35,16 @@ class Entry:
     )
     site: str = described("Where in the engine's code it happens.", "")
     covers: tuple[Cover, ...] = described("The commands and inputs on which it is held.", ())
-    seen: tuple[Sighting, ...] = described("Where it was met. Only a run that goes there makes it stale.", ())
+    seen: tuple[Location, ...] = described("Where it was met. Only a run that goes there makes it stale.", ())
 
 
 @attrs.frozen
 class Baseline:
     folder: Path
-    entries: dict[Path, Entry]
+    entries: dict[Path, HeldEntry]
     errors: tuple[str, ...]  # of malformed entries, which hold nothing
 
-    def in_force(self, release: str | None) -> dict[Path, Entry]:
+    def in_force(self, release: str | None) -> dict[Path, HeldEntry]:
         return {path: entry for path, entry in self.entries.items() if within(release, entry.releases)}
 
 
@@ -53,7 +53,7 @@ def load_baseline(target: Target) -> Baseline:
 
 
 def entries_in(folder: Path) -> Baseline:
-    entries: dict[Path, Entry] = {}
+    entries: dict[Path, HeldEntry] = {}
     errors: list[str] = []
     for path in sorted(folder.glob("*")):
         if path.suffix.lower() == ".toml" and not path.name.startswith("."):
@@ -64,19 +64,19 @@ def entries_in(folder: Path) -> Baseline:
     return Baseline(folder, entries, tuple(errors))
 
 
-def read_entry(path: Path) -> Entry:
+def read_entry(path: Path) -> HeldEntry:
     document = read_document(path)
     if isinstance(version := document.data.get("format"), int) and version > ENTRY_FORMAT:
         raise InputError(
             document.error(("format",), f"this loopwalk reads formats 1 to {ENTRY_FORMAT}. Upgrade loopwalk.")
         )
-    entry = document.structure(Entry)
+    entry = document.structure(HeldEntry)
     if errors := [document.error((key,), why) for key, why in entry_errors(entry, path.parent)]:
         raise InputError(*errors)
     return entry
 
 
-def entry_errors(entry: Entry, folder: Path) -> Iterator[tuple[str, str]]:
+def entry_errors(entry: HeldEntry, folder: Path) -> Iterator[tuple[str, str]]:
     if not re.fullmatch("[0-9a-f]{12}", entry.group):
         yield "group", "give the group's id of 12 hex digits, as `loopwalk triage --list` shows it"
     if not entry.reason.strip():

@@ -12,14 +12,14 @@ from loopwalk.model.inputs import own_inputs
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
 from loopwalk.target.grammar import Grammar
-from loopwalk.triage.covers import Cover, Scope
-from loopwalk.triage.entries import Entry
-from loopwalk.triage.sightings import sighting_of
+from loopwalk.triage.covers import Cover, CoverMatcher
+from loopwalk.triage.entries import HeldEntry
+from loopwalk.triage.finding_locations import location_of
 
 
 class FirstFormat:
-    def __init__(self, entry: Entry, folder: Path, scope: Scope) -> None:
-        self._entry, self._run, self._scope = entry, scope.run, scope
+    def __init__(self, entry: HeldEntry, folder: Path, matcher: CoverMatcher) -> None:
+        self._entry, self._run, self._matcher = entry, matcher.run, matcher
         self._repro = _steps_of(folder / entry.repro) if entry.repro else ()
 
     def own(self, findings: Sequence[Finding]) -> list[Finding]:
@@ -32,13 +32,13 @@ class FirstFormat:
 
     def covers(self, finding: Finding) -> bool:
         """For one of its own."""
-        entry, place = self._entry, sighting_of(self._run, finding)
+        entry, place = self._entry, location_of(self._run, finding)
         if not self._repro and not entry.seen:
             return True  # it was written by hand, for the whole group
         named = [one for one in entry.seen if self._is_command(one.command, finding)]
         if finding.oracle == EXPECTATION and entry.seen:
             scenarios = {one.scenario for one in entry.seen}
-            return finding.scenario in scenarios or not scenarios <= set(self._scope.scenarios)
+            return finding.scenario in scenarios or not scenarios <= set(self._matcher.scenarios)
         # `seen` names one command for each scenario and family, and for an exploration one in all.
         walks = {(one.scenario, one.family) for one in entry.seen}
         explored = not entry.seen or any(one.mode == "explore" for one in entry.seen)
@@ -70,7 +70,7 @@ class FirstFormat:
     def _tests_for_the_repros_step(self) -> Iterator[Callable[[StepRecord], bool]]:
         if not self._repro:
             return
-        last, steady = self._repro[-1], self._scope.steady
+        last, steady = self._repro[-1], self._matcher.steady
 
         def same_call(record: StepRecord) -> bool:
             old, new = _call_of(last), _call_of(record.step)
@@ -90,13 +90,13 @@ class FirstFormat:
 
     def _is_command(self, name: str, finding: Finding) -> bool:
         """`seen` has the command of the step, while a finding may blame a read that followed it."""
-        own = sighting_of(self._run, finding).command
-        return name == own or self._scope.same_command(Cover(name), finding)
+        own = location_of(self._run, finding).command
+        return name == own or self._matcher.same_command(Cover(name), finding)
 
     def _is_repros_command(self, finding: Finding) -> bool:
         last = self._repro[-1] if self._repro else Step()
         argv = last.run or next(iter(last.parallel or ()), None)
-        return argv is not None and self._is_command(Grammar(self._scope.spec).match(argv).name, finding)
+        return argv is not None and self._is_command(Grammar(self._matcher.spec).match(argv).name, finding)
 
     def _repro_is_awkward(self) -> bool:
         last = [StepRecord(step) for step in self._repro[-1:]]

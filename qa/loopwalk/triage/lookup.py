@@ -22,7 +22,7 @@ from loopwalk.triage.entries import HELD, entries_in
 _ID = re.compile("[0-9a-f]{4,12}")
 
 
-class Met(NamedTuple):
+class Occurrence(NamedTuple):
     run: Run
     group: Group
     finding: Finding
@@ -60,16 +60,16 @@ class Runs:
     def latest(self) -> Run | None:
         return next(self._runs(), None)
 
-    def find(self, name: str, *, former: bool = False) -> Met | None:
+    def find(self, name: str, *, former: bool = False) -> Occurrence | None:
         """By a fingerprint or a group's id, or the start of one. With `former`, by those of format 1 too."""
         for run in self._runs(name):
             found = [
-                Met(run, group, finding)
+                Occurrence(run, group, finding)
                 for group in run.groups
                 for finding in group.findings
                 if has_id(finding, name, former=former)
             ]
-            if len(groups := {met.group.id for met in found}) > 1:
+            if len(groups := {occurrence.group.id for occurrence in found}) > 1:
                 raise InputError(
                     f"{name}: this fits the groups {', '.join(sorted(groups))}. Give one of them."
                 )

@@ -13,7 +13,7 @@ from loopwalk.model.trace import StepRecord
 
 
 @attrs.frozen
-class Sighting:
+class Location:
     scenario: str = described("The scenario that met it.", "")
     command: str = described("The command of the step.", "")
     family: str = described("The family of perturbation, if it was met on a side walk.", "")
@@ -24,47 +24,47 @@ def command_of(record: StepRecord) -> str:
     return record.calls[0].command if record.calls else record.step.action
 
 
-def sighting_of(run: Run, finding: Finding) -> Sighting:
+def location_of(run: Run, finding: Finding) -> Location:
     record = run.own_step(finding)
     if run.mode == "explore":
-        return Sighting(command=command_of(record), mode="explore")
+        return Location(command=command_of(record), mode="explore")
     family = record.branches[finding.branch[0]].family if finding.branch else ""
-    return Sighting(finding.scenario, command_of(record), family)
+    return Location(finding.scenario, command_of(record), family)
 
 
-def sightings_of(run: Run, group: Group) -> tuple[Sighting, ...]:
+def locations_of(run: Run, group: Group) -> tuple[Location, ...]:
     """One for each scenario and family: a walk that comes to one command comes to the others."""
-    first: dict[tuple[str, str], Sighting] = {}
+    first: dict[tuple[str, str], Location] = {}
     for finding in group.findings:
-        sighting = sighting_of(run, finding)
-        first.setdefault((sighting.scenario, sighting.family), sighting)
+        location = location_of(run, finding)
+        first.setdefault((location.scenario, location.family), location)
     return tuple(first[key] for key in sorted(first))
 
 
-class Coverage:
+class VisitedLocations:
     """Where a run looked. Explore never goes the same way twice, so it counts as having looked nowhere."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._walked = set(self._places()) if run.mode == "run" else set()
 
-    def could_see(self, oracle: str, sighting: Sighting) -> bool:
+    def could_see(self, oracle: str, location: Location) -> bool:
         doubted = any(
-            doubt.oracle == oracle and doubt.scenario == sighting.scenario for doubt in self._run.doubts
+            doubt.oracle == oracle and doubt.scenario == location.scenario for doubt in self._run.doubts
         )
         tally = self._run.oracles.get(oracle)
-        return tally is not None and tally.checked > 0 and sighting in self._walked and not doubted
+        return tally is not None and tally.checked > 0 and location in self._walked and not doubted
 
-    def _places(self) -> Iterator[Sighting]:
+    def _places(self) -> Iterator[Location]:
         for trace in self._run.traces:
             # After a step that was not taken, the walk is not in the state that it was meant to be in.
             if not all(map(_taken, trace.steps)):
                 continue
             for record in filter(_went_as_meant, trace.steps):
-                yield Sighting(trace.name, command_of(record))
+                yield Location(trace.name, command_of(record))
                 for branch in record.branches:
                     if all(map(_taken, branch.steps)):
-                        yield Sighting(trace.name, command_of(record), branch.family)
+                        yield Location(trace.name, command_of(record), branch.family)
 
 
 def _taken(record: StepRecord) -> bool:

@@ -12,7 +12,7 @@ from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.settings import chosen_target
 from loopwalk.target.load import Target, load_target
 from loopwalk.triage import lookup
-from loopwalk.triage.lookup import Met, Runs
+from loopwalk.triage.lookup import Occurrence, Runs
 
 
 @attrs.frozen
@@ -24,46 +24,48 @@ class Build:
 
 
 @attrs.frozen
-class Located:
+class ResolvedRepro:
     repro: Path | ScenarioFile
-    met: Met | None  # where a saved run met it
+    occurrence: Occurrence | None  # where a saved run met it
     target: str | None  # as it was given, or else the folder that holds the repro
 
     def build(self, engine: Path | None = None, release: str | None = None) -> Build:
-        if self.target is None and self.met:
-            return _build_of(self.met.run, engine, release)
+        if self.target is None and self.occurrence:
+            return _build_of(self.occurrence.run, engine, release)
         target = chosen_target(self.target)
         return Build(f"{load_target(target).location}@{release}" if release else target, engine)
 
 
-def locate(word: str, target: str | None, reports: Sequence[Path] = (), runs: Runs | None = None) -> Located:
+def resolve_repro(
+    word: str, target: str | None, reports: Sequence[Path] = (), runs: Runs | None = None
+) -> ResolvedRepro:
     """`word` is a repro file, or a fingerprint or group in a saved run or among the held entries."""
     given = load_target(target) if target else None
     runs = runs or Runs(reports, given)
     if (path := Path(word)).is_file():
         return _of_file(path, target, given, runs)
     name = lookup.as_id(word)
-    if met := runs.find(name):
-        return Located(met.repro, met, target)
+    if occurrence := runs.find(name):
+        return ResolvedRepro(occurrence.repro, occurrence, target)
     folders = [given.folder] if given else []
     with suppress(InputError):
         folders = folders or [load_target(chosen_target(None)).folder]
     if repro := lookup.held_repro(name, folders):
-        return Located(repro, None, target or str(lookup.target_around(repro)))
-    if met := runs.find(name, former=True):
-        return Located(met.repro, met, target)
+        return ResolvedRepro(repro, None, target or str(lookup.target_around(repro)))
+    if occurrence := runs.find(name, former=True):
+        return ResolvedRepro(occurrence.repro, occurrence, target)
     raise lookup.not_found(name)
 
 
-def _of_file(path: Path, target: str | None, given: Target | None, runs: Runs) -> Located:
-    met = None
+def _of_file(path: Path, target: str | None, given: Target | None, runs: Runs) -> ResolvedRepro:
+    occurrence = None
     if shows := lookup.read_repro(path).shows:
-        met = runs.find(shows) or Runs(lookup.runs_beside(path), given, strict=False).find(shows)
+        occurrence = runs.find(shows) or Runs(lookup.runs_beside(path), given, strict=False).find(shows)
     # A saved repro may lie below a target's folder too, and then its run knows the release.
-    saved = met is not None and met.finding.repro == str(path.absolute())
+    saved = occurrence is not None and occurrence.finding.repro == str(path.absolute())
     if not target and not saved and (around := lookup.target_around(path)):
         target = str(around)
-    return Located(path, met, target)
+    return ResolvedRepro(path, occurrence, target)
 
 
 def _build_of(run: Run, engine: Path | None, release: str | None) -> Build:

@@ -6,11 +6,11 @@ from typing import Literal
 import attrs
 
 from loopwalk.model.finding import Finding
+from loopwalk.model.release_comparison import Comparison, CrossCheck, NotRun, Presence
 from loopwalk.model.run import Group, Run, grouped
 from loopwalk.triage.changes import Behaviour
-from loopwalk.triage.comparison import Comparison, CrossCheck, NotRun, Presence
+from loopwalk.triage.finding_locations import VisitedLocations, location_of
 from loopwalk.triage.matching import Matching, is_scripted
-from loopwalk.triage.sightings import Coverage, sighting_of
 
 _IN_BOTH = "the old release has it too"
 _TOO_RARE = "it shows too seldom to tell whether the old release has it"
@@ -19,7 +19,7 @@ _NO_CHECK = CrossCheck()
 
 def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
     """With no `check`, what one release met only by search counts as new, or else as not checked."""
-    matching, coverage = Matching(old, new), Coverage(new)
+    matching, coverage = Matching(old, new), VisitedLocations(new)
     only_new = matching.only_new()
     unmatched = set(map(id, only_new))
 
@@ -45,7 +45,7 @@ def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
         return presence
 
     def is_mended(finding: Finding) -> bool:
-        looked = coverage.could_see(finding.oracle, sighting_of(old, finding))
+        looked = coverage.could_see(finding.oracle, location_of(old, finding))
         return looked and matching.passes_now(finding, only_new)
 
     new = attrs.evolve(new, findings=tuple(map(compared, new.findings)))

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
+from loopwalk.model.finding import BASELINE
+from loopwalk.model.labels import engine_label
 from loopwalk.model.run import Exploration, Group, Run
 from loopwalk.report import words
 from loopwalk.report.coverage import idle_mutations
-from loopwalk.text import counted
-from loopwalk.triage.baseline import BASELINE
+from loopwalk.text import counted, some
 
 Row = tuple[str, str]  # a short label, and any text
 
@@ -29,7 +30,7 @@ class Card:
 
 
 @attrs.frozen
-class Listing:
+class Section:
     tone: str
     heading: str
     rows: Sequence[Row]
@@ -39,22 +40,22 @@ class Listing:
 
 
 @attrs.frozen
-class Outline:
+class Summary:
     title: str
     stamps: str
-    blocks: Sequence[Card | Listing]
+    blocks: Sequence[Card | Section]
     verdict: str
     detail: str
     effort: str
-    more: str = "`loopwalk report --all` shows them"  # where to find what a listing left out
+    more: str = "`loopwalk report --all` shows them"  # where to find what a section left out
 
 
-def outline(run: Run, *, full: bool = False) -> Outline:
+def summarize(run: Run, *, full: bool = False) -> Summary:
     """`full` shows every group as a card, and cuts no list short."""
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
     blocks = [*_findings(run, full), *notes(run, full=full)]
-    return Outline(
-        f"{words.engine_label(run)}{', explored' if run.mode == 'explore' else ''}{shard}",
+    return Summary(
+        f"{engine_label(run)}{', explored' if run.mode == 'explore' else ''}{shard}",
         words.stamps(run),
         [block for block in blocks if block.rows],
         run.verdict,
@@ -63,24 +64,24 @@ def outline(run: Run, *, full: bool = False) -> Outline:
     )
 
 
-def notes(run: Run, *, full: bool) -> Iterator[Listing]:
+def notes(run: Run, *, full: bool) -> Iterator[Section]:
     """All that is said besides the findings."""
-    yield listing("doubt", "Could not be judged", doubt_rows(run), full)
-    yield Listing("doubt", "Malformed in the baseline", malformed_rows(run))
+    yield section("doubt", "Could not be judged", doubt_rows(run), full)
+    yield Section("doubt", "Malformed in the baseline", malformed_rows(run))
     stale = [(entry.group, entry.title) for entry in run.stale]
-    yield listing(
+    yield section(
         "doubt", "Held, but no longer seen", stale, full, "`loopwalk triage --prune` removes these."
     )
     not_run = [("", f"{trace.name}: {trace.not_run}") for trace in run.traces if trace.not_run]
-    yield listing("plain", "Not run", not_run, full)
+    yield section("plain", "Not run", not_run, full)
     kept = [(trace.name, trace.kept) for trace in run.traces if trace.kept]
-    yield Listing("plain", "Kept workspaces", kept, verbatim=True)
-    yield Listing("plain", "Coverage", list(coverage_rows(run, None if full else 8)))
+    yield Section("plain", "Kept workspaces", kept, verbatim=True)
+    yield Section("plain", "Coverage", list(coverage_rows(run, None if full else 8)))
 
 
-def listing(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Listing:
+def section(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Section:
     shown = rows if full or len(rows) <= _ROWS_SHOWN + 2 else rows[:_ROWS_SHOWN]
-    return Listing(tone, heading, shown, len(rows) - len(shown), advice)
+    return Section(tone, heading, shown, len(rows) - len(shown), advice)
 
 
 def card(run: Run, group: Group) -> Card:
@@ -98,20 +99,20 @@ def brief(group: Group) -> Row:
     return finding.fingerprint, f"{finding.title} ({finding.oracle}{times})"
 
 
-def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Listing]:
+def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Section]:
     shown = len(groups) if full else _CARDS_SHOWN
     yield from (card(run, group) for group in groups[:shown])
-    yield Listing("new", "More new violations", [brief(group) for group in groups[shown:]])
+    yield Section("new", "More new violations", [brief(group) for group in groups[shown:]])
 
 
-def _findings(run: Run, full: bool) -> Iterator[Card | Listing]:
+def _findings(run: Run, full: bool) -> Iterator[Card | Section]:
     groups = run.groups
     yield from cards(run, [group for group in groups if full or group.example.fails], full)
     if full:
         return
     for standing, heading in {"held": "Held", "provoked": "Provoked on purpose", "smell": "Smells"}.items():
         rows = [brief(group) for group in groups if words.standing(group.example) == standing]
-        yield listing(standing, f"{heading} ({len(rows):,})", rows, full)
+        yield section(standing, f"{heading} ({len(rows):,})", rows, full)
 
 
 def doubt_rows(run: Run) -> list[Row]:
@@ -135,17 +136,17 @@ def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
         yield from _exploration_rows(run.exploration, limit)
     if run.mode == "run" and (points := run.points):
         missed = [point for point, calls in points.items() if not calls]
-        rest = f"; no call at {words.some(missed, limit)}" if 0 < len(missed) < len(points) else ""
+        rest = f"; no call at {some(missed, limit)}" if 0 < len(missed) < len(points) else ""
         yield "points", f"{len(points) - len(missed)} of {len(points)} covered{rest}"
     if run.oracles:
         idle = sorted(name for name, tally in run.oracles.items() if not tally.checked)
-        rest = f"; none by {words.some(idle, limit)}" if 0 < len(idle) < len(run.oracles) else ""
+        rest = f"; none by {some(idle, limit)}" if 0 < len(idle) < len(run.oracles) else ""
         yield "oracles", f"{len(run.oracles) - len(idle)} of {len(run.oracles)} made checks{rest}"
     no_file, no_answer = idle_mutations(run)
     if no_file:
-        yield "mutations", f"changed no file, so tested nothing: {words.some(no_file, limit)}"
+        yield "mutations", f"changed no file, so tested nothing: {some(no_file, limit)}"
     if no_answer:
-        yield "mutations", f"changed no answer: {words.some(no_answer, limit)}"
+        yield "mutations", f"changed no answer: {some(no_answer, limit)}"
     reused = []
     if run.totals.reused:
         reused.append(f"{counted(run.totals.reused, 'scenario')} from the cache")
@@ -163,4 +164,4 @@ def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[R
     yield "explored", f"from seed {exploration.seed}; {kept} kept for next time"
     yield "covered", f"{covered} commands, value classes and mutations"
     if exploration.never_succeeded:
-        yield "commands", f"never succeeded: {words.some(exploration.never_succeeded, limit and 2 * limit)}"
+        yield "commands", f"never succeeded: {some(exploration.never_succeeded, limit and 2 * limit)}"

@@ -7,11 +7,11 @@ import attrs
 import pytest
 
 from loopwalk.errors import Exit, InputError
-from loopwalk.lane.plugin import LAST_FAILED
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Run
+from loopwalk.pytest_plugin.keys import CARRIED, LAST_FAILED
 from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
-from loopwalk.report.terminal import summary
+from loopwalk.report.terminal import terminal_text
 from loopwalk.store.merge import merged
 from loopwalk.store.record import run_from
 from loopwalk.store.saved import save_run
@@ -19,10 +19,8 @@ from loopwalk.target.load import load_target
 from loopwalk.text import printable
 from loopwalk.triage.baseline import held
 
-CARRIED = "loopwalk_run"  # the attribute of a test report that holds its item's Run, as JSON
 
-
-class Summary:
+class Reporter:
     def __init__(self, config: pytest.Config, path: Path, target: str) -> None:
         self._path, self._target = path, target
         self._baseline = not config.getoption("--loopwalk-no-baseline")
@@ -87,7 +85,7 @@ class Summary:
             terminalreporter.section("loopwalk")
         if self._run:
             writer = terminalreporter.config.get_terminal_writer()
-            terminalreporter.write(summary(self._run, width=writer.fullwidth, color=writer.hasmarkup))
+            terminalreporter.write(terminal_text(self._run, width=writer.fullwidth, color=writer.hasmarkup))
         for note in self._notes:
             terminalreporter.line(printable(f"warning: {note}"), yellow=True)
 

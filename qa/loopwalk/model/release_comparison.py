@@ -14,7 +14,7 @@ Aspect = Literal["exit code", "result kind", "key added", "key removed", "key re
 
 
 @attrs.frozen
-class Change:
+class BehaviourChange:
     """One change of behaviour, shown at the first step that met it."""
 
     aspect: Aspect
@@ -61,7 +61,7 @@ class Comparison:
     fixed_groups: tuple[Group, ...] = ()  # of the old run
     unchanged_groups: tuple[Group, ...] = ()  # of the new run, or of the old where only a replay shows one
     unchecked_groups: tuple[Group, ...] = ()  # of one run, where nothing tells whether the other has them
-    changes: dict[str, tuple[Change, ...]] = attrs.field(factory=dict)  # by command
+    changes: dict[str, tuple[BehaviourChange, ...]] = attrs.field(factory=dict)  # by command
     not_run: tuple[NotRun, ...] = ()
     compared: int = 0  # steps that both releases took
 

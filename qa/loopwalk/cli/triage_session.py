@@ -9,30 +9,30 @@ import attrs
 
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.finding import Finding
+from loopwalk.model.labels import engine_label
 from loopwalk.model.run import Group, Run, Totals
 from loopwalk.model.trace import Trace
-from loopwalk.report.words import engine_label
+from loopwalk.report.bug_report import bug_report
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.settings import chosen_target
 from loopwalk.target.load import Target, load_target
 from loopwalk.text import one_line
 from loopwalk.triage import decisions
 from loopwalk.triage.baseline import held
-from loopwalk.triage.bug_report import bug_report
-from loopwalk.triage.decisions import Subject
+from loopwalk.triage.decisions import HoldCandidate
 from loopwalk.triage.entries import load_baseline
-from loopwalk.triage.locate import Located, locate
-from loopwalk.triage.lookup import Met, Runs
+from loopwalk.triage.finding_locations import locations_of
+from loopwalk.triage.lookup import Occurrence, Runs
 from loopwalk.triage.replay import Replay, replay
+from loopwalk.triage.resolve import ResolvedRepro, resolve_repro
 from loopwalk.triage.shell import export
-from loopwalk.triage.sightings import sightings_of
 
 
 def untriaged(run: Run) -> list[Group]:
     return [group for group in run.groups if any(not one.held and not one.provoked for one in group.findings)]
 
 
-class Desk:
+class TriageSession:
     def __init__(self, target: str | None, reports: Sequence[Path], say: Callable[[str], None]) -> None:
         self._reference, self._say = target, say
         self._given = load_target(target) if target else None
@@ -72,59 +72,73 @@ class Desk:
         except InputError:
             return ()
 
-    def subjects_not_held(self) -> list[Subject]:
+    def candidates_not_held(self) -> list[HoldCandidate]:
         run = self.current()
-        return [self.subject_of(Met(run, group, group.example)) for group in untriaged(run)]
+        return [self.candidate_of(Occurrence(run, group, group.example)) for group in untriaged(run)]
 
-    def subject_of(self, met: Met) -> Subject:
-        seen = sightings_of(met.run, met.group)
-        return Subject(self._target_of(met.run), met.run, met.group, met.finding, met.repro, seen)
+    def candidate_of(self, occurrence: Occurrence) -> HoldCandidate:
+        seen = locations_of(occurrence.run, occurrence.group)
+        return HoldCandidate(
+            self._target_of(occurrence.run),
+            occurrence.run,
+            occurrence.group,
+            occurrence.finding,
+            occurrence.repro,
+            seen,
+        )
 
-    def subject(self, word: str) -> Subject:
+    def candidate(self, word: str) -> HoldCandidate:
         """A repro that is given as a file is walked first, to be sure of what it shows."""
-        located = locate(word, self._reference, runs=self._runs)
-        if located.met and not Path(word).is_file():
-            return self.subject_of(located.met)
-        bench, finding, result = self._shown(word, located)
-        if (met := located.met) and (met.finding.group, met.run.provenance.engine.release) == (
+        resolved = resolve_repro(word, self._reference, runs=self._runs)
+        if resolved.occurrence and not Path(word).is_file():
+            return self.candidate_of(resolved.occurrence)
+        bench, finding, result = self._shown(word, resolved)
+        if (occurrence := resolved.occurrence) and (
+            occurrence.finding.group,
+            occurrence.run.provenance.engine.release,
+        ) == (
             finding.group,
             bench.engine.release,
         ):
-            return attrs.evolve(self.subject_of(met), target=bench.engine.target, repro=located.repro)
+            return attrs.evolve(
+                self.candidate_of(occurrence), target=bench.engine.target, repro=resolved.repro
+            )
         engine, trace = bench.engine, Trace(finding.scenario, tuple(one.record for one in result.transitions))
         run = Run("run", bench.provenance(), engine.spec, engine.loop, (trace,), (finding,), {}, Totals())
-        return Subject(engine.target, run, Group((finding,)), finding, located.repro)
+        return HoldCandidate(engine.target, run, Group((finding,)), finding, resolved.repro)
 
-    def _shown(self, word: str, located: Located) -> tuple[Bench, Finding, Replay]:
-        build = located.build()
+    def _shown(self, word: str, resolved: ResolvedRepro) -> tuple[Bench, Finding, Replay]:
+        build = resolved.build()
         bench = Bench.open(build.target, build.engine)
-        result = replay(bench, located.repro)
+        result = replay(bench, resolved.repro)
         if result.finding is None:
             raise HarnessError(f"{word}: its repro does not show it now ({result.answer}: {result.why}).")
         return bench, result.finding, result
 
     def hold(
         self,
-        subjects: Sequence[Subject],
+        candidates: Sequence[HoldCandidate],
         reason: str | None,
         issue: str | None,
         releases: str | None,
-        rest: Sequence[Subject] = (),
+        rest: Sequence[HoldCandidate] = (),
     ) -> None:
         """Nothing is written unless all can be. An entry that the `rest` extend keeps its reason."""
-        wishes: list[tuple[Subject, str | None, str | None]] = [
-            (subject, reason, issue) for subject in subjects
+        wishes: list[tuple[HoldCandidate, str | None, str | None]] = [
+            (candidate, reason, issue) for candidate in candidates
         ]
-        named = {subject.group.id for subject in subjects}
-        for subject in (one for one in rest if one.group.id not in named):
-            wishes.append((subject, None, None) if decisions.entry_for(subject) else (subject, reason, issue))
+        named = {candidate.group.id for candidate in candidates}
+        for candidate in (one for one in rest if one.group.id not in named):
+            wishes.append(
+                (candidate, None, None) if decisions.entry_for(candidate) else (candidate, reason, issue)
+            )
         for wish in wishes:
             decisions.plan_hold(*wish, releases)
-        for subject, its_reason, its_issue in wishes:
+        for candidate, its_reason, its_issue in wishes:
             # Planned again, since an earlier one may have extended the same entry.
-            plan = decisions.plan_hold(subject, its_reason, its_issue, releases)
+            plan = decisions.plan_hold(candidate, its_reason, its_issue, releases)
             plan.write()
-            entry, self.suite = plan.entry, subject.target.folder
+            entry, self.suite = plan.entry, candidate.target.folder
             told = {
                 key: getattr(entry, key)
                 for key in ("group", "oracle", "title", "reason", "issue", "releases")
@@ -148,11 +162,11 @@ class Desk:
             self._say(f"No entry is stale by {self.label()}.")
 
     def bug_report(self, word: str) -> str:
-        located = locate(word, self._reference, runs=self._runs)
-        bench, finding, result = self._shown(word, located)
-        script = export(bench, located.repro, finding, result.transitions)
+        resolved = resolve_repro(word, self._reference, runs=self._runs)
+        bench, finding, result = self._shown(word, resolved)
+        script = export(bench, resolved.repro, finding, result.transitions)
         history = [transition.record for transition in result.transitions]
-        commands = located.met.group.commands if located.met else []
+        commands = resolved.occurrence.group.commands if resolved.occurrence else []
         return bug_report(bench.provenance(), finding, history, commands, script.public)
 
 

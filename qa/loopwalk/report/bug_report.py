@@ -7,8 +7,8 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.run import Provenance
 from loopwalk.model.trace import StepRecord
 from loopwalk.report.markdown import code_block, inline_text
-from loopwalk.report.words import some, step_label
-from loopwalk.text import counted, fenced, one_line
+from loopwalk.report.words import step_label
+from loopwalk.text import counted, fenced, one_line, some
 
 _STEPS_SHOWN = 30
 _PROBE_NOTES = {

@@ -5,33 +5,33 @@ from pathlib import Path
 
 import click
 
+from loopwalk.cli.triage_session import TriageSession, untriaged
 from loopwalk.errors import LoopwalkError
 from loopwalk.model.run import Group, Run
 from loopwalk.report.words import facts
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line, printable
 from loopwalk.triage.decisions import entry_for
-from loopwalk.triage.desk import Desk, untriaged
-from loopwalk.triage.lookup import Met
+from loopwalk.triage.lookup import Occurrence
 
 _LONGEST_FACT = 1200
 
 
-def interview(desk: Desk) -> None:
-    run = desk.current()
+def triage_interactively(session: TriageSession) -> None:
+    run = session.current()
     groups = untriaged(run)
-    for problem in desk.errors():
+    for problem in session.errors():
         click.echo(f"malformed: {printable(problem)}")
-    click.echo(f"{counted(len(groups), 'group')} to triage in {desk.label()}.")
+    click.echo(f"{counted(len(groups), 'group')} to triage in {session.label()}.")
     for number, group in enumerate(groups, 1):
         _show(run, group, f"{number} of {len(groups)}")
-        if not _settle(desk, Met(run, group, group.example)):
+        if not _settle(session, Occurrence(run, group, group.example)):
             return
     if run.stale:
         click.echo("\nHeld, but no longer seen:")
         click.echo("\n".join(f"  {one.group}  {one_line(one.title)}" for one in run.stale))
         if click.confirm("Delete these entries?"):
-            desk.prune()
+            session.prune()
 
 
 def _show(run: Run, group: Group, place: str) -> None:
@@ -42,7 +42,7 @@ def _show(run: Run, group: Group, place: str) -> None:
         click.echo(f"  {label:<9} {textwrap.indent(printable(text[:_LONGEST_FACT]), ' ' * 12).lstrip()}")
 
 
-def _settle(desk: Desk, met: Met) -> bool:
+def _settle(session: TriageSession, occurrence: Occurrence) -> bool:
     """False to stop."""
     choices = click.Choice("hbsq", case_sensitive=False)
     while True:
@@ -51,26 +51,26 @@ def _settle(desk: Desk, met: Met) -> bool:
             return bool(key == "s")
         try:
             if key == "h":
-                _hold(desk, met)
+                _hold(session, occurrence)
                 return True
-            _write_bug_report(desk, met.group)
+            _write_bug_report(session, occurrence.group)
         except LoopwalkError as error:
             click.echo(printable(str(error)))
 
 
-def _hold(desk: Desk, met: Met) -> None:
-    subject = desk.subject_of(met)
-    if (hold := entry_for(subject)) and click.confirm(f"Extend the hold {hold.entry.group} to it?", True):
-        desk.hold([subject], None, None, None)
+def _hold(session: TriageSession, occurrence: Occurrence) -> None:
+    candidate = session.candidate_of(occurrence)
+    if (hold := entry_for(candidate)) and click.confirm(f"Extend the hold {hold.entry.group} to it?", True):
+        session.hold([candidate], None, None, None)
         return
     reason = click.prompt("Reason")
     issue = click.prompt("Issue, if it is filed", "", show_default=False)
     releases = click.prompt("Releases, if not all", "", show_default=False)
-    desk.hold([subject], reason, issue, releases)
+    session.hold([candidate], reason, issue, releases)
 
 
-def _write_bug_report(desk: Desk, group: Group) -> None:
+def _write_bug_report(session: TriageSession, group: Group) -> None:
     path = Path(f"bug-{group.id}.md")
     if not path.exists() or click.confirm(f"Replace {path}?"):
-        write_atomic(path, desk.bug_report(group.id))
+        write_atomic(path, session.bug_report(group.id))
         click.echo(f"Wrote {path}")

@@ -7,12 +7,11 @@ from typing import Any
 import pytest
 
 from loopwalk.errors import InputError, LoopwalkError
-from loopwalk.lane.plugin import MARK
-from loopwalk.lane.summary import CARRIED
-from loopwalk.lane.walker import Walker
 from loopwalk.model.finding import Doubt, Finding, Severity
 from loopwalk.model.run import Group, Run
 from loopwalk.process import interruptible
+from loopwalk.pytest_plugin.keys import CARRIED, MARK
+from loopwalk.pytest_plugin.walker import Walker
 from loopwalk.report import words
 from loopwalk.report.coverage import by_step
 from loopwalk.runner.settings import RunSettings

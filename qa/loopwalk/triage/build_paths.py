@@ -14,7 +14,7 @@ _A_STACK = re.compile(r"^(?:Traceback |goroutine |\s+at )| panicked at ", re.MUL
 _ELSEWHERE = re.compile(r"""(?<![\w/.@])/(?!@workspace)[^\s'":]+/[^\s'":]*""")
 
 
-class Locations:
+class BuildPaths:
     def __init__(self, run: Run) -> None:
         stamp, spec = run.provenance.engine, run.declarations
         own = [

@@ -25,7 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     here = config.invocation_params.dir
     if path := _settings_with_run(here if here.is_relative_to(config.rootpath) else config.rootpath):
-        from loopwalk.lane.plugin import turn_on
+        from loopwalk.pytest_plugin.selection import turn_on
 
         if turn_on(config, path):
             return

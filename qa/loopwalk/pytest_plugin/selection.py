@@ -7,11 +7,9 @@ import pytest
 from _pytest.mark.expression import Expression
 
 from loopwalk.errors import InputError
+from loopwalk.pytest_plugin.keys import LAST_FAILED, MARK
 from loopwalk.runner.settings import RunSettings, run_settings
 from loopwalk.text import printable
-
-MARK = "qa"
-LAST_FAILED = "cache/lastfailed"  # the key in pytest's cache that --lf reads
 
 
 def turn_on(config: pytest.Config, path: Path) -> bool:
@@ -24,9 +22,9 @@ def turn_on(config: pytest.Config, path: Path) -> bool:
         selection = Selection(config, path, settings)
         config.pluginmanager.register(selection, "loopwalk-selection")
         if not hasattr(config, "workerinput") and (selection.wants_lane or _asks_for_reports(config)):
-            from loopwalk.lane.summary import Summary
+            from loopwalk.pytest_plugin.reporter import Reporter
 
-            config.pluginmanager.register(Summary(config, path, settings.target), "loopwalk-summary")
+            config.pluginmanager.register(Reporter(config, path, settings.target), "loopwalk-summary")
     except InputError as error:
         raise pytest.UsageError(*map(printable, error.errors)) from None
     return True
@@ -62,7 +60,7 @@ class Selection:
         # A lane that nobody asked for is not collected, so a fault in the target stops no other test.
         if not self.wants_lane or file_path.name != self._path.name or not file_path.samefile(self._path):
             return None
-        from loopwalk.lane.items import Lane
+        from loopwalk.pytest_plugin.items import Lane
 
         return Lane.from_parent(parent, path=file_path, settings=self._settings)
 

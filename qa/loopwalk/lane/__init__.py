@@ -1,1 +1,0 @@
-"""The pytest lane: scenarios as test items, over the runner that the CLI uses."""
