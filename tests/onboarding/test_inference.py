@@ -9,10 +9,10 @@ import pytest
 
 import planted
 from loopwalk.init.infer import infer
+from loopwalk.init.observations import observe
 from loopwalk.init.prompt import play
 from loopwalk.init.recording import Recorder
 from loopwalk.init.script import parse
-from loopwalk.init.survey import survey
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import try_out
 from loopwalk.model.selectors import select
@@ -193,7 +193,7 @@ def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
     with tool.bench({}).calling() as executor:
         recorder = Recorder(tool, executor)
         play(recorder, parse(f"export MUTE={tmp_path}/mute\nadd 'Red hat'\nlist", "test"))
-        proposal = infer(executor, survey(executor, recorder.takes, 1))
+        proposal = infer(executor, observe(executor, recorder.recorded, 1))
     assert proposal.draft.get(("commands", "add"), "reads_back")
     (tmp_path / "mute").touch()
     assert not try_out(tool, proposal).failing

@@ -13,12 +13,12 @@ from loopwalk.documents.read import read_text
 from loopwalk.errors import Exit, InputError
 from loopwalk.init.files import SCENARIO, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
+from loopwalk.init.observations import observe
 from loopwalk.init.prompt import converse, play
 from loopwalk.init.recording import Recorder
-from loopwalk.init.script import Line, parse
-from loopwalk.init.survey import survey
+from loopwalk.init.script import ScriptLine, parse
 from loopwalk.init.tool import Tool
-from loopwalk.init.trial import Verdict, try_out
+from loopwalk.init.trial import TrialResult, try_out
 from loopwalk.target.load import bundled_names
 from loopwalk.text import counted, one_line, printable
 
@@ -80,19 +80,19 @@ def command(
         else:
             play(recorder, lines)
         _say("Running them again, and each read after each write")
-        proposal = infer(executor, survey(executor, recorder.takes, jobs))
+        proposal = infer(executor, observe(executor, recorder.recorded, jobs))
     _say("Trying the scenario")
-    verdict = try_out(tool, proposal)
-    write_files(out, tool, proposal, verdict)
-    click.echo(printable("\n".join(_summary(out, proposal, verdict))))
-    return Exit.FAILED if verdict.failing else Exit.PASSED
+    trial = try_out(tool, proposal)
+    write_files(out, tool, proposal, trial)
+    click.echo(printable("\n".join(_summary(out, proposal, trial))))
+    return Exit.FAILED if trial.failing else Exit.PASSED
 
 
 def _say(text: str) -> None:
     click.echo(one_line(text), err=True)
 
 
-def _lines(commands: str | None) -> list[Line] | None:
+def _lines(commands: str | None) -> list[ScriptLine] | None:
     """None when a person is there to be asked."""
     if commands is None and sys.stdin.isatty():
         return None
@@ -103,18 +103,22 @@ def _lines(commands: str | None) -> list[Line] | None:
     return lines
 
 
-def _summary(out: Path, proposal: Proposal, verdict: Verdict) -> Iterator[str]:
+def _summary(out: Path, proposal: Proposal, trial: TrialResult) -> Iterator[str]:
     draft = proposal.draft
     yield ""
-    width = min(max(len(shape.template) for shape in proposal.shapes), 50)
-    for shape in proposal.shapes:
-        readers = dict.fromkeys(claim["read"] for claim in draft.get(shape.table, "reads_back", ()))
+    width = min(max(len(pattern.template) for pattern in proposal.commands), 50)
+    for pattern in proposal.commands:
+        readers = dict.fromkeys(claim["read"] for claim in draft.get(pattern.table, "reads_back", ()))
         notes = [
-            *(["announces an id"] if draft.get(shape.table, "mints") else []),
+            *(["announces an id"] if draft.get(pattern.table, "mints") else []),
             *([f"read back by {' and '.join(readers)}"] if readers else []),
-            *(["repeatable"] if draft.get(shape.table, "repeatable") else []),
+            *(["repeatable"] if draft.get(pattern.table, "repeatable") else []),
         ]
-        columns = (f"{one_line(shape.template, 50):<{width}}", f"{shape.effect:<5}", f"{shape.output:<6}")
+        columns = (
+            f"{one_line(pattern.template, 50):<{width}}",
+            f"{pattern.effect:<5}",
+            f"{pattern.output:<6}",
+        )
         yield "  ".join(("", *columns, "; ".join(notes))).rstrip()
     yield ""
     for label, found in (
@@ -125,9 +129,9 @@ def _summary(out: Path, proposal: Proposal, verdict: Verdict) -> Iterator[str]:
         if found:
             yield f"{label}: {', '.join(found)}"
     yield from (f"Note: {remark}" for remark in draft.remarks)
-    for finding in verdict.shown.values():
+    for finding in trial.shown.values():
         yield f"Found already: {finding.title}: {one_line(finding.seen, 120)}. Its step is marked `provokes`."
-    yield from (f"The scenario does not pass yet: {title}" for title in verdict.failing)
+    yield from (f"The scenario does not pass yet: {title}" for title in trial.failing)
     steps = counted(len(proposal.steps) - proposal.setup, "step")
     guesses = counted(draft.guesses, "guess", "guesses")
     yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {out / SCENARIO}, with {steps}."

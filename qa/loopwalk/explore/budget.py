@@ -26,7 +26,7 @@ class Budget:
 
 
 class BudgetTracker:
-    """Sets the meter's limits, so that any call past them raises Stopped."""
+    """Sets the call counter's limits, so that any call past them raises Stopped."""
 
     def __init__(self, budget: Budget, counter: CallCounter) -> None:
         self._counter, self._start = counter, time.monotonic()

@@ -19,7 +19,7 @@ MAX_WALKS = 300
 
 class Corpus:
     def __init__(self, folder: Path | None, origin: object) -> None:
-        """Walks of the same `origin` are not read, so that a seeded run can be repeated."""
+        """Walks saved under the same `origin` (seed, release, shard) are skipped, so that a seed repeats."""
         self._folder = folder
         self._origin = _digest(repr(origin))
 
@@ -35,8 +35,8 @@ class Corpus:
         for path in self._files():
             if f"-{self._origin}-" not in path.name:
                 with suppress(InputError):
-                    # With no origin, since nobody wrote these steps.
-                    yield tuple(attrs.evolve(one, origin="") for one in loader.load([path])[0].steps)
+                    # Generated steps have no place in a file of the user's for a report to point at.
+                    yield tuple(attrs.evolve(planned, origin="") for planned in loader.load([path])[0].steps)
 
     def add(self, file: ScenarioFile) -> None:
         if self._folder:

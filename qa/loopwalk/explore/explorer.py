@@ -1,4 +1,4 @@
-"""One exploration from start to end: scripts, breadth, sequences, and then shrinking."""
+"""One exploration from start to end: scenarios, the sweep, sequences, and then shrinking."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,12 +37,12 @@ from loopwalk.scenario.plan import Planned
 from loopwalk.target.engine import scratch_folder
 
 # Shares of the budget past which a stage makes way for the next.
-_SCRIPTS, _CORPUS, _BREADTH = 0.25, 0.4, 0.55
-_BREADTH_TASKS_PER_ROUND = 8
+_SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
+_SWEEP_TASKS_PER_ROUND = 8
 _FIRST_SHAPES = 24
 _IDLE_ROUNDS = 50  # with no new call, after which there is nothing left to try
 _KEPT_WALKS = 40
-_MOST_FAULTS = 0.1  # as a share of the steps
+_MOST_HARNESS_FAILURES = 0.1  # as a share of the steps
 _SHOWN_DOUBTS = 20
 
 
@@ -103,7 +103,9 @@ class _Explorer:
         seeds: dict[str, Sequence[Planned]] = {name: loader.recipe("seeds", name) for name in spec.seeds}
         moves = {name: loader.recipe("moves", name) for name in spec.moves}
         sweep = Sweep(self._search_state, self._budget.seed)
-        scripts = (partial(sweep.walk_script, one) for one in longest_first(self._bench.scenarios()))
+        scripts = (
+            partial(sweep.walk_script, scenario) for scenario in longest_first(self._bench.scenarios())
+        )
         self._work(self._until(_SCRIPTS, scripts))
         with suppress(Stopped):
             sweep.settle(loader.recipe("setup"))
@@ -111,10 +113,10 @@ class _Explorer:
         self._work(self._until(_CORPUS, self._own(known)))
         shapes = self._own(sweep.shapes(seeds))
         first = in_turn(self._own(sweep.commands(FIRST)), islice(shapes, _FIRST_SHAPES), ratio=6)
-        self._work(self._until(_BREADTH, first))
+        self._work(self._until(_SWEEP, first))
         if self._search_state.scripted:
             later = in_turn(in_turn(first, self._own(sweep.later()), ratio=2), shapes, ratio=20)
-            self._work(in_turn(later, self._sequences(moves), ratio=_BREADTH_TASKS_PER_ROUND))
+            self._work(in_turn(later, self._sequences(moves), ratio=_SWEEP_TASKS_PER_ROUND))
 
     def _sequences(self, moves: Mapping[str, Sequence[Planned]]) -> Iterator[Task]:
         from loopwalk.explore.machine import walk_sequences
@@ -145,7 +147,7 @@ class _Explorer:
         shrinkers = [
             Shrinker(self._executor, self._bench.judge, example) for example in (*violations, *smells)
         ]
-        for number, passes in enumerate(zip(*(one.passes() for one in shrinkers), strict=True)):
+        for number, passes in enumerate(zip(*(shrinker.passes() for shrinker in shrinkers), strict=True)):
             wanted = len(violations) if number else len(shrinkers)  # smells get only the first pass
             self._work(
                 partial(self._shrink_once, *pair) for pair in zip(shrinkers[:wanted], passes, strict=False)
@@ -211,12 +213,14 @@ class _Explorer:
         self._corpus.trim()
 
     def _doubts(self) -> tuple[Doubt, ...]:
-        """A generated step that cannot be taken is no matter, but many of them point at the machine."""
+        """A few generated steps that cannot be taken are harmless. Many mean that the machine is at fault."""
         doubts = self._store.judgement.doubts
-        ailing = sum(not one.oracle for one in doubts) > _MOST_FAULTS * self._search_state.actions
-        distinct = {(one.oracle, one.message): one for one in doubts}.values()
-        graded = [one if one.oracle else attrs.evolve(one, blocking=ailing) for one in distinct]
-        return tuple(sorted(graded, key=lambda one: not one.blocking)[:_SHOWN_DOUBTS])
+        too_many = (
+            sum(not doubt.oracle for doubt in doubts) > _MOST_HARNESS_FAILURES * self._search_state.actions
+        )
+        distinct = {(doubt.oracle, doubt.message): doubt for doubt in doubts}.values()
+        graded = [doubt if doubt.oracle else attrs.evolve(doubt, blocking=too_many) for doubt in distinct]
+        return tuple(sorted(graded, key=lambda doubt: not doubt.blocking)[:_SHOWN_DOUBTS])
 
     def _summary(self) -> Exploration:
         search, spec, commands = (
@@ -230,7 +234,7 @@ class _Explorer:
         }
         coverable = {
             *(f"value {name}" for name in classes),
-            *(f"mutation {one}" for one in self._executor.mutations if spec.files),
+            *(f"mutation {name}" for name in self._executor.mutations if spec.files),
         }
         never = tuple(name for name in commands if name not in search.succeeded)
         reached = (
@@ -250,7 +254,7 @@ class _Explorer:
         )
 
     def _untested(self) -> str:
-        """The set-up runs before every walk, so that it works says nothing of the other writes."""
+        """The set-up runs before every walk, so its success is no evidence about the other writes."""
         search, spec = self._search_state, self._executor.spec
         writes = {name for name in search.generator.writes if spec.commands[name].effect != "dry-run"}
         setup = {self._executor.grammar.match(step.run).name for step in spec.setup if step.run is not None}

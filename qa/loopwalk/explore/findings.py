@@ -37,7 +37,7 @@ class FindingStore:
         self._lock = threading.Lock()
         self.judgement = judge.blank()
         self.examples: dict[str, Counterexample] = {}  # one for each group
-        # A hold on a group covers only some commands and inputs, so the others must be reported too.
+        # A held entry covers only some commands and inputs of its group, so each further case is reported.
         self.further: dict[str, Counterexample] = {}  # by name
         self.curve: dict[str, int] = {}
         self._cases: dict[str, list[Case]] = {}

@@ -94,7 +94,9 @@ def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, d
     random.shuffle(pending)
     tried: Counter[str] = Counter()
     while pending:
-        name, odd = max(pending, key=lambda one: sum(0.3 ** tried[repr(pair)] for pair in one[1].items()))
+        name, odd = max(
+            pending, key=lambda variation: sum(0.3 ** tried[repr(pair)] for pair in variation[1].items())
+        )
         pending.remove((name, odd))
         tried.update(map(repr, odd.items()))
         yield name, seeds[name].usual | odd
@@ -106,7 +108,7 @@ def _variations(seed: Recipe, random: Random) -> list[dict[str, Any]]:
     random.shuffle(pending)
     found: list[dict[str, Any]] = []
     for key, choice in pending:
-        room = next((one for one in found if key not in one and len(one) < 3), None)
+        room = next((variation for variation in found if key not in variation and len(variation) < 3), None)
         if room is None:
             found.append(room := {})
         room[key] = choice

@@ -43,7 +43,9 @@ class SearchState:
 
     def start(self, random: Random) -> Prefix:
         """A generated project, a scripted point, or a walk that showed something new, a third each."""
-        return random.choice(random.choice([one for one in (self.shaped, self.scripted, self.novel) if one]))
+        return random.choice(
+            random.choice([starts for starts in (self.shaped, self.scripted, self.novel) if starts])
+        )
 
     def take(self, prefix: Prefix, step: Step) -> Prefix:
         return self.reached(prefix.then(self.executor, step))
@@ -67,7 +69,7 @@ class SearchState:
         return prefix
 
     def perturb(self, prefix: Prefix, family: str) -> None:
-        """Side walks are leaves: no walk goes on from an awkward value or a race."""
+        """Branches off the last call. No walk goes on from a branch, such as an edge-case value or a race."""
         result = prefix.last.record.result if prefix.last else None
         if prefix.last is None or result is None or not self.generator.may_vary(result):
             return
@@ -82,7 +84,7 @@ class SearchState:
         for record in history[len(history) - count :]:
             self.succeeded.update(call.command for call in record.calls if call.ok and call.declared)
             self.wrote.update(call.command for call in record.calls if call.acknowledged and call.declared)
-            self.tried.update(f"mutation {one.id}" for one in record.mutated)
+            self.tried.update(f"mutation {mutation.id}" for mutation in record.mutated)
             self.tried.update(f"value {name}" for name in record.awkward)
         calls = self.executor.counter.calls
         self.store.judge(history, count, calls)
@@ -97,4 +99,9 @@ def _shape(result: RunResult) -> Hashable:
     """What a call did, with no values but its yes-or-no answers."""
     fields = result.value.items() if isinstance(result.value, dict) else ()
     keys = frozenset((key, value if isinstance(value, bool) else bool(value)) for key, value in fields)
-    return result.command, result.kind, keys, frozenset((one.file_kind, one.how) for one in result.effects)
+    return (
+        result.command,
+        result.kind,
+        keys,
+        frozenset((effect.file_kind, effect.how) for effect in result.effects),
+    )

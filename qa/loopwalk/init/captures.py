@@ -8,7 +8,7 @@ import attrs
 
 from loopwalk.init import words
 from loopwalk.init.ids import TOKEN, announced, is_opaque, selectors_for, spelling, varying
-from loopwalk.init.take import Take
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.step import Step
 from loopwalk.scenario.templates import is_template
 
@@ -39,7 +39,7 @@ def split(argv: Sequence[str]) -> list[Word]:
 
 
 class Announcement(NamedTuple):
-    take: Take
+    call: RecordedCall
     value: str
     minted: bool  # by this call; otherwise it only listed it
 
@@ -51,71 +51,78 @@ class Use(NamedTuple):
 
 @attrs.frozen
 class Captures:
-    minted: dict[Take, str]
-    uses: dict[tuple[Take, int], Use]  # by call and argument
+    minted: dict[RecordedCall, str]
+    uses: dict[tuple[RecordedCall, int], Use]  # by call and argument
 
     @classmethod
-    def of(cls, takes: Sequence[Take], again: dict[Take, Take]) -> "Captures":
+    def of(cls, recorded: Sequence[RecordedCall], again: dict[RecordedCall, RecordedCall]) -> "Captures":
         found = cls({}, {})
         known: list[Announcement] = []
-        for index, take in enumerate(takes):
-            found.uses.update(_uses(take, known, takes[:index]))
-            if take.ok and take.changes and (value := _minted(take, again[take], known, takes[index + 1 :])):
-                found.minted[take] = value
-                known.append(Announcement(take, value, True))
+        for index, call in enumerate(recorded):
+            found.uses.update(_uses(call, known, recorded[:index]))
+            if (
+                call.ok
+                and call.changes
+                and (value := _minted(call, again[call], known, recorded[index + 1 :]))
+            ):
+                found.minted[call] = value
+                known.append(Announcement(call, value, True))
         return found
 
-    def steps(self, takes: Sequence[Take]) -> list[Step]:
+    def steps(self, recorded: Sequence[RecordedCall]) -> list[Step]:
         """The steps, with each id that came from an answer captured there and used by name."""
         names: dict[Announcement, str] = {}
         for source in sorted(
-            {use.source for use in self.uses.values()}, key=lambda one: (takes.index(one.take), one.value)
+            {use.source for use in self.uses.values()},
+            key=lambda source: (recorded.index(source.call), source.value),
         ):
             names[source] = f"id{len(names) + 1}"
         steps = []
-        for take in takes:
+        for call in recorded:
             capture = {
-                name: next(selectors_for(take, source.value))
+                name: next(selectors_for(call, source.value))
                 for source, name in names.items()
-                if source.take is take
+                if source.call is call
             }
-            argv = tuple(self._templated(take, names))
+            argv = tuple(self._templated(call, names))
             step = attrs.evolve(
-                take.step, capture=capture, env={key: _inert(one) for key, one in take.step.env.items()}
+                call.step, capture=capture, env={key: _inert(value) for key, value in call.step.env.items()}
             )
             steps.append(
-                attrs.evolve(step, run=argv) if take.is_call else attrs.evolve(step, exec=argv or None)
+                attrs.evolve(step, run=argv) if call.runs_tool else attrs.evolve(step, exec=argv or None)
             )
         return steps
 
-    def _templated(self, take: Take, names: dict[Announcement, str]) -> Iterator[str]:
-        typed = take.step.run or take.step.exec or ()
+    def _templated(self, call: RecordedCall, names: dict[Announcement, str]) -> Iterator[str]:
+        typed = call.step.run or call.step.exec or ()
         for index, word in enumerate(split(typed)):
-            if use := self.uses.get((take, index)):
+            if use := self.uses.get((call, index)):
                 yield word.prefix + "{{ " + names[use.source] + use.suffix + " }}"
             else:
                 yield _inert(typed[index])
 
 
 def _inert(text: str) -> str:
-    """Text that a scenario would take for a template."""
+    """Escapes text that a scenario would take for a template."""
     return f"{{% raw %}}{text}{{% endraw %}}" if is_template(text) else text
 
 
-def _minted(take: Take, again: Take, known: list[Announcement], later: Sequence[Take]) -> str:
-    reused = {one.value for one in known if one.take.argv[:1] != take.argv[:1]}
+def _minted(
+    call: RecordedCall, again: RecordedCall, known: list[Announcement], later: Sequence[RecordedCall]
+) -> str:
+    reused = {source.value for source in known if source.call.argv[:1] != call.argv[:1]}
     found = [
         value
-        for value in dict.fromkeys((*announced(take), *varying(take, again)))
+        for value in dict.fromkeys((*announced(call), *varying(call, again)))
         if value not in reused
-        and not any(spelling(word.value, value) is not None for word in split(take.argv))
-        and next(selectors_for(take, value), None)
+        and not any(spelling(word.value, value) is not None for word in split(call.argv))
+        and next(selectors_for(call, value), None)
     ]
-    typed = [word.value for other in later for word in split(other.argv)]
+    typed = [word.value for next_call in later for word in split(next_call.argv)]
     used = [value for value in found if any(spelling(word, value) is not None for word in typed)]
-    creates = words.has(take.argv[:3], words.CREATES)
-    if not creates and re.search(r"\b(creat|add)ed\b|\bnew\b", take.said, re.IGNORECASE) is None:
-        return next((value for value in used if not value.isdecimal() or take.data is not None), "")
+    creates = words.has(call.argv[:3], words.CREATES)
+    if not creates and re.search(r"\b(creat|add)ed\b|\bnew\b", call.said, re.IGNORECASE) is None:
+        return next((value for value in used if not value.isdecimal() or call.data is not None), "")
     return next(iter(used or found), "")
 
 
@@ -136,27 +143,27 @@ def may_be_id(argv: Sequence[str], index: int) -> bool:
 
 
 def _uses(
-    take: Take, known: list[Announcement], earlier: Sequence[Take]
-) -> Iterator[tuple[tuple[Take, int], Use]]:
-    argv = take.step.run or take.step.exec or ()
+    call: RecordedCall, known: list[Announcement], earlier: Sequence[RecordedCall]
+) -> Iterator[tuple[tuple[RecordedCall, int], Use]]:
+    argv = call.step.run or call.step.exec or ()
     # Two kinds of entity may both be numbered from 1.
-    nearest = sorted(known, key=lambda one: len(set(one.take.argv[:2]) & set(argv[:2])))[::-1]
+    nearest = sorted(known, key=lambda source: len(set(source.call.argv[:2]) & set(argv[:2])))[::-1]
     for index, word in enumerate(split(argv)):
-        if word.is_flag or not may_be_id(argv, index) or not (take.is_call or is_opaque(word.value)):
+        if word.is_flag or not may_be_id(argv, index) or not (call.runs_tool or is_opaque(word.value)):
             continue
         for source in (*nearest, *_listed(word.value, earlier)):
             if (suffix := spelling(word.value, source.value)) is not None:
-                yield (take, index), Use(source, suffix)
+                yield (call, index), Use(source, suffix)
                 break
 
 
-def _listed(typed: str, earlier: Sequence[Take]) -> Iterator[Announcement]:
+def _listed(typed: str, earlier: Sequence[RecordedCall]) -> Iterator[Announcement]:
     """An id that was copied from a listing. One that the user made up was typed before it was listed."""
     if len(typed) < 6 or typed.isalpha():
         return
-    for take in earlier:
-        if typed in (word.value for word in split(take.argv)):
+    for call in earlier:
+        if typed in (word.value for word in split(call.argv)):
             return
-        for token in TOKEN.findall(take.said) if take.ok else ():
-            if is_opaque(token) and token.startswith(typed) and next(selectors_for(take, token), None):
-                yield Announcement(take, token, False)
+        for token in TOKEN.findall(call.said) if call.ok else ():
+            if is_opaque(token) and token.startswith(typed) and next(selectors_for(call, token), None):
+                yield Announcement(call, token, False)

@@ -8,10 +8,10 @@ import attrs
 from loopwalk.compare.layout import Layout
 from loopwalk.init import words
 from loopwalk.init.answers import written
+from loopwalk.init.command_patterns import CommandPattern, Slot
 from loopwalk.init.ids import json_path
-from loopwalk.init.shapes import Shape, Slot
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.slots import IdType, Types
-from loopwalk.init.take import Take
 from loopwalk.init.volatility import steady_leaves
 from loopwalk.model.comparisons import leaves, passes
 from loopwalk.model.filters import as_text
@@ -21,19 +21,19 @@ Claim = dict[str, Any]
 _MOST_READERS = 2
 
 
-class _Sighting(NamedTuple):
-    """One read, before and after one write."""
+class _ReadPair(NamedTuple):
+    """The answers of one read before and after one write."""
 
-    write: Take
-    before: Take
-    after: Take
+    write: RecordedCall
+    before: RecordedCall
+    after: RecordedCall
 
 
 @attrs.frozen
 class Claims:
     types: Types
     layout: Layout
-    write: Shape
+    write: CommandPattern
 
     def declare(self) -> None:
         draft, table = self.types.draft, self.write.table
@@ -58,29 +58,33 @@ class Claims:
             None,
         )
 
-    def _values(self, take: Take) -> dict[str, str]:
-        values = {slot.name: slot.value(take) for slot in self.write.slots}
-        minted = self.types.survey.captures.minted.get(take)
+    def _values(self, write_call: RecordedCall) -> dict[str, str]:
+        values = {slot.name: slot.value(write_call) for slot in self.write.slots}
+        minted = self.types.observed.captures.minted.get(write_call)
         if minted and self.types.draft.get(self.write.table, "mints"):
             return {"minted": minted, **values}
         return values
 
-    def _readers(self) -> Iterator[tuple[Shape, Claim, list[_Sighting]]]:
-        """Each read that can be aimed at what the write wrote, with the start of a claim on it."""
-        reads = [shape for shape in self.types.shapes if shape.reads]
-        for read in sorted(reads, key=lambda one: (not one.in_json, -len(one.slots), one.effect)):
+    def _readers(self) -> Iterator[tuple[CommandPattern, Claim, list[_ReadPair]]]:
+        """Each read whose slots the write's values can fill, with the `read` and `with` keys of a claim."""
+        reads = [command for command in self.types.commands if command.reads]
+        for read in sorted(reads, key=lambda read: (not read.in_json, -len(read.slots), read.effect)):
             bindings = (
-                self._binding(read, call, take) for call in read.calls for take in self.write.successes
+                self._binding(read, read_call, write_call)
+                for read_call in read.calls
+                for write_call in self.write.successes
             )
-            if (binding := next((one for one in bindings if one is not None), None)) is None:
+            if (binding := next((found for found in bindings if found is not None), None)) is None:
                 continue
             claim: Claim = {"read": read.name}
             if renamed := {name: f"{{{own}}}" for name, own in binding.items() if name != own}:
                 claim["with"] = renamed
-            if sightings := list(self._sightings(read, binding)):
-                yield read, claim, sightings
+            if pairs := list(self._pairs(read, binding)):
+                yield read, claim, pairs
 
-    def _binding(self, read: Shape, call: Take, take: Take) -> dict[str, str] | None:
+    def _binding(
+        self, read: CommandPattern, read_call: RecordedCall, write_call: RecordedCall
+    ) -> dict[str, str] | None:
         """Which value of the write fills each slot of the read."""
         own = {slot.name: slot for slot in self.write.slots}
         binding = {}
@@ -88,56 +92,64 @@ class Claims:
             kind = self.types.ids.get(slot.type, IdType())
             fitting = [
                 name
-                for name, value in self._values(take).items()
-                if kind.plain(value) == kind.plain(slot.value(call))
+                for name, value in self._values(write_call).items()
+                if kind.plain(value) == kind.plain(slot.value(read_call))
                 and (
-                    self.types.minted_type(take) == slot.type
+                    self.types.minted_type(write_call) == slot.type
                     if name == "minted"
                     else slot.type.endswith(own[name].type)
                 )
             ]
-            # A search term is a filter, which an awkward value need not get through.
+            # A search need not find an edge-case value, so it cannot serve to read one back.
             if not fitting or words.has(read.verbs, frozenset(("search", "find", "grep"))):
                 return None
             binding[slot.name] = fitting[0]
         return binding
 
-    def _sightings(self, read: Shape, binding: dict[str, str]) -> Iterator[_Sighting]:
-        survey = self.types.survey
-        for take in self.write.successes:
-            call = next((call for call in read.calls if self._binding(read, call, take) == binding), None)
+    def _pairs(self, read: CommandPattern, binding: dict[str, str]) -> Iterator[_ReadPair]:
+        observed = self.types.observed
+        for write_call in self.write.successes:
+            read_call = next(
+                (
+                    read_call
+                    for read_call in read.calls
+                    if self._binding(read, read_call, write_call) == binding
+                ),
+                None,
+            )
             before, after = (
-                survey.answer(call.argv, world) if call else None for world in (take.before, take.after)
+                observed.answer(read_call.argv, world) if read_call else None
+                for world in (write_call.before, write_call.after)
             )
             if before and after:
-                yield _Sighting(take, before, after)
+                yield _ReadPair(write_call, before, after)
 
     def _read_backs(self, slot: Slot) -> list[Claim]:
         kind = self.types.draft.get(("types", slot.type), "kind")
-        found: list[tuple[Shape, Claim]] = []
+        found: list[tuple[CommandPattern, Claim]] = []
         if kind in ("id", "json"):
             return []
-        for read, start, sightings in self._readers():
+        for read, start, pairs in self._readers():
             if read.in_prose and (found or kind in ("number", "choice")):
                 continue
             guard = self._guard(read)
-            claims = (one for sighting in sightings for one in _candidates(read, sighting, slot, kind))
-            claim = next((one for one in claims if _explains(one, read, sightings, slot)), None)
+            claims = (claim for pair in pairs for claim in _candidates(read, pair, slot, kind))
+            claim = next((claim for claim in claims if _explains(claim, read, pairs, slot)), None)
             if claim and guard is not None:
                 found.append((read, start | claim | guard))
         for read, claim in found[:_MOST_READERS]:
             self._spare(slot, read, claim)
         return [claim for _, claim in found[:_MOST_READERS]]
 
-    def _guard(self, read: Shape) -> Claim | None:
-        """A listing may leave out the thing that was written to. None if there is no telling when."""
+    def _guard(self, read: CommandPattern) -> Claim | None:
+        """A `when` key for a listing, which may omit the changed item. None if it lists no ids to test."""
         if read.slots or self._subject is None:
             return {}
         slot, kind = self._subject
-        listing = next((one for one in kind.listings if one.read is read), None)
+        listing = next((listing for listing in kind.listings if listing.read is read), None)
         return {"when": f"{listing.select} | text | match '^{{{slot.name}}}$'"} if listing else None
 
-    def _spare(self, slot: Slot, read: Shape, claim: Claim) -> None:
+    def _spare(self, slot: Slot, read: CommandPattern, claim: Claim) -> None:
         draft, table = self.types.draft, ("types", slot.type)
         if claim["normalize"] == "trim | lower":
             draft.remarks.append(
@@ -156,7 +168,7 @@ class Claims:
 
     def _listing_claims(self) -> Iterator[Claim]:
         """What is made is listed, and what is removed is not."""
-        survey, calls = self.types.survey, self.write.successes
+        observed, calls = self.types.observed, self.write.successes
         if calls and "minted" in self._values(calls[0]):
             kind, name, test = self.types.ids.get(self.types.minted_type(calls[0])), "minted", "contains"
         elif self._subject and len(self.write.slots) == 1:
@@ -166,13 +178,17 @@ class Claims:
         if not kind or not kind.listings or not kind.listings[0].exact:
             return
         listing, telling = kind.listings[0], test == "contains"
-        for take in calls:
-            value = kind.plain(self._values(take)[name])
-            before, after = (kind.listed(survey, listing, world) for world in (take.before, take.after))
+        for write_call in calls:
+            value = kind.plain(self._values(write_call)[name])
+            before, after = (
+                kind.listed(observed, listing, world) for world in (write_call.before, write_call.after)
+            )
             if after is None or not passes(test, after, value):
                 return
-            # Were ids positions, another would take the place of any but the highest.
-            higher = value.isdecimal() and any(one.isdecimal() and int(one) > int(value) for one in after)
+            # If ids are positions, the highest still vanishes on removal, so only a lower id is evidence.
+            higher = value.isdecimal() and any(
+                listed.isdecimal() and int(listed) > int(value) for listed in after
+            )
             telling |= value in (before or ()) and (higher or not value.isdecimal())
         if telling:
             normalize = " | ".join(filter(None, ("text", kind.canonical)))
@@ -190,17 +206,17 @@ class Claims:
             return
         if not self._is_settled():
             return
-        for read, start, sightings in self._readers():
+        for read, start, pairs in self._readers():
             if (
                 not read.slots
                 or read.output != "json"
-                or not all(one.before.ok and one.after.ok for one in sightings)
+                or not all(pair.before.ok and pair.after.ok for pair in pairs)
             ):
                 continue
-            before, after = (steady_leaves(take, self.layout) for take in sightings[0][1:])
+            before, after = (steady_leaves(write_call, self.layout) for write_call in pairs[0][1:])
             for path, value in after.items():
                 flag = isinstance(value, bool) or (isinstance(value, str) and path[-1] in words.CHOICES)
-                same = all(dict(leaves(one.after.data)).get(path) == value for one in sightings)
+                same = all(dict(leaves(pair.after.data)).get(path) == value for pair in pairs)
                 if (
                     flag
                     and same
@@ -212,7 +228,7 @@ class Claims:
 
     def _is_settled(self) -> bool:
         """No second call changed anything."""
-        repeats = [self.types.survey.repeats.get(take) for take in self.write.successes]
+        repeats = [self.types.observed.repeats.get(write_call) for write_call in self.write.successes]
         return any(repeats) and not any(
             not self.layout.same_substance(
                 name, repeat.before.entries.get(name), repeat.after.entries.get(name)
@@ -222,7 +238,7 @@ class Claims:
         )
 
     def _is_repeatable(self) -> bool:
-        repeats = [self.types.survey.repeats.get(take) for take in self.write.successes]
+        repeats = [self.types.observed.repeats.get(write_call) for write_call in self.write.successes]
         succeeded = all(repeat.ok for repeat in repeats if repeat)
         gone = any(claim.get("test") == "lacks" for claim in self._listing_claims())
         return (
@@ -230,17 +246,17 @@ class Claims:
         )
 
 
-def _candidates(read: Shape, sighting: _Sighting, slot: Slot, kind: str) -> Iterator[Claim]:
-    value, wanted = slot.value(sighting.write), f"{{{slot.name}}}"
+def _candidates(read: CommandPattern, pair: _ReadPair, slot: Slot, kind: str) -> Iterator[Claim]:
+    value, wanted = slot.value(pair.write), f"{{{slot.name}}}"
     normalize = {"number": "text | json", "choice": "lower"}.get(kind, "trim")
     if read.in_prose:
         yield {"select": "stdout", "test": "contains", "value": wanted, "normalize": "squeeze"}
         return
-    for path, leaf in leaves(sighting.after.roots(read.output)["$"]):
+    for path, leaf in leaves(pair.after.roots(read.output)["$"]):
         if as_text(leaf).lower() != value.lower():
             continue
         # A key that is itself a typed value, as in a table of settings, differs from call to call.
-        keys = [0 if part in sighting.write.argv[1:] or str(part).isdecimal() else part for part in path]
+        keys = [0 if part in pair.write.argv[1:] or str(part).isdecimal() else part for part in path]
         test = {"test": "contains"} if any(isinstance(part, int) for part in keys) else {}
         folded = " | lower" if kind in ("text", "name") and as_text(leaf) != value else ""
         yield {
@@ -251,15 +267,15 @@ def _candidates(read: Shape, sighting: _Sighting, slot: Slot, kind: str) -> Iter
         }
 
 
-def _explains(claim: Claim, read: Shape, sightings: list[_Sighting], slot: Slot) -> bool:
-    """It held after every write, and before at least one it did not."""
+def _explains(claim: Claim, read: CommandPattern, pairs: list[_ReadPair], slot: Slot) -> bool:
+    """The claim was true after every write, and false before at least one."""
 
-    def holds(answer: Take, write: Take) -> bool:
+    def is_true(answer: RecordedCall, write: RecordedCall) -> bool:
         seen = refine(claim["normalize"], select(claim["select"], answer.roots(read.output)))
         return answer.ok and passes(
             claim.get("test", "equals"), seen, refine(claim["normalize"], slot.value(write))
         )
 
-    return all(holds(one.after, one.write) for one in sightings) and not all(
-        holds(one.before, one.write) for one in sightings
+    return all(is_true(pair.after, pair.write) for pair in pairs) and not all(
+        is_true(pair.before, pair.write) for pair in pairs
     )

@@ -18,7 +18,7 @@ _WIDTH = 110
 _ORDER = ("engine", "env", "state", "exits", "errors", "commands", "types", "files", "masks")
 
 
-class Entry(NamedTuple):
+class Declaration(NamedTuple):
     value: Any
     note: str = ""
     guess: bool = False
@@ -26,44 +26,50 @@ class Entry(NamedTuple):
 
 
 @attrs.define
-class Draft:
-    tables: dict[Table, dict[str, Entry]] = attrs.field(factory=dict)
+class TargetDraft:
+    tables: dict[Table, dict[str, Declaration]] = attrs.field(factory=dict)
     remarks: list[str] = attrs.field(factory=list)  # for the terminal
 
     def seen(self, table: Table, key: str, value: Any, note: str = "") -> None:
-        self.tables.setdefault(table, {})[key] = Entry(value, note)
+        self.tables.setdefault(table, {})[key] = Declaration(value, note)
 
     def guess(self, table: Table, key: str, value: Any, why: str) -> None:
-        self.tables.setdefault(table, {})[key] = Entry(value, why, guess=True)
+        self.tables.setdefault(table, {})[key] = Declaration(value, why, guess=True)
 
     def suggest(self, table: Table, key: str, value: Any, why: str) -> None:
-        self.tables.setdefault(table, {})[key] = Entry(value, why, guess=True, active=False)
+        self.tables.setdefault(table, {})[key] = Declaration(value, why, guess=True, active=False)
 
     def get(self, table: Table, key: str, default: Any = None) -> Any:
-        entry = self.tables.get(table, {}).get(key)
-        return entry.value if entry and entry.active else default
+        declaration = self.tables.get(table, {}).get(key)
+        return declaration.value if declaration and declaration.active else default
 
     def withdraw(self, table: Table, key: str, why: str) -> bool:
         """Turns a guess into a suggestion. False if there was no such guess."""
-        entry = self.tables.get(table, {}).get(key)
-        if not (entry and entry.guess and entry.active):
+        declaration = self.tables.get(table, {}).get(key)
+        if not (declaration and declaration.guess and declaration.active):
             return False
-        self.suggest(table, key, entry.value, why)
+        self.suggest(table, key, declaration.value, why)
         return True
 
     def names(self, group: str) -> list[str]:
         return [table[1] for table in self.tables if table[:1] == (group,) and self._is_active(table)]
 
     def _is_active(self, table: Table) -> bool:
-        entries = self.tables[table].values()
-        if all(entry.active for entry in entries if entry.guess):
+        declarations = self.tables[table].values()
+        if all(declaration.active for declaration in declarations if declaration.guess):
             return True
         # A quantity or a route is one guess, and the rest of its table means nothing without it.
-        return table[:1] not in (("quantities",), ("routes",)) and any(entry.active for entry in entries)
+        return table[:1] not in (("quantities",), ("routes",)) and any(
+            declaration.active for declaration in declarations
+        )
 
     @property
     def guesses(self) -> int:
-        return sum(entry.guess and entry.active for table in self.tables.values() for entry in table.values())
+        return sum(
+            declaration.guess and declaration.active
+            for table in self.tables.values()
+            for declaration in table.values()
+        )
 
     def data(self) -> dict[str, Any]:
         data: dict[str, Any] = {}
@@ -71,7 +77,11 @@ class Draft:
             holder = data
             for part in table:
                 holder = holder.setdefault(part, {})
-            holder |= {key: entry.value for key, entry in self.tables[table].items() if entry.active}
+            holder |= {
+                key: declaration.value
+                for key, declaration in self.tables[table].items()
+                if declaration.active
+            }
         return data
 
     def layout(self) -> Layout:
@@ -91,11 +101,11 @@ class Draft:
         active = self._is_active(table)
         if table:
             yield f"{'' if active else '# '}[{'.'.join(map(_key, table))}]\n"
-        for key, entry in self.tables[table].items():
-            label = "GUESS: " if entry.active else "SUGGESTION: "
-            yield comment(label + entry.note if entry.guess else entry.note)
-            line = assignment(key, entry.value)
-            yield line if active and entry.active else textwrap.indent(line, "# ")
+        for key, declaration in self.tables[table].items():
+            label = "GUESS: " if declaration.active else "SUGGESTION: "
+            yield comment(label + declaration.note if declaration.guess else declaration.note)
+            line = assignment(key, declaration.value)
+            yield line if active and declaration.active else textwrap.indent(line, "# ")
 
 
 def comment(text: str) -> str:

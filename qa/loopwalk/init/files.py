@@ -6,10 +6,10 @@ from pathlib import Path
 from loopwalk.documents.convert import unstructure
 from loopwalk.documents.names import MANIFEST
 from loopwalk.errors import HarnessError, InputError
-from loopwalk.init.draft import Draft, assignment, comment
+from loopwalk.init.draft import TargetDraft, assignment, comment
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
-from loopwalk.init.trial import Verdict
+from loopwalk.init.trial import TrialResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.storage import write_atomic
 
@@ -26,14 +26,14 @@ _HEADER = """\
 def check_free(folder: Path) -> None:
     if taken := [folder / name for name in (MANIFEST, SCENARIO) if os.path.lexists(folder / name)]:
         raise InputError(f"{taken[0]} exists, and init overwrites nothing. Choose another folder with --out.")
-    parent = next(one for one in (folder, *folder.absolute().parents) if os.path.lexists(one))
+    parent = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"{parent} is not a folder that you can write to. Choose another with --out.")
 
 
-def write_files(folder: Path, tool: Tool, proposal: Proposal, verdict: Verdict) -> None:
+def write_files(folder: Path, tool: Tool, proposal: Proposal, trial: TrialResult) -> None:
     """Both files or neither."""
-    texts = {SCENARIO: _scenario(proposal, verdict), MANIFEST: _target(folder, tool, proposal)}
+    texts = {SCENARIO: _scenario(proposal, trial), MANIFEST: _target(folder, tool, proposal)}
     check_free(folder)  # a session at the prompt can take a while
     try:
         for name, text in texts.items():
@@ -44,7 +44,7 @@ def write_files(folder: Path, tool: Tool, proposal: Proposal, verdict: Verdict) 
 
 
 def _target(folder: Path, tool: Tool, proposal: Proposal) -> str:
-    draft = Draft()
+    draft = TargetDraft()
     draft.seen((), "name", tool.name)
     draft.seen((), "command", tool.command(folder))
     if tool.pass_env:
@@ -54,22 +54,22 @@ def _target(folder: Path, tool: Tool, proposal: Proposal) -> str:
     for key, value in tool.engine.items():
         draft.seen(("engine",), key, value)
     if not tool.engine and any(
-        shape.literals == ["--version"] and shape.successes for shape in proposal.shapes
+        command.literals == ["--version"] and command.successes for command in proposal.commands
     ):
         draft.seen(("engine",), "version", {"run": ["--version"], "select": "text"})
-    for table, entries in proposal.declarations().tables.items():
-        draft.tables.setdefault(table, {}).update(entries)
+    for table, declarations in proposal.declarations().tables.items():
+        draft.tables.setdefault(table, {}).update(declarations)
     return _HEADER.format(name=comment(tool.name)[2:-1]) + draft.text()
 
 
-def _scenario(proposal: Proposal, verdict: Verdict) -> str:
+def _scenario(proposal: Proposal, trial: TrialResult) -> str:
     parts = [assignment("description", "The commands that `loopwalk init` was given")]
     for index, step in list(enumerate(proposal.steps))[proposal.setup :]:
         parts.append("\n[[steps]]\n")
         for key, value in unstructure(step).items():
             if key == "provokes":
                 parts.append(
-                    comment(f"{verdict.shown[index].title}. Delete the next line to make that fail the run.")
+                    comment(f"{trial.shown[index].title}. Delete the next line to make that fail the run.")
                 )
             parts.append(assignment(key, value))
     return "".join(parts)

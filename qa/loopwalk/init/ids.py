@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from loopwalk.init.take import Take
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import select
@@ -32,12 +32,12 @@ def literal(text: str) -> str:
 
 
 def is_opaque(word: str) -> bool:
-    """Nobody would have thought of it, so it was copied from an answer."""
+    """Whether a word looks generated, as a hash does, so that the user must have copied it from an answer."""
     return bool(re.fullmatch(r"(?=.*\d)[\w-]{6,}", word)) and not _NOT_IDS.fullmatch(word)
 
 
-def shape(value: str) -> str:
-    """A regex for the ids of which this is one."""
+def id_regex(value: str) -> str:
+    """A regex for ids of the same form as this one."""
     if value.isdecimal() and len(value) < 6:
         return r"\d+"
     if re.fullmatch(UUID, value):
@@ -51,60 +51,60 @@ def shape(value: str) -> str:
     return rf"[\w-]{{{len(value)},}}"
 
 
-def announced(take: Take) -> list[str]:
+def announced(call: RecordedCall) -> list[str]:
     """What looks like an id in an answer and was not among its arguments, the likeliest first."""
-    typed = {token.lower() for word in take.argv for token in (word, *TOKEN.findall(word))}
-    if take.data is not None:
+    typed = {token.lower() for word in call.argv for token in (word, *TOKEN.findall(word))}
+    if call.data is not None:
         keyed = [
             (len(path), path[-1] != "id", as_text(value))
-            for path, value in leaves(take.data)
+            for path, value in leaves(call.data)
             if path and _ID_KEY.fullmatch(str(path[-1])) and type(value) in (int, str) and value != ""
             if not any(isinstance(part, int) and part for part in path)
         ]
-        found = [value for *_, value in sorted(keyed, key=lambda one: one[:2])]
+        found = [value for *_, value in sorted(keyed, key=lambda ranked: ranked[:2])]
         if found:
             return [value for value in found[:1] if value.lower() not in typed]
-    text = _NOT_IDS.sub(" ", take.stdout if take.stdout.strip() else take.stderr)
+    text = _NOT_IDS.sub(" ", call.stdout if call.stdout.strip() else call.stderr)
     tokens = [
-        one[0]
-        for one in TOKEN.finditer(text)
-        if re.search(r"\d", one[0]) and not (one[0].isdecimal() and _COUNTED.match(text, one.end()))
+        token[0]
+        for token in TOKEN.finditer(text)
+        if re.search(r"\d", token[0]) and not (token[0].isdecimal() and _COUNTED.match(text, token.end()))
     ]
     return [token for token in dict.fromkeys(tokens) if token.lower() not in typed]
 
 
-def varying(take: Take, again: Take) -> list[str]:
+def varying(call: RecordedCall, again: RecordedCall) -> list[str]:
     """Tokens that another run of the call did not print. A random id may have no digit in it."""
-    others = set(TOKEN.findall(again.said))
-    return [token for token in TOKEN.findall(_NOT_IDS.sub(" ", take.said)) if token not in others]
+    repeated = set(TOKEN.findall(again.said))
+    return [token for token in TOKEN.findall(_NOT_IDS.sub(" ", call.said)) if token not in repeated]
 
 
-def selectors_for(take: Take, value: str) -> Iterator[str]:
-    """Selectors that give `value` from this answer, the most telling first."""
-    for selector in _candidates(take, value):
-        if as_text(select(selector, take.roots())) == value:
+def selectors_for(call: RecordedCall, value: str) -> Iterator[str]:
+    """Selectors that give `value` from this answer, the most specific first."""
+    for selector in _candidates(call, value):
+        if as_text(select(selector, call.roots())) == value:
             yield selector
 
 
-def _candidates(take: Take, value: str) -> Iterator[str]:
-    found = [path for path, leaf in leaves(take.data) if as_text(leaf) == value]
+def _candidates(call: RecordedCall, value: str) -> Iterator[str]:
+    found = [path for path, leaf in leaves(call.data) if as_text(leaf) == value]
     yield from map(
         json_path, sorted(found, key=lambda path: not _ID_KEY.fullmatch(str(path[-1:] and path[-1])))
     )
     found_in = [
         (rank, f"{stream} | match '{pattern}'")
         for stream in ("stdout", "stderr")
-        for number, line in enumerate(getattr(take, stream).split("\n"))
+        for number, line in enumerate(getattr(call, stream).split("\n"))
         for at in re.finditer(rf"(?<![\w-]){re.escape(value)}(?!\w)", line)
-        for rank, pattern in _patterns(take, at, number)
+        for rank, pattern in _patterns(call, at, number)
     ]
-    yield from (selector for _, selector in sorted(found_in, key=lambda one: one[0]))
+    yield from (selector for _, selector in sorted(found_in, key=lambda ranked: ranked[0]))
 
 
-def _patterns(take: Take, at: re.Match[str], line: int) -> Iterator[tuple[int, str]]:
+def _patterns(call: RecordedCall, at: re.Match[str], line: int) -> Iterator[tuple[int, str]]:
     """Regexes for one place in prose. The lower the rank, the likelier that it fits the next answer too."""
-    left, right, group = at.string[: at.start()], at.string[at.end() :], f"({shape(at[0])})"
-    typed = set(TOKEN.findall(" ".join(take.argv[2:])))
+    left, right, group = at.string[: at.start()], at.string[at.end() :], f"({id_regex(at[0])})"
+    typed = set(TOKEN.findall(" ".join(call.argv[2:])))
     # Only the words of a fixed sentence will be there again.
     if re.search(r"(?:^[^\w[]*|[.!] +)(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}$", left):
         for size in (2, 1):

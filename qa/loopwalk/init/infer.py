@@ -1,4 +1,4 @@
-"""From a survey to a draft of target.toml, and the steps of a first scenario."""
+"""From observations to a draft of target.toml, and the steps of a first scenario."""
 
 import attrs
 
@@ -6,15 +6,15 @@ from loopwalk.documents.convert import unstructure
 from loopwalk.execute.executor import Executor
 from loopwalk.init import answers
 from loopwalk.init.claims import Claims
-from loopwalk.init.draft import Draft
-from loopwalk.init.places import declare_derived, declare_files, declare_state
+from loopwalk.init.command_patterns import CommandPattern, group_calls
+from loopwalk.init.draft import TargetDraft
+from loopwalk.init.observations import Observations
 from loopwalk.init.quantities import declare_quantities
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import PLACES
 from loopwalk.init.routes import declare_routes
-from loopwalk.init.shapes import Shape, shapes_of
 from loopwalk.init.slots import Types
-from loopwalk.init.survey import Survey
-from loopwalk.init.take import Take
+from loopwalk.init.state_files import declare_derived, declare_files, declare_state
 from loopwalk.init.volatility import declare_masks
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
@@ -24,77 +24,84 @@ _PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["T
 
 @attrs.define
 class Proposal:
-    draft: Draft
-    shapes: list[Shape]
+    draft: TargetDraft
+    commands: list[CommandPattern]
     steps: list[Step]
     setup: int  # how many of the steps go into target.toml
 
-    def declarations(self) -> Draft:
+    def declarations(self) -> TargetDraft:
         if self.setup:
             steps = list(map(unstructure, self.steps[: self.setup]))
             self.draft.seen((), "setup", steps, "Every scenario and every explored walk starts with this.")
         return self.draft
 
 
-def infer(executor: Executor, survey: Survey) -> Proposal:
-    draft = Draft()
-    declare_state(survey, draft)
-    declare_files(survey, draft)
-    unsteady = declare_masks(survey, draft)
-    layout, shapes = draft.layout(), shapes_of(survey)
-    for shape in shapes:
-        draft.seen(shape.table, "run", "")  # it goes first, but its slots have no names yet
-        answers.declare_effect(survey, shape, layout, draft)
-        answers.declare_output(survey, shape, draft)
-        answers.declare_negative(survey, shape, draft)
-        answers.declare_mints(survey, shape, draft)
-    if varying := [shape.name for shape in shapes if unsteady & set(shape.calls)]:
+def infer(executor: Executor, observed: Observations) -> Proposal:
+    draft = TargetDraft()
+    declare_state(observed, draft)
+    declare_files(observed, draft)
+    unsteady = declare_masks(observed, draft)
+    layout, commands = draft.layout(), group_calls(observed)
+    for command in commands:
+        draft.seen(command.table, "run", "")  # it goes first, but its slots have no names yet
+        answers.declare_effect(observed, command, layout, draft)
+        answers.declare_output(observed, command, draft)
+        answers.declare_negative(observed, command, draft)
+        answers.declare_mints(observed, command, draft)
+    if varying := [command.name for command in commands if unsteady & set(command.calls)]:
         why = "their prose varied in a way that no pattern covers, so it is never compared. Narrow this."
         draft.guess(("masks", "whole-answer"), "commands", varying, why)
         draft.seen(("masks", "whole-answer"), "select", "$")
-    answers.declare_failures(survey, shapes, draft)
-    _remark_on_tidying(survey, shapes, draft)
-    declare_derived(executor, survey, [shape.calls[0].step for shape in shapes if shape.reads], draft)
+    answers.declare_failures(observed, commands, draft)
+    _remark_on_tidying(observed, commands, draft)
+    declare_derived(
+        executor, observed, [command.calls[0].step for command in commands if command.reads], draft
+    )
     layout = draft.layout()
-    types = Types(survey, shapes, draft)
+    types = Types(observed, commands, draft)
     types.declare()
-    for shape in shapes:
-        _declare_rest(survey, shape, draft)
-        if shape.effect == "write":
-            Claims(types, layout, shape).declare()
+    for command in commands:
+        _declare_rest(observed, command, draft)
+        if command.effect == "write":
+            Claims(types, layout, command).declare()
     declare_routes(types)
-    declare_quantities(survey, shapes, draft)
-    steps = _without_shared_env(survey.captures.steps(survey.takes), draft)
-    steps = [_with_outcome(step, take, shapes, draft) for step, take in zip(steps, survey.takes, strict=True)]
-    _declare_moves(steps[survey.setup :], draft)
-    return Proposal(draft, shapes, steps, survey.setup)
+    declare_quantities(observed, commands, draft)
+    steps = _without_shared_env(observed.captures.steps(observed.recorded), draft)
+    steps = [
+        _with_outcome(step, call, commands, draft)
+        for step, call in zip(steps, observed.recorded, strict=True)
+    ]
+    _declare_moves(steps[observed.setup :], draft)
+    return Proposal(draft, commands, steps, observed.setup)
 
 
-def _remark_on_tidying(survey: Survey, shapes: list[Shape], draft: Draft) -> None:
-    if opening := next((shape for shape in shapes if survey.opener in shape.calls), None):
-        draft.remarks.append(f"Its first call makes its store, so `{opening.name}` is in the set-up.")
-        if not opening.in_json and any(take.data is not None for take in opening.calls):
+def _remark_on_tidying(observed: Observations, commands: list[CommandPattern], draft: TargetDraft) -> None:
+    if first_use := next((command for command in commands if observed.first_use_read in command.calls), None):
+        draft.remarks.append(f"Its first call makes its store, so `{first_use.name}` is in the set-up.")
+        if not first_use.in_json and any(call.data is not None for call in first_use.calls):
             draft.remarks.append(
-                f"As a first call, `{opening.name}` does not answer in JSON, so it is taken for prose. "
+                f"As a first call, `{first_use.name}` does not answer in JSON, so it is taken for prose. "
                 "Give init another read to take its place in the set-up."
             )
-    if tidy := ", ".join(f"`{one.name}`" for one in shapes if one.effect == "tidy" and one is not opening):
+    if tidy := ", ".join(
+        f"`{command.name}`" for command in commands if command.effect == "tidy" and command is not first_use
+    ):
         draft.remarks.append(
             f'These seem to be reads, yet changed files: {tidy}. If that is a bug, say effect = "read".'
         )
 
 
-def _declare_rest(survey: Survey, shape: Shape, draft: Draft) -> None:
-    draft.seen(shape.table, "run", shape.template)
-    if renamed := {slot.name: slot.type for slot in shape.slots if slot.name != slot.type}:
-        draft.seen(shape.table, "slots", renamed)
-    if survey.only_prepares(shape.calls[0]):
-        draft.seen(shape.table, "generate", False, "It is part of the set-up.")
-    elif not shape.successes and not shape.reads:
-        draft.remarks.append(f"`{shape.name}` never succeeded, so little is known about it.")
+def _declare_rest(observed: Observations, command: CommandPattern, draft: TargetDraft) -> None:
+    draft.seen(command.table, "run", command.template)
+    if renamed := {slot.name: slot.type for slot in command.slots if slot.name != slot.type}:
+        draft.seen(command.table, "slots", renamed)
+    if observed.only_prepares(command.calls[0]):
+        draft.seen(command.table, "generate", False, "It is part of the set-up.")
+    elif not command.successes and not command.reads:
+        draft.remarks.append(f"`{command.name}` never succeeded, so little is known about it.")
 
 
-def _without_shared_env(steps: list[Step], draft: Draft) -> list[Step]:
+def _without_shared_env(steps: list[Step], draft: TargetDraft) -> list[Step]:
     envs = [step.env for step in steps if step.run is not None]
     # Braces mean one thing in a step and another in [env], so such a value stays where it is.
     plain = {name: value for name, value in envs[0].items() if "{" not in value}
@@ -104,22 +111,22 @@ def _without_shared_env(steps: list[Step], draft: Draft) -> list[Step]:
             value = value.replace(folder, placeholder)
         draft.seen(("env",), name, value)
     return [
-        attrs.evolve(step, env={name: one for name, one in step.env.items() if shared.get(name) != one})
+        attrs.evolve(step, env={name: value for name, value in step.env.items() if shared.get(name) != value})
         for step in steps
     ]
 
 
-def _with_outcome(step: Step, take: Take, shapes: list[Shape], draft: Draft) -> Step:
-    shape = next((shape for shape in shapes if take in shape.calls), None)
-    if shape is None or take.ok or take.result.kind is Kind.CRASH:
+def _with_outcome(step: Step, call: RecordedCall, commands: list[CommandPattern], draft: TargetDraft) -> Step:
+    command = next((command for command in commands if call in command.calls), None)
+    if command is None or call.ok or call.result.kind is Kind.CRASH:
         return attrs.evolve(step, outcome="ok")
-    code = take.result.exit_code
-    if code == 1 and draft.get(shape.table, "exits"):
+    code = call.result.exit_code
+    if code == 1 and draft.get(command.table, "exits"):
         return attrs.evolve(step, outcome="any", expect={"exit": code})
     return attrs.evolve(step, outcome="error", expect={"exit": code} if code > 0 else {})
 
 
-def _declare_moves(steps: list[Step], draft: Draft) -> None:
+def _declare_moves(steps: list[Step], draft: TargetDraft) -> None:
     for step in steps:
         if path := step.write or step.append:
             table = ("moves", f"{step.action} {path}")

@@ -7,9 +7,9 @@ from contextlib import suppress
 import click
 
 from loopwalk.errors import InputError
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import Recorder
-from loopwalk.init.script import Line, parse
-from loopwalk.init.take import Take
+from loopwalk.init.script import ScriptLine, parse
 from loopwalk.text import one_line, printable
 
 _GREETING = """\
@@ -19,19 +19,19 @@ Type commands as a user of {name} would, in a new, empty project: a few writes, 
 Ctrl-D or :done ends the recording."""
 
 
-def play(recorder: Recorder, lines: Sequence[Line]) -> None:
+def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
     """In a file that never names the tool, each line is its arguments."""
     bare = not any(map(recorder.names_tool, lines))
     for line in lines:
-        if take := recorder.run(line, bare=bare):
-            click.echo(f"  {_spelt(recorder, take)}{_failure(take)}", err=True)
+        if call := recorder.run(line, bare=bare):
+            click.echo(f"  {_spelt(recorder, call)}{_failure(call)}", err=True)
 
 
-def _failure(take: Take) -> str:
-    if take.ok or not take.is_call:
+def _failure(call: RecordedCall) -> str:
+    if call.ok or not call.runs_tool:
         return ""
-    said = one_line((take.stderr or take.stdout).strip().partition("\n")[0], 80)
-    return f"   (exit {take.result.exit_code}: {said})" if said else f"   (exit {take.result.exit_code})"
+    said = one_line((call.stderr or call.stdout).strip().partition("\n")[0], 80)
+    return f"   (exit {call.result.exit_code}: {said})" if said else f"   (exit {call.result.exit_code})"
 
 
 def converse(recorder: Recorder) -> None:
@@ -41,7 +41,9 @@ def converse(recorder: Recorder) -> None:
     while (typed := _read(f"{one_line(recorder.tool.name)}> ")) not in (None, ":done", "exit", "quit"):
         if typed == ":undo":
             click.echo(
-                f"forgot {_spelt(recorder, recorder.takes.pop())}" if recorder.takes else "nothing to forget"
+                f"forgot {_spelt(recorder, recorder.recorded.pop())}"
+                if recorder.recorded
+                else "nothing to forget"
             )
             continue
         try:
@@ -59,17 +61,17 @@ def _read(prompt: str) -> str | None:
         return None
 
 
-def _show(take: Take | None) -> None:
-    if take is None or not take.transition.outcomes:
+def _show(call: RecordedCall | None) -> None:
+    if call is None or not call.transition.outcomes:
         return
-    if text := (take.stdout + take.stderr).rstrip():
+    if text := (call.stdout + call.stderr).rstrip():
         click.echo(printable(text))
-    if take.result.exit_code:
-        click.echo(f"(exit {take.result.exit_code}; recorded as a refusal, unless you :undo it)")
+    if call.result.exit_code:
+        click.echo(f"(exit {call.result.exit_code}; recorded as a refusal, unless you :undo it)")
 
 
-def _spelt(recorder: Recorder, take: Take) -> str:
-    step = take.step
+def _spelt(recorder: Recorder, call: RecordedCall) -> str:
+    step = call.step
     if step.exec is None and step.run is None:
         return one_line(f"{step.action} {step.write or step.append}")
-    return one_line(shlex.join(step.exec or (recorder.tool.name, *take.argv)), 100)
+    return one_line(shlex.join(step.exec or (recorder.tool.name, *call.argv)), 100)

@@ -9,8 +9,8 @@ import attrs
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.execute.executor import Executor
 from loopwalk.init.ids import announced, varying
-from loopwalk.init.script import Line, expand
-from loopwalk.init.take import Take
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.script import ScriptLine, expand
 from loopwalk.init.tool import Tool
 from loopwalk.model.result import PROJECT, WORKSPACE, Kind
 from loopwalk.model.step import Step
@@ -31,34 +31,34 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
 class Recorder:
     tool: Tool
     executor: Executor
-    takes: list[Take] = attrs.field(factory=list)
+    recorded: list[RecordedCall] = attrs.field(factory=list)
     exported: dict[str, str] = attrs.field(factory=dict)
     kept: dict[str, str] = attrs.field(factory=dict)  # shell variables
 
     @property
     def world(self) -> World:
-        return self.takes[-1].after if self.takes else self.executor.start
+        return self.recorded[-1].after if self.recorded else self.executor.start
 
-    def names_tool(self, line: Line) -> bool:
+    def names_tool(self, line: ScriptLine) -> bool:
         words = [word.strip("'\"") for word in line.words if not _ASSIGNMENT.match(word)]
         return self.tool.arguments(words) is not None
 
-    def run(self, line: Line, *, bare: bool) -> Take | None:
-        """With `bare`, a line that names no program is the tool's arguments. A faulty one is not kept."""
+    def run(self, line: ScriptLine, *, bare: bool) -> RecordedCall | None:
+        """With `bare`, a line that names no program is the tool's arguments. A line in error is not kept."""
         try:
             step = self._step(line, bare)
             if step is None:
                 return None
-            take = Take.of(self.executor, self.world, step)
-            self._check(take)
+            call = RecordedCall.of(self.executor, self.world, step)
+            self._check(call)
             if line.capture:
-                self.kept[line.capture] = self._id_in(take)
+                self.kept[line.capture] = self._id_in(call)
         except (ValueError, HarnessError) as error:
             raise InputError(f"{line.place}: {error}") from None
-        self.takes.append(take)
-        return take
+        self.recorded.append(call)
+        return call
 
-    def _step(self, line: Line, bare: bool) -> Step | None:
+    def _step(self, line: ScriptLine, bare: bool) -> Step | None:
         words = [expand(word, self._value_of) for word in line.words]
         if words[0] == "export" and (not bare or self._are_variables(words[1:])):
             self.exported |= _assigned(
@@ -70,8 +70,8 @@ class Recorder:
         if not words:
             self.kept |= own
             return None
-        other = line.words[count].startswith("!")
-        if other and not (words := [word for word in (words[0][1:], *words[1:]) if word]):
+        other_program = line.words[count].startswith("!")
+        if other_program and not (words := [word for word in (words[0][1:], *words[1:]) if word]):
             raise ValueError("put a program after the !")
         if line.redirect:
             return _writing(words, line, expand(line.redirect[1], self._value_of))
@@ -79,14 +79,16 @@ class Recorder:
             raise ValueError("a tool's input is closed. Write a file with cat > FILE <<END, and name that.")
         env = self.exported | own
         arguments = self.tool.arguments(words)
-        if arguments is not None or (bare and not other):
+        if arguments is not None or (bare and not other_program):
             return Step(run=tuple(words) if arguments is None else arguments, env=env, outcome="any")
         return self._other_program(words, env)
 
     def _are_variables(self, words: Sequence[str]) -> bool:
         """Many tools have an `export` of their own."""
         known = self.exported | self.kept
-        return bool(words) and all(_ASSIGNMENT.match(one) or one in known or one.isupper() for one in words)
+        return bool(words) and all(
+            _ASSIGNMENT.match(word) or word in known or word.isupper() for word in words
+        )
 
     def _other_program(self, words: Sequence[str], env: dict[str, str]) -> Step | None:
         if words[0] == "set" and all(word[0] in "-+" or word == "pipefail" for word in words[1:]):
@@ -99,15 +101,15 @@ class Recorder:
             )
         return Step(exec=tuple(words), env=env, outcome="any")
 
-    def _check(self, take: Take) -> None:
-        if take.transition.outcomes and take.result.kind is Kind.TIMEOUT:
+    def _check(self, call: RecordedCall) -> None:
+        if call.transition.outcomes and call.result.kind is Kind.TIMEOUT:
             raise ValueError(
                 f"it did not end within {self.tool.timeout:g} s. "
                 "Leave out servers and watchers, or raise --timeout."
             )
-        if take.step.exec and not take.result.ok:
-            said = one_line((take.stderr or take.stdout).strip())
-            raise ValueError(f"{take.step.exec[0]} ended with status {take.result.exit_code}: {said}")
+        if call.step.exec and not call.result.ok:
+            said = one_line((call.stderr or call.stdout).strip())
+            raise ValueError(f"{call.step.exec[0]} ended with status {call.result.exit_code}: {said}")
 
     def _value_of(self, name: str) -> str:
         known = PLACES | self.exported | self.kept
@@ -119,23 +121,25 @@ class Recorder:
                 f"To let the tool read a variable of yours, leave it out here and give --pass-env {name}."
             )
         ids = list(
-            dict.fromkeys(one for take in self.takes if take.ok and take.changes for one in self._ids(take))
+            dict.fromkeys(
+                value for call in self.recorded if call.ok and call.changes for value in self._ids(call)
+            )
         )
         if len(ids) < int(found[1] or 1):
             raise ValueError(f"${name} has no value: writes have announced {counted(len(ids), 'id')} so far.")
         return ids[int(found[1]) - 1] if found[1] else ids[-1]
 
-    def _ids(self, take: Take) -> list[str]:
-        found = announced(take) or varying(
-            take, Take.of(self.executor.uncached("id"), take.before, take.step)
+    def _ids(self, call: RecordedCall) -> list[str]:
+        found = announced(call) or varying(
+            call, RecordedCall.of(self.executor.uncached("id"), call.before, call.step)
         )
         return found[:1]
 
-    def _id_in(self, take: Take) -> str:
-        printed = take.stdout.split() if take.transition.outcomes else []
-        if len(printed) == 1 and take.data is None:
+    def _id_in(self, call: RecordedCall) -> str:
+        printed = call.stdout.split() if call.transition.outcomes else []
+        if len(printed) == 1 and call.data is None:
             return printed[0]
-        if take.ok and (found := self._ids(take)):
+        if call.ok and (found := self._ids(call)):
             return found[0]
         raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
 
@@ -144,7 +148,7 @@ def _assigned(words: Iterable[str]) -> dict[str, str]:
     return {name: value for name, _, value in (word.partition("=") for word in words)}
 
 
-def _writing(words: Sequence[str], line: Line, path: str) -> Step:
+def _writing(words: Sequence[str], line: ScriptLine, path: str) -> Step:
     program, *rest = words
     flags = rest.pop(0) if program == "echo" and rest and re.fullmatch("-[ne]+", rest[0]) else ""
     if program == "cat" and not rest and line.heredoc is not None:

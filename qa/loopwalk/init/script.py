@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 _PIECE = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^'"\\]+)""", re.DOTALL)
 _VARIABLE = re.compile(r"""\\([$"\\`\n])|\$\{(\w+)\}|\$([A-Za-z_]\w*)|(\$\(|`)""")
 _NO_SHELL = "no shell runs these commands"
-_SLIPS = {
+_SYNTAX_ERRORS = {
     **dict.fromkeys("'\"", "a quote is never closed. Close it."),
     "|": f"{_NO_SHELL}, so there are no pipes. Leave it out: loopwalk reads the whole answer.",
     "<": "a tool's input is closed. Write the file first, and give its name as an argument.",
@@ -30,7 +30,7 @@ _SLIPS = {
 }
 
 
-class Line(NamedTuple):
+class ScriptLine(NamedTuple):
     """One command. Its words still have their quotes, since variables get their values as it runs."""
 
     place: str
@@ -40,7 +40,7 @@ class Line(NamedTuple):
     heredoc: str | None = None
 
 
-def parse(text: str, source: str) -> list[Line]:
+def parse(text: str, source: str) -> list[ScriptLine]:
     """Raises InputError for what only a shell could do."""
     text = re.sub("\r\n?", "\n", text)
     if "\0" in text:
@@ -65,13 +65,15 @@ def _commands_only(text: str) -> str:
     return "\n".join(kept)
 
 
-def _lines(text: str, source: str, first: int) -> Iterator[Line]:
-    at, line, closing = 0, Line("", ()), ""
+def _lines(text: str, source: str, first: int) -> Iterator[ScriptLine]:
+    at, line, closing = 0, ScriptLine("", ()), ""
     while at < len(text):
         number = first + text.count("\n", 0, at)
         place = f"{source}:{number}"
         if not (token := _TOKEN.match(text, at)):
-            raise InputError(f"{place}: {_SLIPS.get(text[at], f'cannot read {text[at]!r}. Quote it.')}")
+            raise InputError(
+                f"{place}: {_SYNTAX_ERRORS.get(text[at], f'cannot read {text[at]!r}. Quote it.')}"
+            )
         at = token.end()
         if token["word"]:
             line = _with_word(line, token["word"], place)
@@ -93,10 +95,10 @@ def _lines(text: str, source: str, first: int) -> Iterator[Line]:
                 raise InputError(f"{place}: to write a file, say echo TEXT > FILE.")
             if line.words:
                 yield line
-            line, closing = Line("", ()), ""
+            line, closing = ScriptLine("", ()), ""
 
 
-def _with_word(line: Line, word: str, place: str) -> Line:
+def _with_word(line: ScriptLine, word: str, place: str) -> ScriptLine:
     if word[0] in "“‘„" or (word[0] in "–—" and word[1:2].isalpha()):
         raise InputError(f"{place}: {word} starts with a typographic quote or dash. Use a plain one.")
     if line.redirect and not line.redirect[1]:
@@ -109,7 +111,7 @@ def expand(word: str, value_of: Callable[[str], str]) -> str:
 
     def filled(found: re.Match[str]) -> str:
         if found[4]:
-            raise ValueError(_SLIPS["("])
+            raise ValueError(_SYNTAX_ERRORS["("])
         return found[1].strip("\n") if found[1] else value_of(found[2] or found[3])
 
     word = re.sub(r"^(\w+=)?~(?=/|$)", r"\1${HOME}", word)

@@ -10,12 +10,11 @@ import attrs
 
 from loopwalk.documents.strict_json import strict_json
 from loopwalk.init import words
-from loopwalk.init.draft import Draft
-from loopwalk.init.ids import UUID, is_opaque, json_path
-from loopwalk.init.ids import shape as id_shape
-from loopwalk.init.shapes import Shape, Slot
-from loopwalk.init.survey import Survey
-from loopwalk.init.take import Take
+from loopwalk.init.command_patterns import CommandPattern, Slot
+from loopwalk.init.draft import TargetDraft
+from loopwalk.init.ids import UUID, id_regex, is_opaque, json_path
+from loopwalk.init.observations import Observations
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
@@ -26,11 +25,11 @@ _STATES = ("todo", "doing", "done", "open", "closed", "high", "medium", "low", "
 _SWITCHES = ("all", "force", "quiet", "yes", "json", "plain", "local", "global", "verbose", "get", "set")
 
 
-class Listing(NamedTuple):
-    read: Shape
+class IdListing(NamedTuple):
+    read: CommandPattern
     select: str
-    exact: bool = False  # it never held anything but ids that the walk knew
-    complete: bool = False  # it held every id that worked
+    exact: bool = False  # it listed only ids that the walk knew
+    complete: bool = False  # it listed every id that a call accepted
 
 
 @attrs.define
@@ -38,14 +37,14 @@ class IdType:
     known: set[str] = attrs.field(factory=set)
     present: list[tuple[World, str]] = attrs.field(factory=list)  # ids, each with a world that surely has it
     canonical: str = ""
-    listings: list[Listing] = attrs.field(factory=list)  # one for each read that has any, the fullest first
+    listings: list[IdListing] = attrs.field(factory=list)  # one for each read that has any, the fullest first
 
-    def listed(self, survey: Survey, listing: Listing, world: World) -> list[str] | None:
-        answer = survey.answer(listing.read.calls[0].argv, world)
+    def listed(self, observed: Observations, listing: IdListing, world: World) -> list[str] | None:
+        answer = observed.answer(listing.read.calls[0].argv, world)
         if answer is None or not answer.ok:
             return None
         found = select(listing.select, answer.roots(listing.read.output))
-        return [self.plain(as_text(one)) for one in found] if isinstance(found, list) else None
+        return [self.plain(as_text(value)) for value in found] if isinstance(found, list) else None
 
     def plain(self, value: str) -> str:
         return as_text(refine(self.canonical, value))
@@ -53,38 +52,40 @@ class IdType:
 
 @attrs.define
 class Types:
-    survey: Survey
-    shapes: Sequence[Shape]
-    draft: Draft
+    observed: Observations
+    commands: Sequence[CommandPattern]
+    draft: TargetDraft
     ids: dict[str, IdType] = attrs.field(factory=dict)
-    _makers: dict[str, tuple[Shape, Slot]] = attrs.field(factory=dict)  # by value: where it was first given
+    _makers: dict[str, tuple[CommandPattern, Slot]] = attrs.field(factory=dict)  # who first took a value
 
     def declare(self) -> None:
-        for shape in self.shapes:
-            for slot in shape.slots:
-                slot.type = self._type(shape, slot)
-                slot.name = words.unused(slot.type, (one.name for one in shape.slots))
-        for take, value in self.survey.captures.minted.items():
-            if kind := self.ids.get(self.minted_type(take)):
+        for command in self.commands:
+            for slot in command.slots:
+                slot.type = self._type(command, slot)
+                slot.name = words.unused(slot.type, (sibling.name for sibling in command.slots))
+        for call, value in self.observed.captures.minted.items():
+            if kind := self.ids.get(self.minted_type(call)):
                 kind.known.add(value)
-                kind.present.append((take.after, value))
+                kind.present.append((call.after, value))
         for name, kind in self.ids.items():
             self._declare_ids(name, kind)
 
-    def minted_type(self, take: Take) -> str:
-        shape = next(shape for shape in self.shapes if take in shape.calls)
-        nouns = [word for word in shape.verbs[:2] if not words.has([word], words.VERBS)]
-        return _identifier(nouns[0]) if nouns and len(shape.verbs) > 1 and nouns[0] in shape.name else "id"
+    def minted_type(self, call: RecordedCall) -> str:
+        command = next(command for command in self.commands if call in command.calls)
+        nouns = [word for word in command.verbs[:2] if not words.has([word], words.VERBS)]
+        return (
+            _identifier(nouns[0]) if nouns and len(command.verbs) > 1 and nouns[0] in command.name else "id"
+        )
 
-    def _type(self, shape: Shape, slot: Slot) -> str:
-        values = list(dict.fromkeys(slot.value(take) for take in shape.successes or shape.calls))
+    def _type(self, command: CommandPattern, slot: Slot) -> str:
+        values = list(dict.fromkeys(slot.value(call) for call in command.successes or command.calls))
         if slot.role == "id":
-            uses = (self.survey.captures.uses.get((take, slot.index)) for take in shape.calls)
+            uses = (self.observed.captures.uses.get((call, slot.index)) for call in command.calls)
             source = next((use.source for use in uses if use and use.source.minted), None)
             if source:
-                return self._existing(self.minted_type(source.take), shape, slot)
+                return self._existing(self.minted_type(source.call), command, slot)
             name = "uuid" if re.fullmatch(UUID, values[0]) else "id"
-            return self._existing(name, shape, slot)
+            return self._existing(name, command, slot)
         if slot.role == "path":
             folder, suffix = posixpath.dirname(values[0]), posixpath.splitext(values[0])[1]
             name = self._plain("path", "path", values)
@@ -92,40 +93,46 @@ class Types:
             return name
         maker = next((self._makers[value] for value in values if value in self._makers), None)
         if slot.role == "known" and maker:
-            return self._known_type(shape, slot, *maker, values)
-        return self._new_type(shape, slot, values)
+            return self._known_type(command, slot, *maker, values)
+        return self._new_type(command, slot, values)
 
-    def _known_type(self, shape: Shape, slot: Slot, maker: Shape, made: Slot, values: Sequence[str]) -> str:
-        """A value that `maker` was given first names what it made, if both commands take it first."""
-        makes = shape.effect == "write" and words.has(shape.verbs[:2], words.CREATES | {"set", "put"})
-        if slot is not shape.slots[0] or made is not maker.slots[0] or (makes and len(shape.slots) < 2):
+    def _known_type(
+        self, command: CommandPattern, slot: Slot, maker: CommandPattern, made: Slot, values: Sequence[str]
+    ) -> str:
+        """If both commands take the value in their first slot, it is the id of what `maker` made."""
+        makes = command.effect == "write" and words.has(command.verbs[:2], words.CREATES | {"set", "put"})
+        if slot is not command.slots[0] or made is not maker.slots[0] or (makes and len(command.slots) < 2):
             return self._plain(made.type, self.draft.get(("types", made.type), "kind"), values)
-        name = self._existing(f"existing_{made.type}", shape, slot)
-        self.ids[name].known |= {made.value(take) for take in maker.successes}
+        name = self._existing(f"existing_{made.type}", command, slot)
+        self.ids[name].known |= {made.value(call) for call in maker.successes}
         return name
 
-    def _new_type(self, shape: Shape, slot: Slot, values: Sequence[str]) -> str:
-        self._makers |= {value: (shape, slot) for value in values if value not in self._makers}
+    def _new_type(self, command: CommandPattern, slot: Slot, values: Sequence[str]) -> str:
+        self._makers |= {value: (command, slot) for value in values if value not in self._makers}
         telling = len(slot.label) > 1 and slot.label not in (*_SWITCHES, *words.VERBS)
-        label = slot.label if telling else self._answered_as(shape, slot)
-        kind = "choice" if slot.role == "fixed" else self._kind(shape, label, values)
-        fallback = shape.verbs[-1] if kind == "choice" and shape.verbs else kind
+        label = slot.label if telling else self._answered_as(command, slot)
+        kind = "choice" if slot.role == "fixed" else self._kind(command, label, values)
+        fallback = command.verbs[-1] if kind == "choice" and command.verbs else kind
         if all(map(words.MOMENT.fullmatch, values)):
             # A start and an end that drew on one list would too often be equal.
-            fallback = words.unused("time" if ":" in values[0] else "date", (one.type for one in shape.slots))
+            fallback = words.unused(
+                "time" if ":" in values[0] else "date", (sibling.type for sibling in command.slots)
+            )
         return self._plain(_identifier(label or fallback), kind, values)
 
-    def _answered_as(self, shape: Shape, slot: Slot) -> str:
+    def _answered_as(self, command: CommandPattern, slot: Slot) -> str:
         """The key under which a read gave the value back, which names it better than `-d` does."""
-        for take in shape.successes:
-            answers = (one for one in self.survey.answers.values() if one.before.state is take.after.state)
+        for call in command.successes:
+            answers = (
+                answer for answer in self.observed.answers.values() if answer.before.state is call.after.state
+            )
             for path, leaf in (pair for answer in answers for pair in leaves(answer.data)):
                 keys = [part for part in path if isinstance(part, str)]
-                if keys and as_text(leaf) == slot.value(take) and keys[-1] not in take.argv:
+                if keys and as_text(leaf) == slot.value(call) and keys[-1] not in call.argv:
                     return keys[-1]
         return ""
 
-    def _kind(self, shape: Shape, label: str, values: Sequence[str]) -> str:
+    def _kind(self, command: CommandPattern, label: str, values: Sequence[str]) -> str:
         if all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in values):
             return "number"
         with suppress(ValueError):
@@ -136,13 +143,15 @@ class Types:
         ):
             return "choice"
         used = {
-            one.value(take)
-            for other in self.shapes
-            for one in other.slots
-            if one.role == "known"
-            for take in other.calls
+            slot.value(call)
+            for user in self.commands
+            for slot in user.slots
+            if slot.role == "known"
+            for call in user.calls
         }
-        named = used & set(values) or re.search("name|tag|label|key|project|branch", f"{label} {shape.name}")
+        named = used & set(values) or re.search(
+            "name|tag|label|key|project|branch", f"{label} {command.name}"
+        )
         return "name" if named and not any(" " in value for value in values) else "text"
 
     def _plain(self, name: str, kind: str, values: Sequence[str]) -> str:
@@ -160,15 +169,15 @@ class Types:
         )
         return name
 
-    def _existing(self, name: str, shape: Shape, slot: Slot) -> str:
+    def _existing(self, name: str, command: CommandPattern, slot: Slot) -> str:
         if name not in self.ids and name in self.draft.names("types"):
             name = f"{name}_id"
         kind = self.ids.setdefault(name, IdType())
         self.draft.seen(("types", name), "kind", "id")
-        for take in shape.successes:
-            use = self.survey.captures.uses.get((take, slot.index))
-            kind.known.add(value := use.source.value if use else slot.value(take))
-            kind.present.append((take.before, value))
+        for call in command.successes:
+            use = self.observed.captures.uses.get((call, slot.index))
+            kind.known.add(value := use.source.value if use else slot.value(call))
+            kind.present.append((call.before, value))
         return name
 
     def _declare_ids(self, name: str, kind: IdType) -> None:
@@ -182,9 +191,11 @@ class Types:
         elif re.fullmatch("[0-9a-f-]{6,}", sample):
             self.draft.guess(table, "absent", re.sub("[0-9a-f]", "f", sample), "nothing will have this id.")
             self.draft.guess(table, "never", ["zero"], "a tool may take the start of an id for the whole.")
-        ranked = sorted(self._listings(kind, sample), key=lambda one: one[0], reverse=True) if sample else []
+        ranked = (
+            sorted(self._listings(kind, sample), key=lambda pair: pair[0], reverse=True) if sample else []
+        )
         for _, listing in ranked:
-            if all(listing.read is not one.read for one in kind.listings):
+            if all(listing.read is not chosen.read for chosen in kind.listings):
                 kind.listings.append(listing)
         if kind.listings and (best := kind.listings[0]).complete:
             source = {"read": best.read.name, "select": best.select}
@@ -197,33 +208,33 @@ class Types:
                 "Give init a command that lists them all."
             )
 
-    def _listings(self, kind: IdType, sample: str) -> Iterator[tuple[tuple[Any, ...], Listing]]:
+    def _listings(self, kind: IdType, sample: str) -> Iterator[tuple[tuple[Any, ...], IdListing]]:
         known = set(map(kind.plain, kind.known))
-        for read in (shape for shape in self.shapes if shape.reads and not shape.slots):
+        for read in (command for command in self.commands if command.reads and not command.slots):
             if read.output == "scalar":  # a count, which may happen to equal an id
                 continue
-            answers = [take for take in self.survey.observations(read.calls) if take.ok]
+            answers = [call for call in self.observed.in_all_states(read.calls) if call.ok]
             for selector in dict.fromkeys(_list_selectors(read, answers, sample)):
-                listing = Listing(read, selector)
+                listing = IdListing(read, selector)
                 lists = {
-                    world.state: kind.listed(self.survey, listing, world) for world in self.survey.states
+                    world.state: kind.listed(self.observed, listing, world) for world in self.observed.states
                 }
-                hits = sum(len(known & set(one or ())) for one in lists.values())
-                junk = sum(len(one or ()) for one in lists.values()) - hits
+                hits = sum(len(known & set(listed or ())) for listed in lists.values())
+                unknown = sum(len(listed or ()) for listed in lists.values()) - hits
                 complete = all(
                     kind.plain(value) in (lists[world.state] or ())
                     for world, value in kind.present
                     if world.state in lists
                 )
                 if hits:
-                    rank = (complete, hits, read.in_json, "id" in selector.lower(), -junk)
-                    yield rank, listing._replace(exact=not junk, complete=complete)
+                    rank = (complete, hits, read.in_json, "id" in selector.lower(), -unknown)
+                    yield rank, listing._replace(exact=not unknown, complete=complete)
 
 
-def _list_selectors(read: Shape, answers: Sequence[Take], sample: str) -> Iterator[str]:
+def _list_selectors(read: CommandPattern, answers: Sequence[RecordedCall], sample: str) -> Iterator[str]:
     if read.in_json:
-        for take in answers:
-            for path, _ in leaves(take.roots(read.output)["$"]):
+        for call in answers:
+            for path, _ in leaves(call.roots(read.output)["$"]):
                 if sum(isinstance(part, int) for part in path) == 1:
                     yield json_path(path, general=True)
                 if sample in path:
@@ -231,7 +242,7 @@ def _list_selectors(read: Shape, answers: Sequence[Take], sample: str) -> Iterat
         return
     if read.output in ("lines", "nul"):
         yield "$"
-    pattern = id_shape(sample) if re.search(r"\d", sample) else r"[^\s:=]+"
+    pattern = id_regex(sample) if re.search(r"\d", sample) else r"[^\s:=]+"
     if found := re.fullmatch(r"([A-Za-z]+-)\d{1,5}", sample):
         pattern = rf"(?i:{found[1]})\d+"
     yield rf"stdout | all '^[^\w\n]*({pattern})\b'"

@@ -27,7 +27,7 @@ _RESTS_ON = {
 
 
 @attrs.frozen
-class Verdict:
+class TrialResult:
     shown: dict[int, Finding]  # by step: faults that the given commands show by themselves
     failing: list[str]  # what could not be mended
 
@@ -44,7 +44,7 @@ class _GivenOnly(Executor):
         return Outcome(RunResult(argv, Kind.NEGATIVE, 0, malformed="it was not run"), {}, world)
 
 
-def try_out(tool: Tool, proposal: Proposal) -> Verdict:
+def try_out(tool: Tool, proposal: Proposal) -> TrialResult:
     shown: dict[int, Finding] = {}
     failing: list[str] = []
     for _ in range(_ROUNDS):
@@ -52,15 +52,15 @@ def try_out(tool: Tool, proposal: Proposal) -> Verdict:
         judgement = bench.judge.traces([_walk(bench, proposal)])
         findings = [finding for finding in judgement.findings if finding.fails]
         failing = [
-            *(one.title for one in findings),
-            *(one.message for one in judgement.doubts if one.blocking),
+            *(finding.title for finding in findings),
+            *(doubt.message for doubt in judgement.doubts if doubt.blocking),
         ]
         if not findings:
             break
         if not [table for finding in findings for table in _withdrawn(finding, proposal)]:
             for finding in findings:
                 _accept(finding, proposal, shown)
-    return Verdict(shown, list(dict.fromkeys(failing)))
+    return TrialResult(shown, list(dict.fromkeys(failing)))
 
 
 def _walk(bench: Bench, proposal: Proposal) -> Trace:

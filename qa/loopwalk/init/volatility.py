@@ -10,11 +10,11 @@ from typing import NamedTuple
 from loopwalk.compare.layout import Layout
 from loopwalk.compare.states import diff_states
 from loopwalk.init import words
-from loopwalk.init.draft import Draft
+from loopwalk.init.draft import TargetDraft
 from loopwalk.init.ids import TOKEN, UUID, json_path, literal
-from loopwalk.init.places import file_table, glob_for
-from loopwalk.init.survey import Survey
-from loopwalk.init.take import Take
+from loopwalk.init.observations import Observations
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.state_files import file_table, glob_for
 from loopwalk.model.comparisons import differences, leaves
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import matches
@@ -24,7 +24,7 @@ from loopwalk.mutations.base import CANARY
 class _Known(NamedTuple):
     name: str
     pattern: str
-    now: str = ""  # a strftime format: text that holds the present moment will vary, even if it has not yet
+    now: str = ""  # a strftime format: text with the current time will vary, even if two runs agreed
 
 
 _KNOWN = (
@@ -40,95 +40,95 @@ _KNOWN = (
 )
 _MOST_DERIVED = 12
 _MOST_LINES = 2000
-Pair = tuple[Take, Take]
+Pair = tuple[RecordedCall, RecordedCall]
 
 
-def declare_masks(survey: Survey, draft: Draft) -> set[Take]:
+def declare_masks(observed: Observations, draft: TargetDraft) -> set[RecordedCall]:
     """Returns the calls whose prose still varies under the masks."""
-    equal = list(survey.later.items())
-    pairs = [*equal, *survey.second.items()]
-    _known_patterns(survey, pairs, draft)
-    _random_ids(survey, draft)
-    for one, other in equal:
-        _fields(one, other, draft)
-    for one, other in pairs:
-        _tokens(one, other, draft)
-    for one, other in equal:
-        _volatile_files(survey, one, other, draft)
+    equal = list(observed.later.items())
+    pairs = [*equal, *observed.second.items()]
+    _known_patterns(observed, pairs, draft)
+    _random_ids(observed, draft)
+    for call, rerun in equal:
+        _fields(call, rerun, draft)
+    for call, rerun in pairs:
+        _tokens(call, rerun, draft)
+    for call, rerun in equal:
+        _volatile_files(observed, call, rerun, draft)
     mask = draft.layout().masker.value
-    return {one for one, other in equal if one.data is None and mask(one.stdout) != mask(other.stdout)}
+    return {call for call, rerun in equal if call.data is None and mask(call.stdout) != mask(rerun.stdout)}
 
 
-def _texts(take: Take, layout: Layout) -> str:
-    files = (f"{name}\n{new.text or ''}" for name, _, new in take.changes if new and layout.watched(name))
-    return "\n".join([take.said, *files])
+def _texts(call: RecordedCall, layout: Layout) -> str:
+    files = (f"{name}\n{new.text or ''}" for name, _, new in call.changes if new and layout.watched(name))
+    return "\n".join([call.said, *files])
 
 
-def _known_patterns(survey: Survey, pairs: Sequence[Pair], draft: Draft) -> None:
+def _known_patterns(observed: Observations, pairs: Sequence[Pair], draft: TargetDraft) -> None:
     layout = draft.layout()
-    texts = [(_texts(one, layout), _texts(other, layout)) for one, other in pairs]
-    typed = " ".join(word for take in survey.calls for word in take.argv)
+    texts = [(_texts(call, layout), _texts(rerun, layout)) for call, rerun in pairs]
+    typed = " ".join(word for call in observed.calls for word in call.argv)
     for known in _KNOWN:
-        found = [(re.findall(known.pattern, one), re.findall(known.pattern, other)) for one, other in texts]
+        found = [(re.findall(known.pattern, text), re.findall(known.pattern, rerun)) for text, rerun in texts]
         table = ("masks", known.name)
-        present = [one for first, _ in found for one in first if one not in typed]
+        present = [match for first, _ in found for match in first if match not in typed]
         if any(sorted(first) != sorted(second) for first, second in found):
             draft.seen(table, "pattern", known.pattern, "It differed between two runs.")
-        elif any(_is_now(known.now, one) for one in present):
+        elif any(_is_now(known.now, match) for match in present):
             draft.guess(table, "pattern", known.pattern, "it held the present moment, so it will vary.")
         else:
             continue
         if known.name == "uuid":
             draft.seen(table, "rename", True)
-        texts = [(re.sub(known.pattern, "", one), re.sub(known.pattern, "", other)) for one, other in texts]
+        texts = [(re.sub(known.pattern, "", text), re.sub(known.pattern, "", rerun)) for text, rerun in texts]
 
 
 def _is_now(form: str, text: str) -> bool:
     if form == "unix":
         return abs(int(text[:10]) - time.time()) < 3600
-    transitions = (datetime.fromtimestamp(time.time() - back, UTC) for back in range(0, 1800, 60))
-    return bool(form) and any(
-        text.replace("/", "-").startswith(transition.strftime(form)) for transition in transitions
-    )
+    moments = (datetime.fromtimestamp(time.time() - back, UTC) for back in range(0, 1800, 60))
+    return bool(form) and any(text.replace("/", "-").startswith(moment.strftime(form)) for moment in moments)
 
 
-def _random_ids(survey: Survey, draft: Draft) -> None:
-    for take, value in survey.captures.minted.items():
-        others = TOKEN.findall(survey.later[take].said + survey.later[take].stderr)
-        if value not in others and draft.layout().masker.text(value) == value:
-            twins = [one for one in others if len(one) == len(value) and one not in take.said]
+def _random_ids(observed: Observations, draft: TargetDraft) -> None:
+    for call, value in observed.captures.minted.items():
+        rerun_tokens = TOKEN.findall(observed.later[call].said + observed.later[call].stderr)
+        if value not in rerun_tokens and draft.layout().masker.text(value) == value:
+            twins = [token for token in rerun_tokens if len(token) == len(value) and token not in call.said]
             _add(draft, "id", _random_pattern([value, *twins]), rename=True)
 
 
 def _random_pattern(samples: Sequence[str]) -> str:
     start = found[0] if (found := re.match(r"[A-Za-z]+[-_]", samples[0])) else ""
-    start = start if all(one.startswith(start) for one in samples) else ""
-    body = "".join(one.removeprefix(start) for one in samples)
-    letters = next((one for one in ("0-9a-f", "0-9a-z") if re.fullmatch(f"[{one}]+", body)), r"\w-")
+    start = start if all(sample.startswith(start) for sample in samples) else ""
+    body = "".join(sample.removeprefix(start) for sample in samples)
+    letters = next(
+        (alphabet for alphabet in ("0-9a-f", "0-9a-z") if re.fullmatch(f"[{alphabet}]+", body)), r"\w-"
+    )
     return rf"\b{start}[{letters}]{{{len(samples[0]) - len(start)}}}\b"
 
 
-def _add(draft: Draft, name: str, pattern: str, *, rename: bool = False) -> None:
+def _add(draft: TargetDraft, name: str, pattern: str, *, rename: bool = False) -> None:
     known = draft.names("masks")
-    if len(known) < _MOST_DERIVED and all(draft.get(("masks", one), "pattern") != pattern for one in known):
+    if len(known) < _MOST_DERIVED and all(draft.get(("masks", mask), "pattern") != pattern for mask in known):
         table = ("masks", words.unused(name, known, "-"))
         draft.guess(table, "pattern", pattern, "text of this shape differed between two runs.")
         if rename:
             draft.seen(table, "rename", True)
 
 
-def _fields(one: Take, other: Take, draft: Draft) -> None:
+def _fields(call: RecordedCall, rerun: RecordedCall, draft: TargetDraft) -> None:
     """Values of a JSON answer that vary, and lists that come in any order."""
     mask = draft.layout().masker.value
-    for path in _reordered(mask(one.data), mask(other.data)):
+    for path in _reordered(mask(call.data), mask(rerun.data)):
         _mask_field(path, draft, unordered=True)
     mask = draft.layout().masker.value
-    for found in differences(mask(one.data), mask(other.data)):
+    for found in differences(mask(call.data), mask(rerun.data)):
         if any(isinstance(part, str) for part in found.path):
             _mask_field(found.path, draft, unordered=False)
 
 
-def _mask_field(path: tuple[str | int, ...], draft: Draft, *, unordered: bool) -> None:
+def _mask_field(path: tuple[str | int, ...], draft: TargetDraft, *, unordered: bool) -> None:
     select, known = json_path(path, general=True), draft.names("masks")
     if any(draft.get(("masks", name), "select") == select for name in known):
         return
@@ -140,24 +140,24 @@ def _mask_field(path: tuple[str | int, ...], draft: Draft, *, unordered: bool) -
 
 
 def _reordered(
-    one: object, other: object, path: tuple[str | int, ...] = ()
+    first: object, second: object, path: tuple[str | int, ...] = ()
 ) -> Iterator[tuple[str | int, ...]]:
-    if isinstance(one, dict) and isinstance(other, dict):
-        for key in one.keys() & other.keys():
-            yield from _reordered(one[key], other[key], (*path, key))
-    elif isinstance(one, list) and isinstance(other, list) and one != other:
-        if sorted(map(as_text, one)) == sorted(map(as_text, other)):
+    if isinstance(first, dict) and isinstance(second, dict):
+        for key in first.keys() & second.keys():
+            yield from _reordered(first[key], second[key], (*path, key))
+    elif isinstance(first, list) and isinstance(second, list) and first != second:
+        if sorted(map(as_text, first)) == sorted(map(as_text, second)):
             yield path
             return
-        for index, pair in enumerate(zip(one, other, strict=False)):
+        for index, pair in enumerate(zip(first, second, strict=False)):
             yield from _reordered(*pair, (*path, index))
 
 
-def _tokens(one: Take, other: Take, draft: Draft) -> None:
+def _tokens(call: RecordedCall, rerun: RecordedCall, draft: TargetDraft) -> None:
     """Single words that vary, in prose, in files and in their names."""
     for _ in range(_MOST_DERIVED):
         layout = draft.layout()
-        first, second = _lines(one, layout), _lines(other, layout)
+        first, second = _lines(call, layout), _lines(rerun, layout)
         if first == second or not (found := next(_varying_words(first, second), None)):
             return
         count = len(draft.names("masks"))
@@ -166,10 +166,10 @@ def _tokens(one: Take, other: Take, draft: Draft) -> None:
             return
 
 
-def _lines(take: Take, layout: Layout) -> list[str]:
-    lines = layout.masker.text(take.stdout).split("\n") if take.data is None else []
-    changed = [(layout.masker.text(name), name, new) for name, _, new in take.changes if layout.watched(name)]
-    for masked, name, new in sorted(changed, key=lambda one: one[0]):
+def _lines(call: RecordedCall, layout: Layout) -> list[str]:
+    lines = layout.masker.text(call.stdout).split("\n") if call.data is None else []
+    changed = [(layout.masker.text(name), name, new) for name, _, new in call.changes if layout.watched(name)]
+    for masked, name, new in sorted(changed, key=lambda change: change[0]):
         lines += [masked, *(line.text for line in layout.substance(name, new))]
     return lines[:_MOST_LINES]
 
@@ -178,8 +178,8 @@ def _varying_words(first: list[str], second: list[str]) -> Iterator[tuple[str, s
     everywhere = set(TOKEN.findall("\n".join(second)))
     for how, start, end, other_start, other_end in difflib.SequenceMatcher(None, first, second).get_opcodes():
         lines = zip(first[start:end], second[other_start:other_end], strict=False) if how == "replace" else ()
-        for line, other in lines:
-            ours, theirs = list(TOKEN.finditer(line)), TOKEN.findall(other)
+        for line, rerun_line in lines:
+            ours, theirs = list(TOKEN.finditer(line)), TOKEN.findall(rerun_line)
             for word, twin in zip(ours, theirs, strict=False) if len(ours) == len(theirs) else ():
                 if word[0] in everywhere or word[0] == twin:
                     continue
@@ -194,14 +194,16 @@ def _varying_words(first: list[str], second: list[str]) -> Iterator[tuple[str, s
                     yield label[1].lower(), rf"(?<={literal(label[0])})[\w.+/=-]+"
 
 
-def _volatile_files(survey: Survey, one: Take, other: Take, draft: Draft) -> None:
+def _volatile_files(
+    observed: Observations, call: RecordedCall, rerun: RecordedCall, draft: TargetDraft
+) -> None:
     layout = draft.layout()
-    if not diff_states(layout, one.after, other.after).kinds:
+    if not diff_states(layout, call.after, rerun.after).kinds:
         return
-    for name, first, second in one.after.differences(other.after):
+    for name, first, second in call.after.differences(rerun.after):
         if first and second and layout.watched(name) and not layout.same_substance(name, first, second):
             globs = {draft.get(("files", kind), "glob") for kind in draft.names("files")}
-            glob = next((glob for glob in globs if matches(glob, name)), glob_for(name, survey))
+            glob = next((glob for glob in globs if matches(glob, name)), glob_for(name, observed))
             table = file_table(glob, draft)
             draft.seen(table, "glob", glob)
             draft.seen(
@@ -211,7 +213,7 @@ def _volatile_files(survey: Survey, one: Take, other: Take, draft: Draft) -> Non
                 draft.seen(table, "skip", ["addition", "whitespace", "encoding", CANARY])
 
 
-def steady_leaves(take: Take, layout: Layout) -> dict[tuple[str | int, ...], object]:
+def steady_leaves(call: RecordedCall, layout: Layout) -> dict[tuple[str | int, ...], object]:
     """The values of a JSON answer that no mask touches."""
-    masked = dict(leaves(layout.masker.value(take.data)))
-    return {path: value for path, value in leaves(take.data) if path and masked.get(path) == value}
+    masked = dict(leaves(layout.masker.value(call.data)))
+    return {path: value for path, value in leaves(call.data) if path and masked.get(path) == value}

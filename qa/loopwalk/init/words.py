@@ -6,7 +6,7 @@ from collections.abc import Iterable
 STARTS = frozenset(["init", "initialize", "initialise", "setup", "bootstrap"])
 CREATES = frozenset(["add", "new", "create", "insert", "post", "commit", "open", "make", "log", "import"])
 REMOVES = frozenset(["rm", "remove", "del", "delete", "drop", "purge", "destroy", "archive", "unset"])
-# These act on whatever comes next, so doing nothing once says nothing about the next time.
+# These act on the next item each time, so a repeat that changed nothing does not show idempotence.
 CONSUMES = REMOVES | {"pop", "undo", "redo", "shift", "next", "toggle", "take"}
 LINKS = frozenset(["link", "unlink", "depend", "dep", "block", "merge", "swap", "relate"])
 SURELY_READS = frozenset(
@@ -39,7 +39,7 @@ MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d[\d:.+Z-]*)?|\d\d?:\d\d(?::\d\d)?"
 
 
 def has(words: Iterable[str], vocabulary: frozenset[str]) -> bool:
-    """`add-note` and `task:add` both hold `add`."""
+    """Compares the parts of each word: `add-note` and `task:add` both have `add`."""
     return any(part in vocabulary for word in words for part in re.split(r"[-_:.]+", word))
 
 
@@ -51,4 +51,4 @@ def whole(text: str) -> re.Pattern[str]:
 def unused(name: str, taken: Iterable[str], separator: str = "_") -> str:
     names = set(taken)
     numbered = (f"{name}{separator}{number}" for number in range(2, len(names) + 3))
-    return next(one for one in (name, *numbered) if one not in names)
+    return next(candidate for candidate in (name, *numbered) if candidate not in names)

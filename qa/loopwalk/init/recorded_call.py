@@ -1,4 +1,4 @@
-"""One step as it went."""
+"""One recorded step, usually a call of the tool, with its answer and the files before and after it."""
 
 import json
 from functools import cached_property
@@ -18,11 +18,11 @@ _FAILURES = ("error", "fatal")
 
 
 @attrs.frozen(eq=False, slots=False)
-class Take:
+class RecordedCall:
     transition: Transition
 
     @classmethod
-    def of(cls, executor: Executor, world: World, step: Step) -> "Take":
+    def of(cls, executor: Executor, world: World, step: Step) -> "RecordedCall":
         transition = advance(executor, WalkState(world), step)
         if transition.record.fault:
             raise HarnessError(transition.record.fault)
@@ -45,7 +45,7 @@ class Take:
         return self.step.run or ()
 
     @property
-    def is_call(self) -> bool:
+    def runs_tool(self) -> bool:
         return self.step.run is not None
 
     @property
@@ -89,7 +89,7 @@ class Take:
 
     @property
     def ok(self) -> bool:
-        return self.is_call and self.result.ok and not self.soft_error
+        return self.runs_tool and self.result.ok and not self.soft_error
 
     @cached_property
     def changes(self) -> list[Difference]:
@@ -101,7 +101,7 @@ class Take:
         return self.stdout if self.data is None else json.dumps(self.data, ensure_ascii=False)
 
     def roots(self, output: str = "auto") -> dict[str, Any]:
-        """What selectors would start from, if this format were declared."""
+        """The roots of selectors, as they would be if the command declared this `output`."""
         roots = dict(self.transition.outcomes[0].roots)
         try:
             return roots if output == "auto" else roots | {"$": PARSERS[output](self.stdout)}

@@ -9,9 +9,9 @@ from loopwalk.execute.executor import Executor
 from loopwalk.formats.data import format_of
 from loopwalk.init import words
 from loopwalk.init.captures import split
-from loopwalk.init.draft import Draft
-from loopwalk.init.survey import Survey
-from loopwalk.init.take import Take
+from loopwalk.init.draft import TargetDraft
+from loopwalk.init.observations import Observations
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.globs import HOME, SCRATCH, in_project, matches
 from loopwalk.model.step import Step
 from loopwalk.state.edits import with_files
@@ -22,22 +22,22 @@ _USUALLY_KEPT = ["crlf", "no-final-newline"]
 _MOST_KINDS = 8
 
 
-def declare_state(survey: Survey, draft: Draft) -> None:
-    seen = [*survey.calls, *survey.answers.values(), *survey.repeats.values()]
+def declare_state(observed: Observations, draft: TargetDraft) -> None:
+    seen = [*observed.calls, *observed.answers.values(), *observed.repeats.values()]
     files = sorted(
         {
             name
-            for take in seen
-            for name, old, new in take.changes
-            if (one := new or old) and one.kind != "folder"
+            for call in seen
+            for name, old, new in call.changes
+            if (entry := new or old) and entry.kind != "folder"
         }
     )
     outside = [name for name in files if name.startswith(f"{HOME}/")]
     scrap = {found[0] for name in files if (found := words.SCRAP.match(name))}
     kept = [name for name in files if not matches(scrap, name) and not name.startswith(SCRATCH)]
     # A tool whose only file is a log keeps its state there.
-    scrap = {one for one in scrap if kept or not one.endswith(".log")}
-    repository = any(take.step.exec and ".git" in take.after.entries for take in survey.takes)
+    scrap = {glob for glob in scrap if kept or not glob.endswith(".log")}
+    repository = any(call.step.exec and ".git" in call.after.entries for call in observed.recorded)
     if roots := sorted({_root(name) for name in outside if not matches(scrap, name)}):
         draft.seen(("state",), "roots", roots, "It wrote here, outside the project.")
     if ignore := sorted(scrap | ({".git/"} if repository else set())):
@@ -56,18 +56,18 @@ def _root(name: str) -> str:
     return base + top + nested
 
 
-def declare_files(survey: Survey, draft: Draft) -> None:
+def declare_files(observed: Observations, draft: TargetDraft) -> None:
     """Only formats that people edit: mutating a tool's private files would show nothing of interest."""
     ignore, roots = (draft.get(("state",), key, []) for key in ("ignore", "roots"))
-    by_tool = {name for take in survey.calls for name, _, new in take.changes if new}
+    by_tool = {name for call in observed.calls for name, _, new in call.changes if new}
     kinds: dict[str, list[str]] = defaultdict(list)
-    entries = {name: entry for take in survey.takes for name, entry in take.after.entries.items()}
-    by_hand = {take.step.write or take.step.append for take in survey.takes}
+    entries = {name: entry for call in observed.recorded for name, entry in call.after.entries.items()}
+    by_hand = {call.step.write or call.step.append for call in observed.recorded}
     for name, entry in sorted(entries.items()):
         plain = name in by_tool and name not in by_hand and name.endswith(_PLAIN_SUFFIXES)
         editable = entry.text and (format_of(name) != "text" or plain)
         if editable and not matches(ignore, name) and (in_project(name) or matches(roots, name)):
-            kinds[glob_for(name, survey)].append(name)
+            kinds[glob_for(name, observed)].append(name)
     for glob, names in list(kinds.items())[:_MOST_KINDS]:
         table = file_table(glob, draft)
         draft.seen(table, "glob", glob)
@@ -81,11 +81,13 @@ def declare_files(survey: Survey, draft: Draft) -> None:
             draft.guess(table, "keeps", _USUALLY_KEPT, why)
 
 
-def declare_derived(executor: Executor, survey: Survey, reads: Sequence[Step], draft: Draft) -> None:
-    """A private file that writes redo and no read misses is a journal or a scratch note, and not state."""
-    world, layout = survey.states[-1], draft.layout()
+def declare_derived(
+    executor: Executor, observed: Observations, reads: Sequence[Step], draft: TargetDraft
+) -> None:
+    """A file that the tool rewrites is derived, not state, if every read answers the same without it."""
+    world, layout = observed.states[-1], draft.layout()
     redone = sorted(
-        {name for take in survey.calls for name, old, new in take.changes if old and new and new.text}
+        {name for call in observed.calls for name, old, new in call.changes if old and new and new.text}
     )
     private = [
         name
@@ -96,21 +98,21 @@ def declare_derived(executor: Executor, survey: Survey, reads: Sequence[Step], d
     def is_missed(name: str) -> bool:
         without = with_files(world, {name: None})
         for step in reads:
-            usual, other = survey.answer(step.run or (), world), Take.of(executor, without, step)
-            if usual is None or layout.masker.text(usual.said) != layout.masker.text(other.said):
+            usual, answer = observed.answer(step.run or (), world), RecordedCall.of(executor, without, step)
+            if usual is None or layout.masker.text(usual.said) != layout.masker.text(answer.said):
                 return True
         return False
 
     unmissed = [name for name in private[:_MOST_KINDS] if reads and not is_missed(name)]
-    if len(unmissed) == len(redone):  # if that is all there is, it is the reads that fall short
+    if len(unmissed) == len(redone):  # some file must be the state, so the given reads are too few
         return
     for name in unmissed:
-        table = file_table(glob := glob_for(name, survey), draft)
+        table = file_table(glob := glob_for(name, observed), draft)
         draft.seen(table, "glob", glob)
         draft.guess(table, "derived", True, "no read that was given answered differently without it.")
 
 
-def file_table(glob: str, draft: Draft) -> tuple[str, str]:
+def file_table(glob: str, draft: TargetDraft) -> tuple[str, str]:
     known = {draft.get(("files", name), "glob"): name for name in draft.names("files")}
     stems = (
         re.findall(r"[A-Za-z][\w-]*", posixpath.splitext(glob)[0]) or re.findall(r"\w+", glob) or ["files"]
@@ -118,20 +120,20 @@ def file_table(glob: str, draft: Draft) -> tuple[str, str]:
     return "files", known.get(glob) or words.unused(stems[-1].lower(), known.values(), "-")
 
 
-def glob_for(name: str, survey: Survey) -> str:
-    """With `*` for each part of the path that holds an id, a date or something that the user typed."""
+def glob_for(name: str, observed: Observations) -> str:
+    """With `*` for each part of the path that contains an id, a date or something that the user typed."""
     *folders, base = name.split("/")
     stem, suffix = posixpath.splitext(base)
     typed = _typed(
-        take.argv[1:]
-        for take in survey.calls
-        if name in take.after.entries and name not in take.before.entries
+        call.argv[1:]
+        for call in observed.calls
+        if name in call.after.entries and name not in call.before.entries
     )
 
     def varies(part: str) -> bool:
         slug = _slug(part)
         return bool(re.search(r"\d", part)) or any(
-            one == slug or ("-" in one and one in slug) for one in typed
+            word == slug or ("-" in word and word in slug) for word in typed
         )
 
     def fixed(part: str) -> str:
