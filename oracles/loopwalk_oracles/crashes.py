@@ -45,7 +45,7 @@ def crash(scene: Scene) -> Verdicts:
 def _cause(result: RunResult) -> tuple[str, ...]:
     """Regrades name this, and the ids of format 1 were made from it."""
     message = result.crash
-    for word in sorted((word for word in result.argv if len(word) > 3), key=len, reverse=True):
+    for word in sorted((word for word in result.invocation.inputs if len(word) > 3), key=len, reverse=True):
         message = message.replace(word, "…")
     read = re.findall(r"\(reading '\w+'\)|attribute '\w+'", message)
     return (_PARTICULARS.sub("…", message)[:80], *read)
@@ -99,7 +99,7 @@ def _spellings(value: str) -> Iterator[str]:
 
 def _values(result: RunResult) -> list[str]:
     """All but the first word, so that they do not depend on what the target calls the command."""
-    words = result.argv[1:]
+    words = result.invocation.inputs[1:]
     return [*result.args.values(), *words, *(word.partition("=")[2] for word in words)]
 
 

@@ -48,9 +48,14 @@ def _key(scene: Scene, parts: tuple[str, ...]) -> tuple[str, ...]:
     action = getattr(step, step.action)
     call = map(as_text, action if isinstance(action, tuple) else [action])
     settings = (f"{name}={value}" for name, value in sorted(step.env.items()))
+    place = [
+        f"{key}:{as_text(value)}"
+        for key, value in (("cwd", step.cwd), ("stdin", step.stdin))
+        if value is not None
+    ]
     command, *rest = parts
     return (
         command,
         *map(scene.step.as_written, rest),
-        shlex.join(map(scene.step.as_written, (*settings, *call))),
+        shlex.join(map(scene.step.as_written, (*place, *settings, *call))),
     )

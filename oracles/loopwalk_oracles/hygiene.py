@@ -63,7 +63,7 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
         if isinstance(value, str) and _ABSOLUTE_PATH.fullmatch(value) and not value.startswith(WORKSPACE)
     ]
     allowed = [select(one, {"$": result.value}) for one in scene.spec.outside_paths] if outside else []
-    exempt = {*result.argv, *(value for _, value in leaves(allowed))}
+    exempt = {*result.invocation.inputs, *(value for _, value in leaves(allowed))}
     for path, value in outside:
         if value not in exempt:
             key = next((part for part in reversed(path) if isinstance(part, str)), "$")

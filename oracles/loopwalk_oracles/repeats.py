@@ -5,6 +5,7 @@ from itertools import islice
 
 from loopwalk import (
     PASS,
+    Invocation,
     Objection,
     RunResult,
     Scene,
@@ -104,7 +105,7 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
 
 def _same_write(scene: Scene, result: RunResult) -> int:
     """How many steps back the same call succeeded, if nothing since gives it work to do again."""
-    if result.argv not in scene.gathered(_argvs):
+    if result.invocation not in scene.gathered(_invocations):
         return 0
     undone_by = scene.spec.command_of(result.command).undone_by
     caught_up = False  # a later call of this command has dealt with whatever was not about these arguments
@@ -112,7 +113,7 @@ def _same_write(scene: Scene, result: RunResult) -> int:
         earlier = record.result
         if earlier and earlier.ok and (earlier.command, earlier.effect) == (result.command, "write"):
             if earlier.args == result.args:
-                return back if earlier.argv == result.argv else 0
+                return back if earlier.invocation == result.invocation else 0
             caught_up = True
         undoers = [
             call
@@ -125,8 +126,8 @@ def _same_write(scene: Scene, result: RunResult) -> int:
     return 0
 
 
-def _argvs(record: StepRecord) -> list[tuple[str, ...]]:
-    return [call.argv for call in record.calls]
+def _invocations(record: StepRecord) -> list[Invocation]:
+    return [call.invocation for call in record.calls]
 
 
 def _edits_by_hand(record: StepRecord, result: RunResult) -> bool:

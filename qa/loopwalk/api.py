@@ -15,6 +15,7 @@ from loopwalk.model.comparisons import (
 from loopwalk.model.filters import ABSENT, as_text, is_number
 from loopwalk.model.finding import Finding, Severity
 from loopwalk.model.globs import matches
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import ENGINE, WORKSPACE, FileChange, Kind, RunResult
 from loopwalk.model.selectors import select
 from loopwalk.model.trace import Observation, Reading, StepRecord
@@ -31,6 +32,7 @@ __all__ = [
     "Finding",
     "HarnessError",
     "InputError",
+    "Invocation",
     "Kind",
     "Link",
     "Mutation",

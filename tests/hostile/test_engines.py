@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from loopwalk import Invocation
 from target.shell import PYTHON, alive, pids_in
 
 STAY = 'echo $$ >> "$PIDS"; exec sleep 600'
@@ -107,9 +108,9 @@ def test_a_daemon_is_blamed_on_its_own_call_and_no_other_is_swept(shell, hostile
         f"until test -f {shell.root}/up; do sleep 0.01; done; (setsid env -i PIDS=$PIDS sh -c '{STAY}' &)"
     )
     with shell.bench().calling(jobs=2) as executor, ThreadPoolExecutor(1) as threads:
-        executor.call(executor.start, ("true",))
+        executor.call(executor.start, Invocation(("true",)))
         waiting = threads.submit(executor.call, executor.start, (innocent,))
-        assert executor.call(executor.start, (f"{guilty}; {STARTED}",)).result.left_running == 1
+        assert executor.call(executor.start, Invocation((f"{guilty}; {STARTED}",))).result.left_running == 1
         with open(swept, "r+b", buffering=0) as pipe:
             pipe.write(b"x")
             assert (waiting.result().result.kind, waiting.result().result.left_running) == ("empty", 0)

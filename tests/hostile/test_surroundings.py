@@ -9,6 +9,7 @@ import zlib
 
 import pytest
 
+from loopwalk import Invocation
 from target.shell import Shell, alive, eventually, on_small_disk, pids_in
 
 SECRET = "hunter2-0123456789"
@@ -59,9 +60,9 @@ def test_a_signal_during_the_clean_up_leaks_no_workspace(shell, number):
 
 def test_the_workspaces_of_a_live_run_are_left_alone(shell):
     with shell.bench().calling() as executor:
-        world = executor.call(executor.start, ("echo kept > a",)).world
+        world = executor.call(executor.start, Invocation(("echo kept > a",))).world
         shell.walk("true")
-        assert executor.call(world, ("cat a",)).result.value == "kept\n"
+        assert executor.call(world, Invocation(("cat a",))).result.value == "kept\n"
 
 
 @pytest.mark.qa

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk import Invocation
 from loopwalk.documents.convert import structure
+from loopwalk.model.selectors import fill, literal, slots_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.grammar import Grammar, with_value
 from target.shell import SEEDED
@@ -21,6 +23,8 @@ DECLARATIONS = {
         "task list": {"effect": "read", "open": True, "output": "json"},
         "task show": {"run": "task show {id}", "effect": "read"},
         "task show all": {"effect": "read"},
+        "note": {"run": "note {title}", "stdin": "{body}\n", "effect": "write"},
+        "upstream": {"run": "name @{upstream!} {id}", "effect": "read"},
         "stage": {"run": "stage -- {paths...}", "effect": "write"},
     },
 }
@@ -28,7 +32,7 @@ GRAMMAR = Grammar(structure(DECLARATIONS, TargetSpec))
 
 
 def match(text):
-    return GRAMMAR.match(tuple(shlex.split(text)))
+    return GRAMMAR.match(Invocation(shlex.split(text)))
 
 
 @pytest.mark.parametrize(
@@ -70,9 +74,9 @@ def test_flags_for_any_command():
 
 
 def test_a_value_can_be_left_out():
-    argv = ("task", "add", "--tag", "a", "milk")
-    assert with_value(argv, GRAMMAR.match(argv), "tag", None) == ("task", "add", "milk")
-    assert GRAMMAR.argv("task add", {"tag": "a"}) is None
+    call = Invocation(["task", "add", "--tag", "a", "milk"])
+    assert with_value(call, GRAMMAR.match(call), "tag", None).argv == ("task", "add", "milk")
+    assert GRAMMAR.invocation("task add", {"tag": "a"}) is None
 
 
 WORDS = st.text("ab {}.=\n'é", max_size=6)
@@ -81,9 +85,36 @@ WORDS = st.text("ab {}.=\n'é", max_size=6)
 @SEEDED
 @given(st.fixed_dictionaries({"title": WORDS}, optional={"tag": WORDS, "day": WORDS}), WORDS)
 def test_a_built_call_matches_back(values, other):
-    argv = GRAMMAR.argv("task add", values)
-    assert GRAMMAR.match(argv).args == values
+    call = GRAMMAR.invocation("task add", values)
+    assert GRAMMAR.match(call).args == values
     for slot in values:
-        assert GRAMMAR.match(with_value(argv, GRAMMAR.match(argv), slot, other)).args == values | {
+        assert GRAMMAR.match(with_value(call, GRAMMAR.match(call), slot, other)).args == values | {
             slot: other
         }
+
+
+@SEEDED
+@given(st.fixed_dictionaries({"title": WORDS, "body": WORDS}), WORDS)
+def test_a_slot_in_standard_input_matches_back_and_can_be_replaced(values, other):
+    call = GRAMMAR.invocation("note", values)
+    assert (call.stdin, GRAMMAR.match(call).args) == (values["body"] + "\n", values)
+    assert with_value(call, GRAMMAR.match(call), "body", other) == Invocation(call.argv, stdin=f"{other}\n")
+
+
+@pytest.mark.parametrize("stdin", [None, "no line break"], ids=["none", "another shape"])
+def test_a_call_without_the_declared_standard_input_promises_nothing(stdin):
+    found = GRAMMAR.match(Invocation(["note", "a"], stdin=stdin))
+    assert (found.name, found.declared) == ("note", False)
+
+
+def test_a_word_in_braces_can_be_literal():
+    assert GRAMMAR.slots("upstream") == ["id"]
+    assert GRAMMAR.invocation("upstream", {"id": "1"}).argv == ("name", "@{upstream}", "1")
+    assert match("name @{upstream} 1").args == {"id": "1"}
+    assert not match("name @other 1").declared
+
+
+@SEEDED
+@given(st.text("a{}!"))
+def test_any_text_has_a_template_with_no_slot(text):
+    assert (slots_in(literal(text)), fill(literal(text), {"a": "x"})) == ([], text)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from loopwalk import Invocation
 from loopwalk.errors import HarnessError
 from loopwalk.execute.sharing import Memo, Stopped
 from loopwalk.process import stop_all
@@ -56,26 +57,28 @@ def test_a_pointer_is_followed_only_inside_the_workspace(shell):
 def test_only_a_read_is_shared_after_a_call_that_changed_nothing(shell, share, calls, shared):
     shell.declare(READ)
     with shell.bench().calling(share=share) as executor:
-        later = executor.call(executor.start, ("true",)).world
+        later = executor.call(executor.start, Invocation(("true",))).world
         for world in (executor.start, later):
-            executor.call(world, ("ls",))
-            executor.call(world, ("true",))
+            executor.call(world, Invocation(("ls",)))
+            executor.call(world, Invocation(("true",)))
         assert (executor.counter.calls, executor.counter.shared) == (calls, shared)
 
 
 def test_a_read_runs_again_on_other_files_or_afresh(shell):
     shell.declare(READ)
     with shell.bench().calling() as executor:
-        changed = executor.call(executor.start, ("touch a",)).world
-        assert [executor.call(world, ("ls",)).result.value for world in (executor.start, changed)] == [
+        changed = executor.call(executor.start, Invocation(("touch a",))).world
+        assert [
+            executor.call(world, Invocation(("ls",))).result.value for world in (executor.start, changed)
+        ] == [
             None,
             "a\n",
         ]
-        executor.uncached("again").call(changed, ("ls",))
-        executor.call(changed, ("ls",), {"A": "1"})
+        executor.uncached("again").call(changed, Invocation(("ls",)))
+        executor.call(changed, Invocation(["ls"], {"A": "1"}))
         executor.counter.max_calls = 5
         with pytest.raises(Stopped):
-            executor.call(changed, ("true",))
+            executor.call(changed, Invocation(("true",)))
 
 
 def test_the_memo_is_bounded_by_weight_and_keeps_no_failure():
@@ -90,9 +93,11 @@ def test_the_memo_is_bounded_by_weight_and_keeps_no_failure():
 def test_calls_run_side_by_side_within_the_budget(shell):
     os.mkfifo(meeting := shell.root / "meeting")
     with shell.bench().calling(jobs=2, memory=2**40) as executor, ThreadPoolExecutor(2) as threads:
-        executor.call(executor.start, ("true",))
+        executor.call(executor.start, Invocation(("true",)))
         scripts = (f"cat {meeting}", f"echo met > {meeting}")
-        reader, _ = threads.map(lambda script: executor.call(executor.start, (script,)).result, scripts)
+        reader, _ = threads.map(
+            lambda script: executor.call(executor.start, Invocation((script,))).result, scripts
+        )
     assert reader.value == "met\n"
 
 
@@ -100,7 +105,9 @@ def test_large_calls_run_one_at_a_time(shell):
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
     alone = f"mkdir {shell.root}/busy && {PYTHON} -S -c 'b\"x\" * 2**26' && rmdir {shell.root}/busy"
     with shell.bench().calling(jobs=3, memory=own + 2**27) as executor, ThreadPoolExecutor(3) as threads:
-        results = threads.map(lambda name: executor.call(executor.start, (alone, name)).result.ok, "abcd")
+        results = threads.map(
+            lambda name: executor.call(executor.start, Invocation((alone, name))).result.ok, "abcd"
+        )
         assert list(results) == [True] * 4
 
 

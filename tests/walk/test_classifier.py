@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk import Invocation
 from loopwalk.documents.convert import structure, unstructure
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed, classify
 from loopwalk.execute.outputs import PARSERS
@@ -27,8 +28,8 @@ def both(out="", err="", code=0, *, show=None, argv=("show", "7"), files=None, e
     commands = {"show": {"run": "show {id}", **(show or {})}}
     spec = structure({"commands": commands, "flags": {"--raw": {"output": "auto"}}, **declared}, TargetSpec)
     streams = (one if isinstance(one, bytes) else one.encode() for one in (out, err))
-    printed = Printed(argv, ended._replace(code=code), *streams)
-    return classify(spec, Grammar(spec).match(argv), printed, *([files.get] if files else []))
+    printed = Printed(Invocation(argv), ended._replace(code=code), *streams)
+    return classify(spec, Grammar(spec).match(printed.call), printed, *([files.get] if files else []))
 
 
 def result(*printed, **more):

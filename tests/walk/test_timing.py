@@ -1,5 +1,7 @@
 """Kills and races meet a moment that lasts microseconds, in every try."""
 
+from loopwalk import Invocation
+from loopwalk.model.invocation import KillOnChange
 from target.shell import PYTHON
 
 TRIES = 10
@@ -7,16 +9,18 @@ TRIES = 10
 
 def test_a_kill_comes_between_emptying_a_file_and_writing_it(shell):
     with shell.bench().calling() as executor:
-        world = executor.call(executor.start, ("echo old > a",)).world
-        rewrite = (f"""exec {PYTHON} -IS -c 'open("a", "w").write("new")'""",)
-        left = [executor.kill(world, rewrite, {}, ["a"]) for _ in range(TRIES)]
-    assert [killed and killed.text("a") for killed in left] == [""] * TRIES
+        world = executor.call(executor.start, Invocation(("echo old > a",))).world
+        rewrite = Invocation(
+            [f"""exec {PYTHON} -IS -c 'open("a", "w").write("new")'"""], fault=KillOnChange(("a",))
+        )
+        left = [executor.call(world, rewrite) for _ in range(TRIES)]
+    assert [(killed.result.exit_code, killed.world.text("a")) for killed in left] == [(-9, "")] * TRIES
 
 
 def test_racers_all_read_a_file_before_one_rewrites_it(shell):
-    racers = [(f"old=$(cat a); echo $old {word} > a",) for word in "xy"]
+    racers = [Invocation([f"old=$(cat a); echo $old {word} > a"]) for word in "xy"]
     with shell.bench().calling() as executor:
-        world = executor.call(executor.start, ("echo old > a",)).world
+        world = executor.call(executor.start, Invocation(("echo old > a",))).world
         ends = [executor.uncached(str(number)).race(world, racers)[-1].world for number in range(TRIES)]
     assert {end.text("a") for end in ends} <= {"old x\n", "old y\n"}
 
@@ -31,7 +35,7 @@ def test_a_log_that_is_killed_between_two_lines_is_not_torn(shell):
 def test_an_engine_that_opens_files_without_blocking_gets_no_error_from_the_race(shell):
     script = 'import os; os.write(os.open("a", os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK), b"x")'
     with shell.bench().calling() as executor:
-        world = executor.call(executor.start, ("echo old > a",)).world
-        outcomes = executor.race(world, [(f"{PYTHON} -IS -c '{script}'",)] * 2)
+        world = executor.call(executor.start, Invocation(("echo old > a",))).world
+        outcomes = executor.race(world, [Invocation([f"{PYTHON} -IS -c '{script}'"])] * 2)
     assert [outcome.result.ok for outcome in outcomes] == [True, True]
     assert outcomes[-1].world.text("a") == "old\nxx"

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk import Invocation
 from loopwalk.errors import HarnessError
 from loopwalk.state import workspace as limits
 from loopwalk.state.edits import with_files
@@ -23,10 +24,14 @@ def test_a_world_is_restored_whole_after_another_walk_used_its_workspace(shell):
     build = "mkdir -p empty d/e; echo 1 > d/f; chmod 751 d/f; ln -s d/f link; mkfifo pipe; echo 2 > ~/own"
     listing = ("find . ~ -printf '%p %y %m %T@ %l\\n' | sort; cat link ~/own",)
     with shell.bench().calling() as executor:
-        built = executor.call(executor.start, (f"{build}; touch -d 2001-01-01 d/f empty; chmod 555 d",)).world
-        before = executor.call(built, listing).result.value
-        executor.call(built, ("chmod 755 d; rm -r d link ~/own; mkdir link; ln -s link d; touch empty/x",))
-        assert executor.uncached("again").call(built, listing).result.value == before
+        built = executor.call(
+            executor.start, Invocation((f"{build}; touch -d 2001-01-01 d/f empty; chmod 555 d",))
+        ).world
+        before = executor.call(built, Invocation(listing)).result.value
+        executor.call(
+            built, Invocation(("chmod 755 d; rm -r d link ~/own; mkdir link; ln -s link d; touch empty/x",))
+        )
+        assert executor.uncached("again").call(built, Invocation(listing)).result.value == before
     assert "./empty d 755 978307200." in before and before.endswith("1\n2\n")
 
 
@@ -75,14 +80,14 @@ def test_a_rewrite_that_keeps_size_and_time_is_seen(shell):
 
 def test_a_world_that_holds_its_own_path_stays_at_that_path(shell):
     with shell.bench().calling(jobs=2) as executor:
-        free = executor.call(executor.start, ("echo a > f",)).world
-        pinned = executor.call(free, ("pwd > f; pwd | cksum > sum",)).world
+        free = executor.call(executor.start, Invocation(("echo a > f",))).world
+        pinned = executor.call(free, Invocation(("pwd > f; pwd | cksum > sum",))).world
         assert (free.pinned, pinned.text("f")) == (None, "/@workspace/project\n")
         with executor.pool.holding(free), executor.pool.holding(free) as second:
             assert second.root != pinned.pinned
         with executor.pool.holding(pinned), executor.pool.holding(free):
             pass
-        assert executor.call(pinned, ("cksum < f | cmp - sum && pwd | cmp - f",)).result.ok
+        assert executor.call(pinned, Invocation(("cksum < f | cmp - sum && pwd | cmp - f",))).result.ok
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from loopwalk.execute.outputs import PARSERS, without_escapes
 from loopwalk.model.commands import Envelope
 from loopwalk.model.comparisons import general_path, leaves
 from loopwalk.model.filters import ABSENT, as_text
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.selectors import regex, select
 from loopwalk.model.target import TargetSpec
@@ -27,7 +28,7 @@ ReadFile = Callable[[str], bytes | None]
 
 
 class Printed(NamedTuple):
-    argv: tuple[str, ...]
+    call: Invocation
     ended: Ended
     stdout: bytes
     stderr: bytes
@@ -48,7 +49,7 @@ def classify(
     else:
         claims_change = applies and answer.holds(command.changed)
     result = RunResult(
-        printed.argv,
+        printed.call.argv,
         kind,
         printed.ended.code,
         command=match.name,
@@ -70,6 +71,10 @@ def classify(
         stdout="" if answer.is_json or answer.value == answer.stdout else _cut(answer.stdout),
         stderr=_cut(answer.stderr),
         seconds=round(printed.ended.seconds, 4),
+        env=dict(printed.call.env),
+        stdin=printed.call.stdin,
+        cwd=printed.call.cwd,
+        fault=printed.call.fault,
     )
     return result, roots
 
@@ -188,7 +193,7 @@ class _Answer:
         text = "\n".join([*reports, self.stderr, self.stdout if failed and not self.is_json else ""])
         errors = self._spec.errors
         for found in runtime_errors(text, errors.crash, errors.not_crash) if text.strip() else ():
-            if not any(found.message in word for word in self._printed.argv):
+            if not any(found.message in word for word in self._printed.call.inputs):
                 return found
         return RuntimeFailure("", "")
 

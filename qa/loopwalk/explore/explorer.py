@@ -257,7 +257,11 @@ class _Explorer:
         """The set-up runs before every walk, so its success is no evidence about the other writes."""
         search, spec = self._search_state, self._executor.spec
         writes = {name for name in search.generator.writes if spec.commands[name].effect != "dry-run"}
-        setup = {self._executor.grammar.match(step.run).name for step in spec.setup if step.run is not None}
+        setup = {
+            self._executor.grammar.match(*step.invocations).name
+            for step in spec.setup
+            if step.run is not None
+        }
         if writes := writes - setup:
             return "" if writes & search.wrote else "no write ever succeeded"
         commands = set(search.generator.commands)

@@ -45,10 +45,10 @@ class Generator:
         for slot in (*grammar.slots(name), *wanted):
             if choices := self._values(prefix, self._spec.type_name(name, slot), random):
                 values[slot] = random.choice(choices)
-        if (argv := grammar.argv(name, values)) is None:
+        if (call := grammar.invocation(name, values)) is None:
             return None
         switches = [word for switch in grammar.switches(name) if random.random() < 0.5 for word in switch]
-        return Step(run=with_flags(argv, switches), outcome="any", probes=probes)
+        return Step(run=with_flags(call.argv, switches), stdin=call.stdin, outcome="any", probes=probes)
 
     def survey(self, prefix: Prefix, random: Random) -> Step | None:
         """A read that has every declared relation checked."""

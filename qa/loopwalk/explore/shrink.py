@@ -204,18 +204,18 @@ class Shrinker:
         steps = self._steps
         for index, step in enumerate(steps):
             if step.run is not None and not step.same_as:
-                for slot in self._executor.grammar.match(step.run).args:
+                for slot in self._executor.grammar.match(*step.invocations).args:
                     self._cut_argument(steps, index, slot)
 
     def _cut_argument(self, steps: list[Step], index: int, slot: str) -> None:
         """An optional one is left out if it can be. Any other keeps its first word."""
-        grammar, argv = self._executor.grammar, steps[index].run or ()
-        match = grammar.match(argv)
+        grammar, [call] = self._executor.grammar, steps[index].invocations
+        match = grammar.match(call)
         if slot not in match.args or not match.command.generate:
             return
 
         def works(value: str | None) -> bool:
-            step = attrs.evolve(steps[index], run=with_value(argv, match, slot, value))
+            step = steps[index].calling(with_value(call, match, slot, value))
             return self._adopts(steps, index, step, faithful=False)
 
         if slot in grammar.slots(match.name) or not works(None):

@@ -122,7 +122,9 @@ class Sweep:
             result = prefix.history[-1].result
             if not (result and result.ok and result.declared and result.command == name):
                 return False
-            return prefix.before_last.unmutated and not self._executor.grammar.match(result.argv).reshaped
+            return (
+                prefix.before_last.unmutated and not self._executor.grammar.match(result.invocation).reshaped
+            )
 
         return [prefix for prefixes in self._scripts.values() for prefix in prefixes if fits(prefix)]
 
@@ -139,5 +141,5 @@ class Sweep:
     def _richness(self, prefix: Prefix) -> tuple[bool, bool, int, int, int]:
         """A call that does something, on the usual state, with the most arguments and the most to show."""
         [result] = prefix.history[-1].calls
-        usual = not self._executor.grammar.match(result.argv).carried
+        usual = not self._executor.grammar.match(result.invocation).carried
         return bool(result.effects), usual, len(result.args), len(result.effects), len(as_text(result.value))

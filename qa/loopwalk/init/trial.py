@@ -1,19 +1,20 @@
 """Walking the proposed scenario under the proposed target, and mending both until it passes."""
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import attrs
 
-from loopwalk.execute.executor import Argv, Env, Executor, Outcome
+from loopwalk.execute.backend import Backend, Batch, Declined
+from loopwalk.execute.classify import Printed
 from loopwalk.init.draft import Table
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.model.finding import Finding
-from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.invocation import Argv
 from loopwalk.model.trace import Trace
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
-from loopwalk.state.world import World
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import transitions
 
@@ -33,15 +34,16 @@ class TrialResult:
 
 
 @attrs.frozen
-class _GivenOnly(Executor):
-    """A probe may want `show 2` where only `show 1` was given. It gets an answer that is no evidence."""
+class _GivenOnly:
+    """A probe may want `show 2` where only `show 1` was given, and init runs only what it was given."""
 
-    given: Collection[Argv] = ()
+    backend: Backend
+    given: Collection[Argv]
 
-    def call(self, world: World, argv: Argv, env: Env | None = None) -> Outcome:
-        if argv in self.given:
-            return Executor.call(self, world, argv, env or {})
-        return Outcome(RunResult(argv, Kind.NEGATIVE, 0, malformed="it was not run"), {}, world)
+    def run(self, workspace: Path, batch: Batch) -> list[Printed]:
+        if any(call.argv not in self.given for call in batch.calls):
+            raise Declined("it was not run")
+        return self.backend.run(workspace, batch)
 
 
 def try_out(tool: Tool, proposal: Proposal) -> TrialResult:
@@ -67,8 +69,7 @@ def _walk(bench: Bench, proposal: Proposal) -> Trace:
     with bench.calling() as executor:
         taken = list(transitions(executor, map(Planned, proposal.steps), {}))
         given = {result.argv for transition in taken for result in transition.record.calls}
-        fields = {str(field.alias): getattr(executor, field.name) for field in attrs.fields(Executor)}
-        careful = _GivenOnly(**fields, given=given)
+        careful = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))
         return Trace("trial", tuple(examine(careful, transition, first=True) for transition in taken))
 
 

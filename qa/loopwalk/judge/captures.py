@@ -18,7 +18,7 @@ from loopwalk.model.references import (
 )
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, StepRecord
-from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS, filled_texts
+from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS, filled_texts, with_each_input
 from loopwalk.scenario.templates import is_template
 
 _COUNTER_LENGTH = 2  # an id as short as this is taken to be a counter, which gives the same ids again
@@ -147,6 +147,8 @@ def templated(step: Step, references: References) -> Step:
     }
     if step.parallel is not None:
         changes["parallel"] = tuple(tuple(map(word, words)) for words in step.parallel)
+    if step.stdin is not None:
+        changes["stdin"] = with_each_input(step.stdin, word)
     if step.text and occurrences(references).search(step.text):
         changes |= {"text": None, "template": word(step.text)}
     return attrs.evolve(

@@ -185,6 +185,9 @@ class Judge:
             files=objection.files,
             inputs=tuple(sorted(inputs)),
             conclusive=bool(record.origin) and (went_wrong or oracle == EXPECTATION),
+            env=call.env if call else {},
+            stdin=call.stdin if call else None,
+            cwd=call.cwd if call else None,
         )
 
 

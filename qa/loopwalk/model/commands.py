@@ -55,6 +55,7 @@ class Region:
 @attrs.frozen
 class Command(Scoped):
     run: str | None = described("Its arguments, with slots such as {text}. By default, its name.")
+    stdin: str | None = described('What it reads from standard input, with slots, such as "{text}\\n".')
     options: tuple[str, ...] = described('Optional arguments, such as "--name {name}".', ())
     open: bool = described("Further arguments change nothing that is declared here.", False)
     slots: dict[str, str] = described("The type of each slot whose name is not a type's.", dict)

@@ -7,6 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import optional
 from loopwalk.model.inputs import RACE
+from loopwalk.model.invocation import Invocation
 
 BASELINE = "baseline"  # the `oracle` of the Doubt that reports a malformed held entry
 EXPECTATION = "expectation"
@@ -67,6 +68,13 @@ class Finding:
     conclusive: bool = optional(False)  # a scripted step went wrong, so it fails even if it does not recur
     resembles: str = optional("")  # a hold that is close to it, and what that one covers
     excuse: str = optional("")  # why it fails no comparison
+    env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # of the call, as `argv` is
+    stdin: str | None = optional(None)
+    cwd: str | None = optional(None)
+
+    @property
+    def invocation(self) -> Invocation:
+        return Invocation(self.argv, self.env, self.stdin, self.cwd)
 
     @property
     def ids(self) -> tuple[str, ...]:

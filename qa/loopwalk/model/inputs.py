@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.trace import StepRecord
 
 RACE, KILL = "race", "kill"
@@ -35,7 +36,7 @@ def own_inputs(record: StepRecord, probes: Iterable[str]) -> Iterator[str]:
     """`probes` are those that a finding needs."""
     step = record.step
     yield from lasting_inputs(record)
-    words = [word for argv in step.parallel or [step.run or ()] for word in argv]
+    words = [] if step.exec else [word for call in step.invocations for word in _words(call)]
     yield from (name for name, marks in _AWKWARD.items() if any(map(marks.search, words)))
     yield from (probe for probe in probes if probe in (KILL, "clone"))
     if step.parallel is not None:
@@ -44,3 +45,8 @@ def own_inputs(record: StepRecord, probes: Iterable[str]) -> Iterator[str]:
         yield "spelling"
     if step.outcome == "error":
         yield "invalid"
+
+
+def _words(call: Invocation) -> tuple[str, ...]:
+    """The line break that ends standard input is ordinary."""
+    return call.argv if call.stdin is None else (*call.argv, call.stdin.removesuffix("\n"))

@@ -7,6 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import optional
 from loopwalk.model.comparisons import show
+from loopwalk.model.invocation import Invocation, KillOnChange
 
 # Records name these in place of real folders, so that they read the same on every machine.
 WORKSPACE = "/@workspace"
@@ -97,6 +98,14 @@ class RunResult:
     stderr: str = optional("")
     seconds: float = attrs.field(default=0.0, eq=False)
     crash_site: str = optional("")  # the function and the code that a stack trace blames
+    env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # added to the target's
+    stdin: str | None = optional(None)
+    cwd: str | None = optional(None)
+    fault: KillOnChange | None = optional(None)  # injected on purpose, so how it ended says nothing
+
+    @property
+    def invocation(self) -> Invocation:
+        return Invocation(self.argv, self.env, self.stdin, self.cwd, self.fault)
 
     @property
     def ok(self) -> bool:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _PLAIN_ROOTS = ("stdout", "stderr", "text", "exit", "kind")
 _PART = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\|\||[^|])+""")
 _FILTER = re.compile(r"""([\w-]+)(?:\s+(?:'([^']*)'|"(.*)"))?""", re.DOTALL)
-_SLOT = re.compile(r"(?<!\\p)\{([A-Za-z_][\w-]*)\}")
+_SLOT = re.compile(r"(?<!\\p)\{([A-Za-z_][\w-]*)(!*)\}")
 _NOTHING: Mapping[str, str] = {}
 
 
@@ -55,12 +55,24 @@ class Selector:
 
 
 def fill(template: str, slots: Mapping[str, str], escape: Any = str) -> str:
-    """Put values in for the slots that are known. Other braces stay, as in a regex's `{2}`."""
-    return _SLOT.sub(lambda found: escape(slots[found[1]]) if found[1] in slots else found[0], template)
+    """Put values in for the slots that are known, and `{word}` for `{word!}`. Other braces stay."""
+
+    def filled(found: re.Match[str]) -> str:
+        name, marks = found.groups()
+        if marks:
+            return f"{{{name}{marks[1:]}}}"
+        return str(escape(slots[name])) if name in slots else found[0]
+
+    return _SLOT.sub(filled, template)
+
+
+def literal(text: str) -> str:
+    """The template that gives this text, whatever braces it has."""
+    return _SLOT.sub(r"{\1\2!}", text)
 
 
 def slots_in(template: str) -> list[str]:
-    return _SLOT.findall(template)
+    return [name for name, marks in _SLOT.findall(template) if not marks]
 
 
 @lru_cache(maxsize=4096)

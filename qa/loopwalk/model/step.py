@@ -1,10 +1,13 @@
 """A scenario as its file spells it. Once its templates are filled in, a step is concrete."""
 
+import posixpath
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
 
 from loopwalk.documents.convert import described
+from loopwalk.model.invocation import Invocation
 
 SCENARIO_FORMAT = 1
 ACTIONS = (
@@ -53,6 +56,10 @@ class Step:
     parallel: tuple[tuple[str, ...], ...] | None = described("Several engine calls, started at once.")
     exec: tuple[str, ...] | None = described("Another program that the agent runs. It is not judged.")
     env: dict[str, str] = described("More environment variables for this step.", dict)
+    stdin: str | tuple[str, ...] | None = described(
+        "Text for standard input. With `parallel`, a list gives each call its own."
+    )
+    cwd: str | None = described("The folder to run in, from the project. By default, the project itself.")
     outcome: Literal["ok", "error", "any"] = described("Whether the call should succeed.", "ok")
     expect: dict[str, Any] = described("Selectors, each with a value or a table of comparisons.", dict)
     capture: dict[str, str] = described("Names for later templates, each with a selector.", dict)
@@ -92,6 +99,30 @@ class Step:
     @property
     def action(self) -> str:
         return self.actions[0]
+
+    @property
+    def invocations(self) -> tuple[Invocation, ...]:
+        """One for `run` or `exec`, several for `parallel`, and none for any other step."""
+        argvs = self.parallel or [argv for argv in (self.run, self.exec) if argv is not None]
+        inputs = self.stdin if isinstance(self.stdin, tuple) else [self.stdin] * len(argvs)
+        folder = posixpath.normpath(self.cwd or ".")
+        return tuple(
+            Invocation(argv, self.env, stdin, None if folder == "." else folder)
+            for argv, stdin in zip(argvs, inputs, strict=True)
+        )
+
+    def calling(self, call: Invocation) -> "Step":
+        """This step with another call in place of its own."""
+        return attrs.evolve(
+            self, run=call.argv, parallel=None, env=dict(call.env), stdin=call.stdin, cwd=call.cwd
+        )
+
+    def racing(self, calls: Sequence[Invocation]) -> "Step":
+        """This step with calls to start at once. They share the environment and the folder of the first."""
+        step = attrs.evolve(self.calling(calls[0]), run=None, parallel=tuple(call.argv for call in calls))
+        if len({call.stdin for call in calls}) == 1:
+            return step
+        return attrs.evolve(step, stdin=tuple(call.stdin or "" for call in calls))
 
     def wants(self, probe: str, *, usually: bool) -> bool:
         """Labels nest: `agreement` covers `agreement/plans/stats`, which in turn needs `agreement/plans`."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import attrs
 
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.selectors import regex
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch
@@ -54,28 +55,30 @@ def _label(slot: str, classes: list[str]) -> str:
 
 
 def _with(point: PerturbationPoint, slot: str, value: str | None) -> Step:
-    return point.step(*_PROBES, run=with_value(point.result.argv, point.match, slot, value))
+    return point.step(*_PROBES, call=with_value(point.result.invocation, point.match, slot, value))
 
 
 def spellings(point: PerturbationPoint) -> Iterator[Branch]:
     for slot, value in point.match.args.items():
         for rewrite in point.executor.spec.type_of(point.result.command, slot).spellings:
-            if (other := regex(rewrite.from_).sub(rewrite.to, value)) != value:
-                step = point.step("clean", run=with_value(point.result.argv, point.match, slot, other))
+            if (
+                other := regex(rewrite.from_).sub(rewrite.to, value)
+            ) != value and not point.match.is_in_stdin(slot):
+                step = point.step("clean", call=with_value(point.result.invocation, point.match, slot, other))
                 yield point.walk(f"spelling {slot}", [attrs.evolve(step, same_as=point.result.argv)])
 
 
 def races(point: PerturbationPoint) -> Iterator[Branch]:
-    argvs = racers(point) if point.result.effects and point.result.effect == "write" else ()
-    step = attrs.evolve(point.step("serial"), run=None, parallel=argvs)
-    for attempt in range(point.race_rounds if len(argvs) > 1 else 0):
+    calls = racers(point) if point.result.effects and point.result.effect == "write" else ()
+    for attempt in range(point.race_rounds if len(calls) > 1 else 0):
+        step = point.step("serial").racing(calls)
         branch = point.walk("race", [step], point.executor.uncached(f"race {attempt}") if attempt else None)
         if point.objects(branch) or attempt == point.race_rounds - 1:
             yield branch
             return
 
 
-def racers(point: PerturbationPoint) -> tuple[tuple[str, ...], ...]:
+def racers(point: PerturbationPoint) -> tuple[Invocation, ...]:
     """Calls like this one that should all take effect: with texts of their own, or else ids of their own."""
     match, spec = point.match, point.executor.spec
     kinds = {slot: spec.type_of(match.name, slot) for slot in match.args}
@@ -85,10 +88,10 @@ def racers(point: PerturbationPoint) -> tuple[tuple[str, ...], ...]:
         if kind.kind in ("text", "name", "choice") and not kind.ids
     }
     choices = choices or {slot: found[:12] for slot, kind in kinds.items() if (found := point.existing(kind))}
-    argvs = []
+    calls = []
     for index in range(max(map(len, choices.values()), default=0)):
-        argv = point.result.argv
+        call = point.result.invocation
         for slot, values in choices.items():
-            argv = with_value(argv, point.executor.grammar.match(argv), slot, values[index % len(values)])
-        argvs.append(argv)
-    return tuple(dict.fromkeys(argvs))
+            call = with_value(call, point.executor.grammar.match(call), slot, values[index % len(values)])
+        calls.append(call)
+    return tuple(dict.fromkeys(calls))

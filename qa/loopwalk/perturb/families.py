@@ -34,11 +34,11 @@ def old_writes(point: PerturbationPoint) -> Iterator[Branch]:
     """After this step, each earlier call of the same command again, where that should do nothing."""
     if point.match.command.repeatable == "always":
         earlier = (record.result for record in point.history[:-1] if record.result)
-        for argv in dict.fromkeys(
-            one.argv for one in earlier if one.ok and one.command == point.result.command
+        for call in dict.fromkeys(
+            one.invocation for one in earlier if one.ok and one.command == point.result.command
         ):
-            if argv != point.result.argv:
-                yield point.walk("old write", [point.step(), point.step(run=argv)])
+            if call != point.result.invocation:
+                yield point.walk("old write", [point.step(), point.step(call=call)])
 
 
 FAMILIES: dict[str, Family] = {

@@ -12,6 +12,7 @@ from loopwalk.judge.judge import Judge
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import matches
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch, StepRecord
@@ -40,16 +41,16 @@ class PerturbationPoint:
 
     @property
     def match(self) -> Match:
-        return self.executor.grammar.match(self.result.argv)
+        return self.executor.grammar.match(self.result.invocation)
 
     @property
     def world(self) -> World:
         return self.transition.before.world
 
-    def step(self, *probes: str, run: tuple[str, ...] | None = None) -> Step:
+    def step(self, *probes: str, call: Invocation | None = None) -> Step:
         """This step again, with nothing expected of it."""
         step = without_checks(self.transition.record.step, probes)
-        return attrs.evolve(step, run=self.result.argv if run is None else run, same_as=None)
+        return attrs.evolve(step.calling(call or self.result.invocation), same_as=None)
 
     def walk(
         self, label: str, steps: Sequence[Step], executor: Executor | None = None, awkward: Sequence[str] = ()

@@ -36,7 +36,7 @@ class SpawnRequest(NamedTuple):
     spool: Path  # a folder for their output, where it cannot stay in memory
     kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
     held: Sequence[str] = ()  # files that none may open for writing until the others had time to get as far
-    stdin: bytes | None = None  # each program reads a copy of its own
+    stdins: Sequence[bytes | None] = ()  # one for each program; by default none has any
 
 
 class CannotHold(HarnessError):
@@ -100,7 +100,7 @@ def _fill(request: SpawnRequest) -> list[Finished]:
     untouched = _signatures(request.kill_on or ())
     with ExitStack() as stack:
         spools = [[stack.enter_context(_spool(request.spool)) for _ in range(2)] for _ in request.argvs]
-        feeds = [_feed(request, stack) for _ in request.argvs]
+        feeds = [_feed(stdin, request, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
         children = [
@@ -146,12 +146,12 @@ def _spool(folder: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _feed(request: SpawnRequest, stack: ExitStack) -> IO[bytes] | None:
+def _feed(stdin: bytes | None, request: SpawnRequest, stack: ExitStack) -> IO[bytes] | None:
     """A file and not a pipe, so that nothing waits for a program that does not read it."""
-    if request.stdin is None:
+    if stdin is None:
         return None
     stream = stack.enter_context(_spool(request.spool))
-    stream.write(request.stdin)
+    stream.write(stdin)
     stream.seek(0)
     return stream
 

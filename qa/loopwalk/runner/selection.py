@@ -73,7 +73,7 @@ class _Calls:
                 step, certain = planned.step, not planned.conditions
             if step is None:
                 continue
-            command = grammar.match(step.run or ()).name
+            command = grammar.match(*step.invocations).name
             calls.possible.add(command)
             calls.any |= "{{" in command
             if certain and step.outcome != "error":

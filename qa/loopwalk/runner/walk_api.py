@@ -56,9 +56,15 @@ class Walk:
         self._closed = True
         self._stack.close()
 
-    def run(self, *argv: str) -> RunResult:
+    def run(
+        self,
+        *argv: str,
+        stdin: str | None = None,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> RunResult:
         """Call the engine. A refusal is a result like any other."""
-        return self.step(run=list(argv), outcome="any").results[0]
+        return self.step(run=list(argv), stdin=stdin, cwd=cwd, env=dict(env or {}), outcome="any").results[0]
 
     def write(self, path: str, text: str) -> None:
         self.step(write=path, text=text)

@@ -19,7 +19,7 @@ from loopwalk.target.releases import release_range
 MAX_STEPS = 100_000
 _CONTENTS = ("fixture", "template", "text", "base64", "link")
 _GOES_WITH = {
-    **dict.fromkeys(("env", "outcome"), ("run", "parallel", "exec")),
+    **dict.fromkeys(("env", "stdin", "cwd", "outcome"), ("run", "parallel", "exec")),
     **dict.fromkeys(("provokes", "probes"), ("run", "parallel")),
     **dict.fromkeys(("fixture", "template", "text", "base64", "rejected"), ("write", "append")),
     **dict.fromkeys(("link", "executable"), ("write",)),
@@ -58,7 +58,7 @@ def step_errors(step: Step, vocabulary: Vocabulary) -> InputErrors:
     for probe in step.probes or ():
         if probe.partition("/")[0] not in PROBES:
             yield ("probes",), f"unknown probe {probe!r}; {suggest(probe, PROBES)}"
-    for key in ("write", "append", "edit", "delete", "mkdir", "files"):
+    for key in ("write", "append", "edit", "delete", "mkdir", "files", "cwd"):
         if (path := getattr(step, key)) is not None and _escapes(path):
             yield (key,), f"{path!r} is not inside the project; give a relative path, or one under ~/"
     yield from expectation_errors(("expect",), step.expect, _selector_or_template)
@@ -87,6 +87,8 @@ def _key_errors(step: Step) -> InputErrors:
         yield (action,), "this does nothing; fill it in, or remove the step"
     if step.parallel is not None and not 2 <= len(step.parallel) <= 64:
         yield ("parallel",), "give from 2 to 64 calls"
+    if isinstance(step.stdin, tuple) and not (step.parallel and len(step.stdin) == len(step.parallel)):
+        yield ("stdin",), "give one string, or with `parallel` a list with a string for each call"
     if step.repeat is not None and not 0 < step.repeat <= MAX_STEPS:
         yield ("repeat",), f"must be from 1 to {MAX_STEPS:,}"
     if step.size is not None and not 0 < step.size <= 64 * 2**20:
@@ -97,7 +99,16 @@ def _key_errors(step: Step) -> InputErrors:
 
 def templates_in(step: Step) -> Iterator[tuple[str, str]]:
     """Each string of a step that is filled in, with its key."""
-    for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "template", "env", "expect", "capture"):
+    for key in (
+        *TEMPLATED_TEXTS,
+        *TEMPLATED_ARGVS,
+        "parallel",
+        "stdin",
+        "template",
+        "env",
+        "expect",
+        "capture",
+    ):
         if value := getattr(step, key):
             yield from ((key, text) for text in strings_in(value) if is_template(text))
 

@@ -1,6 +1,6 @@
 """A scenario with its shared steps spliced in, and how each of its steps becomes concrete."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from loopwalk.model.filters import as_text
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.scenario.templates import evaluate, render, resolve
 
-TEMPLATED_TEXTS = ("name", "write", "append", "edit", "old", "new", "delete", "mkdir", "files", "link")
+TEMPLATED_TEXTS = ("name", "write", "append", "edit", "old", "new", "delete", "mkdir", "files", "link", "cwd")
 TEMPLATED_ARGVS = ("run", "exec", "same_as")
 
 
@@ -39,6 +39,8 @@ class Planned:
         }
         if step.parallel is not None:
             filled["parallel"] = tuple(_argv(words, names) for words in step.parallel)
+        if step.stdin is not None:
+            filled["stdin"] = with_each_input(step.stdin, lambda text: render(text, names))
         if step.template is not None:
             filled |= {"text": render(step.template, names), "template": None}
         return attrs.evolve(
@@ -50,6 +52,10 @@ class Planned:
         )
 
 
+def with_each_input(stdin: str | tuple[str, ...], change: Callable[[str], str]) -> str | tuple[str, ...]:
+    return change(stdin) if isinstance(stdin, str) else tuple(map(change, stdin))
+
+
 def _argv(words: tuple[str, ...], names: Mapping[str, Any]) -> tuple[str, ...]:
     """A word that is one expression for a list becomes several arguments."""
     values = [resolve(word, names) for word in words]
@@ -58,7 +64,7 @@ def _argv(words: tuple[str, ...], names: Mapping[str, Any]) -> tuple[str, ...]:
 
 def filled_texts(step: Step) -> Iterator[str]:
     """Each text of a concrete step that a template could have made."""
-    for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "text", "env", "expect", "capture"):
+    for key in (*TEMPLATED_TEXTS, *TEMPLATED_ARGVS, "parallel", "stdin", "text", "env", "expect", "capture"):
         yield from _texts_in(getattr(step, key))
     yield from step.expect
 

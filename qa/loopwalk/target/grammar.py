@@ -1,4 +1,4 @@
-"""Matching an argv to a declared command, and building one from slot values."""
+"""Matching a call to a declared command, and building one from slot values."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from functools import lru_cache
 import attrs
 
 from loopwalk.model.commands import Command, Effect, Exits, Flag, Output
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.selectors import fill, slots_in
 from loopwalk.model.target import TargetSpec
 
@@ -30,6 +31,9 @@ class Match:
     reshaped: bool = False  # a flag changed the answer's format
     places: dict[str, tuple[int, int, str]] = attrs.field(factory=dict)  # slot: group start, index, template
 
+    def is_in_stdin(self, slot: str) -> bool:
+        return slot in self.args and slot not in self.places
+
 
 class Grammar:
     def __init__(self, spec: TargetSpec) -> None:
@@ -43,13 +47,15 @@ class Grammar:
 
     def slots(self, name: str, *, optional: bool = False) -> list[str]:
         options = [word for option in self._spec.commands[name].options for word in _split(option)]
-        return [slot for word in (options if optional else self.words(name)) for slot in _slots(word)]
+        required = (*self.words(name), self._spec.commands[name].stdin or "")
+        return [slot for word in (options if optional else required) for slot in _slots(word)]
 
     def switches(self, name: str) -> list[Group]:
         """The options that have no slot."""
-        return [_split(option) for option in self._spec.commands[name].options if not _slots(option)]
+        options = (option for option in self._spec.commands[name].options if not _slots(option))
+        return [_split(fill(option, {})) for option in options]
 
-    def argv(self, name: str, values: Mapping[str, str]) -> tuple[str, ...] | None:
+    def invocation(self, name: str, values: Mapping[str, str]) -> Invocation | None:
         """None unless every required slot has a value. An option is added when its slots have."""
         if not set(self.slots(name)) <= values.keys():
             return None
@@ -59,20 +65,22 @@ class Grammar:
             if _slots(option) and set(_slots(option)) <= values.keys()
             for word in _split(option)
         ]
-        return tuple(fill(_singular(word), values) for word in with_flags(self.words(name), options))
+        argv = (fill(_singular(word), values) for word in with_flags(self.words(name), options))
+        stdin = self._spec.commands[name].stdin
+        return Invocation(argv, stdin=None if stdin is None else fill(stdin, values))
 
-    def match(self, argv: tuple[str, ...]) -> Match:
-        return self._remembered(argv)
+    def match(self, call: Invocation) -> Match:
+        return self._remembered(call.argv, call.stdin)
 
-    def _match(self, argv: tuple[str, ...]) -> Match:
+    def _match(self, argv: tuple[str, ...], stdin: str | None) -> Match:
         fits = [(len(self.words(name)), name) for name in self._spec.commands]
-        matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv))]
+        matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv, stdin))]
         exact = [match for match in matches if match.declared]
         best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
         return best or self._undeclared(self._leading_words(argv), argv)
 
-    def _literals(self, match: Match) -> int:
-        return sum(not _slots(word) for word in self.words(match.name))
+    def _literals(self, match: Match) -> tuple[int, bool]:
+        return sum(not _slots(word) for word in self.words(match.name)), match.command.stdin is not None
 
     def _lead(self, match: Match) -> tuple[int, int]:
         return len(_lead(self.words(match.name))), -len(self.words(match.name))
@@ -97,10 +105,10 @@ class Grammar:
             return f"{first} {following[0]}"
         return first
 
-    def _fit(self, name: str, argv: Sequence[str]) -> Match | None:
+    def _fit(self, name: str, argv: Sequence[str], stdin: str | None) -> Match | None:
         command, words = self._spec.commands[name], self._unaliased(argv)
         lead = _lead(self.words(name))
-        if not set(lead) <= {word for _, word in words}:
+        if not {fill(word, {}) for word in lead} <= {word for _, word in words}:
             return None
         required = list(_groups(self.words(name)))
         optional = [_split(option) for option in command.options]
@@ -119,7 +127,7 @@ class Grammar:
                 optional.remove(group)
         if required and required[0][0] in lead:
             return None
-        if required or (reading.skipped and not command.open):
+        if required or (reading.skipped and not command.open) or not reading.take_stdin(command.stdin, stdin):
             return self._undeclared(name, argv)
         output = command.output or ("text" if command.fields else self._spec.output)
         exits = self._spec.exits.overlaid(command.exits)
@@ -163,6 +171,14 @@ class _Reading:
     def skip(self) -> None:
         self.remaining, self.skipped = self.remaining[1:], True
 
+    def take_stdin(self, template: str | None, stdin: str | None) -> bool:
+        if template is None:
+            return True
+        if stdin is None or not (found := _pattern(template).fullmatch(stdin)):
+            return False
+        self.args |= dict(zip(_slots(template), found.groups(), strict=True))
+        return True
+
     def take(self, group: Group) -> bool:
         head = self.remaining[: len(group)]
         found = [_pattern(one).fullmatch(word) for one, (_, word) in zip(group, head, strict=False)]
@@ -187,12 +203,16 @@ def with_flags(argv: Sequence[str], flags: Sequence[str]) -> tuple[str, ...]:
     return (*argv[:end], *flags, *argv[end:])
 
 
-def with_value(argv: Sequence[str], match: Match, slot: str, value: str | None) -> tuple[str, ...]:
-    """The same call with another value in one slot, or with that argument left out."""
+def with_value(call: Invocation, match: Match, slot: str, value: str | None) -> Invocation:
+    """The same call with another value in one slot, or with that argument or its standard input left out."""
+    values = {**match.args, slot: value or ""}
+    if slot in _slots(template := match.command.stdin or ""):
+        call = attrs.evolve(call, stdin=None if value is None else fill(template, values))
+    if match.is_in_stdin(slot):
+        return call
     start, index, template = match.places[slot]
-    if value is None:
-        return (*argv[:start], *argv[index + 1 :])
-    return (*argv[:index], fill(template, {**match.args, slot: value}), *argv[index + 1 :])
+    kept = call.argv[:start] if value is None else (*call.argv[:index], fill(template, values))
+    return call.with_argv((*kept, *call.argv[index + 1 :]))
 
 
 def _singular(template: str) -> str:

@@ -95,8 +95,8 @@ class FirstFormat:
 
     def _is_repros_command(self, finding: Finding) -> bool:
         last = self._repro[-1] if self._repro else Step()
-        argv = last.run or next(iter(last.parallel or ()), None)
-        return argv is not None and self._is_command(Grammar(self._matcher.spec).match(argv).name, finding)
+        calls = () if last.exec else last.invocations
+        return bool(calls) and self._is_command(Grammar(self._matcher.spec).match(calls[0]).name, finding)
 
     def _repro_is_awkward(self) -> bool:
         last = [StepRecord(step) for step in self._repro[-1:]]

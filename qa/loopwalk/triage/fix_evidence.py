@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+import attrs
+
 from loopwalk.errors import InputError
 from loopwalk.execute.executor import Executor
 from loopwalk.judge.judge import Judgement
 from loopwalk.model.commands import SlotType
 from loopwalk.model.finding import Finding, Severity
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.references import DISTINCT_LENGTH
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import ScenarioFile
@@ -150,15 +153,15 @@ class FixEvidence:
 
     def _controls(self, *, of_invalid_input: bool = False) -> Iterator[RunResult]:
         """The failing call with one thing made ordinary: its files, or one of its arguments."""
-        executor, before, env = self._executor, self._before, self._last.step.env
+        executor, before = self._executor, self._before
         if (result := self._last.result) is None:
             return
         if before.clean and (before.damaged or not of_invalid_input):
-            yield executor.call(before.clean, result.argv, env).result
-        for argv in self._ordinary_calls(result, of_invalid_input):
-            yield executor.call(before.world, argv, env).result
+            yield executor.call(before.clean, result.invocation).result
+        for call in self._ordinary_calls(result, of_invalid_input):
+            yield executor.call(before.world, call).result
 
-    def _ordinary_calls(self, result: RunResult, of_invalid_input: bool) -> Iterator[tuple[str, ...]]:
+    def _ordinary_calls(self, result: RunResult, of_invalid_input: bool) -> Iterator[Invocation]:
         spec, grammar, name = self._executor.spec, self._executor.grammar, result.command
         if name not in spec.commands or not spec.commands[name].generate:
             return
@@ -168,7 +171,8 @@ class FixEvidence:
                 for slot in grammar.slots(name)
                 if (usual := self._usual(spec.type_of(name, slot)))
             }
-            yield from filter(None, [grammar.argv(name, values)])
+            if call := grammar.invocation(name, values):
+                yield attrs.evolve(call, env=result.env, cwd=result.cwd)
         for slot, value in result.args.items():
             kind = spec.type_of(name, slot)
             usual, is_listed = self._usual(kind), bool(kind.ids or kind.files)
@@ -178,7 +182,7 @@ class FixEvidence:
                 and (is_listed or not of_invalid_input)
                 and not self._is_outdated(kind, value)
             ):
-                yield with_value(result.argv, grammar.match(result.argv), slot, usual[-1])
+                yield with_value(result.invocation, grammar.match(result.invocation), slot, usual[-1])
 
     def _usual(self, kind: SlotType) -> Sequence[str]:
         minted = [call.minted for record in self._earlier for call in record.calls if call.minted]

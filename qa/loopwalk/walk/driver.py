@@ -87,11 +87,11 @@ def reading(source: str, value: Any, **where: Any) -> Reading:
 def _take(executor: Executor, before: WalkState, record: StepRecord) -> Transition:
     step, world = record.step, before.world
     if step.run is not None:
-        return _called(executor, before, record, [executor.call(world, step.run, step.env)])
+        return _called(executor, before, record, [executor.call(world, *step.invocations)])
     if step.parallel is not None:
-        return _called(executor, before, record, executor.race(world, step.parallel, step.env))
+        return _called(executor, before, record, executor.race(world, step.invocations))
     if step.exec is not None:
-        outcome = executor.execute(world, step.exec, step.env)
+        outcome = executor.execute(world, *step.invocations)
         if step.outcome != "any" and outcome.result.ok != (step.outcome == "ok"):
             said = outcome.roots["text"].strip()[-300:]
             raise HarnessError(

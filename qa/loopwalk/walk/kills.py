@@ -7,6 +7,7 @@ import attrs
 from loopwalk.compare.changes import diff_of
 from loopwalk.compare.layout import parse_error
 from loopwalk.execute.executor import Executor
+from loopwalk.model.invocation import KillOnChange
 from loopwalk.model.trace import Interruption, Probe
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import PROJECT_ROOT, Entry
@@ -23,7 +24,8 @@ def interrupt(executor: Executor, transition: Transition) -> tuple[Interruption 
         transition.after.world,
         executor.layout,
     )
-    argv, later = step.run or (), step.env | executor.spec.real_time
+    [call] = step.invocations
+    later = call.with_env(executor.spec.real_time)
     changed = [
         change
         for change in transition.outcomes[0].result.effects
@@ -33,7 +35,8 @@ def interrupt(executor: Executor, transition: Transition) -> tuple[Interruption 
     folders = sorted({posixpath.dirname(change.path) or PROJECT_ROOT for change in changed})
     found: tuple[Interruption | None, list[Probe]] = (None, [])
     for watched in filter(None, (files, folders)):
-        if (killed := executor.kill(start, argv, step.env, watched)) is None:
+        result, _, killed = executor.call(start, call.with_fault(KillOnChange(tuple(watched))))
+        if result.exit_code >= 0:
             continue
         torn = [
             name
@@ -48,11 +51,11 @@ def interrupt(executor: Executor, transition: Transition) -> tuple[Interruption 
             for name in leftovers
         }
         killed = with_files(killed, aged)
-        retry = executor.call(killed, argv, later).result
+        retry = executor.call(killed, later).result
         probes = [Probe("kill", retry, "other")]
         if leftovers and not retry.ok:
             cleared = with_files(killed, dict.fromkeys(leftovers))
-            probes.append(Probe("kill/cleared", executor.call(cleared, argv, later).result, "other"))
+            probes.append(Probe("kill/cleared", executor.call(cleared, later).result, "other"))
         detail = "\n".join(
             f"{name}\n{diff_of(start.entries[name], killed.entries.get(name))}" for name in torn[:1]
         )

@@ -21,7 +21,7 @@ def listings_for(
 def _listings(
     executor: Executor, world: World, step: Step, history: Sequence[StepRecord]
 ) -> Iterator[Captured]:
-    for match in map(executor.grammar.match, step.parallel or filter(None, [step.run])):
+    for match in map(executor.grammar.match, () if step.exec else step.invocations):
         for slot, value in match.args.items():
             source = executor.spec.type_of(match.name, slot).ids
             if not source or not source.read or len(value) < DISTINCT_LENGTH or _is_known(value, history):
@@ -37,7 +37,7 @@ def _is_known(value: str, history: Sequence[StepRecord]) -> bool:
     for record in reversed(history):
         texts = [
             *(as_text(one.value) for one in record.captured),
-            *(word for result in record.results for word in result.argv),
+            *(word for result in record.results for word in result.invocation.inputs),
             record.step.write or "",
             record.step.text or "",
         ]

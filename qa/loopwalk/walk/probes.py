@@ -49,27 +49,30 @@ def _examine(executor: Executor, transition: Transition, first: bool) -> StepRec
 def _repeats(executor: Executor, transition: Transition, first: bool) -> Iterator[Probe]:
     step, (result, _, after) = transition.record.step, transition.outcomes[0]
     if step.wants("again", usually=first):
-        again = executor.uncached("again").call(transition.before.world, result.argv, step.env)
+        again = executor.uncached("again").call(transition.before.world, result.invocation)
         yield Probe("again", again.result, "before", *diff_states(executor.layout, after, again.world))
     declared = result.declared and executor.spec.command_of(result.command).repeatable != "no"
     repeatable = declared and result.ok and result.effect == "write" and not transition.record.damaged
     disturbing = result.effect == "read" and transition.record.changed_state
     if (repeatable or disturbing) and step.wants("repeat", usually=True):
-        yield Probe("repeat", executor.call(after, result.argv, step.env).result, "after")
+        yield Probe("repeat", executor.call(after, result.invocation).result, "after")
 
 
 def _twins(executor: Executor, transition: Transition) -> Iterator[Probe]:
     step, before, (result, _, after) = transition.record.step, transition.before, transition.outcomes[0]
     if (before.clean or step.same_as) and step.wants("clean", usually=True):
         start = before.clean or before.world
-        clean, differing = executor.call(start, step.same_as or result.argv, step.env), StateDiff()
+        clean, differing = (
+            executor.call(start, result.invocation.with_argv(step.same_as or result.argv)),
+            StateDiff(),
+        )
         if not before.damaged and (result.state_changes or clean.result.state_changes):
             starts, ends = (start, before.world), (clean.world, after)
             differing = diff_twins(executor.layout, starts, ends, _canonical(executor, transition))
         yield Probe("clean", clean.result, "other", *differing)
     if result.ok and step.wants("clone", usually=False):
         yield Probe(
-            "clone", executor.call(checked_out(executor, before.world), result.argv, step.env).result, "other"
+            "clone", executor.call(checked_out(executor, before.world), result.invocation).result, "other"
         )
 
 

@@ -22,11 +22,11 @@ def observe_race(executor: Executor, transition: Transition) -> Iterator[Observa
     left = _marks(executor, step, start, acknowledged, transition.after.world)
     missing: Counter[str] | None = None
     for order in _orders(
-        acknowledged, repeats=len({one.result.argv for one in acknowledged}) < len(acknowledged)
+        acknowledged, repeats=len({one.result.invocation for one in acknowledged}) < len(acknowledged)
     ):
         world, outcomes = start, []
         for raced in order:
-            outcomes.append(executor.call(world, raced.result.argv, step.env))
+            outcomes.append(executor.call(world, raced.result.invocation))
             world = outcomes[-1].world
         lacking = _marks(executor, step, start, outcomes, world) - left
         if not (missing := lacking if missing is None else missing & lacking):
@@ -49,7 +49,7 @@ def _marks(
 ) -> Counter[str]:
     """The traces of some writes: words gained and lost in text files, and values that read back."""
     marks = net_changes(executor.layout, start, end)
-    asking = Step(env=step.env, probes=("read-back",))
+    asking = Step(probes=("read-back",))
     for outcome in outcomes:
         for claim in Relations(executor, asking, start, outcome._replace(world=end)).claims():
             if claim.readings[0].found and passes(claim.test, claim.readings[0].value, claim.expected):

@@ -8,10 +8,11 @@ from typing import Any, Literal, NamedTuple
 import attrs
 
 from loopwalk.execute.classify import Roots
-from loopwalk.execute.executor import Argv, Env, Executor, Outcome
+from loopwalk.execute.executor import Executor, Outcome, has_folder
 from loopwalk.formats.data import read_data
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
+from loopwalk.model.invocation import Argv, Invocation
 from loopwalk.model.relations import Source
 from loopwalk.model.selectors import fill, select, slots_in
 from loopwalk.model.trace import Probe, Reading
@@ -39,9 +40,9 @@ class Reader:
     world: World
     own: Outcome | None = None  # the step's own call, when this is the world after it
     carried: Argv = ()
-    env: Env = attrs.field(factory=dict)
+    like: Invocation = attrs.Factory(lambda: Invocation(()))  # its calls get this environment and folder
     start: Literal["before", "after", "other"] = "after"
-    probes: dict[Argv, Probe] = attrs.field(factory=dict)  # the calls that it made
+    probes: dict[Invocation, Probe] = attrs.field(factory=dict)  # the calls that it made
 
     def read(self, source: Source, slots: Slots, probe: str = "") -> Reading | None:
         """None when the source has nothing to say here."""
@@ -75,6 +76,11 @@ class Reader:
             if not (names := [name for name in names if name in changed] or beside):
                 return None
         name = names[0] if names else glob
+        # In another folder the engine may keep other files, in a way that no glob tells.
+        if self.like.cwd and not (
+            self.own and any(change.path == name for change in self.own.result.changes)
+        ):
+            return None
         text = self.world.text(name)
         return Answer({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
 
@@ -83,9 +89,9 @@ class Reader:
         if outcome is None:
             if command is None or self.executor.spec.command_of(command).effect not in ("read", "tidy"):
                 return None
-            if (argv := self.executor.grammar.argv(command, slots)) is None:
+            if (call := self.executor.grammar.invocation(command, slots)) is None:
                 return None
-            outcome = self.call(argv, place.probe)
+            outcome = self.call(call, place.probe)
         result = outcome.result
         # A call that broke down is reported as that. It is no evidence about any relation.
         if result.broke_down or result.malformed:
@@ -95,16 +101,17 @@ class Reader:
         place = attrs.evolve(place, argv=result.argv, refused=not result.answered, refusal=refusal)
         return Answer(outcome.roots if result.answered else {}, slots, place)
 
-    def call(self, argv: Argv, label: str) -> Outcome:
-        argv = with_flags(argv, self.carried)
-        outcome = self.executor.call(self.world, argv, self.env)
-        self.probes.setdefault(argv, Probe(label, outcome.result, self.start))
+    def call(self, call: Invocation, label: str) -> Outcome:
+        cwd = self.like.cwd if has_folder(self.world, self.like.cwd) else None  # the step may have removed it
+        call = Invocation(with_flags(call.argv, self.carried), self.like.env, call.stdin, cwd)
+        outcome = self.executor.call(self.world, call)
+        self.probes.setdefault(call, Probe(label, outcome.result, self.start))
         return outcome
 
     def _is_own(self, command: str | None, slots: Slots) -> bool:
         if self.own is None:
             return False
-        match = self.executor.grammar.match(self.own.result.argv)
+        match = self.executor.grammar.match(self.own.result.invocation)
         same_call = command == match.name and all(
             slots.get(slot) == value for slot, value in match.args.items()
         )

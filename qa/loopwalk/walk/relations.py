@@ -8,6 +8,7 @@ import attrs
 
 from loopwalk.execute.executor import Executor, Outcome
 from loopwalk.model.filters import ABSENT, as_text
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.relations import Claim, Counter, Quantity, Route
 from loopwalk.model.selectors import fill, refine, regex, select, slots_in
 from loopwalk.model.step import Step
@@ -25,10 +26,10 @@ class Relations:
         self._spec, self._grammar, self._step = executor.spec, executor.grammar, step
         result = outcome.result
         self._result, self._roots = result, outcome.roots
-        self._match = match = executor.grammar.match(result.argv)
+        self._match = match = executor.grammar.match(result.invocation)
         self._slots = {**result.args, **({"minted": result.minted} if result.minted else {})}
-        self._before = Reader(executor, before, None, match.carried, step.env, "before")
-        self._after = Reader(executor, outcome.world, outcome, match.carried, step.env)
+        self._before = Reader(executor, before, None, match.carried, result.invocation, "before")
+        self._after = Reader(executor, outcome.world, outcome, match.carried, result.invocation)
 
     @property
     def probes(self) -> list[Probe]:
@@ -127,7 +128,8 @@ class Relations:
 
     def _scope(self, counter: Counter, answer: Answer) -> str:
         parts = [as_text(answer.select(one) or None) for one in counter.scope]
-        return " ".join([*self._match.carried, *filter(None, [answer.place.file]), *parts])
+        setting = Invocation(self._match.carried, self._result.env, cwd=self._result.cwd).shell()
+        return " ".join([*filter(None, [setting, answer.place.file]), *parts])
 
     def _route(self, name: str, route: Route) -> Iterator[Observation]:
         label = f"routes/{name}"
@@ -148,7 +150,9 @@ class Relations:
             target = reading("resolved", refine(route.normalize, resolved), probe=label)
             if route.accepted_by in self._spec.commands and route.accepted_by and target.found:
                 slots = dict.fromkeys(self._grammar.slots(route.accepted_by), as_text(target.value))
-                result = self._after.call(self._grammar.argv(route.accepted_by, slots) or (), label).result
+                result = self._after.call(
+                    self._grammar.invocation(route.accepted_by, slots) or Invocation(()), label
+                ).result
                 target = attrs.evolve(target, argv=result.argv, refused=result.refused)
             yield Observation("route", name, (answer.reading(value), target), expected=valid)
 
