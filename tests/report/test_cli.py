@@ -125,7 +125,7 @@ def test_rejudging_uses_todays_oracles_and_calls_no_engine(passing, tmp_path):
 
     shutil.rmtree(passing)
     orphaned = loopwalk("report", "judged.json", "--rejudge")
-    assert (orphaned.code, "no-x: it judged the run" in orphaned.out) == (3, True)
+    assert (orphaned.code, "no-x: this oracle was used in the run" in orphaned.out) == (3, True)
 
 
 def test_rejudging_follows_a_regrade(failing, tmp_path):

@@ -8,7 +8,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loopwalk.model.finding import Doubt
-from loopwalk.report.comparison import comparison_junit, summarize_comparison
 from loopwalk.report.coverage import command_use, mutation_grid
 from loopwalk.report.junit import as_junit
 from loopwalk.report.markdown import as_markdown, inline_text
@@ -53,7 +52,7 @@ def test_junit_of_a_run_that_checked_nothing_is_no_pass(clean):
 
 
 def test_junit_of_a_comparison_fails_only_for_what_is_new(comparison):
-    root = parsed(comparison_junit(comparison))
+    root = parsed(as_junit(comparison))
     assert [failure.get("type") for failure in root.iter("failure")] == ["round-trip"]
     assert len({finding.oracle for finding in comparison.new.failed}) > 1
     names = [case.get("name") for case in root[-1].iter("testcase")]
@@ -111,9 +110,7 @@ def test_markdown_says_what_the_terminal_does(faulty, comparison):
     assert page.startswith("<h2>planted: failed</h2>")
     for group in faulty.groups:
         assert group.example.fingerprint in page
-    assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(
-        as_markdown(summarize_comparison(comparison))
-    )
+    assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(as_markdown(summarize(comparison)))
 
 
 def test_the_grid_blames_only_the_mutation_that_mattered(faulty):

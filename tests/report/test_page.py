@@ -9,7 +9,7 @@ import attrs
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from loopwalk.report.page import as_html, comparison_html
+from loopwalk.report.page import as_html
 from report.runs import SHOWN, long_run
 
 pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("browser")]
@@ -171,7 +171,7 @@ def test_a_run_with_no_walk(visit, clean):
 
 
 def test_the_comparison(visit, comparison):
-    page = visit(comparison_html(comparison))
+    page = visit(as_html(comparison))
     for sort, oracle in (("new", "round-trip"), ("fixed", "json-contract"), ("unchanged", "determinism")):
         expect(page.locator(f"[data-sort={sort}]")).to_contain_text(oracle)
     page.locator("[data-sort=fixed] summary").first.click()

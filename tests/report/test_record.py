@@ -7,9 +7,9 @@ import jsonschema
 import pytest
 
 from loopwalk.errors import InputError
-from loopwalk.report.comparison import comparison_data, comparison_from
 from loopwalk.report.deliver import renderers
 from loopwalk.report.schema import report_schema
+from loopwalk.store.comparison import comparison_data, comparison_from
 from loopwalk.store.record import as_data, as_json, load_run, read_report
 from report.runs import loopwalk, read_json
 

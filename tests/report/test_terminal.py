@@ -10,7 +10,7 @@ from rich.cells import cell_len
 import planted
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Exploration, Stale
-from loopwalk.report.comparison import summarize_comparison
+from loopwalk.report.summary import summarize
 from loopwalk.report.terminal import Screen, show, terminal_text
 from loopwalk.store.record import load_run
 from loopwalk.triage.compare_runs import compare
@@ -77,7 +77,7 @@ def test_what_is_said_besides_findings(clean):
     assert f"  settings: {far}\n" in text
     assert text.count(".toml is empty") == 20
     for phrase in (
-        "Could not be judged blocking settings, step 5: the disk is full",
+        "Inconclusive checks blocking settings, step 5: the disk is full",
         "settings, step 1: agreement: no answer (and at 2 more steps)",
         "Held, but no longer seen abc It was lost",
         "Not run old: needs 2.0",
@@ -86,7 +86,7 @@ def test_what_is_said_besides_findings(clean):
         "reused 2 scenarios from the cache",
     ):
         assert phrase in flat(text)
-    assert text.endswith("INCONCLUSIVE: some steps could not be judged\n")
+    assert text.endswith("INCONCLUSIVE: some checks were inconclusive\n")
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_mutations_that_did_nothing_are_named(tmp_path):
 def test_no_line_is_too_wide(tmp_path, faulty, comparison, width):
     wide = planted.run(parrot(tmp_path, wide=[saying("水" * 100 + "x" * 300, "never")]))
     texts = [terminal_text(run, width=width) for run in (wide, faulty)]
-    lines = "".join([*texts, Screen(width).text(summarize_comparison(comparison))]).splitlines()
+    lines = "".join([*texts, Screen(width).text(summarize(comparison))]).splitlines()
     assert "水" in texts[0]
     assert [line for line in lines if cell_len(line) > width and "loopwalk replay" not in line] == []
 
@@ -174,7 +174,7 @@ def test_a_narrow_encoding_and_a_closed_pipe_are_borne():
 
 
 def test_a_comparison_lists_findings_and_then_changes(comparison):
-    text = flat(Screen().text(summarize_comparison(comparison)))
+    text = flat(Screen().text(summarize(comparison)))
     [new], [fixed] = comparison.failed, comparison.fixed_groups[:1]
     assert re.findall(r"loopwalk replay (\w+)", text) == [new.example.fingerprint]
     places = [
@@ -187,4 +187,4 @@ def test_a_comparison_lists_findings_and_then_changes(comparison):
 
 
 def test_a_release_compared_with_itself(clean):
-    assert Screen().text(summarize_comparison(compare(clean, clean))).endswith("PASSED: no difference\n")
+    assert Screen().text(summarize(compare(clean, clean))).endswith("PASSED: no difference\n")

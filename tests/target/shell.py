@@ -78,7 +78,7 @@ class Shell:
         """The exit status, and all that it printed."""
         with self.start(*arguments, under=under) as process:
             printed = process.communicate()[0]
-        assert "Traceback" not in printed and "internal fault" not in printed, printed
+        assert "Traceback" not in printed and "internal error" not in printed, printed
         return process.returncode, printed
 
 

@@ -8,11 +8,11 @@ import attrs
 import pytest
 
 import planted
-from loopwalk.report.comparison import save_comparison
-from loopwalk.report.page import comparison_html
+from loopwalk.report.page import as_html
 from loopwalk.runner.bench import Bench
+from loopwalk.store.comparison import save_comparison
 from loopwalk.triage.compare_runs import compare
-from loopwalk.triage.cross_check import Side, cross_check
+from loopwalk.triage.cross_check import Release
 from triage.front import loopwalk
 
 ENGINE = """
@@ -49,7 +49,7 @@ def tiny(tmp_path: Path, side: str) -> Path:
 
 def checked(folder, old, new):
     bench = Bench.open(str(folder))
-    return compare(old, new, cross_check(*(Side(bench, run, bench.scenarios()) for run in (old, new))))
+    return compare(old, new, (Release(bench, bench.scenarios()),) * 2)
 
 
 def test_changes_are_grouped_by_command_and_what_varies_is_left_out(tmp_path):
@@ -100,7 +100,7 @@ def test_what_one_release_met_only_by_searching_is_tried_on_the_other(tmp_path):
     assert comparison.unchanged_groups and not comparison.differs
     backwards = checked(folder, met, missed)
     assert backwards.unchanged_groups and not backwards.unchecked_groups and not backwards.differs
-    assert backwards.unchanged_groups[0].id in comparison_html(save_comparison(backwards, tmp_path))
+    assert backwards.unchanged_groups[0].id in as_html(save_comparison(backwards, tmp_path))
     assert compare(attrs.evolve(missed, traces=(), findings=()), missed).status == 3
 
 

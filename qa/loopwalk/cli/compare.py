@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.finish import Reports, finish_comparison, report_options
+from loopwalk.cli.finish import Reports, present, report_options
 from loopwalk.cli.options import walk_options
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
@@ -12,10 +12,12 @@ from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Notice
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.runner.selection import matching
+from loopwalk.settings import project_root
+from loopwalk.store.comparison import save_comparison
 from loopwalk.triage.baseline import held
 from loopwalk.triage.compare_runs import compare
-from loopwalk.triage.cross_check import Side, cross_check
-from loopwalk.triage.sides import scenarios_for
+from loopwalk.triage.cross_check import Release
+from loopwalk.triage.release_scenarios import scenarios_for
 
 _BUILD = click.Path(path_type=Path)
 
@@ -45,24 +47,24 @@ def command(
     """
     with progress() as listen:
         benches = Bench.open(old_target, old_engine, listen), Bench.open(new_target, engine, listen)
-        _check_kinship(*benches)
-        sides = []
+        _check_same_target(*benches)
+        runs, releases = [], []
         for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
             listen(Notice(bench.engine.label))
             chosen = matching(scenarios, expression) if expression else scenarios
             run = run_scenarios(bench, chosen, options, listen)
             if run.interrupted:
                 raise KeyboardInterrupt  # half a comparison would call all that is missing a change
-            sides.append(Side(bench, held(run, bench.engine.target) if reports.baseline else run, chosen))
-        old, new = sides
+            runs.append(held(run, bench.engine.target) if reports.baseline else run)
+            releases.append(Release(bench, chosen))
         listen(Notice("checking what differs"))
-        comparison = compare(old.run, new.run, cross_check(old, new))
-    return finish_comparison(comparison, reports)
+        comparison = compare(runs[0], runs[1], (releases[0], releases[1]))
+    return present(save_comparison(comparison, project_root()), reports)
 
 
-def _check_kinship(old: Bench, new: Bench) -> None:
-    if (one := old.engine.target.name) != (other := new.engine.target.name):
+def _check_same_target(old: Bench, new: Bench) -> None:
+    if (old_name := old.engine.target.name) != (new_name := new.engine.target.name):
         raise InputError(
-            f"{one} and {other} are different targets, whose findings never match. "
+            f"{old_name} and {new_name} are different targets, whose findings never match. "
             "If they are two copies of one, give both the same `name` in target.toml."
         )

@@ -12,12 +12,12 @@ import click
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.documents.convert import ShapeError, structure
 from loopwalk.errors import Exit
-from loopwalk.model.release_comparison import Comparison
+from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.model.run import Run
-from loopwalk.report.comparison import save_comparison, summarize_comparison
-from loopwalk.report.deliver import Outputs, Renderers, add_to_step_summary, comparison_renderers, renderers
-from loopwalk.report.posted import comparison_ledger_body, ledger_body
-from loopwalk.report.summary import Summary, summarize
+from loopwalk.report.blocks import Summary
+from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
+from loopwalk.report.posted import ledger_body
+from loopwalk.report.summary import summarize
 from loopwalk.report.terminal import Screen, show
 from loopwalk.settings import project_root
 from loopwalk.stamp import Stamp
@@ -52,7 +52,7 @@ class Reports:
 def report_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
     """Gives the command one argument, `reports`. A path that cannot be written is refused at once."""
 
-    @click.option("--no-baseline", is_flag=True, help="Hold no finding.")
+    @click.option("--no-baseline", is_flag=True, help="Ignore held/, so that known findings fail too.")
     @ledger_option
     @functools.wraps(command)
     def wrapper(no_baseline: bool, ledger: "Ledger | None", **others: Any) -> Exit:
@@ -81,40 +81,24 @@ def finish_again(run: Run, target: "Target | None", reports: Reports, *, full: b
     return present(save_run(run, project_root()), reports, full=full)
 
 
-def finish_comparison(comparison: Comparison, reports: Reports) -> Exit:
-    """Its runs were held against the baseline before they were compared."""
-    return present_comparison(save_comparison(comparison, project_root()), reports)
-
-
-def present(run: Run, reports: Reports, *, full: bool = False) -> Exit:
-    """Show a run as it is, write its reports and post it."""
-    summary = summarize(run, full=full)
-    written = _deliver(summary, renderers(run, full=full), reports, full)
-    posted = _post(summary, run, ledger_body(run), reports)
-    return run.status.once_delivered(written and posted)
-
-
-def present_comparison(comparison: Comparison, reports: Reports, *, full: bool = False) -> Exit:
-    summary = summarize_comparison(comparison, full=full)
-    written = _deliver(summary, comparison_renderers(comparison, full=full), reports, full)
-    posted = _post(summary, comparison.new, comparison_ledger_body(comparison), reports)
-    return comparison.status.once_delivered(written and posted)
-
-
-def _deliver(summary: Summary, made: Renderers, reports: Reports, full: bool) -> bool:
+def present(outcome: Outcome, reports: Reports, *, full: bool = False) -> Exit:
+    """Show a run or a comparison as it is, write its reports and post it."""
+    summary, formats = summarize(outcome, full=full), renderers(outcome, full=full)
     stream = sys.stderr if reports.outputs.takes_stdout else sys.stdout
     show(Screen.of(stream, full=full).text(summary), stream)
-    add_to_step_summary(made["markdown"])
-    return reports.outputs.write(made)
+    add_to_step_summary(formats["markdown"])
+    written = reports.outputs.write(formats)
+    posted = _post(summary, outcome, reports)
+    return outcome.status.once_delivered(written and posted)
 
 
-def _post(summary: Summary, run: Run, body: dict[str, Any], reports: Reports) -> bool:
+def _post(summary: Summary, outcome: Outcome, reports: Reports) -> bool:
+    run = outcome.new if isinstance(outcome, Comparison) else outcome
     if reports.ledger is None or run.interrupted:
         return True
     try:
         suite = structure(run.provenance.suite, Stamp, unknown_keys=True)
     except ShapeError:
         suite = Stamp("unknown")
-    return post_outcome(
-        reports.ledger, "qa-report", "qa", f"{summary.title} {summary.verdict}: {summary.detail}", body, suite
-    )
+    headline = f"{summary.title} {summary.verdict}: {summary.detail}"
+    return post_outcome(reports.ledger, "qa-report", "qa", headline, ledger_body(outcome), suite)

@@ -52,7 +52,7 @@ def run_command() -> int:
         if isinstance(error, OSError):
             return _failed(str(error), Exit.INCONCLUSIVE)
         return _failed(
-            f"internal fault: {error!r}. Set LOOPWALK_DEBUG=1 for the traceback.", Exit.INCONCLUSIVE
+            f"internal error: {error!r}. Set LOOPWALK_DEBUG=1 for the traceback.", Exit.INCONCLUSIVE
         )
 
 

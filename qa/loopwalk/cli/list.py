@@ -105,13 +105,13 @@ def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
 
 
 def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
-    mutations = sorted(plugins.mutations.values(), key=lambda one: (one.family, one.id))
-    families = groupby(mutations, key=lambda one: one.family)
-    rows = [(family, ", ".join(one.id for one in members)) for family, members in families]
+    mutations = sorted(plugins.mutations.values(), key=lambda mutation: (mutation.family, mutation.id))
+    families = groupby(mutations, key=lambda mutation: mutation.family)
+    rows = [(family, ", ".join(mutation.id for mutation in members)) for family, members in families]
     yield from _table(f"Mutations by family ({len(mutations)})", rows)
     kinds: list[Row] = []
     for name, kind in spec.files.items():
-        promised = sum(is_promised(one, kind) for one in mutations)
+        promised = sum(is_promised(mutation, kind) for mutation in mutations)
         keeps = f"{', '.join(kind.keeps)} ({counted(promised, 'mutation')})" if promised else "nothing"
         skips = f"; skips {', '.join(kind.skip)}" if kind.skip else ""
         kinds.append((name, "derived, so never mutated" if kind.derived else f"promises {keeps}{skips}"))

@@ -68,7 +68,7 @@ def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
 
     @click.option("-k", "expression", metavar="EXPR", help="Only scenarios whose names match, as in pytest.")
     @click.option(
-        "--perturb", is_flag=True, help="Add twins, canaries, awkward values, races, kills and clones."
+        "--perturb", is_flag=True, help="Also vary each step: its arguments, its files, its timing and more."
     )
     @click.option(
         "--only", type=click.Choice(list(FAMILIES)), multiple=True, help="Perturb with this family alone."

@@ -5,7 +5,7 @@ COMMANDS = {
     "run": "Walk scenarios through the real engine and judge them.",
     "explore": "Generate walks nobody wrote, and shrink what breaks.",
     "compare": "Show what changed between two releases.",
-    "triage": "Hold new findings, prune stale ones, write bug reports.",
+    "triage": "Hold findings as known, prune stale holds, write bug reports.",
     "replay": "Tell whether a finding still shows.",
     "shrink": "Cut a failing scenario down to what matters.",
     "report": "Render a saved run, or judge it again.",
@@ -25,7 +25,7 @@ Usage: loopwalk [OPTIONS] COMMAND [ARGS]...
   A QA harness for command-line tools that keep state.
 
   Exit status: 0 passed, 1 a violation or failed check, 2 bad usage or input,
-  3 harness fault or nothing could be concluded, 130 interrupted.
+  3 inconclusive or an error of the harness, 130 interrupted.
 
 Options:
   --version   Show the version and exit.

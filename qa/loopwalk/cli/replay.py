@@ -29,7 +29,7 @@ _BISECT_SKIP, _BISECT_ABORT = 125, 128
 @engine_option
 @runs_option
 @click.option(
-    "--tries", type=click.IntRange(1, 10_000), help="For what depends on luck. By default, 10 or 30."
+    "--tries", type=click.IntRange(1, 10_000), help="For a nondeterministic finding. By default, 10 or 30."
 )
 @click.option(
     "--bisect", is_flag=True, help="For `git bisect run`: 0 fixed, 1 still fails, 125 could not tell."
@@ -67,7 +67,7 @@ def command(
     try:
         resolved = resolve_repro(what, target, reports)
         build = resolved.build(engine, release)
-        failure = _BISECT_SKIP  # from here on it is this commit's engine that may be at fault
+        failure = _BISECT_SKIP  # from here on it is this commit's engine that may be to blame
         with progress() as listen:
             bench = Bench.open(build.target, build.engine, listen)
             result = replay(bench, resolved.repro, tries=tries, keep=stop)
@@ -76,7 +76,7 @@ def command(
             raise
         click.echo(f"loopwalk: {printable(str(error))}", err=True)
         return failure
-    for line in [*_told(bench, result), *_kept(result)]:
+    for line in [*_answer_lines(bench, result), *_kept(result)]:
         click.echo(printable(line), err=script == "-")
     if script:
         _export(bench, resolved.repro, result, script)
@@ -88,7 +88,7 @@ def command(
     return Exit.FAILED if result.answer is bad else Exit.PASSED
 
 
-def _told(bench: Bench, result: Replay) -> list[str]:
+def _answer_lines(bench: Bench, result: Replay) -> list[str]:
     engine, finding = bench.engine, result.finding
     rows = [("engine", f"{engine.label} {engine.local}" if engine.local else engine.label)]
     if finding:
@@ -98,7 +98,7 @@ def _told(bench: Bench, result: Replay) -> list[str]:
             ("expected", finding.expected),
             ("seen", finding.seen),
         ]
-    rows += [("also", f"{one.title} ({one.oracle})") for one in result.others]
+    rows += [("also", f"{extra.title} ({extra.oracle})") for extra in result.others]
     lines = (f"  {label:<9} " + text.replace("\n", "\n" + " " * 12) for label, text in rows)
     return [f"{result.answer.capitalize()}: {result.why}", *lines]
 

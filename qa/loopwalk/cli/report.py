@@ -4,18 +4,11 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.finish import (
-    Reports,
-    finish_again,
-    present,
-    present_comparison,
-    report_options,
-    target_option,
-)
+from loopwalk.cli.finish import Reports, finish_again, present, report_options, target_option
 from loopwalk.errors import Exit, InputError
-from loopwalk.report.comparison import comparison_from
 from loopwalk.settings import project_root
 from loopwalk.storage import OWN_FOLDER
+from loopwalk.store.comparison import comparison_from
 from loopwalk.store.record import indented, read_report, run_from
 from loopwalk.store.revisit import rejudged, target_of
 from loopwalk.store.saved import saved_runs
@@ -50,7 +43,7 @@ def command(
         found = target_of(run, target)
         status = finish_again(rejudged(run, found), found, reports, full=full)
     elif data["mode"] == "compare" and reports.baseline:
-        status = present_comparison(comparison_from(data, path), reports, full=full)
+        status = present(comparison_from(data, path), reports, full=full)
     else:
         run = run_from(data, path)
         status = present(run if reports.baseline else unheld(run), reports, full=full)

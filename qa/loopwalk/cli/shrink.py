@@ -77,16 +77,16 @@ def _shrink(
     counter.max_calls = counter.calls + (calls or math.inf)
     try:
         with suppress(Stopped):
-            for one_pass in shrinker.passes():
+            for shrink_pass in shrinker.passes():
                 listen(Busy(f"down to {_size(shrinker.best.repro)}", counter.calls))
-                one_pass()
+                shrink_pass()
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     return Exit.PASSED
 
 
 def _write(repro: ScenarioFile, source: Path, out: Path | None) -> Path:
-    """A scenario is read by its suffix, so what TOML cannot hold gets a name that ends in .json."""
+    """A scenario is read by its suffix, so what TOML cannot express gets a name that ends in .json."""
     as_json = out is not None and out.suffix.lower() == ".json"
     text, suffix = scenario_text(repro, as_json=as_json)
     path = out or source.with_name(f"{source.stem}.min{suffix}")
@@ -100,12 +100,12 @@ def _chosen(run: Run, file: str, wanted: str | None) -> Counterexample:
     def fits(finding: Finding) -> bool:
         return (finding.oracle == wanted or has_id(finding, wanted)) if wanted else finding.fails
 
-    findings = [one for group in run.groups for one in group.findings]
+    findings = [finding for group in run.groups for finding in group.findings]
     if fitting := list(filter(fits, findings)):
         return Counterexample(fitting[0], tuple(run.history(fitting[0])))
     if doubt := next((doubt for doubt in run.doubts if doubt.blocking), None):
         raise HarnessError(f"{file}: it could not be walked: {doubt.message}")
-    others = ", ".join(sorted({one.oracle for one in findings}))
+    others = ", ".join(sorted({finding.oracle for finding in findings}))
     fix = f"Name one of {others} with --finding." if others else "Check the target and its release."
     raise InputError(f"{file}: it shows no {wanted or 'violation'}, so there is nothing to shrink. {fix}")
 

@@ -12,7 +12,7 @@ from loopwalk.cli.options import runs_option
 from loopwalk.cli.triage_interactive import triage_interactively
 from loopwalk.cli.triage_session import TriageSession, untriaged
 from loopwalk.errors import Exit, InputError
-from loopwalk.model.run import Group
+from loopwalk.model.run import Group, Run
 from loopwalk.storage import write_atomic
 from loopwalk.store.record import group_summary
 from loopwalk.text import counted, one_line, printable
@@ -54,7 +54,9 @@ def command(
     reports: tuple[Path, ...],
     ledger: "Ledger | None",
 ) -> Exit:
-    """Settle the findings of the latest run: at a terminal one by one, or by these options.
+    """Review the findings of the latest run: at a terminal one by one, or by these options.
+
+    To hold a finding is to record it as known, in the target's held/ folder, so that it fails no run.
 
     ID is a fingerprint or a group, from any saved run. TARGET is by default that of the run.
     """
@@ -102,37 +104,38 @@ def _listed(group: Group) -> str:
     return f"{group.id}  {example.severity:<9}  {one_line(example.title)}{resembles}"
 
 
-def _problems(session: TriageSession) -> list[str]:
-    run = session.current()
+def _problems(session: TriageSession, run: Run) -> list[str]:
     return [
         *(_listed(group) for group in untriaged(run)),
-        *(f"{one.group}  stale      {one_line(one.title or one.file)}" for one in run.stale),
+        *(f"{entry.group}  stale      {one_line(entry.title or entry.file)}" for entry in run.stale),
         *(f"malformed: {printable(problem)}" for problem in session.errors()),
     ]
 
 
 def _list(session: TriageSession, as_json: bool) -> None:
+    run = session.current()
     if as_json:
-        click.echo(json.dumps([group_summary(group) for group in untriaged(session.current())], indent=2))
+        click.echo(json.dumps([group_summary(group) for group in untriaged(run)], indent=2))
         return
-    lines = _problems(session)
-    if untriaged(session.current()):
+    lines = _problems(session, run)
+    if untriaged(run):
         lines.append("\nHold one with `loopwalk triage --hold ID --reason TEXT`.")
     click.echo("\n".join(lines) or f"Nothing to triage in {session.label()}.")
 
 
 def _check(session: TriageSession) -> Exit:
     try:
-        lines = _problems(session)
+        run = session.current()
+        lines = _problems(session, run)
     except InputError:
-        # With no run there is no telling what is stale, but a malformed entry is one all the same.
+        # Stale entries can be found only with a run, but malformed ones without.
         if not (lines := [f"malformed: {printable(problem)}" for problem in session.errors_without_a_run()]):
             raise
     if lines:
         click.echo("\n".join([*lines, f"\nFAILED: {counted(len(lines), 'thing')} to triage."]))
         return Exit.FAILED
-    if session.current().verdict == "inconclusive":
-        click.echo(f"INCONCLUSIVE: {session.label()} was, so it may have missed findings.")
+    if run.verdict == "inconclusive":
+        click.echo(f"INCONCLUSIVE: {session.label()} was inconclusive, so it may have missed findings.")
         return Exit.INCONCLUSIVE
     click.echo(f"PASSED: nothing to triage in {session.label()}.")
     return Exit.PASSED
@@ -141,7 +144,7 @@ def _check(session: TriageSession) -> Exit:
 def _post(session: TriageSession, ledger: "Ledger | None") -> bool:
     if not session.decisions:
         return True
-    held = sum(one["decision"] == "hold" for one in session.decisions)
+    held = sum(decision["decision"] == "hold" for decision in session.decisions)
     summary = (
         f"Held {counted(held, 'group')}, pruned {counted(len(session.decisions) - held, 'entry', 'entries')}."
     )

@@ -11,7 +11,7 @@ from loopwalk.model.run import Group, Run
 from loopwalk.report.words import facts
 from loopwalk.storage import write_atomic
 from loopwalk.text import counted, one_line, printable
-from loopwalk.triage.decisions import entry_for
+from loopwalk.triage.decisions import HoldPlanner
 from loopwalk.triage.lookup import Occurrence
 
 _LONGEST_FACT = 1200
@@ -25,11 +25,11 @@ def triage_interactively(session: TriageSession) -> None:
     click.echo(f"{counted(len(groups), 'group')} to triage in {session.label()}.")
     for number, group in enumerate(groups, 1):
         _show(run, group, f"{number} of {len(groups)}")
-        if not _settle(session, Occurrence(run, group, group.example)):
+        if not _decide(session, Occurrence(run, group, group.example)):
             return
     if run.stale:
         click.echo("\nHeld, but no longer seen:")
-        click.echo("\n".join(f"  {one.group}  {one_line(one.title)}" for one in run.stale))
+        click.echo("\n".join(f"  {entry.group}  {one_line(entry.title)}" for entry in run.stale))
         if click.confirm("Delete these entries?"):
             session.prune()
 
@@ -42,7 +42,7 @@ def _show(run: Run, group: Group, place: str) -> None:
         click.echo(f"  {label:<9} {textwrap.indent(printable(text[:_LONGEST_FACT]), ' ' * 12).lstrip()}")
 
 
-def _settle(session: TriageSession, occurrence: Occurrence) -> bool:
+def _decide(session: TriageSession, occurrence: Occurrence) -> bool:
     """False to stop."""
     choices = click.Choice("hbsq", case_sensitive=False)
     while True:
@@ -60,7 +60,8 @@ def _settle(session: TriageSession, occurrence: Occurrence) -> bool:
 
 def _hold(session: TriageSession, occurrence: Occurrence) -> None:
     candidate = session.candidate_of(occurrence)
-    if (hold := entry_for(candidate)) and click.confirm(f"Extend the hold {hold.entry.group} to it?", True):
+    hold = HoldPlanner().existing_hold(candidate)
+    if hold and click.confirm(f"Extend the hold {hold.entry.group} to it?", True):
         session.hold([candidate], None, None, None)
         return
     reason = click.prompt("Reason")

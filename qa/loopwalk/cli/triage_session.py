@@ -1,4 +1,4 @@
-"""One sitting of triage: the run that is looked at, and what has been decided."""
+"""The state of one `loopwalk triage`: the run that it looks at, and the decisions made so far."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -19,7 +19,7 @@ from loopwalk.target.load import Target, load_target
 from loopwalk.text import one_line
 from loopwalk.triage import decisions
 from loopwalk.triage.baseline import held
-from loopwalk.triage.decisions import HoldCandidate
+from loopwalk.triage.decisions import HoldCandidate, HoldPlanner
 from loopwalk.triage.entries import load_baseline
 from loopwalk.triage.finding_locations import locations_of
 from loopwalk.triage.lookup import Occurrence, Runs
@@ -29,7 +29,11 @@ from loopwalk.triage.shell import export
 
 
 def untriaged(run: Run) -> list[Group]:
-    return [group for group in run.groups if any(not one.held and not one.provoked for one in group.findings)]
+    return [
+        group
+        for group in run.groups
+        if any(not finding.held and not finding.provoked for finding in group.findings)
+    ]
 
 
 class TriageSession:
@@ -103,7 +107,10 @@ class TriageSession:
             return attrs.evolve(
                 self.candidate_of(occurrence), target=bench.engine.target, repro=resolved.repro
             )
-        engine, trace = bench.engine, Trace(finding.scenario, tuple(one.record for one in result.transitions))
+        engine, trace = (
+            bench.engine,
+            Trace(finding.scenario, tuple(taken.record for taken in result.transitions)),
+        )
         run = Run("run", bench.provenance(), engine.spec, engine.loop, (trace,), (finding,), {}, Totals())
         return HoldCandidate(engine.target, run, Group((finding,)), finding, resolved.repro)
 
@@ -124,40 +131,35 @@ class TriageSession:
         rest: Sequence[HoldCandidate] = (),
     ) -> None:
         """Nothing is written unless all can be. An entry that the `rest` extend keeps its reason."""
-        wishes: list[tuple[HoldCandidate, str | None, str | None]] = [
-            (candidate, reason, issue) for candidate in candidates
-        ]
+        planner = HoldPlanner()
+        plans = [(candidate, planner.plan(candidate, reason, issue, releases)) for candidate in candidates]
         named = {candidate.group.id for candidate in candidates}
-        for candidate in (one for one in rest if one.group.id not in named):
-            wishes.append(
-                (candidate, None, None) if decisions.entry_for(candidate) else (candidate, reason, issue)
-            )
-        for wish in wishes:
-            decisions.plan_hold(*wish, releases)
-        for candidate, its_reason, its_issue in wishes:
-            # Planned again, since an earlier one may have extended the same entry.
-            plan = decisions.plan_hold(candidate, its_reason, its_issue, releases)
+        for candidate in rest:
+            if candidate.group.id not in named:
+                its_reason, its_issue = (None, None) if planner.existing_hold(candidate) else (reason, issue)
+                plans.append((candidate, planner.plan(candidate, its_reason, its_issue, releases)))
+        for candidate, plan in plans:
             plan.write()
             entry, self.suite = plan.entry, candidate.target.folder
-            told = {
+            fields = {
                 key: getattr(entry, key)
                 for key in ("group", "oracle", "title", "reason", "issue", "releases")
             }
             self.decisions.append(
-                {"decision": "hold", **{key: value for key, value in told.items() if value}}
+                {"decision": "hold", **{key: value for key, value in fields.items() if value}}
             )
             self._say(
                 f"{'Extended the hold on' if plan.extends else 'Held'} {entry.group} in {_near(plan.path)}"
             )
-        if not wishes:
+        if not plans:
             self._say("There is nothing to hold.")
 
     def prune(self) -> None:
         stale, self.suite = self.current().stale, self._target.folder
         decisions.prune(self._target, stale)
-        for one in stale:
-            self.decisions.append({"decision": "prune", "group": one.group, "title": one.title})
-            self._say(f"Pruned {_near(self._target.folder / one.file)}: {one_line(one.title)}")
+        for entry in stale:
+            self.decisions.append({"decision": "prune", "group": entry.group, "title": entry.title})
+            self._say(f"Pruned {_near(self._target.folder / entry.file)}: {one_line(entry.title)}")
         if not stale:
             self._say(f"No entry is stale by {self.label()}.")
 

@@ -79,7 +79,12 @@ def _outcome(report: Report) -> dict[str, object]:
         "certified": report.certified,
         "base": report.base,
         "results": [
-            {"kind": one.kind, "name": one.name, "status": one.status.value, "sorted_as": one.sorted_as}
-            for one in report.results
+            {
+                "kind": result.kind,
+                "name": result.name,
+                "status": result.status.value,
+                "sorted_as": result.sorted_as,
+            }
+            for result in report.results
         ],
     }

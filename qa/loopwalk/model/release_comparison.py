@@ -1,21 +1,18 @@
 """What differs between two releases that walked the same scenarios."""
 
-from enum import Enum, auto
 from typing import Literal
 
 import attrs
 
 from loopwalk.errors import Exit
-from loopwalk.model.finding import Case
 from loopwalk.model.run import Group, Run
-from loopwalk.model.trace import Trace
 
 Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
 
 
 @attrs.frozen
 class BehaviourChange:
-    """One change of behaviour, shown at the first step that met it."""
+    """One change of behaviour, shown at the first step that has it."""
 
     aspect: Aspect
     where: str  # a path into the answer, or a kind of file; empty for the exit code and the result kind
@@ -37,22 +34,6 @@ class NotRun:
     why: str
 
 
-class Presence(Enum):
-    """Whether a finding of one release is in the other too."""
-
-    BOTH = auto()
-    ALONE = auto()  # the other was checked, and passed
-    NOT_REACHED = auto()  # the other does not get as far
-    UNSURE = auto()  # it shows too seldom
-
-
-@attrs.frozen
-class CrossCheck:
-    of_old: dict[Case, Presence] = attrs.field(factory=dict)
-    of_new: dict[Case, Presence] = attrs.field(factory=dict)
-    control: tuple[Trace, ...] = ()  # a second walk of the old release, where the new one differs from it
-
-
 @attrs.frozen
 class Comparison:
     old: Run
@@ -65,9 +46,19 @@ class Comparison:
     not_run: tuple[NotRun, ...] = ()
     compared: int = 0  # steps that both releases took
 
+    @property
+    def groups(self) -> dict[str, tuple[Group, ...]]:
+        """The four lists, under the names that reports give them."""
+        return {
+            "new": self.new_groups,
+            "fixed": self.fixed_groups,
+            "unchanged": self.unchanged_groups,
+            "unchecked": self.unchecked_groups,
+        }
+
     def run_of(self, group: Group) -> Run:
         """The run that its findings are from."""
-        return self.new if any(one.group == group.id for one in self.new.findings) else self.old
+        return self.new if any(finding.group == group.id for finding in self.new.findings) else self.old
 
     @property
     def failed(self) -> tuple[Group, ...]:
@@ -82,26 +73,29 @@ class Comparison:
     def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
         if self.failed:
             return "failed"
-        doubted = any(doubt.blocking for doubt in self.new.doubts)
+        blocked = any(doubt.blocking for doubt in self.new.doubts)
         tested = self.compared and self.new.checked and self.anything_worked
-        return "inconclusive" if doubted or self._interrupted or not tested else "passed"
+        return "inconclusive" if blocked or self.interrupted or not tested else "passed"
 
     @property
     def anything_worked(self) -> bool:
         """Two builds that both fail to start do not differ, and were not tested either."""
         records = (record for trace in self.new.traces for record in trace.steps)
         return any(
-            call.answered or (call.refused and one.step.outcome == "error")
-            for one in records
-            for call in one.calls
+            call.answered or (call.refused and record.step.outcome == "error")
+            for record in records
+            for call in record.calls
         )
 
     @property
     def status(self) -> Exit:
-        if self._interrupted:
+        if self.interrupted:
             return Exit.INTERRUPTED
         return {"passed": Exit.PASSED, "failed": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}[self.verdict]
 
     @property
-    def _interrupted(self) -> bool:
+    def interrupted(self) -> bool:
         return self.old.interrupted or self.new.interrupted
+
+
+Outcome = Run | Comparison  # what a report is made from

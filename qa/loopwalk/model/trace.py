@@ -1,6 +1,7 @@
 """The record of a walk: all that an oracle may look at."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import attrs
@@ -176,3 +177,9 @@ class Trace:
     perturbed: bool = optional(False)
     reused: bool = optional(False)  # taken from the result cache
     kept: str = optional("")  # the workspace, under --keep
+
+
+def changes_files(command: str, records: Iterable[StepRecord]) -> bool:
+    """Whether some call of the command in these steps succeeds and changes a file."""
+    calls = (call for record in records for call in record.calls)
+    return any(call.command == command and call.answered and call.effects for call in calls)

@@ -7,8 +7,8 @@ import pytest
 
 _REPORTS = {"json": "JSON", "html": "a page", "junit": "JUnit XML, a case a step", "markdown": "Markdown"}
 _SWITCHES = {
-    "perturb": "Add twins, canaries, awkward values, races, kills and clones.",
-    "no-baseline": "Hold no finding.",
+    "perturb": "Also vary each step: its arguments, its files, its timing and more.",
+    "no-baseline": "Ignore held/, so that known findings fail too.",
     "no-cache": "Reuse no result from an earlier run.",
 }
 
@@ -53,7 +53,7 @@ def _settings_with_run(start: Path) -> Path | None:
                 return path if "run" in table else None
             except (OSError, KeyError, TypeError):
                 continue
-            except ValueError:  # the real reader knows more encodings, and explains a fault
+            except ValueError:  # the real reader knows more encodings, and explains an error
                 if ".".join((*place, "run")).encode() in content.replace(b"\0", b""):
                     return path
                 if not place:

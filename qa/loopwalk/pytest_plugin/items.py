@@ -34,7 +34,7 @@ class Lane(pytest.File):
 
     def collect(self) -> Iterator["LaneItem"]:
         root, settings = self.path.parent, self.settings
-        references = [str(root / one) if (root / one).is_file() else one for one in settings.scenarios]
+        references = [str(root / name) if (root / name).is_file() else name for name in settings.scenarios]
         try:
             target = load_target(settings.target or ".")
             paths = find_scenarios(target, references)
@@ -98,7 +98,7 @@ class LaneItem(pytest.Function):
 
 
 class _Carrier:
-    """An item's Run rides on its last report, which is all that a remote worker sends home."""
+    """Attaches an item's Run to its last report, since a remote worker sends back only reports."""
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -130,13 +130,13 @@ def _groups(run: Run) -> Iterator[Part]:
         if group.example.severity is Severity.VIOLATION:
             yield group.example.title, [group.example], ()
     if blocking := [doubt for doubt in run.doubts if doubt.blocking]:
-        yield "could not be judged", (), blocking
+        yield "inconclusive checks", (), blocking
 
 
 def _conclude(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
     failed = {finding.fingerprint: finding for finding in reversed(findings) if finding.fails}
     errors = [_described(run, finding) for finding in reversed(failed.values())]
-    errors += [f"could not be judged: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
+    errors += [f"inconclusive: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
     if errors:
         pytest.fail(printable("\n\n".join(errors)), pytrace=False)
     if known := next(filter(words.is_held_violation, findings), None):

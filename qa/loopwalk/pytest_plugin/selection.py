@@ -57,7 +57,7 @@ class Selection:
             config.args.append(str(self._path))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        # A lane that nobody asked for is not collected, so a fault in the target stops no other test.
+        # A lane that nobody asked for is not collected, so an error in the target stops no other test.
         if not self.wants_lane or file_path.name != self._path.name or not file_path.samefile(self._path):
             return None
         from loopwalk.pytest_plugin.items import Lane

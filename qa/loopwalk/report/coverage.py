@@ -14,7 +14,7 @@ from loopwalk.model.trace import Probe, StepRecord
 from loopwalk.mutations.base import CANARY
 
 T = TypeVar("T", Finding, Doubt)
-Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its side walks
+Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its branches
 Effect = Literal["tried", "same", "changed", "smell", "violation"]
 _WORST_LAST = get_args(Effect)
 
@@ -31,7 +31,7 @@ def findings_by_spot(run: Run) -> dict[Spot, list[Finding]]:
 
 
 def by_step(items: Iterable[T]) -> defaultdict[tuple[str, int], list[T]]:
-    """By scenario and step. A side walk counts as the step that it branched from."""
+    """By scenario and step. A branch counts as the step that it starts from."""
     found: defaultdict[tuple[str, int], list[T]] = defaultdict(list)
     for item in items:
         found[item.scenario, item.step].append(item)
@@ -39,7 +39,7 @@ def by_step(items: Iterable[T]) -> defaultdict[tuple[str, int], list[T]]:
 
 
 def every_step(run: Run) -> Iterator[tuple[Spot, StepRecord]]:
-    """Those of side walks too."""
+    """Those of branches too."""
     for trace in run.traces:
         for index, record in enumerate(trace.steps):
             yield (trace.name, index, ()), record
@@ -88,10 +88,10 @@ def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
     findings, masker = findings_by_spot(run), Masker.of(run.declarations, twins=True)
     # What a command is blamed for with no mutation at all is not a mutation's doing.
     usual = {
-        one.fingerprint
+        finding.fingerprint
         for spot, step in every_step(run)
         if not step.mutated
-        for one in findings.get(spot, ())
+        for finding in findings.get(spot, ())
     }
     canaries: set[str] = set()  # a call lists the mutations before it, but not these
     for spot, record in every_step(run):
@@ -99,14 +99,17 @@ def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
         if not branch or branch[1] == 0:
             canaries = set()
         if record.result is None:
-            canaries |= {one.id for one in record.mutated if one.family == CANARY}
+            canaries |= {mutation.id for mutation in record.mutated if mutation.family == CANARY}
             continue
         here = findings.get(spot, [])
         for canary in canaries:
             yield canary, record.result.command, Cell(_survival(canary, record.result, here), spot)
         if record.mutated:
-            cell = Cell(_effect(record, [one for one in here if one.fingerprint not in usual], masker), spot)
-            yield from ((one.id, record.result.command, cell) for one in record.mutated)
+            cell = Cell(
+                _effect(record, [finding for finding in here if finding.fingerprint not in usual], masker),
+                spot,
+            )
+            yield from ((mutation.id, record.result.command, cell) for mutation in record.mutated)
 
 
 def _survival(canary: str, result: RunResult, findings: list[Finding]) -> Effect:
@@ -148,7 +151,7 @@ def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
     for trace in run.traces:
         for record in trace.steps:
             if record.step.mutate and record.mutated:
-                asked |= {one.id for one in record.mutated if one.family != CANARY}
+                asked |= {mutation.id for mutation in record.mutated if mutation.family != CANARY}
             elif record.step.mutate and not (record.skipped or record.fault):
                 no_file.append(f"{record.step.mutate} in {trace.name}")
     grid = mutation_grid(run) if asked else {}

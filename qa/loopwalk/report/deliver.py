@@ -1,4 +1,4 @@
-"""Writing a run's reports to where they were asked for."""
+"""Writing the reports of a run or a comparison to where they were asked for."""
 
 import os
 import sys
@@ -8,14 +8,13 @@ from pathlib import Path
 import attrs
 
 from loopwalk.errors import HarnessError, InputError
-from loopwalk.model.release_comparison import Comparison
-from loopwalk.model.run import Run
-from loopwalk.report.comparison import comparison_data, comparison_junit, summarize_comparison
+from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.report.markdown import as_markdown
 from loopwalk.report.summary import summarize
 from loopwalk.report.terminal import show
 from loopwalk.storage import write_atomic
-from loopwalk.store.record import as_json, json_text
+from loopwalk.store.comparison import comparison_data
+from loopwalk.store.record import as_data, json_text
 from loopwalk.text import Warn, warn_on_stderr
 
 STDOUT = (Path("-"), Path("/dev/stdout"))
@@ -87,36 +86,26 @@ def _unwritable(path: Path) -> str:
     return ""
 
 
-def renderers(run: Run, *, full: bool = False) -> Renderers:
+def renderers(outcome: Outcome, *, full: bool = False) -> Renderers:
+    """By format. The code for a page or for JUnit is imported only if one is asked for."""
+
     def html() -> str:
         from loopwalk.report.page import as_html
 
-        return as_html(run)
+        return as_html(outcome)
 
     def junit() -> str:
         from loopwalk.report.junit import as_junit
 
-        return as_junit(run)
+        return as_junit(outcome)
 
     return {
-        "json": lambda: as_json(run),
+        "json": lambda: json_text(
+            comparison_data(outcome) if isinstance(outcome, Comparison) else as_data(outcome)
+        ),
         "html": html,
         "junit": junit,
-        "markdown": lambda: as_markdown(summarize(run, full=full)),
-    }
-
-
-def comparison_renderers(comparison: Comparison, *, full: bool = False) -> Renderers:
-    def html() -> str:
-        from loopwalk.report.page import comparison_html
-
-        return comparison_html(comparison)
-
-    return {
-        "json": lambda: json_text(comparison_data(comparison)),
-        "html": html,
-        "junit": lambda: comparison_junit(comparison),
-        "markdown": lambda: as_markdown(summarize_comparison(comparison, full=full)),
+        "markdown": lambda: as_markdown(summarize(outcome, full=full)),
     }
 
 

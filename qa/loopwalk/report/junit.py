@@ -5,8 +5,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.labels import engine_label
+from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.report import comparison as compared
 from loopwalk.report import words
 from loopwalk.report.coverage import by_step
 from loopwalk.text import one_line, printable
@@ -14,15 +16,33 @@ from loopwalk.text import one_line, printable
 _TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def as_junit(run: Run) -> str:
-    made = suites(run)
-    if run.verdict == "inconclusive":
-        made.append(new_suite(run, "loopwalk"))
-        add_verdict(made[-1], run.verdict, words.verdict_detail(run))
-    return document(engine_label(run), made)
+def as_junit(outcome: Outcome) -> str:
+    if isinstance(outcome, Comparison):
+        return _document(
+            compared.title(outcome), [*_suites(compared.excused(outcome)), _comparison_suite(outcome)]
+        )
+    made = _suites(outcome)
+    if outcome.verdict == "inconclusive":
+        made.append(_new_suite(outcome, "loopwalk"))
+        _add_verdict(made[-1], outcome.verdict, words.verdict_detail(outcome))
+    return _document(engine_label(outcome), made)
 
 
-def document(name: str, members: Iterable[Element]) -> str:
+def _comparison_suite(comparison: Comparison) -> Element:
+    """What was fixed and what changed. Neither is a failure."""
+    suite = _new_suite(comparison.new, "comparison")
+    for group in comparison.fixed_groups:
+        _add_note(suite, f"fixed: {group.example.title}", _described(comparison.old, group.example))
+    for command, changes in comparison.changes.items():
+        lines = (f"{label}: {text}" for label, text in compared.change_rows(compared.by_weight(changes)))
+        _add_note(suite, f"changed: {command}", "\n".join(lines))
+    for missed, (_, text) in zip(comparison.not_run, compared.not_run_rows(comparison), strict=True):
+        _add_skipped(suite, f"not run on the {missed.side} release: {missed.scenario}", text)
+    _add_verdict(suite, comparison.verdict, compared.verdict_detail(comparison))
+    return suite
+
+
+def _document(name: str, members: Iterable[Element]) -> str:
     root = Element("testsuites", name=one_line(name))
     root.extend(members)
     for element in (*root, root):
@@ -36,20 +56,20 @@ def document(name: str, members: Iterable[Element]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def suites(run: Run) -> list[Element]:
+def _suites(run: Run) -> list[Element]:
     findings, doubts = by_step(run.findings), by_step(run.doubts)
     made = []
     for trace in run.traces:
-        made.append(suite := new_suite(run, trace.name))
+        made.append(suite := _new_suite(run, trace.name))
         if trace.not_run:
-            add_skipped(suite, trace.name, trace.not_run)
+            _add_skipped(suite, trace.name, trace.not_run)
         for index, record in enumerate(trace.steps):
             case = _step_case(suite, trace, index, record)
             _outcome(run, case, findings[trace.name, index], doubts[trace.name, index])
     return made
 
 
-def new_suite(run: Run, name: str) -> Element:
+def _new_suite(run: Run, name: str) -> Element:
     provenance = run.provenance
     suite = Element("testsuite", name=one_line(f"{provenance.engine.target}.{name}"))
     suite.set("timestamp", one_line(provenance.started.removesuffix("+00:00")))
@@ -65,15 +85,15 @@ def _add_case(suite: Element, name: str, seconds: float = 0.0) -> Element:
     )
 
 
-def add_skipped(suite: Element, name: str, why: str) -> None:
+def _add_skipped(suite: Element, name: str, why: str) -> None:
     SubElement(_add_case(suite, name), "skipped", message=one_line(why))
 
 
-def add_note(suite: Element, name: str, text: str) -> None:
+def _add_note(suite: Element, name: str, text: str) -> None:
     SubElement(_add_case(suite, name), "system-out").text = printable(text)
 
 
-def add_verdict(suite: Element, verdict: str, detail: str) -> None:
+def _add_verdict(suite: Element, verdict: str, detail: str) -> None:
     """A CI that reads only this file must not take an inconclusive run for a pass."""
     case = _add_case(suite, "verdict")
     if verdict == "inconclusive":
@@ -96,18 +116,18 @@ def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Seque
         failure = SubElement(
             case, "failure", message=one_line(failed[0].title), type=one_line(failed[0].oracle)
         )
-        failure.text = "\n\n".join(described(run, finding) for finding in failed)
+        failure.text = "\n\n".join(_described(run, finding) for finding in failed)
     elif blocking:
         SubElement(case, "error", message=one_line(words.doubt_label(blocking[0])))
     elif held:  # an expected failure, as pytest writes one
         SubElement(case, "skipped", type="held", message=one_line(f"held: {held[0].title}"))
-    notes = [described(run, finding) for finding in findings if not finding.fails]
-    notes += [printable(f"not judged: {words.doubt_label(doubt)}") for doubt in doubts]
+    notes = [_described(run, finding) for finding in findings if not finding.fails]
+    notes += [printable(f"inconclusive: {words.doubt_label(doubt)}") for doubt in doubts]
     if notes:
         SubElement(case, "system-out").text = "\n\n".join(notes)
 
 
-def described(run: Run, finding: Finding) -> str:
+def _described(run: Run, finding: Finding) -> str:
     rows = words.facts(run, Group((finding,)))
     rows += [("repro", words.replay_command(finding))] if finding.repro else []
     head = f"{finding.title} ({finding.oracle}, {words.standing(finding)})"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loopwalk.report.summary import Card, Section, Summary
+from loopwalk.report.blocks import Card, Section, Summary
 from loopwalk.text import fenced, one_line, printable
 
 _LONGEST_INLINE, _LONGEST_BLOCK = 300, 4000
@@ -19,7 +19,10 @@ def as_markdown(summary: Summary) -> str:
     blocks = [
         f"## {inline_text(summary.title)}: {summary.verdict}",
         f"**{inline_text(summary.detail[0].upper() + summary.detail[1:])}.** {inline_text(summary.effort)}.",
-        *("\n".join(_card(one) if isinstance(one, Card) else _section(one)) for one in summary.blocks),
+        *(
+            "\n".join(_card(block) if isinstance(block, Card) else _section(block))
+            for block in summary.blocks
+        ),
         inline_text(f"loopwalk: {summary.stamps}"),
     ]
     return "\n\n".join(blocks) + "\n"

@@ -8,13 +8,14 @@ from importlib.resources import files
 from typing import Any
 
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.release_comparison import BehaviourChange, Comparison
+from loopwalk.model.release_comparison import BehaviourChange, Comparison, Outcome
 from loopwalk.model.run import Group, Run
 from loopwalk.report import comparison as compared
 from loopwalk.report import words
+from loopwalk.report.blocks import Section, Summary
 from loopwalk.report.coverage import command_use, mutation_grid, spot_of
 from loopwalk.report.page_walks import Data, Walks, clipped
-from loopwalk.report.summary import Section, Summary, notes, summarize
+from loopwalk.report.summary import notes, summarize
 from loopwalk.scenario.write import scenario_text
 from loopwalk.store.record import compact, indented
 from loopwalk.text import one_line, printable
@@ -24,25 +25,24 @@ _MEMBERS_SHOWN = 50
 _LONGEST_REPRO = 200_000
 
 
-def as_html(run: Run) -> str:
-    return _page(summarize(run), _run_data(run, Walks(run)))
+def as_html(outcome: Outcome) -> str:
+    run = compared.excused(outcome) if isinstance(outcome, Comparison) else outcome
+    walks = Walks(run)
+    part = {"comparison": _comparison_data(outcome, walks)} if isinstance(outcome, Comparison) else {}
+    return _page(summarize(outcome), _run_data(run, walks) | part)
 
 
-def comparison_html(comparison: Comparison) -> str:
-    new = compared.excused(comparison)
-    walks = Walks(new)
-
+def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
     def card(group: Group) -> dict[str, Any]:
         run = comparison.run_of(group)
         return _group(run, group, walks if run is comparison.new else None)
 
-    sorts = {sort: list(map(card, groups)) for sort, groups in compared.sorted_groups(comparison).items()}
+    sorts = {sort: list(map(card, groups)) for sort, groups in comparison.groups.items()}
     changes = [
-        {"command": command, "rows": [_change(one, walks) for one in compared.by_weight(found)]}
+        {"command": command, "rows": [_change(change, walks) for change in compared.by_weight(found)]}
         for command, found in comparison.changes.items()
     ]
-    part = {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
-    return _page(compared.summarize_comparison(comparison), _run_data(new, walks) | {"comparison": part})
+    return {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
 
 
 def _change(change: BehaviourChange, walks: Walks) -> Data:
@@ -81,7 +81,7 @@ def _hash(source: str) -> str:
 
 
 def _printable(data: Any) -> Any:
-    """Keys are ours, so only values can hold an engine's text."""
+    """Keys are ours, so only values can contain an engine's text."""
     if isinstance(data, dict):
         return {key: _printable(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
@@ -122,12 +122,12 @@ def _group(run: Run, group: Group, walks: Walks | None) -> Data:
     """`walks` is None for a run whose walks the page does not show."""
     finding = group.example
     members = [
-        [words.where(run, one), shlex.join(one.argv), walks and walks.link(spot_of(one))]
-        for one in group.findings[:_MEMBERS_SHOWN]
+        [words.where(run, member), shlex.join(member.argv), walks and walks.link(spot_of(member))]
+        for member in group.findings[:_MEMBERS_SHOWN]
     ]
     return {
         "id": group.id,
-        "fingerprints": sorted({one.fingerprint for one in group.findings}),
+        "fingerprints": sorted({member.fingerprint for member in group.findings}),
         "standing": words.standing(finding),
         "oracle": finding.oracle,
         "title": finding.title,

@@ -62,13 +62,19 @@ class Walks:
             "agent": not record.calls,
             "doubt": record.fault or record.skipped,
             "findings": [
-                [words.standing(one), one.group, one.title, clipped(one.expected), clipped(one.seen)]
-                for one in own
+                [
+                    words.standing(finding),
+                    finding.group,
+                    finding.title,
+                    clipped(finding.expected),
+                    clipped(finding.seen),
+                ]
+                for finding in own
             ],
-            "mutated": [f"{one.id} on {one.path}" for one in record.mutated],
+            "mutated": [f"{mutation.id} on {mutation.path}" for mutation in record.mutated],
             "idle": record.step.mutate is not None and not record.mutated,
             "calls": [self._call(result) for result in record.results],
-            "files": [self._written(record.step, one) for one in record.written],
+            "files": [self._written(record.step, written) for written in record.written],
             "probes": [
                 {"label": probe.label, "diff": self._text(probe.diff), **self._call(probe.result)}
                 for probe in record.probes

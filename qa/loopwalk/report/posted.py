@@ -3,24 +3,24 @@
 from typing import Any
 
 from loopwalk.model.labels import engine_label
-from loopwalk.model.release_comparison import Comparison
-from loopwalk.model.run import Run
+from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.report import words
 from loopwalk.store.record import group_summary
 
 _MOST_GROUPS = 200  # a forge limits the size of a comment
 
 
-def ledger_body(run: Run) -> dict[str, Any]:
+def ledger_body(outcome: Outcome) -> dict[str, Any]:
     """It leaves out what the cache changes, so that a repeat of a run posts nothing new."""
+    run = outcome.new if isinstance(outcome, Comparison) else outcome
     counts, engine = words.group_counts(run), run.provenance.engine
-    return {
+    body: dict[str, Any] = {
         "target": engine.target,
         "release": engine.release,
         "engine_digest": engine.digest,
         "mode": run.mode,
         **({"shard": f"{run.shard[0]}/{run.shard[1]}"} if run.shard else {}),
-        "verdict": run.verdict,
+        "verdict": outcome.verdict,
         "totals": {
             "scenarios": len(run.traces),
             "steps": sum(len(trace.steps) for trace in run.traces),
@@ -32,17 +32,11 @@ def ledger_body(run: Run) -> dict[str, Any]:
         "started": run.provenance.started,
         "seconds": run.totals.seconds,
     }
-
-
-def comparison_ledger_body(comparison: Comparison) -> dict[str, Any]:
-    body = ledger_body(comparison.new)
-    body["totals"] |= {
-        "violations": len(comparison.failed),
-        "fixed": len(comparison.fixed_groups),
-        "changes": sum(map(len, comparison.changes.values())),
-    }
-    return body | {
-        "mode": "compare",
-        "against": engine_label(comparison.old),
-        "verdict": comparison.verdict,
-    }
+    if isinstance(outcome, Comparison):
+        body |= {"mode": "compare", "against": engine_label(outcome.old)}
+        body["totals"] |= {
+            "violations": len(outcome.failed),
+            "fixed": len(outcome.fixed_groups),
+            "changes": sum(map(len, outcome.changes.values())),
+        }
+    return body

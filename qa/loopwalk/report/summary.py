@@ -1,57 +1,23 @@
-"""What a summary says, in order. The terminal and Markdown each give it a form."""
+"""What the summary of a run says, in order."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-
-import attrs
+from collections.abc import Iterator
 
 from loopwalk.model.finding import BASELINE
 from loopwalk.model.labels import engine_label
-from loopwalk.model.run import Exploration, Group, Run
+from loopwalk.model.release_comparison import Comparison, Outcome
+from loopwalk.model.run import Exploration, Run
 from loopwalk.report import words
+from loopwalk.report.blocks import Card, Row, Section, Summary, brief, cards, doubt_rows, section
+from loopwalk.report.comparison import summarize_comparison
 from loopwalk.report.coverage import idle_mutations
 from loopwalk.text import counted, some
 
-Row = tuple[str, str]  # a short label, and any text
 
-_ROWS_SHOWN = 10
-_CARDS_SHOWN = 25
-
-
-@attrs.frozen
-class Card:
-    """One group of findings in full."""
-
-    tone: str
-    label: str
-    title: str
-    rows: Sequence[Row]
-    command: str
-
-
-@attrs.frozen
-class Section:
-    tone: str
-    heading: str
-    rows: Sequence[Row]
-    left_out: int = 0
-    advice: str = ""
-    verbatim: bool = False  # each text is to be copied, so it is never wrapped
-
-
-@attrs.frozen
-class Summary:
-    title: str
-    stamps: str
-    blocks: Sequence[Card | Section]
-    verdict: str
-    detail: str
-    effort: str
-    more: str = "`loopwalk report --all` shows them"  # where to find what a section left out
-
-
-def summarize(run: Run, *, full: bool = False) -> Summary:
+def summarize(outcome: Outcome, *, full: bool = False) -> Summary:
     """`full` shows every group as a card, and cuts no list short."""
+    if isinstance(outcome, Comparison):
+        return summarize_comparison(outcome, full=full)
+    run = outcome
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
     blocks = [*_findings(run, full), *notes(run, full=full)]
     return Summary(
@@ -66,7 +32,7 @@ def summarize(run: Run, *, full: bool = False) -> Summary:
 
 def notes(run: Run, *, full: bool) -> Iterator[Section]:
     """All that is said besides the findings."""
-    yield section("doubt", "Could not be judged", doubt_rows(run), full)
+    yield section("doubt", "Inconclusive checks", doubt_rows(run), full)
     yield Section("doubt", "Malformed in the baseline", malformed_rows(run))
     stale = [(entry.group, entry.title) for entry in run.stale]
     yield section(
@@ -79,32 +45,6 @@ def notes(run: Run, *, full: bool) -> Iterator[Section]:
     yield Section("plain", "Coverage", list(coverage_rows(run, None if full else 8)))
 
 
-def section(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Section:
-    shown = rows if full or len(rows) <= _ROWS_SHOWN + 2 else rows[:_ROWS_SHOWN]
-    return Section(tone, heading, shown, len(rows) - len(shown), advice)
-
-
-def card(run: Run, group: Group) -> Card:
-    finding = group.example
-    standing = words.standing(finding)
-    label = "smell" if standing == "smell" else f"{standing} {finding.severity}"
-    # With no repro the run was not saved, and `replay` would not know the fingerprint.
-    command = words.replay_command(finding) if finding.repro else ""
-    return Card(standing, f"{label}: {finding.oracle}", finding.title, words.facts(run, group), command)
-
-
-def brief(group: Group) -> Row:
-    finding, count = group.example, len(group.findings)
-    times = f" ×{count:,}" if count > 1 else ""
-    return finding.fingerprint, f"{finding.title} ({finding.oracle}{times})"
-
-
-def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Section]:
-    shown = len(groups) if full else _CARDS_SHOWN
-    yield from (card(run, group) for group in groups[:shown])
-    yield Section("new", "More new violations", [brief(group) for group in groups[shown:]])
-
-
 def _findings(run: Run, full: bool) -> Iterator[Card | Section]:
     groups = run.groups
     yield from cards(run, [group for group in groups if full or group.example.fails], full)
@@ -113,18 +53,6 @@ def _findings(run: Run, full: bool) -> Iterator[Card | Section]:
     for standing, heading in {"held": "Held", "provoked": "Provoked on purpose", "smell": "Smells"}.items():
         rows = [brief(group) for group in groups if words.standing(group.example) == standing]
         yield section(standing, f"{heading} ({len(rows):,})", rows, full)
-
-
-def doubt_rows(run: Run) -> list[Row]:
-    """One row for each message, those that cost the verdict first."""
-    doubts = sorted((one for one in run.doubts if one.oracle != BASELINE), key=lambda one: not one.blocking)
-    counts = Counter((doubt.oracle, doubt.message, doubt.blocking) for doubt in doubts)
-    rows = []
-    for doubt in doubts:
-        if count := counts.pop((doubt.oracle, doubt.message, doubt.blocking), 0):
-            others = f" (and at {counted(count - 1, 'more step')})" if count > 1 else ""
-            rows.append(("blocking" if doubt.blocking else "", words.doubt_label(doubt) + others))
-    return rows
 
 
 def malformed_rows(run: Run) -> list[Row]:

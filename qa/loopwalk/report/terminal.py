@@ -9,7 +9,8 @@ from typing import TextIO
 import attrs
 
 from loopwalk.model.run import Run
-from loopwalk.report.summary import Card, Row, Section, Summary, summarize
+from loopwalk.report.blocks import Card, Row, Section, Summary
+from loopwalk.report.summary import summarize
 from loopwalk.text import one_line, printable
 
 _NARROWEST, _WIDEST = 40, 110
@@ -51,8 +52,8 @@ class Screen:
     def text(self, summary: Summary) -> str:
         head = [*self._styled("plain", summary.title), *self._styled("label", summary.stamps)]
         blocks = [
-            self._card(one) if isinstance(one, Card) else self._section(one, summary.more)
-            for one in summary.blocks
+            self._card(block) if isinstance(block, Card) else self._section(block, summary.more)
+            for block in summary.blocks
         ]
         word = summary.verdict.upper()
         first, *rest = self._wrapped(f"{word}: {summary.detail}", self.width)
@@ -113,7 +114,7 @@ def _fitted(line: str, width: int) -> list[str]:
 
 
 def show(text: str, stream: TextIO) -> None:
-    """A reader that has gone, or an encoding that lacks a letter, must not cost the verdict."""
+    """A reader that has gone, or an encoding that lacks a letter, must not change the exit status."""
     encoding = stream.encoding or "utf-8"
     try:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -60,7 +60,7 @@ def step_label(record: StepRecord) -> str:
 
 def where(run: Run, finding: Finding) -> str:
     record = run.own_step(finding)
-    side = f", on a side walk ({record.branches[finding.branch[0]].label})" if finding.branch else ""
+    side = f", on a branch ({record.branches[finding.branch[0]].label})" if finding.branch else ""
     at = f" at {record.at}" if record.at else ""
     return f"{finding.scenario}, step {finding.step + 1}{at}{side}"
 
@@ -75,7 +75,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("input", ", ".join(finding.inputs)),
         ("expected", finding.expected),
         ("seen", finding.seen),
-        ("met", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
+        ("occurs", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
         ("rerun", _rerun(finding)),
         ("held" if finding.held else "note", finding.reason),
         ("not held", finding.resembles),
@@ -90,10 +90,10 @@ def _by(commands: Sequence[str]) -> str:
 def _rerun(finding: Finding) -> str:
     if not finding.tries:
         return ""
-    luck = "; it depends on timing or chance" if finding.depends_on_luck else ""
+    varies = "; it is nondeterministic" if finding.depends_on_luck else ""
     if not finding.shown:
-        return f"did not recur in {counted(finding.tries, 'try', 'tries')}{luck}"
-    return f"showed again in {finding.shown} of {counted(finding.tries, 'try', 'tries')}{luck}"
+        return f"did not recur in {counted(finding.tries, 'try', 'tries')}{varies}"
+    return f"showed again in {finding.shown} of {counted(finding.tries, 'try', 'tries')}{varies}"
 
 
 def doubt_label(doubt: Doubt) -> str:
@@ -126,7 +126,7 @@ def _without_violations(run: Run) -> str:
     if run.exploration and run.exploration.untested:
         return f"nothing was tested: {run.exploration.untested}"
     if any(doubt.blocking for doubt in run.doubts):
-        return "some steps could not be judged"
+        return "some checks were inconclusive"
     return "nothing was checked"
 
 

@@ -23,12 +23,12 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
     parts = list(zip(names or [f"part {number + 1}" for number in range(len(runs))], runs, strict=True))
     if errors := _mixed(parts) or _incomplete(parts) or _overlapping(parts) or _left_out(parts):
         raise InputError(*errors)
-    runs = _told_apart(sorted(runs, key=lambda run: run.shard or ()))
+    runs = _with_unique_names(sorted(runs, key=lambda run: run.shard or ()))
     traces = [trace for run in runs for trace in run.traces]
     if runs[0].shard:
         traces.sort(key=lambda trace: f"{trace.name}.")  # as their files are sorted
     order = {trace.name: index for index, trace in enumerate(traces)}
-    findings = _settled_together(runs)
+    findings = _confirmed_together(runs)
     started = min(run.provenance.started for run in runs)
     return attrs.evolve(
         runs[0],
@@ -54,8 +54,8 @@ def _mixed(parts: list[tuple[str, Run]]) -> list[str]:
             problem = f"it tested {_engine(run)}, but {first_name} tested {_engine(first)}"
         elif run.declarations != first.declarations:
             problem = f"its target.toml is not the one that {first_name} had"
-        elif run.shard and first.shard and _manner(run) != _manner(first):
-            problem = f"it is from `{_manner(run)}`, but {first_name} is from `{_manner(first)}`"
+        elif run.shard and first.shard and _command_line(run) != _command_line(first):
+            problem = f"it is from `{_command_line(run)}`, but {first_name} is from `{_command_line(first)}`"
         elif run.shard and _sources(run) != _sources(first):
             problem = f"it was made with {_sources(run)}, but {first_name} with {_sources(first)}"
         else:
@@ -69,7 +69,7 @@ def _engine(run: Run) -> str:
     return f"{engine_label(run)} ({engine.digest[:12] if engine.digest else 'no digest'})"
 
 
-def _manner(run: Run) -> str:
+def _command_line(run: Run) -> str:
     seed = f" --seed {run.exploration.seed}" if run.exploration else ""
     return f"{run.mode}{seed} --shard I/{run.shard[1] if run.shard else 1}"
 
@@ -102,10 +102,10 @@ def _incomplete(parts: list[tuple[str, Run]]) -> list[str]:
 
 
 def _overlapping(parts: list[tuple[str, Run]]) -> list[str]:
-    holder: dict[str, int] = {}
+    first_part: dict[str, int] = {}
     for index, (name, run) in enumerate(parts):
         for trace in run.traces if run.mode == "run" else ():
-            if (first := holder.setdefault(trace.name, index)) != index:
+            if (first := first_part.setdefault(trace.name, index)) != index:
                 problem = f"the scenario {trace.name} is in {parts[first][0]} too"
                 return [f"{name}: {problem}. Merge only the parts of one run."]
     perturbed = {trace.perturbed: name for name, run in parts if run.shard for trace in run.traces}
@@ -130,7 +130,7 @@ def _left_out(parts: list[tuple[str, Run]]) -> list[str]:
     return errors
 
 
-def _told_apart(runs: list[Run]) -> list[Run]:
+def _with_unique_names(runs: list[Run]) -> list[Run]:
     """Two explorations may give their walks the same names."""
     counts = Counter(trace.name for run in runs for trace in run.traces)
 
@@ -140,16 +140,18 @@ def _told_apart(runs: list[Run]) -> list[Run]:
 
         return attrs.evolve(
             run,
-            traces=tuple(attrs.evolve(one, name=name(one.name)) for one in run.traces),
-            findings=tuple(attrs.evolve(one, scenario=name(one.scenario)) for one in run.findings),
-            doubts=tuple(attrs.evolve(one, scenario=name(one.scenario)) for one in run.doubts),
+            traces=tuple(attrs.evolve(trace, name=name(trace.name)) for trace in run.traces),
+            findings=tuple(
+                attrs.evolve(finding, scenario=name(finding.scenario)) for finding in run.findings
+            ),
+            doubts=tuple(attrs.evolve(doubt, scenario=name(doubt.scenario)) for doubt in run.doubts),
         )
 
     return [renamed(run, number) for number, run in enumerate(runs, 1)]
 
 
-def _settled_together(runs: Sequence[Run]) -> list[Finding]:
-    """Each part ran its own examples again. A case that showed again in any of them stands in all."""
+def _confirmed_together(runs: Sequence[Run]) -> list[Finding]:
+    """Each part reran its own findings. A case that showed again in any part is confirmed in all."""
     findings = [_as_judged(run, finding) for run in runs for finding in run.findings]
     best: dict[Case, tuple[int, int]] = {}
     for finding in findings:
@@ -160,7 +162,7 @@ def _settled_together(runs: Sequence[Run]) -> list[Finding]:
 
 
 def _as_judged(run: Run, finding: Finding) -> Finding:
-    """Undoes the lowering of a violation that did not show again in its own part."""
+    """Restores the severity of a violation that became a smell because its own part's rerun missed it."""
     if not finding.tries or finding.shown or finding.oracle not in run.oracles:
         return finding
     regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
@@ -170,11 +172,11 @@ def _as_judged(run: Run, finding: Finding) -> Finding:
 
 
 def _doubts(runs: Sequence[Run]) -> list[Doubt]:
-    """One that is about no scenario is the same in every part."""
+    """One that is about no scenario comes from every part, and is kept once."""
     doubts = [doubt for run in runs for doubt in run.doubts]
     return [
-        *dict.fromkeys(one for one in doubts if not one.scenario),
-        *(one for one in doubts if one.scenario),
+        *dict.fromkeys(doubt for doubt in doubts if not doubt.scenario),
+        *(doubt for doubt in doubts if doubt.scenario),
     ]
 
 
@@ -189,7 +191,7 @@ def _tallies(runs: Sequence[Run]) -> dict[str, Tally]:
 
 
 def summed(parts: Sequence[Totals]) -> Totals:
-    """Time is summed like the rest: it is what the parts cost, and not how long one waited."""
+    """Time is summed like the rest: it is what the parts cost, and not the time on the clock."""
     return Totals(*(round(sum(column), 3) for column in zip(*map(attrs.astuple, parts), strict=True)))
 
 

@@ -150,5 +150,5 @@ def _impossible(run: Run) -> list[str]:
                 branch, inner = finding.branch
                 record.branches[branch].steps[inner]
         except (LookupError, ValueError):
-            errors.append(f"findings[{index}]: it names a step that the report does not hold")
+            errors.append(f"findings[{index}]: it names a step that the report does not contain")
     return errors

@@ -1,4 +1,4 @@
-"""Coming back to a saved run, with today's target and no engine."""
+"""Judging a saved run again, with the target as it is now and no engine."""
 
 from pathlib import Path
 
@@ -37,10 +37,16 @@ def rejudged(run: Run, target: Target | None) -> Run:
     oracles = load_plugins(target, spec).oracles
     again = Judge(spec, oracles.values()).again(run)
     lost = (
-        Doubt("", 0, "it judged the run, and is not here now", name, tally.severity is Severity.VIOLATION)
+        Doubt(
+            "",
+            0,
+            "this oracle was used in the run but is not installed",
+            name,
+            tally.severity is Severity.VIOLATION,
+        )
         for name, tally in run.oracles.items()
         if name not in oracles
     )
     repros = {finding.case: finding.repro for finding in run.findings}
-    findings = tuple(attrs.evolve(one, repro=repros.get(one.case)) for one in again.findings)
+    findings = tuple(attrs.evolve(finding, repro=repros.get(finding.case)) for finding in again.findings)
     return attrs.evolve(again, declarations=spec, findings=findings, doubts=(*again.doubts, *lost))

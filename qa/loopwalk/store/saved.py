@@ -74,18 +74,22 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
-    # One that was made on another machine, as a shard's was, is made again here.
-    present = {repro for repro in {one.repro for one in run.findings} if repro and os.path.isfile(repro)}
+    # A repro that was written on another machine, as for a shard, is written again here.
+    present = {
+        repro for repro in {finding.repro for finding in run.findings} if repro and os.path.isfile(repro)
+    }
     paths: dict[Case, str] = {}
     files: dict[Path, str] = {}
     spare = SPARE_STEPS
     for group in run.groups:
         shortest = None
         written: list[Finding] = []
-        for finding in sorted(group.findings, key=lambda one: (one is not group.example, len(one.inputs))):
+        for finding in sorted(
+            group.findings, key=lambda found: (found is not group.example, len(found.inputs))
+        ):
             if finding.repro in present or finding.case in paths:
                 continue
-            if plainer := next((one for one in written if one.case.includes(finding.case)), None):
+            if plainer := next((earlier for earlier in written if earlier.case.includes(finding.case)), None):
                 paths[finding.case] = paths[plainer.case]
                 continue
             if shortest and finding.step > spare:
@@ -97,7 +101,8 @@ def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
             shortest = shortest or paths[finding.case]
             written.append(finding)
     findings = tuple(
-        one if one.repro in present else attrs.evolve(one, repro=paths[one.case]) for one in run.findings
+        finding if finding.repro in present else attrs.evolve(finding, repro=paths[finding.case])
+        for finding in run.findings
     )
     return attrs.evolve(run, findings=findings), files
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -19,11 +20,11 @@ _COVERS_SHOWN = 3
 
 @attrs.frozen
 class Hold:
-    """One entry beside one run."""
+    """What one held entry matches in one run."""
 
     path: Path
     entry: HeldEntry
-    own: list[Finding]  # those that are its defect
+    own: list[Finding]  # the findings that are its defect
     covered: list[Finding]  # those of them that it holds
     alike: list[Finding]  # another defect, which has the same message or site, or had the same id
 
@@ -32,19 +33,20 @@ def matcher_for(run: Run, target: Target) -> CoverMatcher:
     return CoverMatcher(run, {path.stem for path in target.folder.glob("*.*")})
 
 
-def holds_in(run: Run, entries: dict[Path, HeldEntry], matcher: CoverMatcher) -> Iterator[Hold]:
-    for path, entry in entries.items():
-        own = [one for one in run.findings if entry.group in one.ids or _was_renamed(entry, one, matcher)]
-        alike = own + [one for one in run.findings if _is_alike(entry, one, matcher)]
-        first = FirstFormat(entry, path.parent, matcher) if own and entry.symptom is None else None
-        own = first.own(own) if first else own
-        covered = [
-            finding
-            for finding in own
-            if any(matcher.covers(cover, finding) for cover in entry.covers)
-            or (first and first.covers(finding))
-        ]
-        yield Hold(path, entry, own, covered, alike)
+def match_entry(path: Path, entry: HeldEntry, matcher: CoverMatcher) -> Hold:
+    findings = matcher.run.findings
+    own = [
+        finding for finding in findings if entry.group in finding.ids or _was_renamed(entry, finding, matcher)
+    ]
+    alike = own + [finding for finding in findings if _is_alike(entry, finding, matcher)]
+    first = FirstFormat(entry, path.parent, matcher) if own and entry.symptom is None else None
+    own = first.own(own) if first else own
+    covered = [
+        finding
+        for finding in own
+        if any(matcher.covers(cover, finding) for cover in entry.covers) or (first and first.covers(finding))
+    ]
+    return Hold(path, entry, own, covered, alike)
 
 
 def _is_alike(entry: HeldEntry, finding: Finding, matcher: CoverMatcher) -> bool:
@@ -60,22 +62,29 @@ def _was_renamed(entry: HeldEntry, finding: Finding, matcher: CoverMatcher) -> b
 
 
 def held(run: Run, target: Target) -> Run:
-    """The run with its known findings held, its stale entries listed, and a doubt for each malformed one."""
+    """The run with its known findings marked as held, and its stale and malformed entries listed."""
     baseline, run = load_baseline(target), unheld(run)
     matcher = matcher_for(run, target)
-    holds = list(holds_in(run, baseline.in_force(run.provenance.engine.release), matcher))
-    changes: dict[int, dict[str, object]] = {}
+    entries = baseline.in_force(run.provenance.engine.release)
+    holds = [match_entry(path, entry, matcher) for path, entry in entries.items()]
+    changes: dict[int, dict[str, Any]] = {}
     for hold in holds:
         changes |= {
-            id(one): {"resembles": _resemblance(hold, one, matcher, is_own=False)} for one in hold.alike
+            id(finding): {"resembles": _resemblance(hold, finding, matcher, is_own=False)}
+            for finding in hold.alike
         }
     for hold in holds:
-        changes |= {id(one): {"resembles": _resemblance(hold, one, matcher, is_own=True)} for one in hold.own}
+        changes |= {
+            id(finding): {"resembles": _resemblance(hold, finding, matcher, is_own=True)}
+            for finding in hold.own
+        }
     for hold in holds:
-        changes |= {id(one): {"held": True, "reason": _reason(hold.entry)} for one in hold.covered}
+        changes |= {id(finding): {"held": True, "reason": _reason(hold.entry)} for finding in hold.covered}
     findings = tuple(
-        attrs.evolve(one, **changes[id(one)]) if id(one) in changes and not one.provoked else one  # type: ignore[arg-type]
-        for one in run.findings
+        attrs.evolve(finding, **changes[id(finding)])
+        if id(finding) in changes and not finding.provoked
+        else finding
+        for finding in run.findings
     )
     malformed = (
         Doubt("", 0, f"this entry holds nothing: {problem}", BASELINE) for problem in baseline.errors
@@ -87,8 +96,8 @@ def held(run: Run, target: Target) -> Run:
 def unheld(run: Run) -> Run:
     """The run as it would be with no baseline."""
     findings = tuple(
-        attrs.evolve(one, held=False, reason="" if one.held else one.reason, resembles="")
-        for one in run.findings
+        attrs.evolve(finding, held=False, reason="" if finding.held else finding.reason, resembles="")
+        for finding in run.findings
     )
     doubts = tuple(doubt for doubt in run.doubts if doubt.oracle != BASELINE)
     return attrs.evolve(run, findings=findings, doubts=doubts, stale=())
@@ -103,7 +112,7 @@ def _resemblance(hold: Hold, finding: Finding, matcher: CoverMatcher, *, is_own:
     name = f'It resembles the hold {entry.group}, "{entry.reason.strip()}"'
     if not is_own:
         return f"{name}, which was made for another defect."
-    covers = list(map(str, entry.covers)) or sorted({f"`{one.command}`" for one in entry.seen})
+    covers = list(map(str, entry.covers)) or sorted({f"`{location.command}`" for location in entry.seen})
     more = f" and {len(covers) - _COVERS_SHOWN} more" if len(covers) > _COVERS_SHOWN else ""
     what = f"covers {', '.join(covers[:_COVERS_SHOWN])}{more}, but not" if covers else "does not cover"
     fix = f"If it is the same defect, run `loopwalk triage --hold {finding.fingerprint}`."
@@ -111,12 +120,12 @@ def _resemblance(hold: Hold, finding: Finding, matcher: CoverMatcher, *, is_own:
 
 
 def _stale(run: Run, holds: list[Hold], matcher: CoverMatcher) -> Iterator[Stale]:
-    coverage, existing = VisitedLocations(run), {*matcher.scenarios, *(trace.name for trace in run.traces)}
+    visited, existing = VisitedLocations(run), {*matcher.scenarios, *(trace.name for trace in run.traces)}
     for hold in holds:
         entry = hold.entry
-        # A scenario that is gone cannot be asked, but each of the others may be the one that still shows it.
-        due = [one for one in entry.seen if one.scenario in existing]
+        # Deleted scenarios are ignored. Any of the others might still show it, so all must have run.
+        due = [location for location in entry.seen if location.scenario in existing]
         if hold.own or entry.by_chance or not due:
             continue
-        if all(coverage.could_see(entry.oracle, location) for location in due):
+        if all(visited.could_see(entry.oracle, location) for location in due):
             yield Stale(entry.group, entry.title, f"{HELD}/{hold.path.name}")

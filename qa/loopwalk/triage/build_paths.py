@@ -1,4 +1,4 @@
-"""Taking out of a result where its build lies and on which lines its code stands. Neither is behaviour."""
+"""Masking a build's own paths and the line numbers of its stack traces, since neither is behaviour."""
 
 import os
 import re
@@ -29,21 +29,21 @@ class BuildPaths:
         self._pattern = re.compile(rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})")
 
     def without(self, result: RunResult) -> RunResult:
-        changes = tuple(attrs.evolve(change, diff=self._moved(change.diff)) for change in result.changes)
+        changes = tuple(attrs.evolve(change, diff=self._masked(change.diff)) for change in result.changes)
         if result.kind is Kind.CRASH:  # all else that it printed is the stack
-            message = _ELSEWHERE.sub("…", _IN_A_STACK.sub("…", self._moved(result.crash)))
+            message = _ELSEWHERE.sub("…", _IN_A_STACK.sub("…", self._masked(result.crash)))
             return attrs.evolve(
                 result, crash=message, stderr=message, value=None, error=None, changes=changes
             )
         stderr = _IN_A_STACK.sub("…", result.stderr) if _A_STACK.search(result.stderr) else result.stderr
-        value, error = self._moved(result.value), self._moved(result.error)
-        return attrs.evolve(result, stderr=self._moved(stderr), value=value, error=error, changes=changes)
+        value, error = self._masked(result.value), self._masked(result.error)
+        return attrs.evolve(result, stderr=self._masked(stderr), value=value, error=error, changes=changes)
 
-    def _moved(self, value: Any) -> Any:
+    def _masked(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._moved(inner) for key, inner in value.items()}
+            return {key: self._masked(inner) for key, inner in value.items()}
         if isinstance(value, list):
-            return list(map(self._moved, value))
+            return list(map(self._masked, value))
         return (
             self._pattern.sub(lambda found: self._names[found[0]], value) if isinstance(value, str) else value
         )

@@ -14,11 +14,11 @@ from loopwalk.triage.matching import by_origin
 
 
 class Behaviour:
-    def __init__(self, old: Run, new: Run, control: Sequence[Trace] = ()) -> None:
-        """`control` is a second walk of the old release."""
+    def __init__(self, old: Run, new: Run) -> None:
         self._contrast = Contraster(old.declarations, new.declarations)
         self._old, self._new = BuildPaths(old), BuildPaths(new)
-        self._varying = {*self._varying_in(old), *self._varying_in(new), *self._varying_between(old, control)}
+        self._varying = {*self._varying_in(old), *self._varying_in(new)}
+        self._old_steps = {trace.name: trace.steps for trace in old.traces}
         self._changes: dict[str, dict[Hashable, BehaviourChange]] = {}
         self.compared = 0
         earlier = {trace.name: trace for trace in old.traces}
@@ -26,11 +26,15 @@ class Behaviour:
             if trace.name in earlier:
                 self._walk(earlier[trace.name], trace)
 
-    def by_command(self) -> dict[str, tuple[BehaviourChange, ...]]:
-        return {
-            command: tuple(sorted(changes.values(), key=lambda one: (bool(one.where), one.downstream)))
-            for command, changes in sorted(self._changes.items())
-        }
+    def by_command(self, control: Sequence[Trace] = ()) -> dict[str, tuple[BehaviourChange, ...]]:
+        """`control` is a second walk of the old release. What differs from its first walk is left out."""
+        varying = {*self._varying, *self._varying_between(control)}
+        found = {}
+        for command, changes in sorted(self._changes.items()):
+            if steady := [change for change in changes.values() if (command, change.where) not in varying]:
+                steady.sort(key=lambda change: (bool(change.where), change.downstream))
+                found[command] = tuple(steady)
+        return found
 
     def _varying_in(self, run: Run) -> Iterator[tuple[str, str]]:
         """What differs between two equal calls of one release says nothing about two releases."""
@@ -39,38 +43,35 @@ class Behaviour:
                 for found in self._contrast(record.result, again.result):
                     yield record.result.command, found.where
 
-    def _varying_between(self, old: Run, control: Sequence[Trace]) -> Iterator[tuple[str, str]]:
-        """A random id or a time shows in later answers too, which a second call on the same files repeats."""
-        steps = {trace.name: trace.steps for trace in old.traces}
+    def _varying_between(self, control: Sequence[Trace]) -> Iterator[tuple[str, str]]:
+        """A stored random id or time is the same in a repeated read, so only a second walk reveals it."""
         for trace in control:
-            for first, second in zip(steps[trace.name], trace.steps, strict=False):
+            for first, second in zip(self._old_steps[trace.name], trace.steps, strict=False):
                 if first.result and second.result and first.origin == second.origin:
                     for found in self._contrast(first.result, second.result):
                         yield first.result.command, found.where
 
     def _walk(self, old: Trace, new: Trace) -> None:
         earlier = by_origin(old.steps)
-        parted = False
+        diverged = False
         for origin, index in by_origin(new.steps).items():
-            record, other = new.steps[index], old.steps[earlier[origin]] if origin in earlier else None
-            if other is None or any(one.fault or one.skipped for one in (other, record)):
-                parted |= record.changed_state or bool(other and other.changed_state)
+            record, before = new.steps[index], old.steps[earlier[origin]] if origin in earlier else None
+            if before is None or any(taken.fault or taken.skipped for taken in (before, record)):
+                diverged |= record.changed_state or bool(before and before.changed_state)
                 continue
             self.compared += 1
-            if record.step.parallel is not None and not _same_race(other, record):
+            if record.step.parallel is not None and not _same_race(before, record):
                 return  # all that follows depends on who won
-            for one, another in [(other.result, record.result), *_side_calls(other, record)]:
-                if one and another:
-                    for found in self._contrast(self._old.without(one), self._new.without(another)):
-                        self._note(found, another, new.name, index, parted)
-            if other.result and record.result:
-                parted |= any(self._contrast.files(other.result, record.result))
+            for old_call, new_call in [(before.result, record.result), *_branch_calls(before, record)]:
+                if old_call and new_call:
+                    for found in self._contrast(self._old.without(old_call), self._new.without(new_call)):
+                        self._note(found, new_call, new.name, index, diverged)
+            if before.result and record.result:
+                diverged |= any(self._contrast.files(before.result, record.result))
 
     def _note(self, found: Contrast, call: RunResult, scenario: str, step: int, downstream: bool) -> None:
-        if (call.command, found.where) in self._varying:
-            return
-        # Two changes of ending in one command are two changes; two values at one path are one.
-        key = found[:2] if found.where else (found.aspect, *(one.partition(":")[0] for one in found[2:]))
+        # Changes at one path count as one. Changes of exit code or result kind are told apart by value.
+        key = found[:2] if found.where else (found.aspect, *(text.partition(":")[0] for text in found[2:]))
         changes = self._changes.setdefault(call.command, {})
         change = BehaviourChange(*found, scenario, step, call.argv, downstream=downstream)
         if known := changes.get(key):
@@ -81,13 +82,14 @@ class Behaviour:
 
 def _same_race(old: StepRecord, new: StepRecord) -> bool:
     def left(record: StepRecord) -> set[tuple[str, object]]:
-        return {(one.path, one.after and one.after.digest) for call in record.calls for one in call.effects}
+        effects = (effect for call in record.calls for effect in call.effects)
+        return {(effect.path, effect.after and effect.after.digest) for effect in effects}
 
     return left(old) == left(new)
 
 
-def _side_calls(old: StepRecord, new: StepRecord) -> Iterator[tuple[RunResult | None, RunResult | None]]:
-    """Side walks are made to fit each release, so only those that came out the same are compared."""
+def _branch_calls(old: StepRecord, new: StepRecord) -> Iterator[tuple[RunResult | None, RunResult | None]]:
+    """Branches are generated for each release, so only those with the same steps are compared."""
 
     def shape(branch: Branch) -> str:
         return repr(
@@ -100,7 +102,8 @@ def _side_calls(old: StepRecord, new: StepRecord) -> Iterator[tuple[RunResult | 
     earlier = {shape(branch): branch for branch in old.branches}
     for branch in new.branches:
         repeats_the_step = [record.step.run for record in branch.steps] == [new.step.run]
-        if (other := earlier.get(shape(branch))) and not repeats_the_step:
+        if (old_branch := earlier.get(shape(branch))) and not repeats_the_step:
             yield from (
-                (one.result, another.result) for one, another in zip(other.steps, branch.steps, strict=True)
+                (before.result, after.result)
+                for before, after in zip(old_branch.steps, branch.steps, strict=True)
             )

@@ -6,22 +6,25 @@ from typing import Literal
 import attrs
 
 from loopwalk.model.finding import Finding
-from loopwalk.model.release_comparison import Comparison, CrossCheck, NotRun, Presence
+from loopwalk.model.release_comparison import Comparison, NotRun
 from loopwalk.model.run import Group, Run, grouped
 from loopwalk.triage.changes import Behaviour
+from loopwalk.triage.cross_check import CrossCheck, Presence, Release, cross_check
 from loopwalk.triage.finding_locations import VisitedLocations, location_of
 from loopwalk.triage.matching import Matching, is_scripted
 
 _IN_BOTH = "the old release has it too"
 _TOO_RARE = "it shows too seldom to tell whether the old release has it"
-_NO_CHECK = CrossCheck()
 
 
-def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
-    """With no `check`, what one release met only by search counts as new, or else as not checked."""
-    matching, coverage = Matching(old, new), VisitedLocations(new)
-    only_new = matching.only_new()
-    unmatched = set(map(id, only_new))
+def compare(old: Run, new: Run, releases: tuple[Release, Release] | None = None) -> Comparison:
+    """Sorts the findings of two runs, calling the old and new `releases` again where the runs cannot tell.
+
+    Without `releases`, what only one run found by perturbation counts as new, or else as unchecked.
+    """
+    matching, behaviour, visited = Matching(old, new), Behaviour(old, new), VisitedLocations(new)
+    check = cross_check(matching, behaviour, *releases) if releases else CrossCheck()
+    unmatched = set(map(id, matching.only_new))
 
     def compared(finding: Finding) -> Finding:
         if id(finding) not in unmatched:
@@ -36,27 +39,28 @@ def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
             return attrs.evolve(finding, excuse=_TOO_RARE)
         return attrs.evolve(finding, excuse=_IN_BOTH) if presence is Presence.BOTH else finding
 
-    def fate(group: Group) -> Presence:
+    def presence_of(group: Group) -> Presence:
         presence = check.of_old.get(group.example.case, Presence.NOT_REACHED)
         # A repro has the old release's steps, while a scenario may take others on the new one.
-        scripted = [one for one in group.findings if is_scripted(one)]
-        if presence is Presence.NOT_REACHED and scripted and all(map(is_mended, scripted)):
+        scripted = list(filter(is_scripted, group.findings))
+        if presence is Presence.NOT_REACHED and scripted and all(map(is_fixed, scripted)):
             return Presence.ALONE
         return presence
 
-    def is_mended(finding: Finding) -> bool:
-        looked = coverage.could_see(finding.oracle, location_of(old, finding))
-        return looked and matching.passes_now(finding, only_new)
+    def is_fixed(finding: Finding) -> bool:
+        looked = visited.could_see(finding.oracle, location_of(old, finding))
+        return looked and matching.passes_now(finding)
 
     new = attrs.evolve(new, findings=tuple(map(compared, new.findings)))
-    fresh = grouped(one for one in new.findings if not one.excuse and not one.provoked)
-    others = [group for group in new.groups if group.id not in {one.id for one in fresh}]
-    known = [group for group in others if any(one.excuse == _IN_BOTH for one in group.findings)]
-    rare = [group for group in others if group not in known and any(one.excuse for one in group.findings)]
+    fresh = grouped(finding for finding in new.findings if not finding.excuse and not finding.provoked)
+    fresh_ids = {group.id for group in fresh}
+    others = [group for group in new.groups if group.id not in fresh_ids]
+    excuses = {group.id: {finding.excuse for finding in group.findings} for group in others}
+    known = [group for group in others if _IN_BOTH in excuses[group.id]]
+    rare = [group for group in others if _IN_BOTH not in excuses[group.id] and any(excuses[group.id])]
     gone: dict[Presence, list[Group]] = {presence: [] for presence in Presence}
-    for group in matching.only_old():
-        gone[fate(group)].append(group)
-    behaviour = Behaviour(old, new, check.control)
+    for group in matching.only_old:
+        gone[presence_of(group)].append(group)
     return Comparison(
         old,
         new,
@@ -64,7 +68,7 @@ def compare(old: Run, new: Run, check: CrossCheck = _NO_CHECK) -> Comparison:
         fixed_groups=tuple(gone[Presence.ALONE]),
         unchanged_groups=(*known, *gone[Presence.BOTH]),
         unchecked_groups=(*rare, *gone[Presence.NOT_REACHED], *gone[Presence.UNSURE]),
-        changes=behaviour.by_command(),
+        changes=behaviour.by_command(check.control),
         not_run=(*_not_run(old, "old"), *_not_run(new, "new")),
         compared=behaviour.compared,
     )

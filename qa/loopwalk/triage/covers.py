@@ -51,7 +51,7 @@ class Cover:
 
 @attrs.frozen
 class CoverMatcher:
-    """Reads covers under a target as it is today, which may not be the one that they were made under."""
+    """Matches covers against a run's findings. The target may have been edited since they were written."""
 
     run: Run
     scenarios: Collection[str]  # those that exist
@@ -75,13 +75,15 @@ class CoverMatcher:
     def extended(self, covers: Iterable[Cover], findings: Iterable[Finding]) -> tuple[Cover, ...]:
         """With one more for each finding that none of them covers."""
         found = list(covers)
-        for finding in sorted(findings, key=lambda one: (len(one.inputs), one.command, one.inputs)):
+        for finding in sorted(
+            findings, key=lambda finding: (len(finding.inputs), finding.command, finding.inputs)
+        ):
             if not any(self.covers(cover, finding) for cover in found):
                 found.append(self.cover_of(finding))
         return tuple(found)
 
     def covers(self, cover: Cover, finding: Finding) -> bool:
-        """What a plain call shows is covered on awkward input too."""
+        """What a plain call shows is covered on edge-case input too."""
         return (
             self.same_command(cover, finding)
             and set(cover.inputs) <= set(map(printable, finding.inputs))
@@ -98,7 +100,7 @@ class CoverMatcher:
             return False
         # It was renamed or removed since, or it is declared now and was not then.
         old, new = (cover.words or cover.command).split(), self._words(finding.command).split()
-        return bool(old and new) and all(one == other for one, other in zip(old, new, strict=False))
+        return bool(old and new) and all(was == now for was, now in zip(old, new, strict=False))
 
     def steady(self, text: str) -> str:
         return _VARYING.sub(MASKED, Masker.of(self.spec).text(text))
@@ -108,7 +110,7 @@ class CoverMatcher:
         whole = (
             show(finding.evidence["seen"], sys.maxsize - 1) if "seen" in finding.evidence else finding.seen
         )
-        captured = (one.value for record in self.run.history(finding) for one in record.captured)
+        captured = (capture.value for record in self.run.history(finding) for capture in record.captured)
         ids = {text for _, value in leaves(list(captured)) if len(text := as_text(value)) >= DISTINCT_LENGTH}
         text = printable(self.steady(occurrences(ids).sub(MASKED, whole)))
         digest = base64.b32encode(hashlib.sha256(text.encode()).digest()).decode()[:10]
@@ -121,14 +123,16 @@ class CoverMatcher:
             return record.as_written(repr((record.step.run, record.step.expect, record.step.outcome)))
 
         history = self.run.history(finding)
-        origins = list(dict.fromkeys(one.origin for one in history if written(one) == written(history[-1])))
+        origins = list(
+            dict.fromkeys(record.origin for record in history if written(record) == written(history[-1]))
+        )
         return origins.index(history[-1].origin) + 1
 
     def _same_files(self, cover: Cover, finding: Finding) -> bool:
         """Files of no declared kind were told apart by the id alone."""
         if not any(declared_kind(self.spec, path) for path in cover.files):
             return True
-        kinds = ({kind_of(self.spec, path) for path in one.files} for one in (cover, finding))
+        kinds = ({kind_of(self.spec, path) for path in paths} for paths in (cover.files, finding.files))
         return next(kinds) == next(kinds)
 
     def _words(self, command: str) -> str:

@@ -1,7 +1,7 @@
 """Changing the baseline: holding a group, and pruning entries."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ from loopwalk.storage import write_atomic
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
 from loopwalk.text import printable
-from loopwalk.triage.baseline import Hold, holds_in, matcher_for
+from loopwalk.triage.baseline import Hold, match_entry, matcher_for
+from loopwalk.triage.covers import CoverMatcher
 from loopwalk.triage.entries import ENTRY_FORMAT, HELD, HeldEntry, load_baseline
 from loopwalk.triage.finding_locations import Location
 
@@ -60,33 +61,72 @@ class PlannedHold:
         )
 
 
-def entry_for(candidate: HoldCandidate) -> Hold | None:
-    """The one that already holds its defect, if only on other commands, inputs or releases."""
-    entries = load_baseline(candidate.target).entries
-    holds = holds_in(candidate.run, entries, matcher_for(candidate.run, candidate.target))
-    own = [hold for hold in holds if any(one.group == candidate.group.id for one in hold.own)]
-    return min(own, key=lambda hold: not within(candidate.release, hold.entry.releases), default=None)
+class HoldPlanner:
+    """Plans holds in memory, each on top of those before it, so that none is written unless all can be.
+
+    A target's baseline is read once, and an entry is matched against a run again only after it changes.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[Path, dict[Path, HeldEntry]] = {}  # by the target's folder
+        self._matchers: dict[tuple[Path, int], CoverMatcher] = {}  # by that folder and the run's identity
+        self._holds: dict[Path, dict[int, Hold]] = {}  # by the entry's path, then the run's identity
+
+    def existing_hold(self, candidate: HoldCandidate) -> Hold | None:
+        """The entry that already holds its defect, if only on other commands, inputs or releases."""
+        group = candidate.group.id
+        own = [hold for hold in self._matched(candidate) if any(found.group == group for found in hold.own)]
+        return min(own, key=lambda hold: not within(candidate.release, hold.entry.releases), default=None)
+
+    def plan(
+        self, candidate: HoldCandidate, reason: str | None, issue: str | None, releases: str | None
+    ) -> PlannedHold:
+        hold = self.existing_hold(candidate)
+        plan = _planned(candidate, hold, self._matcher(candidate), reason, issue, releases)
+        self._entries[candidate.target.folder][plan.path] = plan.entry
+        self._holds.pop(plan.path, None)
+        return plan
+
+    def _matched(self, candidate: HoldCandidate) -> Iterator[Hold]:
+        target, run = candidate.target, candidate.run
+        if target.folder not in self._entries:
+            self._entries[target.folder] = load_baseline(target).entries
+        for path, entry in self._entries[target.folder].items():
+            holds = self._holds.setdefault(path, {})
+            if id(run) not in holds:
+                holds[id(run)] = match_entry(path, entry, self._matcher(candidate))
+            yield holds[id(run)]
+
+    def _matcher(self, candidate: HoldCandidate) -> CoverMatcher:
+        if (key := (candidate.target.folder, id(candidate.run))) not in self._matchers:
+            self._matchers[key] = matcher_for(candidate.run, candidate.target)
+        return self._matchers[key]
 
 
-def plan_hold(
-    candidate: HoldCandidate, reason: str | None, issue: str | None = None, releases: str | None = None
+def _planned(
+    candidate: HoldCandidate,
+    hold: Hold | None,
+    matcher: CoverMatcher,
+    reason: str | None,
+    issue: str | None,
+    releases: str | None,
 ) -> PlannedHold:
     """To hold a group again extends its entry. An empty `releases` lifts its range."""
-    finding, hold = candidate.finding, entry_for(candidate)
+    finding = candidate.finding
     path, old = (hold.path, hold.entry) if hold else (_new_path(candidate), _new_entry(candidate))
     if not (reason := (reason or "").strip() or old.reason):
         raise InputError(f"{finding.group}: say why it is held, with --reason.")
     releases = old.releases if releases is None else releases.strip() or None
     _check_range(candidate, releases)
     covered = set(map(id, hold.covered if hold else ()))
-    uncovered = [one for one in candidate.group.findings if id(one) not in covered and not one.provoked]
-    # A report of format 1 does not say which inputs its findings met.
-    covers = matcher_for(candidate.run, candidate.target).extended(
-        old.covers, uncovered if finding.symptom is not None else ()
-    )
+    uncovered = [
+        member for member in candidate.group.findings if id(member) not in covered and not member.provoked
+    ]
+    # A report of format 1 does not say which inputs led to its findings.
+    covers = matcher.extended(old.covers, uncovered if finding.symptom is not None else ())
     # The repro and `seen` of format 1 say what it covers, so they stay as they are.
-    is_first = hold is not None and old.symptom is None
-    keeps_repro = old.repro is not None and (is_first or covers != old.covers)
+    is_format_1 = hold is not None and old.symptom is None
+    keeps_repro = old.repro is not None and (is_format_1 or covers != old.covers)
     text, suffix = _repro_text(candidate.repro)
     entry = attrs.evolve(
         old,
@@ -95,13 +135,13 @@ def plan_hold(
         title=old.title if keeps_repro else printable(finding.title),
         reason=printable(reason),
         issue=printable((issue or "").strip()) or old.issue,
-        repro=old.repro if keeps_repro or is_first else f"{REPROS}/{path.stem}{suffix}",
+        repro=old.repro if keeps_repro or is_format_1 else f"{REPROS}/{path.stem}{suffix}",
         releases=releases,
-        by_chance=old.by_chance or all(map(_is_by_chance, candidate.group.findings)),
+        by_chance=old.by_chance or all(map(_is_nondeterministic, candidate.group.findings)),
         covers=covers,
-        seen=old.seen if is_first else tuple(dict.fromkeys((*old.seen, *candidate.seen))),
+        seen=old.seen if is_format_1 else tuple(dict.fromkeys((*old.seen, *candidate.seen))),
     )
-    return PlannedHold(path, entry, None if keeps_repro or is_first else text, bool(hold and uncovered))
+    return PlannedHold(path, entry, None if keeps_repro or is_format_1 else text, bool(hold and uncovered))
 
 
 def _new_path(candidate: HoldCandidate) -> Path:
@@ -110,7 +150,7 @@ def _new_path(candidate: HoldCandidate) -> Path:
     path = candidate.target.folder / HELD / f"{oracle}-{finding.group}.toml"
     if path.exists():
         raise InputError(
-            f"{path}: this entry is malformed; `loopwalk triage --check` says how. Mend or delete it."
+            f"{path}: this entry is malformed; `loopwalk triage --check` says how. Correct or delete it."
         )
     return path
 
@@ -121,7 +161,7 @@ def _new_entry(candidate: HoldCandidate) -> HeldEntry:
     return HeldEntry(group=finding.group, symptom=symptom, site=printable(finding.site))
 
 
-def _is_by_chance(finding: Finding) -> bool:
+def _is_nondeterministic(finding: Finding) -> bool:
     return bool({RACE, KILL, "serial"} & {*finding.inputs, *finding.needs}) or finding.shown < finding.tries
 
 
@@ -140,14 +180,14 @@ def _check_range(candidate: HoldCandidate, releases: str | None) -> None:
     if not within(candidate.release, releases):
         raise InputError(
             f"{candidate.finding.group}: it was found in release {candidate.release or 'unknown'}, "
-            f"which {releases!r} leaves out. Give a range that holds it, or an empty one, with --releases."
+            f"which {releases!r} leaves out. Give a range that includes it, or an empty one, with --releases."
         )
 
 
 def entry_text(entry: HeldEntry) -> str:
     data = unstructure(entry)
     lists = {
-        key: "".join(f"    {_inline(one)},\n" for one in data.pop(key, ())) for key in ("covers", "seen")
+        key: "".join(f"    {_inline(row)},\n" for row in data.pop(key, ())) for key in ("covers", "seen")
     }
     lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in data.items())
     return lines + "".join(f"{key} = [\n{rows}]\n" for key, rows in lists.items() if rows)
@@ -173,7 +213,7 @@ def _updated(path: Path, entry: HeldEntry) -> str:
 def prune(target: Target, stale: Sequence[Stale]) -> None:
     """A repro goes with its entry, if triage put it there and no other entry names it."""
     baseline = load_baseline(target)
-    doomed = {target.folder / one.file for one in stale}
+    doomed = {target.folder / entry.file for entry in stale}
     kept = {entry.repro for path, entry in baseline.entries.items() if path not in doomed}
     for path in doomed & baseline.entries.keys():
         repro = baseline.entries[path].repro

@@ -29,13 +29,15 @@ class HeldEntry:
     issue: str | None = described("Where it is filed.")
     repro: str | None = described("A scenario that shows it, from this folder.")
     releases: str | None = described("Hold it only on these releases.")
-    by_chance: bool = described("It need not show every time, so no run makes it stale.", False)
+    by_chance: bool = described("It is nondeterministic, so no run makes it stale.", False)
     symptom: tuple[str, ...] | None = described(
         "What it is known by when an edit to the target changes its id."
     )
     site: str = described("Where in the engine's code it happens.", "")
     covers: tuple[Cover, ...] = described("The commands and inputs on which it is held.", ())
-    seen: tuple[Location, ...] = described("Where it was met. Only a run that goes there makes it stale.", ())
+    seen: tuple[Location, ...] = described(
+        "Where it occurred. Only a run that goes there makes it stale.", ()
+    )
 
 
 @attrs.frozen

@@ -1,4 +1,4 @@
-"""Where a finding was met, so that its absence counts only in a run that went there again."""
+"""Where a finding occurred. Its absence from a run means something only if that run went there too."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -14,9 +14,9 @@ from loopwalk.model.trace import StepRecord
 
 @attrs.frozen
 class Location:
-    scenario: str = described("The scenario that met it.", "")
+    scenario: str = described("The scenario that showed it.", "")
     command: str = described("The command of the step.", "")
-    family: str = described("The family of perturbation, if it was met on a side walk.", "")
+    family: str = described("The family of perturbation, if it occurred on a branch.", "")
     mode: Literal["run", "explore"] = described("The kind of run.", "run")
 
 
@@ -33,7 +33,7 @@ def location_of(run: Run, finding: Finding) -> Location:
 
 
 def locations_of(run: Run, group: Group) -> tuple[Location, ...]:
-    """One for each scenario and family: a walk that comes to one command comes to the others."""
+    """The first for each scenario and family. A run that repeats the walk reaches the others too."""
     first: dict[tuple[str, str], Location] = {}
     for finding in group.findings:
         location = location_of(run, finding)
@@ -42,18 +42,18 @@ def locations_of(run: Run, group: Group) -> tuple[Location, ...]:
 
 
 class VisitedLocations:
-    """Where a run looked. Explore never goes the same way twice, so it counts as having looked nowhere."""
+    """Where a run looked. An exploration does not repeat earlier walks, so it counts as nowhere."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._walked = set(self._places()) if run.mode == "run" else set()
 
     def could_see(self, oracle: str, location: Location) -> bool:
-        doubted = any(
+        inconclusive = any(
             doubt.oracle == oracle and doubt.scenario == location.scenario for doubt in self._run.doubts
         )
         tally = self._run.oracles.get(oracle)
-        return tally is not None and tally.checked > 0 and location in self._walked and not doubted
+        return tally is not None and tally.checked > 0 and location in self._walked and not inconclusive
 
     def _places(self) -> Iterator[Location]:
         for trace in self._run.traces:

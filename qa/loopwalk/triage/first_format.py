@@ -23,33 +23,33 @@ class FirstFormat:
         self._repro = _steps_of(folder / entry.repro) if entry.repro else ()
 
     def own(self, findings: Sequence[Finding]) -> list[Finding]:
-        """Those that are its defect. All had its id, which could stand for many crashes or expectations."""
-        same_cause = [one for one in findings if one.group == self._entry.group or one.files]
+        """Which of the findings with its id are its defect. In format 1, defects could share an id."""
+        same_cause = [finding for finding in findings if finding.group == self._entry.group or finding.files]
         if same_cause or not (self._repro or self._entry.seen):
             return same_cause or list(findings)
-        groups = {one.group for one in self._examples(findings)}
-        return [one for one in findings if one.group in groups]
+        groups = {example.group for example in self._examples(findings)}
+        return [finding for finding in findings if finding.group in groups]
 
     def covers(self, finding: Finding) -> bool:
-        """For one of its own."""
+        """For a finding that `own` returned."""
         entry, place = self._entry, location_of(self._run, finding)
         if not self._repro and not entry.seen:
             return True  # it was written by hand, for the whole group
-        named = [one for one in entry.seen if self._is_command(one.command, finding)]
+        named = [seen for seen in entry.seen if self._is_command(seen.command, finding)]
         if finding.oracle == EXPECTATION and entry.seen:
-            scenarios = {one.scenario for one in entry.seen}
+            scenarios = {seen.scenario for seen in entry.seen}
             return finding.scenario in scenarios or not scenarios <= set(self._matcher.scenarios)
         # `seen` names one command for each scenario and family, and for an exploration one in all.
-        walks = {(one.scenario, one.family) for one in entry.seen}
-        explored = not entry.seen or any(one.mode == "explore" for one in entry.seen)
+        walks = {(seen.scenario, seen.family) for seen in entry.seen}
+        explored = not entry.seen or any(seen.mode == "explore" for seen in entry.seen)
         if not (named or self._is_repros_command(finding)):
             is_unlisted = explored or (place.scenario, place.family) in walks or (place.scenario, "") in walks
             if not is_unlisted or self._died_of_signal(finding):
                 return False
         if finding.inputs or (place.family and any(family == place.family for _, family in walks)):
             return True
-        scripted = any(one.mode == "run" and not one.family for one in named or entry.seen)
-        if self._repro_is_awkward():  # plain calls may have been in its group too, unless nothing tells
+        scripted = any(seen.mode == "run" and not seen.family for seen in named or entry.seen)
+        if self._repro_has_edge_case():  # plain calls may have been in its group too, unless nothing tells
             return scripted and not self._died_of_signal(finding)
         return scripted or explored
 
@@ -57,14 +57,14 @@ class FirstFormat:
         """Those at the step that its repro ends with, or else at a command that it names."""
         for fits in self._tests_for_the_repros_step():
             if any(map(fits, self._records())):
-                return [one for one in findings if fits(self._run.history(one)[-1])]
+                return [finding for finding in findings if fits(self._run.history(finding)[-1])]
         if self._repro and self._entry.oracle == EXPECTATION:
             return []
         return [
             finding
             for finding in findings
             if self._is_repros_command(finding)
-            or any(self._is_command(one.command, finding) for one in self._entry.seen)
+            or any(self._is_command(seen.command, finding) for seen in self._entry.seen)
         ]
 
     def _tests_for_the_repros_step(self) -> Iterator[Callable[[StepRecord], bool]]:
@@ -75,8 +75,8 @@ class FirstFormat:
         def same_call(record: StepRecord) -> bool:
             old, new = _call_of(last), _call_of(record.step)
             return len(old) == len(new) and all(
-                steady(one) == steady(other) or record.as_written(other) != other
-                for one, other in zip(old, new, strict=True)
+                steady(was) == steady(now) or record.as_written(now) != now
+                for was, now in zip(old, new, strict=True)
             )
 
         if last.expect:
@@ -98,12 +98,12 @@ class FirstFormat:
         calls = () if last.exec else last.invocations
         return bool(calls) and self._is_command(Grammar(self._matcher.spec).match(calls[0]).name, finding)
 
-    def _repro_is_awkward(self) -> bool:
+    def _repro_has_edge_case(self) -> bool:
         last = [StepRecord(step) for step in self._repro[-1:]]
-        return any(step.mutate for step in self._repro) or any(any(own_inputs(one, ())) for one in last)
+        return any(step.mutate for step in self._repro) or any(any(own_inputs(record, ())) for record in last)
 
     def _died_of_signal(self, finding: Finding) -> bool:
-        """Then nothing tells that two commands died of one defect. A shell reports it as 128 and more."""
+        """A signal leaves no message by which to match two crashes. A shell reports it as above 128."""
         record = self._run.history(finding)[-1]
         calls = (*record.calls, *(probe.result for probe in record.probes))
         return any(

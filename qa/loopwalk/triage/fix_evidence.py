@@ -15,7 +15,7 @@ from loopwalk.model.invocation import Invocation
 from loopwalk.model.references import DISTINCT_LENGTH
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import ScenarioFile
-from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.model.trace import StepRecord, Trace, changes_files
 from loopwalk.perturb.edge_values import STEM
 from loopwalk.perturb.point import existing
 from loopwalk.runner.bench import Bench
@@ -122,10 +122,7 @@ class FixEvidence:
             for one in self._bench.scenarios():
                 if any(list(planned.step.run or ())[:1] == list(refused.argv[:1]) for planned in one.steps):
                     taken = transitions(self._executor, one.steps, one.file.vars)
-                    calls = (call for transition in taken for call in transition.record.calls)
-                    if any(
-                        call.command == refused.command and call.answered and call.effects for call in calls
-                    ):
+                    if changes_files(refused.command, (transition.record for transition in taken)):
                         return True
         return False
 

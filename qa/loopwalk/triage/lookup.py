@@ -81,7 +81,7 @@ class Runs:
 def has_id(finding: Finding, name: str, *, former: bool = True) -> bool:
     """Whether `name` is its fingerprint or its group, or enough of the start of one."""
     ids = finding.ids if former else (finding.fingerprint, finding.group)
-    return bool(_ID.fullmatch(name)) and any(one.startswith(name) for one in ids)
+    return bool(_ID.fullmatch(name)) and any(known.startswith(name) for known in ids)
 
 
 def as_id(word: str) -> str:
@@ -116,7 +116,7 @@ def target_around(repro: Path) -> Path | None:
 
 def held_repro(name: str, folders: Sequence[Path]) -> Path | None:
     """The repro of the entry with this group or fingerprint, in those targets or else in a bundled one."""
-    for folder in [*folders, *(bundled_root() / one for one in bundled_names())]:
+    for folder in [*folders, *(bundled_root() / bundled for bundled in bundled_names())]:
         for entry in entries_in(folder / HELD).entries.values():
             if entry.repro:
                 path = folder / HELD / entry.repro

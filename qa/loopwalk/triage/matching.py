@@ -2,35 +2,36 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from loopwalk.judge.identity import same_symptom
 from loopwalk.model.file_kinds import kind_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Group, Run
-from loopwalk.model.trace import StepRecord
+from loopwalk.model.trace import StepRecord, changes_files
 
 Place = tuple[str, int]  # a scenario, and an index into its steps
 
 
 def by_origin(steps: Sequence[StepRecord]) -> dict[tuple[str, int], int]:
-    """The index of each step. One that is shared or repeated has one origin many times."""
-    met = Counter[str]()
+    """The index of each step, by its origin and by how many times that origin has come up so far."""
+    times = Counter[str]()
     found = {}
     for index, record in enumerate(steps):
-        met[record.origin] += 1
-        found[record.origin, met[record.origin]] = index
+        times[record.origin] += 1
+        found[record.origin, times[record.origin]] = index
     return found
 
 
 def is_scripted(finding: Finding) -> bool:
-    """The other release meets it too by walking the same step, with no search and no luck."""
+    """It is deterministic and in a scenario's own step, so both releases' runs had the chance to show it."""
     return not finding.branch and (finding.conclusive or not finding.depends_on_luck)
 
 
 class Matching:
     def __init__(self, old: Run, new: Run) -> None:
-        self._old, self._new = old, new
+        self.old, self.new = old, new
         self._new_groups = {finding.group for finding in new.findings}
         self._old_steps = {trace.name: trace.steps for trace in old.traces}
         self._new_steps = {trace.name: trace.steps for trace in new.traces}
@@ -42,11 +43,12 @@ class Matching:
                 self._in_old[name, later[origin]] = earlier[origin]
                 self._in_new[name, earlier[origin]] = later[origin]
 
+    @cached_property
     def only_new(self) -> list[Finding]:
-        # One example of each case will do, or a long run would be compared pair by pair.
-        cases = list({finding.case: finding for finding in self._old.findings}.values())
+        # One example of each case is enough, and avoids comparing all pairs of findings.
+        cases = list({finding.case: finding for finding in self.old.findings}.values())
         at_step: dict[Place, list[Finding]] = {}
-        for finding in self._old.findings:
+        for finding in self.old.findings:
             if not finding.branch:
                 at_step.setdefault((finding.scenario, finding.step), []).append(finding)
 
@@ -62,17 +64,18 @@ class Matching:
                 for old in cases
             )
 
-        return [finding for finding in self._new.findings if not finding.provoked and not is_known(finding)]
+        return [finding for finding in self.new.findings if not finding.provoked and not is_known(finding)]
 
+    @cached_property
     def only_old(self) -> list[Group]:
-        cases = list({finding.case: finding for finding in self._new.findings}.values())
+        cases = list({finding.case: finding for finding in self.new.findings}.values())
         return [
             group
-            for group in self._old.groups
+            for group in self.old.groups
             if not all(finding.provoked for finding in group.findings)
             and not any(
                 self._same_defect(old, new)
-                for old in {one.case: one for one in group.findings}.values()
+                for old in {finding.case: finding for finding in group.findings}.values()
                 for new in cases
             )
         ]
@@ -84,38 +87,36 @@ class Matching:
     def is_regression(self, finding: Finding) -> bool:
         """A scripted step that worked on the old release breaks down on the new one."""
         before = self.old_step(finding) if finding.conclusive and not finding.needs else None
-        broke = any(call.broke_down for call in self._new.own_step(finding).calls)
+        broke = any(call.broke_down for call in self.new.own_step(finding).calls)
         return broke and before is not None and not any(call.broke_down for call in before.calls)
 
-    def passes_now(self, finding: Finding, fresh: Sequence[Finding]) -> bool:
+    def passes_now(self, finding: Finding) -> bool:
         """For a scripted finding of the old run: its step works now, and its oracle has nothing new."""
         index = self._in_new.get((finding.scenario, finding.step))
         if (record := _taken(self._new_steps, finding.scenario, index)) is None:
             return False
         if any(
-            (one.scenario, one.step, one.branch, one.oracle) == (finding.scenario, index, (), finding.oracle)
-            for one in fresh
+            (new.scenario, new.step, new.branch, new.oracle) == (finding.scenario, index, (), finding.oracle)
+            for new in self.only_new
         ):
             return False
         if any(call.broke_down for call in (*record.calls, *(probe.result for probe in record.probes))):
             return False
         if record.step.outcome == "error" or all(call.answered for call in record.calls):
             return True
-        return any(call.refused or self._was_idle(call) for call in self._old.own_step(finding).calls)
+        return any(call.refused or self._was_idle(call) for call in self.old.own_step(finding).calls)
 
     def _was_idle(self, old: RunResult) -> bool:
         """A write that changed nothing, of a command that changes files elsewhere in the new run."""
-        if old.effect != "write" or old.effects:
-            return False
-        calls = (call for trace in self._new.traces for record in trace.steps for call in record.calls)
-        return any(call.command == old.command and call.answered and call.effects for call in calls)
+        records = (record for trace in self.new.traces for record in trace.steps)
+        return old.effect == "write" and not old.effects and changes_files(old.command, records)
 
     def _same_defect(self, old: Finding, new: Finding) -> bool:
         """The two targets may name things differently, and the code that crashes may have moved."""
         if old.group == new.group:
             return True
-        spec = self._new.declarations
-        kinds = [{kind_of(spec, path) for path in one.files} for one in (old, new)]
+        spec = self.new.declarations
+        kinds = [{kind_of(spec, path) for path in finding.files} for finding in (old, new)]
         return (
             (old.oracle, old.inputs, kinds[0]) == (new.oracle, new.inputs, kinds[1])
             and old.group not in self._new_groups

@@ -26,7 +26,7 @@ class Build:
 @attrs.frozen
 class ResolvedRepro:
     repro: Path | ScenarioFile
-    occurrence: Occurrence | None  # where a saved run met it
+    occurrence: Occurrence | None  # of its finding in a saved run
     target: str | None  # as it was given, or else the folder that holds the repro
 
     def build(self, engine: Path | None = None, release: str | None = None) -> Build:

@@ -28,7 +28,7 @@ function refill(element, ...children) {
 }
 
 const figure = (number) => number.toLocaleString("en");
-const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+const counted = (number, noun, plural = `${noun}s`) => `${figure(number)} ${number === 1 ? noun : plural}`;
 const badge = (tone, text = tone) => el("span", { class: `badge ${tone}` }, text);
 const muted = (...children) => el("span", { class: "muted" }, children);
 const empty = (text) => el("p", { class: "empty" }, titled(text));

@@ -91,7 +91,7 @@ function findingsView() {
   const element = el(
     "div",
     {},
-    entries.length ? filters : empty("No oracle objected to anything."),
+    entries.length ? filters : empty("There are no findings."),
     sections.map((section) => section.element),
     report.notes.map(note),
   );

@@ -19,7 +19,7 @@ function route() {
     main.append(made.get(name).element);
   }
   const followedLink = main.contains(document.activeElement) && !made.get(name).element.contains(document.activeElement);
-  for (const [other, view] of made) view.element.hidden = other !== name;
+  for (const [viewName, view] of made) view.element.hidden = viewName !== name;
   for (const tab of tabs) tab.setAttribute("aria-current", tab.hash === `#${name}` ? "page" : "false");
   if (followedLink) scrollTo(0, 0);
   made.get(name).show?.(place);

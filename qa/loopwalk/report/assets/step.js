@@ -1,4 +1,4 @@
-// All that one step recorded: its findings, its result, its diffs, its probes and its side walks.
+// All that one step recorded: its findings, its result, its diffs, its probes and its branches.
 
 const FILES_OPEN = 4;
 
@@ -42,11 +42,11 @@ function probeFold(probe) {
   return fold(summary, () => [callBody(probe), probe.diff && diff(report.texts[probe.diff])]);
 }
 
-// `chosen` is the side walk and its step that a link asked for, each counted from 0.
+// `chosen` is the branch and its step that a link asked for, each counted from 0.
 function stepBody(step, chosen = []) {
   const { findings = [], calls = [], probes = [], readings = [], branches = [], mutated = [] } = step;
   return [
-    step.doubt && el("p", { class: "finding doubt" }, `Not judged: ${step.doubt}`),
+    step.doubt && el("p", { class: "finding doubt" }, `Inconclusive: ${step.doubt}`),
     findings.map(stepFinding),
     step.idle && empty("This mutation changed no file, so it tested nothing."),
     calls.length > 0 && mutated.length > 0 && el("p", { class: "muted clamp" }, `After ${mutated.join(", ")}`),
@@ -56,14 +56,14 @@ function stepBody(step, chosen = []) {
     probes.length > 0 && fold(counted(probes.length, "probe"), () => probes.map(probeFold)),
     branches.length > 0 &&
       fold(
-        counted(branches.length, "side walk"),
-        () => branches.map((branch, number) => sideWalk(branch, number === chosen[0] ? chosen[1] : null)),
+        counted(branches.length, "branch", "branches"),
+        () => branches.map((branch, number) => branchFold(branch, number === chosen[0] ? chosen[1] : null)),
         { open: chosen.length > 0 || branches.some((branch) => branch.steps.some(toneOf)) },
       ),
   ];
 }
 
-function sideWalk(branch, chosen) {
+function branchFold(branch, chosen) {
   const tone = branch.steps.map(toneOf).find(Boolean);
   const summary = [muted(branch.label), " ", el("code", {}, branch.steps.at(-1)?.label), " ", tone && badge(tone)];
   const inner = (step, index) =>

@@ -3,14 +3,14 @@
 // Each has a sign as well as a colour.
 const EFFECTS = {
   same: ["=", "same result"],
-  changed: ["≠", "another result, and no objection"],
+  changed: ["≠", "another result, but no finding"],
   smell: ["?", "a smell"],
   violation: ["!", "a violation"],
-  tried: ["·", "tried, with no twin to compare"],
+  tried: ["·", "tried, with no unmutated call to compare"],
 };
 
 function mutationsView() {
-  if (!report.grid.length) return { element: empty("No command met a mutated file. `--perturb` tries them all.") };
+  if (!report.grid.length) return { element: empty("No command ran on a mutated file. `--perturb` tries them all.") };
   const cells = new Map(report.grid.map(([mutation, command, ...cell]) => [`${mutation}\n${command}`, cell]));
   const [mutations, commands] = [0, 1].map((column) => [...new Set(report.grid.map((row) => row[column]))].sort());
   const cell = (mutation, command) => {
@@ -39,7 +39,7 @@ function mutationsView() {
   return { element: el("div", {}, el("div", { class: "toolbar" }, key), el("div", { class: "panel scrolls" }, grid)) };
 }
 
-// The grid is one stop for Tab. Arrows go to the next cell that holds something.
+// The grid is one stop for Tab. Arrows go to the next cell that is not empty.
 function moveInGrid(grid, event) {
   const from = event.target.closest("td");
   if (!from || !event.key.startsWith("Arrow")) return;
@@ -112,7 +112,7 @@ function comparisonView() {
     fold(
       [
         el("span", { class: "title" }, el("code", {}, command)),
-        el("span", { class: "aside" }, `${counted(rows.length, "change")}: ${[...new Set(rows.map((one) => one.aspect))].join(", ")}`),
+        el("span", { class: "aside" }, `${counted(rows.length, "change")}: ${[...new Set(rows.map((change) => change.aspect))].join(", ")}`),
       ],
       () => el("div", { class: "scrolls" }, table(["What", "Where", "Old", "New", "First seen in", "Calls"], rows.map(row), [5])),
       { class: "group changes", open: changes.length <= 5 },

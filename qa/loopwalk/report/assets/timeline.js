@@ -6,16 +6,16 @@ const PLOT = 40;
 const GAP = 12;
 const AXIS = 20;
 
-// The worst thing about a step, its side walks included.
+// The worst thing about a step, its branches included.
 function toneOf(step) {
   const within = [step, ...(step.branches ?? []).flatMap((branch) => branch.steps)];
-  const standings = within.flatMap((one) => one.findings ?? []).map(([standing]) => standing);
-  return Object.keys(STANDINGS).find((one) => standings.includes(one)) ?? (step.doubt ? "doubt" : "");
+  const standings = within.flatMap((inner) => inner.findings ?? []).map(([standing]) => standing);
+  return Object.keys(STANDINGS).find((standing) => standings.includes(standing)) ?? (step.doubt ? "doubt" : "");
 }
 
 function timeline(walk, width, pick) {
   const { steps, counters } = walk;
-  const names = [...report.loop.map((one) => one.step), report.loop.length ? "(outside)" : "steps"];
+  const names = [...report.loop.map((entry) => entry.step), report.loop.length ? "(outside)" : "steps"];
   const lanes = steps.some((step) => step.lane === report.loop.length) ? names : names.slice(0, -1);
   const longest = Math.max(...[...lanes, ...counters.map(({ name }) => name)].map((name) => name.length));
   const left = Math.min(longest * 7 + 16, width * 0.3);
@@ -43,8 +43,8 @@ function timeline(walk, width, pick) {
 
   const plot = ({ name, points }, number) => {
     const values = points.map((point) => point[1]);
-    const low = values.reduce((one, other) => Math.min(one, other), 0);
-    const high = values.reduce((one, other) => Math.max(one, other), low);
+    const low = values.reduce((least, value) => Math.min(least, value), 0);
+    const high = values.reduce((most, value) => Math.max(most, value), low);
     const level = (value) => (top(number) + PLOT - 5 - ((value - low) / (high - low || 1)) * (PLOT - 10)).toFixed(1);
     // The line breaks where the counter's scope changes, as it may start again there.
     const line = points.map(([index, value, fresh], place) =>
@@ -62,7 +62,7 @@ function timeline(walk, width, pick) {
     );
   };
 
-  const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4].find((one) => one * pitch >= 60) ?? 1e5;
+  const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4].find((interval) => interval * pitch >= 60) ?? 1e5;
   const ticks = Array.from({ length: Math.floor(steps.length / every) }, (_, index) => (index + 1) * every);
   const cursor = svg("rect", { y: 0, height: bottom, width: Math.max(Math.min(pitch, 20), 2), rx: 2, class: "cursor" });
   const element = svg(
@@ -83,6 +83,6 @@ function timeline(walk, width, pick) {
 }
 
 function timelineKey() {
-  const sorts = { call: "answered", refused: "refused", agent: "agent's edit", new: "violation", held: "held", smell: "smell" };
+  const sorts = { call: "answered", refused: "refused", agent: "file edit", new: "violation", held: "held", smell: "smell" };
   return el("span", { class: "key" }, Object.entries(sorts).map(([sort, text]) => el("span", { class: sort }, text)));
 }

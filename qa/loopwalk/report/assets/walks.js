@@ -94,11 +94,11 @@ function walkPanel(number) {
     list.element.focus({ preventScroll: true });
   }
 
-  function choose(index, side = []) {
+  function choose(index, branch = []) {
     current = Math.max(0, Math.min(index, walk.steps.length - 1));
     const step = walk.steps[current];
     const place = [`Step ${figure(current + 1)}`, step.at, step.name, step.origin].filter(Boolean).join(" · ");
-    refill(detail, el("p", { class: "muted" }, place), el("h3", {}, el("code", {}, step.label)), stepBody(step, side));
+    refill(detail, el("p", { class: "muted" }, place), el("h3", {}, el("code", {}, step.label)), stepBody(step, branch));
     const chosen = detail.querySelector(".chosen");
     detail.scrollTop = 0;
     if (chosen) detail.scrollTop = chosen.parentElement.parentElement.offsetTop - 8;
@@ -129,7 +129,7 @@ function walksView() {
   let [number, panel] = [null, null];
 
   function show(place) {
-    const [walk, step, ...side] = place.map((part) => Math.trunc(part) - 1);
+    const [walk, step, ...branch] = place.map((part) => Math.trunc(part) - 1);
     const wanted = report.walks[walk] ? walk : (number ?? 0);
     const fresh = wanted !== number;
     if (fresh) {
@@ -139,7 +139,7 @@ function walksView() {
       refill(holder, panel.element);
     }
     panel.draw();
-    if (step >= 0) panel.choose(step, side);
+    if (step >= 0) panel.choose(step, branch);
     else if (fresh) panel.choose(Math.max(report.walks[number].steps.findIndex(toneOf), 0));
   }
 

@@ -23,7 +23,7 @@ def scenarios_for(old: Bench, new: Bench, names: Sequence[str]) -> tuple[list[Sc
         pair = _loaded(old, theirs.get(path.stem, path) if path in named else path), _loaded(new, path)
         if isinstance(pair[0], InputError) and isinstance(pair[1], InputError):
             errors += pair[1].errors
-        pairs.append([one if isinstance(one, Scenario) else _not_run(path, one) for one in pair])
+        pairs.append([side if isinstance(side, Scenario) else _not_run(path, side) for side in pair])
     if len(stems := [path.stem for path in ours]) > len(set(stems)):
         errors.append(f"two scenarios are named {max(stems, key=stems.count)}. Rename one.")
     if errors:

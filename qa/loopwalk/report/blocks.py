@@ -1,0 +1,87 @@
+"""The parts that a summary is made of. The terminal, Markdown and the page each give them a form."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from loopwalk.model.finding import BASELINE
+from loopwalk.model.run import Group, Run
+from loopwalk.report import words
+from loopwalk.text import counted
+
+Row = tuple[str, str]  # a short label, and any text
+
+_ROWS_SHOWN = 10
+_CARDS_SHOWN = 25
+
+
+@attrs.frozen
+class Card:
+    """One group of findings in full."""
+
+    tone: str
+    label: str
+    title: str
+    rows: Sequence[Row]
+    command: str
+
+
+@attrs.frozen
+class Section:
+    tone: str
+    heading: str
+    rows: Sequence[Row]
+    left_out: int = 0
+    advice: str = ""
+    verbatim: bool = False  # each text is to be copied, so it is never wrapped
+
+
+@attrs.frozen
+class Summary:
+    title: str
+    stamps: str
+    blocks: Sequence[Card | Section]
+    verdict: str
+    detail: str
+    effort: str
+    more: str = "`loopwalk report --all` shows them"  # where to find what a section left out
+
+
+def section(tone: str, heading: str, rows: Sequence[Row], full: bool, advice: str = "") -> Section:
+    shown = rows if full or len(rows) <= _ROWS_SHOWN + 2 else rows[:_ROWS_SHOWN]
+    return Section(tone, heading, shown, len(rows) - len(shown), advice)
+
+
+def card(run: Run, group: Group) -> Card:
+    finding = group.example
+    standing = words.standing(finding)
+    label = "smell" if standing == "smell" else f"{standing} {finding.severity}"
+    # With no repro the run was not saved, and `replay` would not know the fingerprint.
+    command = words.replay_command(finding) if finding.repro else ""
+    return Card(standing, f"{label}: {finding.oracle}", finding.title, words.facts(run, group), command)
+
+
+def brief(group: Group) -> Row:
+    finding, count = group.example, len(group.findings)
+    times = f" ×{count:,}" if count > 1 else ""
+    return finding.fingerprint, f"{finding.title} ({finding.oracle}{times})"
+
+
+def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Section]:
+    shown = len(groups) if full else _CARDS_SHOWN
+    yield from (card(run, group) for group in groups[:shown])
+    yield Section("new", "More new violations", [brief(group) for group in groups[shown:]])
+
+
+def doubt_rows(run: Run) -> list[Row]:
+    """One row for each message, those that rule out a pass first."""
+    doubts = [doubt for doubt in run.doubts if doubt.oracle != BASELINE]
+    doubts.sort(key=lambda doubt: not doubt.blocking)
+    counts = Counter((doubt.oracle, doubt.message, doubt.blocking) for doubt in doubts)
+    rows = []
+    for doubt in doubts:
+        if count := counts.pop((doubt.oracle, doubt.message, doubt.blocking), 0):
+            others = f" (and at {counted(count - 1, 'more step')})" if count > 1 else ""
+            rows.append(("blocking" if doubt.blocking else "", words.doubt_label(doubt) + others))
+    return rows
