@@ -27,22 +27,24 @@ def collect(project, capsys, monkeypatch):
     return collect
 
 
-@pytest.mark.parametrize("ini", ["", "testpaths = tests"])
+@pytest.mark.parametrize(
+    "ini", [pytest.param("", id="no testpaths"), pytest.param("testpaths = tests", id="testpaths")]
+)
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ([], [QUICK]),
-        (["."], [QUICK]),
-        (["-m", "not other"], [QUICK]),
-        (["-m", "not qa"], [QUICK]),
-        (["-m", "qa"], [*LANE, SLOW]),
-        (["-m", "qa", "."], [*LANE, SLOW]),
-        (["-m", "qa or not qa"], [*LANE, QUICK, SLOW]),
-        (["-m", "qa", "-k", "tasks"], LANE[1:]),
-        (["-m", "qa", "tests"], [SLOW]),
-        (["loopwalk.toml"], LANE),
-        (LANE[:1], LANE[:1]),
-        ([SLOW], [SLOW]),
+        pytest.param([], [QUICK], id="no arguments"),
+        pytest.param(["."], [QUICK], id="the root folder"),
+        pytest.param(["-m", "not other"], [QUICK], id="another mark left out"),
+        pytest.param(["-m", "not qa"], [QUICK], id="not qa"),
+        pytest.param(["-m", "qa"], [*LANE, SLOW], id="qa"),
+        pytest.param(["-m", "qa", "."], [*LANE, SLOW], id="qa in the root folder"),
+        pytest.param(["-m", "qa or not qa"], [*LANE, QUICK, SLOW], id="everything"),
+        pytest.param(["-m", "qa", "-k", "tasks"], LANE[1:], id="qa with -k"),
+        pytest.param(["-m", "qa", "tests"], [SLOW], id="qa in the tests folder"),
+        pytest.param(["loopwalk.toml"], LANE, id="the settings file"),
+        pytest.param(LANE[:1], LANE[:1], id="one scenario"),
+        pytest.param([SLOW], [SLOW], id="one marked test"),
     ],
 )
 def test_the_lane_runs_only_when_it_is_asked_for(project, collect, ini, arguments, expected):
@@ -89,12 +91,14 @@ def test_a_broken_target_stops_the_lane_and_nothing_else(project, collect):
 @pytest.mark.parametrize(
     ("settings", "arguments", "status", "message"),
     [
-        ("pertrub = true", [], 4, "did you mean 'perturb'"),
-        ("perturb = yes", [], 4, "loopwalk.toml:3"),
-        ('scenarios = ["task"]', [], 2, "did you mean 'tasks'"),
-        ("", ["--loopwalk-json", "tests"], 4, "this is a folder"),
-        ("", ["--loopwalk-html=-"], 4, "--loopwalk-html: pytest prints there"),
-        ("", ["-m", "qa and"], 4, "Wrong expression"),
+        pytest.param("pertrub = true", [], 4, "did you mean 'perturb'", id="misspelt key"),
+        pytest.param("perturb = yes", [], 4, "loopwalk.toml:3", id="invalid TOML"),
+        pytest.param('scenarios = ["task"]', [], 2, "did you mean 'tasks'", id="misspelt scenario"),
+        pytest.param("", ["--loopwalk-json", "tests"], 4, "this is a folder", id="report into a folder"),
+        pytest.param(
+            "", ["--loopwalk-html=-"], 4, "--loopwalk-html: pytest prints there", id="report to stdout"
+        ),
+        pytest.param("", ["-m", "qa and"], 4, "Wrong expression", id="bad mark expression"),
     ],
 )
 def test_bad_input_is_explained(project, collect, settings, arguments, status, message):
@@ -114,10 +118,10 @@ def test_a_target_with_no_scenario_is_no_pass(project, collect):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("pyproject.toml", '[project]\ndependencies = ["loopwalk"]'),
-        ("loopwalk.toml", "[guard]\nunknown = 1"),
-        ("loopwalk.toml", "[guard"),
-        ("loopwalk.toml", "[run]\nmemory_mib = 100"),
+        pytest.param("pyproject.toml", '[project]\ndependencies = ["loopwalk"]', id="only a dependency"),
+        pytest.param("loopwalk.toml", "[guard]\nunknown = 1", id="no run table"),
+        pytest.param("loopwalk.toml", "[guard", id="invalid TOML"),
+        pytest.param("loopwalk.toml", "[run]\nmemory_mib = 100", id="run table with no target"),
     ],
 )
 def test_without_a_target_no_test_is_left_out(project, collect, name, text):

@@ -29,7 +29,7 @@ def made(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def faulty(made):
-    """Three violations, one of them on side walks, and a smell."""
+    """Three violations, one of them on branches, and a smell."""
     faults = ("lowers-values", "crlf-blind", "drops-comments", "prose")
     return made(lambda folder: planted.run(planted.target(folder, *faults), perturb=["twins", "canaries"]))
 

@@ -53,11 +53,13 @@ def test_the_printed_repro_command_works(failing):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        (["--json", "."], "--json .: this is a folder"),
-        (["--html", "file/report.html"], "file is not a folder"),
-        (["--markdown", "x" * 300], "cannot write there"),
-        (["--json", "same", "--junit", "./same"], "--json goes there too"),
-        (["--json", "-", "--markdown", "/dev/stdout"], "--json goes there too"),
+        pytest.param(["--json", "."], "--json .: this is a folder", id="a folder"),
+        pytest.param(["--html", "file/report.html"], "file is not a folder", id="below a file"),
+        pytest.param(["--markdown", "x" * 300], "cannot write there", id="name too long"),
+        pytest.param(["--json", "same", "--junit", "./same"], "--json goes there too", id="one file twice"),
+        pytest.param(
+            ["--json", "-", "--markdown", "/dev/stdout"], "--json goes there too", id="stdout twice"
+        ),
     ],
 )
 def test_a_path_that_cannot_be_written_is_refused_before_the_run(passing, options, complaint):

@@ -36,7 +36,7 @@ def test_junit_has_a_case_for_each_step_and_fails_only_for_violations(faulty):
     assert [child.tag for child in cases["2 about"]] == ["system-out"]
 
 
-def test_junit_skips_what_is_held_and_errs_on_what_is_in_doubt(faulty):
+def test_junit_skips_what_is_held_and_errs_on_what_is_inconclusive(faulty):
     held = tuple(attrs.evolve(one, held=True) for one in faulty.findings)
     root = parsed(
         as_junit(attrs.evolve(faulty, findings=held, doubts=(Doubt("tasks", 0, "no disk", "", True),)))
@@ -80,17 +80,17 @@ def test_engine_output_stays_text_in_markdown(hostile):
 @pytest.mark.parametrize(
     "text",
     [
-        "[a](b)",
-        "![a](b)",
-        "*a* __b__ ~~c~~",
-        "# a",
-        "- a",
-        "---",
-        "12. a",
-        "1) a",
-        "&amp; \\* <b>",
-        "`` a",
-        "> a",
+        pytest.param("[a](b)", id="link"),
+        pytest.param("![a](b)", id="image"),
+        pytest.param("*a* __b__ ~~c~~", id="emphasis"),
+        pytest.param("# a", id="heading"),
+        pytest.param("- a", id="bullet"),
+        pytest.param("---", id="rule"),
+        pytest.param("12. a", id="number and dot"),
+        pytest.param("1) a", id="number and bracket"),
+        pytest.param("&amp; \\* <b>", id="entity, escape and tag"),
+        pytest.param("`` a", id="open code span"),
+        pytest.param("> a", id="quote"),
     ],
 )
 def test_inline_text_reads_as_it_was(text):

@@ -72,20 +72,49 @@ def perturbed(run):
 @pytest.mark.parametrize(
     ("second", "complaint"),
     [
-        (lambda whole, shards: shards[0], r"shard 1/4 is given 2 times.*\nshard 2/4 is missing"),
-        (lambda whole, shards: whole, "part 2: this is a whole run"),
-        (lambda whole, shards: with_engine(shards[1], digest="f" * 64), r"part 2: it tested parrot \(ffff"),
-        (lambda whole, shards: with_engine(shards[1], release="2.0"), "part 2: it tested parrot 2.0"),
-        (lambda whole, shards: with_suite(shards[1], source="git", sha="abc"), "made with suite abc"),
-        (lambda whole, shards: attrs.evolve(shards[1], shard=(2, 5)), "from `run --shard I/5`"),
-        (lambda whole, shards: attrs.evolve(shards[1], mode="explore"), "from `explore"),
-        (lambda whole, shards: attrs.evolve(shards[0], shard=(2, 4)), "the scenario a-b is in part 1 too"),
-        (lambda whole, shards: perturbed(shards[1]), "part 2: it was perturbed"),
-        (
+        pytest.param(
+            lambda whole, shards: shards[0],
+            r"shard 1/4 is given 2 times.*\nshard 2/4 is missing",
+            id="a shard twice",
+        ),
+        pytest.param(lambda whole, shards: whole, "part 2: this is a whole run", id="a whole run"),
+        pytest.param(
+            lambda whole, shards: with_engine(shards[1], digest="f" * 64),
+            r"part 2: it tested parrot \(ffff",
+            id="another digest",
+        ),
+        pytest.param(
+            lambda whole, shards: with_engine(shards[1], release="2.0"),
+            "part 2: it tested parrot 2.0",
+            id="another release",
+        ),
+        pytest.param(
+            lambda whole, shards: with_suite(shards[1], source="git", sha="abc"),
+            "made with suite abc",
+            id="another suite",
+        ),
+        pytest.param(
+            lambda whole, shards: attrs.evolve(shards[1], shard=(2, 5)),
+            "from `run --shard I/5`",
+            id="another shard count",
+        ),
+        pytest.param(
+            lambda whole, shards: attrs.evolve(shards[1], mode="explore"), "from `explore", id="another mode"
+        ),
+        pytest.param(
+            lambda whole, shards: attrs.evolve(shards[0], shard=(2, 4)),
+            "the scenario a-b is in part 1 too",
+            id="a scenario twice",
+        ),
+        pytest.param(
+            lambda whole, shards: perturbed(shards[1]), "part 2: it was perturbed", id="one perturbed"
+        ),
+        pytest.param(
             lambda whole, shards: attrs.evolve(
                 shards[1], declarations=attrs.evolve(whole.declarations, timeout=1)
             ),
             "its target.toml is not",
+            id="another target file",
         ),
     ],
 )
@@ -103,7 +132,15 @@ def test_an_interrupted_shard_is_no_pass(clean):
     assert merged(parts).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize("regrades", [{}, {"round-trip": Regrade(cause="another", reason="not this one")}])
+@pytest.mark.parametrize(
+    "regrades",
+    [
+        pytest.param({}, id="no regrade"),
+        pytest.param(
+            {"round-trip": Regrade(cause="another", reason="not this one")}, id="a regrade of another cause"
+        ),
+    ],
+)
 def test_a_case_that_showed_again_in_one_part_stands_in_all(faulty, regrades):
     faulty = attrs.evolve(faulty, declarations=attrs.evolve(faulty.declarations, oracles=regrades))
     finding = next(one for one in faulty.failed if one.oracle == "round-trip")

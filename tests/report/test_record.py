@@ -111,18 +111,31 @@ def edited(change):
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda report: json.dumps(report)[:500], "not valid JSON"),
-        (lambda _: "", "not valid JSON"),
-        (lambda _: "[" * 100_000, "not valid JSON"),
-        (lambda _: '{"steps": []}', "not the report of a run"),
-        (edited(lambda report: report.update(format=2)), "Upgrade loopwalk"),
-        (edited(lambda report: report.update(scenarios=7)), "scenarios: expected a list"),
-        (edited(lambda report: report["findings"][0].update(step=99)), r"findings\[0\]: it names a step"),
-        (edited(lambda report: report["findings"][0].update(branch=[0])), r"findings\[0\]: it names a step"),
-        (edited(lambda report: report.update(shard=[3])), "shard: "),
-        (
+        pytest.param(lambda report: json.dumps(report)[:500], "not valid JSON", id="cut short"),
+        pytest.param(lambda _: "", "not valid JSON", id="empty"),
+        pytest.param(lambda _: "[" * 100_000, "not valid JSON", id="nested too deep"),
+        pytest.param(lambda _: '{"steps": []}', "not the report of a run", id="other JSON"),
+        pytest.param(edited(lambda report: report.update(format=2)), "Upgrade loopwalk", id="later format"),
+        pytest.param(
+            edited(lambda report: report.update(scenarios=7)),
+            "scenarios: expected a list",
+            id="scenarios not a list",
+        ),
+        pytest.param(
+            edited(lambda report: report["findings"][0].update(step=99)),
+            r"findings\[0\]: it names a step",
+            id="no such step",
+        ),
+        pytest.param(
+            edited(lambda report: report["findings"][0].update(branch=[0])),
+            r"findings\[0\]: it names a step",
+            id="no such branch",
+        ),
+        pytest.param(edited(lambda report: report.update(shard=[3])), "shard: ", id="half a shard"),
+        pytest.param(
             edited(lambda report: report["findings"][0].update(held="no")),
             r"findings\[0\].held: expected true",
+            id="held not a boolean",
         ),
     ],
 )

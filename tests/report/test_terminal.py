@@ -92,9 +92,9 @@ def test_what_is_said_besides_findings(clean):
 @pytest.mark.parametrize(
     ("change", "verdict"),
     [
-        ({}, "PASSED: no new violation"),
-        ({"oracles": {}}, "INCONCLUSIVE: nothing was checked"),
-        ({"interrupted": True}, "INCONCLUSIVE: interrupted"),
+        pytest.param({}, "PASSED: no new violation", id="passed"),
+        pytest.param({"oracles": {}}, "INCONCLUSIVE: nothing was checked", id="no checks"),
+        pytest.param({"interrupted": True}, "INCONCLUSIVE: interrupted", id="interrupted"),
     ],
 )
 def test_the_verdict_is_last(clean, change, verdict):
@@ -144,12 +144,12 @@ def test_engine_output_cannot_steer_the_terminal(hostile):
 @pytest.mark.parametrize(
     ("terminal", "env", "color"),
     [
-        (True, {}, True),
-        (True, {"NO_COLOR": "1"}, False),
-        (True, {"TERM": "dumb"}, False),
-        (False, {}, False),
-        (False, {"FORCE_COLOR": "1"}, True),
-        (False, {"FORCE_COLOR": "1", "NO_COLOR": "1"}, False),
+        pytest.param(True, {}, True, id="terminal"),
+        pytest.param(True, {"NO_COLOR": "1"}, False, id="NO_COLOR"),
+        pytest.param(True, {"TERM": "dumb"}, False, id="dumb terminal"),
+        pytest.param(False, {}, False, id="pipe"),
+        pytest.param(False, {"FORCE_COLOR": "1"}, True, id="pipe with FORCE_COLOR"),
+        pytest.param(False, {"FORCE_COLOR": "1", "NO_COLOR": "1"}, False, id="NO_COLOR beats FORCE_COLOR"),
     ],
 )
 def test_colour_follows_the_stream_and_the_environment(monkeypatch, terminal, env, color):

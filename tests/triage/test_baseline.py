@@ -67,7 +67,13 @@ def test_a_held_violation_is_an_expected_failure(tmp_path, runs):
     assert judged(tmp_path, run).verdict == "failed"
 
 
-@pytest.mark.parametrize(("release", "inside"), [("1.8.0", True), ("2.0.0", False)])
+@pytest.mark.parametrize(
+    ("release", "inside"),
+    [
+        pytest.param("1.8.0", True, id="inside the range"),
+        pytest.param("2.0.0", False, id="outside the range"),
+    ],
+)
 def test_an_entry_counts_only_within_its_releases(tmp_path, runs, release, inside):
     entry = entry_for(runs[0], releases=">=1, <2")
     assert (judged(tmp_path, on_release(runs[0], release), entry).verdict == "passed") is inside
@@ -77,16 +83,22 @@ def test_an_entry_counts_only_within_its_releases(tmp_path, runs, release, insid
 @pytest.mark.parametrize(
     ("seen", "stale"),
     [
-        ([Location("settings", "set")], True),
-        ([Location("settings", "set", "clones")], True),
-        ([Location("settings", "set"), Location("deleted", "set")], True),
-        ([Location("settings", "set", "races")], False),
-        ([Location("settings", "add")], False),
-        ([Location("tasks", "set")], False),
-        ([Location("settings", "set"), Location("tasks", "add")], False),
-        ([Location("deleted", "set")], False),
-        ([Location(command="set", mode="explore")], False),
-        ([], False),
+        pytest.param([Location("settings", "set")], True, id="same scenario and command"),
+        pytest.param([Location("settings", "set", "clones")], True, id="a family that was run"),
+        pytest.param(
+            [Location("settings", "set"), Location("deleted", "set")], True, id="one of two scenarios is gone"
+        ),
+        pytest.param([Location("settings", "set", "races")], False, id="a family that was not run"),
+        pytest.param([Location("settings", "add")], False, id="a command that was not called"),
+        pytest.param([Location("tasks", "set")], False, id="a scenario that was not run"),
+        pytest.param(
+            [Location("settings", "set"), Location("tasks", "add")],
+            False,
+            id="one of two scenarios was not run",
+        ),
+        pytest.param([Location("deleted", "set")], False, id="every scenario is gone"),
+        pytest.param([Location(command="set", mode="explore")], False, id="found by explore"),
+        pytest.param([], False, id="no location"),
     ],
 )
 def test_only_a_run_that_went_there_makes_an_entry_stale(tmp_path, runs, seen, stale):
@@ -113,12 +125,14 @@ def test_a_run_that_could_not_have_seen_it_makes_nothing_stale(tmp_path, runs):
 @pytest.mark.parametrize(
     ("changes", "fix"),
     [
-        ({"reason": " "}, "reason: say why"),
-        ({"issue": None}, "give `issue`, or `repro`"),
-        ({"repro": "repros/gone.toml"}, "there is no file 'repros/gone.toml'"),
-        ({"releases": "soon"}, "not a range of releases"),
-        ({"group": "12"}, "12 hex digits"),
-        ({"format": 3}, "Upgrade loopwalk"),
+        pytest.param({"reason": " "}, "reason: say why", id="blank reason"),
+        pytest.param({"issue": None}, "give `issue`, or `repro`", id="no issue and no repro"),
+        pytest.param(
+            {"repro": "repros/gone.toml"}, "there is no file 'repros/gone.toml'", id="missing repro"
+        ),
+        pytest.param({"releases": "soon"}, "not a range of releases", id="bad range"),
+        pytest.param({"group": "12"}, "12 hex digits", id="short id"),
+        pytest.param({"format": 3}, "Upgrade loopwalk", id="later format"),
     ],
 )
 def test_a_malformed_entry_holds_nothing_and_says_why(tmp_path, runs, changes, fix):

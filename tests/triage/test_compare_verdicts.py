@@ -90,7 +90,13 @@ def test_two_builds_that_never_work_are_no_pass():
     assert compared()[0] == 3
 
 
-@pytest.mark.parametrize(("old_locks", "sort", "status"), [(True, "new", 1), (False, "fixed", 0)])
+@pytest.mark.parametrize(
+    ("old_locks", "sort", "status"),
+    [
+        pytest.param(True, "new", 1, id="only the old build locks"),
+        pytest.param(False, "fixed", 0, id="only the new build locks"),
+    ],
+)
 def test_a_race_that_only_one_build_has_is_told(old_locks, sort, status):
     tool(RACY.format(locked=old_locks), "old/build.py")
     tool(RACY.format(locked=not old_locks))

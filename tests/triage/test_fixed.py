@@ -44,7 +44,13 @@ def test_a_crash_on_a_call_that_should_work(name):
     assert (answer[0], why in answer[1]) == (status, True), answer
 
 
-@pytest.mark.parametrize(("refused", "status"), [('rest == ["ffffffff"]', 0), ('verb == "show"', 3)])
+@pytest.mark.parametrize(
+    ("refused", "status"),
+    [
+        pytest.param('rest == ["ffffffff"]', 0, id="refuses the absent id"),
+        pytest.param('verb == "show"', 3, id="refuses the whole command"),
+    ],
+)
 def test_to_refuse_invalid_input_is_a_fix_while_the_command_works(refused, status):
     notes(first='if rest == ["ffffffff"]: None.value\n')
     target(NOTES_TARGET, walk=["add kale", {"run": ["show", "ffffffff"], "outcome": "error"}])
@@ -111,7 +117,13 @@ def test_a_crash_that_is_only_silenced_is_not_fixed(mended, status):
     assert replayed(finding)[0] == status
 
 
-@pytest.mark.parametrize(("refused", "status"), [('verb == "show"', 0), ("True", 3)])
+@pytest.mark.parametrize(
+    ("refused", "status"),
+    [
+        pytest.param('verb == "show"', 0, id="refuses one command"),
+        pytest.param("True", 3, id="refuses everything"),
+    ],
+)
 def test_an_engine_that_refuses_everything_has_fixed_nothing(refused, status):
     tool('if verb == "show": None.value')
     target(bad=[{"run": ["show", "9"], "outcome": "error"}], good=["list"])
@@ -120,7 +132,13 @@ def test_an_engine_that_refuses_everything_has_fixed_nothing(refused, status):
     assert replayed(finding)[0] == status
 
 
-@pytest.mark.parametrize(("refused", "answer"), [("b", Answer.FIXED), ("ab", Answer.COULD_NOT_TELL)])
+@pytest.mark.parametrize(
+    ("refused", "answer"),
+    [
+        pytest.param("b", Answer.FIXED, id="refuses the idle write"),
+        pytest.param("ab", Answer.COULD_NOT_TELL, id="refuses every write"),
+    ],
+)
 def test_to_refuse_a_write_that_did_nothing_is_a_fix_while_the_command_writes(refused, answer):
     works = 'if rest == ["a"]: open("db", "w").write("a")\nprint("saved")\n'
     tool(works)

@@ -48,6 +48,12 @@ def test_a_hold_on_one_fault_lets_no_other_pass(tmp_path):
     check()
 
 
-@pytest.mark.parametrize(("held", "other"), [("odd-exit", "error-exit-zero"), ("crash-in-envelope", "crash")])
+@pytest.mark.parametrize(
+    ("held", "other"),
+    [
+        pytest.param("odd-exit", "error-exit-zero", id="two wrong exit codes"),
+        pytest.param("crash-in-envelope", "crash", id="two crashes"),
+    ],
+)
 def test_a_hold_lets_no_other_fault_of_its_oracle_and_command_pass(tmp_path, held, other):
     assert_the_gate_holds(planted.target(tmp_path), held, other)

@@ -66,7 +66,7 @@ def test_holding_all_keeps_the_reason_of_an_entry_that_it_extends():
     [("True", ()), ('rest in ([""], ["007"])', ("number-like",))],
     ids=["plain", "other"],
 )
-def test_a_hold_for_an_awkward_value_covers_no_other_input(condition, inputs):
+def test_a_hold_for_an_edge_case_value_covers_no_other_input(condition, inputs):
     tool(SEGFAULT.format('rest == [""]'))
     target(GET, walk=["get a"])
     hold_all("--only", "values")
@@ -80,8 +80,9 @@ def test_a_hold_for_an_awkward_value_covers_no_other_input(condition, inputs):
         *({"run": ["get", value]} for value in ("a|b", "-1", "../x")),
         {"run": ["get", "zz"], "outcome": "error"},
     ],
+    ids=["pipe", "leading dash", "path outside", "meant to be refused"],
 )
-def test_a_hold_for_awkward_input_in_a_scenario_covers_no_plain_call(step):
+def test_a_hold_for_edge_case_input_in_a_scenario_covers_no_plain_call(step):
     tool(SEGFAULT.format('rest != ["a"]'))
     target(GET, walk=[step, "get a"])
     hold_all()
@@ -89,7 +90,7 @@ def test_a_hold_for_awkward_input_in_a_scenario_covers_no_plain_call(step):
     assert [one.argv for one in failing()] == [("get", "a")]
 
 
-def test_a_hold_for_a_plain_call_covers_awkward_ones():
+def test_a_hold_for_a_plain_call_covers_edge_cases():
     tool(SEGFAULT.format('verb == "get" and os.path.exists("a")'))
     target(GET, walk=[{"write": "a", "text": ""}, "get a"])
     hold_all()
@@ -147,7 +148,12 @@ def test_explore_does_not_let_a_held_command_hide_another():
 
 
 @pytest.mark.parametrize(
-    "wrong", ['raise RuntimeError("changed size")', "print(2); sys.exit()", "sys.exit(9)"]
+    "wrong",
+    [
+        pytest.param('raise RuntimeError("changed size")', id="crash"),
+        pytest.param("print(2); sys.exit()", id="wrong answer"),
+        pytest.param("sys.exit(9)", id="wrong exit code"),
+    ],
 )
 def test_a_scripted_step_that_goes_wrong_once_fails_the_run(tmp_path, wrong):
     flag = str(tmp_path / "flag")

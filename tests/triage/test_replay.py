@@ -48,10 +48,27 @@ def test_a_finding_is_found_by_fingerprint_group_file_and_held_entry(folder, tmp
 @pytest.mark.parametrize(
     ("first", "status", "why"),
     [
-        (REFUSE.format("sys.argv[1] == 'init'"), 3, "was not reached: in step 1"),
-        (REFUSE.format("sys.argv[1] == 'set'"), 3, "no longer gets that far"),
-        (REFUSE.format("'Deep Red' in sys.argv"), 3, "The command works on other input"),
-        ("import sys\nif sys.argv[1] == 'get':\n    None.value\n", 3, "fails in another way"),
+        pytest.param(
+            REFUSE.format("sys.argv[1] == 'init'"),
+            3,
+            "was not reached: in step 1",
+            id="an earlier step is refused",
+        ),
+        pytest.param(
+            REFUSE.format("sys.argv[1] == 'set'"), 3, "no longer gets that far", id="the command is refused"
+        ),
+        pytest.param(
+            REFUSE.format("'Deep Red' in sys.argv"),
+            3,
+            "The command works on other input",
+            id="only its value is refused",
+        ),
+        pytest.param(
+            "import sys\nif sys.argv[1] == 'get':\n    None.value\n",
+            3,
+            "fails in another way",
+            id="the read crashes",
+        ),
     ],
 )
 def test_a_finding_that_is_absent_is_not_always_fixed(folder, tmp_path, first, status, why):
@@ -64,10 +81,30 @@ def test_a_finding_that_is_absent_is_not_always_fixed(folder, tmp_path, first, s
 @pytest.mark.parametrize(
     ("oracle", "steps", "why"),
     [
-        ("equivalence", [Step(mutate="crlf", files="GONE.md"), Step(run=("list",))], "nothing to change"),
-        ("crash", [Step(edit="GONE.md", old="a", new="b"), Step(run=("list",))], "could not be judged"),
-        ("crash", [Step(run=("list",), probes=("read-back/3",))], "could not be made"),
-        ("lost-update", [Step(run=("list",), probes=())], "had nothing to check"),
+        pytest.param(
+            "equivalence",
+            [Step(mutate="crlf", files="GONE.md"), Step(run=("list",))],
+            "nothing to change",
+            id="mutation finds no file",
+        ),
+        pytest.param(
+            "crash",
+            [Step(edit="GONE.md", old="a", new="b"), Step(run=("list",))],
+            "could not be judged",
+            id="edit finds no file",
+        ),
+        pytest.param(
+            "crash",
+            [Step(run=("list",), probes=("read-back/3",))],
+            "could not be made",
+            id="probe cannot be made",
+        ),
+        pytest.param(
+            "lost-update",
+            [Step(run=("list",), probes=())],
+            "had nothing to check",
+            id="oracle checks nothing",
+        ),
     ],
 )
 def test_missing_evidence_is_not_a_fix(folder, oracle, steps, why):

@@ -53,7 +53,7 @@ def test_an_entry_still_holds_after_its_files_are_told_apart():
     [
         pytest.param("export", {("export",)}, id="another crash that had the same id"),
         pytest.param("size", {("get", "size")}, id="another expectation that had the same id"),
-        pytest.param("every-find", {("find", "kale")}, id="a plain call where an awkward one was held"),
+        pytest.param("every-find", {("find", "kale")}, id="a plain call where an edge case was held"),
         pytest.param(
             "every", {("export",), ("find", "kale"), ("get", "size")}, id="a signal on other commands"
         ),
