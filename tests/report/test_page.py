@@ -9,8 +9,9 @@ import attrs
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import planted
 from loopwalk.report.page import as_html
-from report.runs import SHOWN, long_run
+from report.runs import SHOWN, long_run, parrot, saying
 
 pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("browser")]
 
@@ -154,7 +155,7 @@ def test_the_grid_leads_to_the_step(visit, faulty):
 
 def test_coverage_marks_what_was_not_reached(visit, clean):
     page = visit(as_html(attrs.evolve(clean, findings=())))
-    expect(page.get_by_text("No oracle objected")).to_be_visible()
+    expect(page.get_by_text("There are no findings")).to_be_visible()
     page.get_by_role("link", name="Coverage").click()
     expect(page.get_by_role("heading", name="Points")).to_contain_text("0 of 3 covered")
     for name in ("reopen", "lost-update"):
@@ -194,6 +195,20 @@ def test_engine_output_stays_text(visit, hostile):
     for number, place, text in ((1, ".diff", SHOWN), (2, ".stderr", markup), (3, ".stdout", markup)):
         page.locator(f"#step-{number}").click()
         expect(page.locator(f".detail {place}").first).to_contain_text(text)
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+def test_a_call_shows_its_env_stdin_and_cwd_as_text(visit, tmp_path):
+    stdin = "<img src=x onerror=alert(1)>\n'it' </script>\n"
+    line = r"""(cd sub && printf '<img src=x onerror=alert(1)>\n'"'"'it'"'"' </script>\n' | MODE=x say hi)"""
+    step = saying("hi", "bye") | {"env": {"MODE": "x"}, "stdin": stdin, "cwd": "sub"}
+    page = visit(as_html(planted.run(parrot(tmp_path, echo=[{"write": "sub/file", "text": ""}, step]))))
+    expect(page.locator("dd.verbatim").first).to_have_text(line)
+    page.get_by_role("link", name="Walks").click()
+    expect(page.locator(".detail h3")).to_have_text(
+        "(cd sub && printf '<img src=x onerror=alert…' | MODE=x say hi)"
+    )
+    assert page.locator(".detail .stdin").first.text_content() == stdin
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
 
 

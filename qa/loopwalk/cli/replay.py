@@ -1,6 +1,5 @@
 """loopwalk replay"""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -8,10 +7,10 @@ import click
 from loopwalk.cli.options import engine_option, runs_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError, LoopwalkError
-from loopwalk.model.result import WORKSPACE
 from loopwalk.model.step import ScenarioFile
 from loopwalk.report.words import step_label
 from loopwalk.runner.bench import Bench
+from loopwalk.runner.keep import step_command
 from loopwalk.storage import write_atomic
 from loopwalk.target.engine import FOLDERS
 from loopwalk.text import one_line, printable
@@ -76,7 +75,7 @@ def command(
             raise
         click.echo(f"loopwalk: {printable(str(error))}", err=True)
         return failure
-    for line in [*_answer_lines(bench, result), *_kept(result)]:
+    for line in [*_answer_lines(bench, result), *_kept(bench, result)]:
         click.echo(printable(line), err=script == "-")
     if script:
         _export(bench, resolved.repro, result, script)
@@ -103,15 +102,12 @@ def _answer_lines(bench: Bench, result: Replay) -> list[str]:
     return [f"{result.answer.capitalize()}: {result.why}", *lines]
 
 
-def _kept(result: Replay) -> list[str]:
+def _kept(bench: Bench, result: Replay) -> list[str]:
     if (root := result.kept) is None:
         return []
     last = result.transitions[-1]
-    calls = (
-        shlex.join([str(root / "engine"), *(word.replace(WORKSPACE, str(root)) for word in call.argv)])
-        for call in last.record.calls
-    )
-    step = " & ".join(calls) or step_label(last.record)
+    calls = [call.invocation for call in last.record.calls]
+    step = step_command(bench.engine, root, calls) if calls else step_label(last.record)
     project = root / FOLDERS["project"]
     return ["", f"The project before the failing step: {project}", f"To take that step: {step}"]
 

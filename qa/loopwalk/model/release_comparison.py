@@ -4,7 +4,9 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.documents.convert import optional
 from loopwalk.errors import Exit
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.run import Group, Run
 
 Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
@@ -23,6 +25,13 @@ class BehaviourChange:
     argv: tuple[str, ...]
     count: int = 1  # the calls that show it
     downstream: bool = False  # an earlier step had left other files, which may be the cause
+    env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # of the call, as `argv` is
+    stdin: str | None = optional(None)
+    cwd: str | None = optional(None)
+
+    @property
+    def invocation(self) -> Invocation:
+        return Invocation(self.argv, self.env, self.stdin, self.cwd)
 
 
 @attrs.frozen

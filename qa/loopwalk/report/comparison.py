@@ -1,11 +1,11 @@
 """What reports say of a comparison of two releases."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
 import attrs
 
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.labels import engine_label
 from loopwalk.model.release_comparison import Aspect, BehaviourChange, Comparison
 from loopwalk.model.run import Run
@@ -91,12 +91,12 @@ def by_weight(changes: Sequence[BehaviourChange]) -> list[BehaviourChange]:
 
 def change_rows(changes: Sequence[BehaviourChange]) -> Iterator[Row]:
     """Each call that is an example, followed by what changed in it."""
-    by_call: dict[tuple[str, int], list[BehaviourChange]] = {}
+    by_call: dict[tuple[str, int, Invocation], list[BehaviourChange]] = {}
     for change in changes:
-        by_call.setdefault((change.scenario, change.step), []).append(change)
-    for (scenario, step), members in by_call.items():
+        by_call.setdefault((change.scenario, change.step, change.invocation), []).append(change)
+    for (scenario, step, call), members in by_call.items():
         after = ", after an earlier difference" if members[0].downstream else ""
-        yield "call", f"{shlex.join(members[0].argv)} ({scenario}, step {step + 1}{after})"
+        yield "call", f"{words.call_line(call)} ({scenario}, step {step + 1}{after})"
         for change in members:
             times = f" ({change.count:,} calls)" if change.count > 1 else ""
             if len(change.old + change.new) <= _SHORT_VALUES:

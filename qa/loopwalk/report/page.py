@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import html
-import shlex
 from importlib.resources import files
 from typing import Any
 
@@ -47,7 +46,10 @@ def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
 
 def _change(change: BehaviourChange, walks: Walks) -> Data:
     row = {key: getattr(change, key) for key in ("aspect", "where", "old", "new", "count", "downstream")}
-    return row | {"call": shlex.join(change.argv), "link": walks.link((change.scenario, change.step, ()))}
+    return row | {
+        "call": words.call_line(change.invocation),
+        "link": walks.link((change.scenario, change.step, ())),
+    }
 
 
 def _page(summary: Summary, data: Data) -> str:
@@ -122,7 +124,7 @@ def _group(run: Run, group: Group, walks: Walks | None) -> Data:
     """`walks` is None for a run whose walks the page does not show."""
     finding = group.example
     members = [
-        [words.where(run, member), shlex.join(member.argv), walks and walks.link(spot_of(member))]
+        [words.where(run, member), words.call_line(member.invocation), walks and walks.link(spot_of(member))]
         for member in group.findings[:_MEMBERS_SHOWN]
     ]
     return {

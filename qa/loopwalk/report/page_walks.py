@@ -1,6 +1,5 @@
 """The walks of a run, as the page's script reads them."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,7 +96,8 @@ class Walks:
 
     def _call(self, result: RunResult) -> Data:
         return {
-            "argv": shlex.join(result.argv),
+            "line": words.call_line(result.invocation),
+            "in": self._text(result.stdin or ""),
             "kind": result.kind.value,
             "answered": result.answered,
             "exit": result.exit_code,

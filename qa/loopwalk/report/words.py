@@ -3,12 +3,16 @@
 import shlex
 from collections.abc import Sequence
 
+import attrs
+
 from loopwalk.model.finding import Doubt, Finding, Severity
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.labels import stamp_label
 from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord
 from loopwalk.text import counted, some
 
+_STDIN_IN_A_CALL, _STDIN_IN_A_LABEL = 200, 24  # characters
 STANDINGS = ("new", "held", "provoked", "smell")
 
 
@@ -43,14 +47,20 @@ def replay_command(finding: Finding) -> str:
     return f"loopwalk replay {shlex.quote(finding.fingerprint)}"
 
 
+def call_line(call: Invocation, stdin_shown: int = _STDIN_IN_A_CALL, program: str = "") -> str:
+    """Standard input comes before the arguments, so a long one is cut, or it would push them out of sight."""
+    if call.stdin and len(call.stdin) > stdin_shown:
+        call = attrs.evolve(call, stdin=call.stdin[:stdin_shown] + "…")
+    if not call.argv and call.shell():
+        program = "ENGINE"  # a pipe or a `cd` needs a command after it
+    return call.shell(program)
+
+
 def step_label(record: StepRecord) -> str:
     step = record.step
-    if step.run is not None:
-        return shlex.join(step.run) or "(no arguments)"
-    if step.parallel is not None:
-        return " & ".join(map(shlex.join, step.parallel))
-    if step.exec is not None:
-        return f"exec {shlex.join(step.exec)}"
+    if calls := step.invocations:
+        lines = (call_line(call, _STDIN_IN_A_LABEL, "exec" if step.exec else "") for call in calls)
+        return " & ".join(lines) or "(no arguments)"
     if step.mutate is not None:
         return f"mutate {step.mutate} {step.files or ''}".rstrip()
     action = next(iter(step.actions), "nothing")
@@ -71,7 +81,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     rows = [
         ("where", where(run, finding)),
         ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
-        ("call", shlex.join(finding.argv)),
+        ("call", call_line(finding.invocation)),
         ("input", ", ".join(finding.inputs)),
         ("expected", finding.expected),
         ("seen", finding.seen),

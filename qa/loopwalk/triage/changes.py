@@ -73,7 +73,16 @@ class Behaviour:
         # Changes at one path count as one. Changes of exit code or result kind are told apart by value.
         key = found[:2] if found.where else (found.aspect, *(text.partition(":")[0] for text in found[2:]))
         changes = self._changes.setdefault(call.command, {})
-        change = BehaviourChange(*found, scenario, step, call.argv, downstream=downstream)
+        change = BehaviourChange(
+            *found,
+            scenario,
+            step,
+            call.argv,
+            downstream=downstream,
+            env=call.env,
+            stdin=call.stdin,
+            cwd=call.cwd,
+        )
         if known := changes.get(key):
             clearer = change if known.downstream and not downstream else known
             change = attrs.evolve(clearer, count=known.count + 1)
@@ -94,14 +103,14 @@ def _branch_calls(old: StepRecord, new: StepRecord) -> Iterator[tuple[RunResult 
     def shape(branch: Branch) -> str:
         return repr(
             [
-                (record.step.run, record.step.mutate, record.step.files, record.mutated)
+                (record.step.invocations, record.step.mutate, record.step.files, record.mutated)
                 for record in branch.steps
             ]
         )
 
     earlier = {shape(branch): branch for branch in old.branches}
     for branch in new.branches:
-        repeats_the_step = [record.step.run for record in branch.steps] == [new.step.run]
+        repeats_the_step = [record.step.invocations for record in branch.steps] == [new.step.invocations]
         if (old_branch := earlier.get(shape(branch))) and not repeats_the_step:
             yield from (
                 (before.result, after.result)

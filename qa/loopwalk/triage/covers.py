@@ -120,7 +120,9 @@ class CoverMatcher:
         """The same call may be expected to give the same after two different writes."""
 
         def written(record: StepRecord) -> str:
-            return record.as_written(repr((record.step.run, record.step.expect, record.step.outcome)))
+            # `env` is left out, since stored entries were numbered without it. The group's id counts it.
+            step = record.step
+            return record.as_written(repr((step.run, step.stdin, step.cwd, step.expect, step.outcome)))
 
         history = self.run.history(finding)
         origins = list(

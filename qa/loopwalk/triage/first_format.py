@@ -107,13 +107,16 @@ class FirstFormat:
         record = self._run.history(finding)[-1]
         calls = (*record.calls, *(probe.result for probe in record.probes))
         return any(
-            call.crash and not 0 <= call.exit_code <= 128 for call in calls if call.argv == finding.argv
+            call.crash and not 0 <= call.exit_code <= 128
+            for call in calls
+            if call.invocation == finding.invocation
         )
 
 
 def _call_of(step: Step) -> list[str]:
     action = getattr(step, step.action) if step.actions else ()
-    return list(map(as_text, action if isinstance(action, tuple) else [action]))
+    words = list(map(as_text, action if isinstance(action, tuple) else [action]))
+    return words + [call.with_argv(()).shell() for call in step.invocations]
 
 
 def _steps_of(path: Path) -> tuple[Step, ...]:

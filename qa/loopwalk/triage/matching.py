@@ -120,7 +120,7 @@ class Matching:
         return (
             (old.oracle, old.inputs, kinds[0]) == (new.oracle, new.inputs, kinds[1])
             and old.group not in self._new_groups
-            and (old.command == new.command or old.argv == new.argv)
+            and (old.command == new.command or old.invocation == new.invocation)
             and same_symptom(old.symptom, new, spec)
         )
 

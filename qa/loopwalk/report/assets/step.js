@@ -20,10 +20,15 @@ function outcome(call) {
   return [badge(call.answered ? "call" : "refused", call.kind), " ", muted(`exit ${call.exit}, ${figure(call.ms)} ms`)];
 }
 
+function stream(name, text, labelled = true) {
+  return [labelled && el("p", { class: "muted" }, name), block(report.texts[text], name)];
+}
+
 function callBody(call) {
   return [
-    call.out && block(report.texts[call.out], "stdout"),
-    call.err && [el("p", { class: "muted" }, "stderr"), block(report.texts[call.err], "stderr")],
+    call.in && stream("stdin", call.in),
+    call.out && stream("stdout", call.out, Boolean(call.in)),
+    call.err && stream("stderr", call.err),
     fileChanges(call.files),
   ];
 }
@@ -38,7 +43,7 @@ function stepFinding([standing, group, title, expected, seen]) {
 }
 
 function probeFold(probe) {
-  const summary = [muted(probe.label), " ", el("code", {}, probe.argv), " ", outcome(probe)];
+  const summary = [muted(probe.label), " ", el("code", {}, probe.line), " ", outcome(probe)];
   return fold(summary, () => [callBody(probe), probe.diff && diff(report.texts[probe.diff])]);
 }
 
@@ -50,7 +55,7 @@ function stepBody(step, chosen = []) {
     findings.map(stepFinding),
     step.idle && empty("This mutation changed no file, so it tested nothing."),
     calls.length > 0 && mutated.length > 0 && el("p", { class: "muted clamp" }, `After ${mutated.join(", ")}`),
-    calls.map((call) => [el("p", {}, calls.length > 1 && [el("code", {}, call.argv), " "], outcome(call)), callBody(call)]),
+    calls.map((call) => [el("p", {}, calls.length > 1 && [el("code", {}, call.line), " "], outcome(call)), callBody(call)]),
     fileChanges(step.files),
     readings.length > 0 && fold(counted(readings.length, "reading"), () => table(["For", "From", "Value"], readings)),
     probes.length > 0 && fold(counted(probes.length, "probe"), () => probes.map(probeFold)),
