@@ -73,7 +73,7 @@ def test_an_engine_that_misbehaves(shell, hostile, script, kind, left_running):
 @pytest.mark.parametrize(
     ("script", "said"),
     [
-        (f"echo $$ > $PIDS; kill -KILL $PPID; {STAY}", "its keeper was stopped"),
+        (f"echo $$ > $PIDS; kill -KILL $PPID; {STAY}", "its supervisor was stopped"),
         (
             f'{PYTHON} -S -c \'import os\nfor _ in range(2100): os.mkdir("d"); os.chdir("d")\'',
             "cannot record the workspace: File name too long",

@@ -19,7 +19,7 @@ def test_the_environment_is_built_from_nothing(shell, monkeypatch):
     monkeypatch.setenv("WANTED", "yes")
     monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
     shell.declare('pass_env = ["WANTED", "UNSET"]\nenv = { DATA = "{home}/data" }')
-    stop_all()  # so that the next keeper is started with this umask
+    stop_all()  # so that the next supervisor is started with this umask
     old = os.umask(0o077)
     try:
         [listed, umask] = shell.answers({"run": ["env"], "env": {"OWN": "1"}}, "umask")

@@ -33,7 +33,7 @@ class Ended(NamedTuple):
 
 
 class Child:
-    """A started program. Use it in a `with` block, so that an exception still sweeps it."""
+    """A started program. Use it in a `with` block, so that it is stopped after an exception too."""
 
     def __init__(
         self,
@@ -133,7 +133,7 @@ class Child:
         return limit is not None and any(os.fstat(out.fileno()).st_size > limit for out in self._outputs)
 
     def _signal(self, number: int) -> None:
-        if self._left_running is None:  # afterwards the id may be another's
+        if self._left_running is None:  # after the sweep, another process may have this id
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, number)
 
@@ -142,7 +142,7 @@ class Child:
             return True
         try:
             handle = os.pidfd_open(self.pid)
-        except (AttributeError, OSError):
+        except (AttributeError, OSError):  # not Linux, or a sandbox that refuses this system call
             deadline = time.monotonic() + seconds
             while self.running() and time.monotonic() < deadline:
                 time.sleep(0.001)

@@ -93,7 +93,7 @@ def _find(leader: int, mark: str) -> list[int]:
 
 
 def _environment(process: "Process") -> Mapping[str, str]:
-    """It reads as empty in the midst of an exec, and a process does not sleep there."""
+    """It reads as empty during an exec, so an empty one is read again until the process sleeps."""
     deadline = time.monotonic() + _SETTLE_SECONDS
     while not (found := process.environ()) and time.monotonic() < deadline:
         if process.status() not in ("running", "disk-sleep"):
@@ -103,7 +103,7 @@ def _environment(process: "Process") -> Mapping[str, str]:
 
 
 def _descendants() -> list[int]:
-    """The kernel says whether there are any, so one that forks while we look is not missed."""
+    """waitpid says whether any are left, so a process that forks during the listing is not missed."""
     deadline = time.monotonic() + _KILL_SECONDS
     while _has_children() and time.monotonic() < deadline:
         import psutil

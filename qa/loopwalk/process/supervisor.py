@@ -1,7 +1,7 @@
-"""The small process that stands between loopwalk and an engine, and fills one order at a time.
+"""The small process between loopwalk and an engine, an installer or a check. It serves one request at a time.
 
-It adopts every orphan below it, and so knows whose they are, whatever they did to their session
-and environment. When its socket closes, even because loopwalk was killed outright, it ends them all.
+It adopts every orphan below it, so it finds daemons even if they change their session and environment.
+When its socket closes, even because loopwalk was killed outright, it ends them all.
 """
 
 import fcntl
@@ -10,9 +10,10 @@ import pickle
 import resource
 import signal
 import socket
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -25,6 +26,7 @@ from loopwalk.process.timing import WriteBarrier, killing_on_change
 MAX_WRITTEN_BYTES = 2**30  # in one file; the kernel stops a child there
 _SAMPLE_BYTES = 4096
 _POLL_SECONDS = 0.0002
+_FEED_SECONDS = 0.02
 
 
 class SpawnRequest(NamedTuple):
@@ -33,10 +35,12 @@ class SpawnRequest(NamedTuple):
     env: dict[str, str]
     timeout: float
     max_output: int
-    spool: Path  # a folder for their output, where it cannot stay in memory
+    spool: Path  # a folder for the output, on systems that have no files in memory
     kill_on: Sequence[str] | None = None  # SIGKILL as soon as one of these paths changes
-    held: Sequence[str] = ()  # files that none may open for writing until the others had time to get as far
-    stdins: Sequence[bytes | None] = ()  # one for each program; by default none has any
+    held: Sequence[str] = ()  # opening one of these for writing waits until the other programs catch up
+    stdins: Sequence[bytes | None] = ()  # one for each program; None, the default, is /dev/null
+    log: Path | None = None  # both streams are appended to this file as they come, and are not returned
+    trusted: bool = False  # keep the user's umask and limits, and send SIGTERM before SIGKILL when cancelled
 
 
 class CannotHold(HarnessError):
@@ -51,7 +55,7 @@ class Finished(NamedTuple):
 
 
 def serve() -> None:
-    """Each reply is what finished or why nothing could, then the CPU time of the children and of this."""
+    """Each reply holds the results or an error, the children's CPU time, and the supervisor's own."""
     channel = socket.socket(fileno=0)
 
     def hang_up(*_: object) -> None:
@@ -62,9 +66,6 @@ def serve() -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         signal.signal(number, hang_up)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    os.umask(0o022)
-    _lower(resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES)
-    _lower(resource.RLIMIT_CORE, 0)
     strays.adopt_orphans()
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as requests:
         while True:
@@ -74,10 +75,14 @@ def serve() -> None:
             channel.sendall(pickle.dumps((answer, *spent)))
 
 
-def _lower(limit: int, to: int) -> None:
-    soft, hard = resource.getrlimit(limit)
-    if soft == resource.RLIM_INFINITY or soft > to:
-        resource.setrlimit(limit, (to, hard))
+def _restrict(stack: ExitStack) -> None:
+    """Set the umask and the limits that children inherit, until `stack` closes."""
+    stack.callback(os.umask, os.umask(0o022))
+    for limit, most in ((resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES), (resource.RLIMIT_CORE, 0)):
+        soft, hard = resource.getrlimit(limit)
+        if soft == resource.RLIM_INFINITY or soft > most:
+            resource.setrlimit(limit, (most, hard))
+            stack.callback(resource.setrlimit, limit, (soft, hard))
 
 
 def _cpu() -> tuple[float, float]:
@@ -87,20 +92,23 @@ def _cpu() -> tuple[float, float]:
 
 def _answer(request: SpawnRequest) -> list[Finished] | HarnessError:
     try:
-        return _fill(request)
+        return _run(request)
     except HarnessError as error:
         return error
     except OSError as error:
-        return HarnessError(f"cannot keep output in {request.spool}: {error.strerror}")
+        return HarnessError(f"cannot keep output in {request.log or request.spool}: {error.strerror}")
 
 
-def _fill(request: SpawnRequest) -> list[Finished]:
-    # Our own mark goes along, so that loopwalk can still find them if one kills this process.
-    env = {**request.env, strays.MARK: os.environ[strays.MARK].rpartition(",")[2]}
+def _run(request: SpawnRequest) -> list[Finished]:
+    # The children carry the supervisor's mark, so that loopwalk still finds them if one kills the supervisor.
+    own_mark = os.environ[strays.MARK].rpartition(",")[2]
+    env = {**request.env, strays.MARK: strays.marks(request.env, own_mark)}
     untouched = _signatures(request.kill_on or ())
     with ExitStack() as stack:
-        spools = [[stack.enter_context(_spool(request.spool)) for _ in range(2)] for _ in request.argvs]
-        feeds = [_feed(stdin, request, stack) for stdin in request.stdins or [None] * len(request.argvs)]
+        if not request.trusted:
+            _restrict(stack)
+        spools = [[stack.enter_context(_output(request)) for _ in range(2)] for _ in request.argvs]
+        feeds = [_feed(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
         children = [
@@ -109,9 +117,9 @@ def _fill(request: SpawnRequest) -> list[Finished]:
         ]
 
         def watch() -> None:
-            abandoned = readable(0, 0)  # nothing is sent during an order, so this is the end of the stream
+            abandoned = readable(0, 0)  # nothing is sent during a request, so this is the end of the stream
             for child in children:
-                if abandoned or child.printed_over(request.max_output):
+                if (abandoned and not request.trusted) or child.printed_over(request.max_output):
                     child.kill()
             if abandoned:
                 raise EOFError
@@ -131,33 +139,42 @@ def _fill(request: SpawnRequest) -> list[Finished]:
             raise CannotHold
         endings = [child.wait(request.timeout, request.max_output, watch) for child in children]
         return [
-            Finished(ended, _read(out, request.max_output), _read(err, request.max_output), child.peak_memory)
+            Finished(ended, _read(out, request), _read(err, request), child.peak_memory)
             for ended, (out, err), child in zip(endings, spools, children, strict=True)
         ]
 
 
-@contextmanager
-def _spool(folder: Path) -> Iterator[IO[bytes]]:
-    """A file in memory where there is such a thing, so that a complaint about a full disk gets through."""
+def _output(request: SpawnRequest) -> IO[bytes]:
+    if request.log:
+        return open(request.log, "ab", 0)
+    # In memory, so that a complaint about a full disk gets through. Only Linux has such files.
     in_memory = getattr(os, "memfd_create", None)
-    with open(in_memory("output"), "r+b", 0) if in_memory else TemporaryFile(dir=folder) as stream:
-        # A script may also write by way of /dev/stderr, with an offset of its own.
-        fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
-        yield stream
-
-
-def _feed(stdin: bytes | None, request: SpawnRequest, stack: ExitStack) -> IO[bytes] | None:
-    """A file and not a pipe, so that nothing waits for a program that does not read it."""
-    if stdin is None:
-        return None
-    stream = stack.enter_context(_spool(request.spool))
-    stream.write(stdin)
-    stream.seek(0)
+    stream = open(in_memory("output"), "r+b", 0) if in_memory else TemporaryFile(dir=request.spool)  # noqa: SIM115
+    # A script may also write by way of /dev/stderr, with an offset of its own.
+    fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
     return stream
 
 
-def _read(stream: IO[bytes], limit: int) -> bytes:
-    size = os.fstat(stream.fileno()).st_size
+def _feed(data: bytes | None, stack: ExitStack) -> IO[bytes] | None:
+    """A pipe, as in `echo text | program`: some programs ignore a standard input that is not one."""
+    if data is None:
+        return None
+    reading, writing = os.pipe()
+
+    def write() -> None:
+        with suppress(BrokenPipeError), open(writing, "wb") as stream:  # the program need not read it all
+            stream.write(data)
+
+    writer = threading.Thread(target=write, daemon=True)
+    writer.start()
+    writer.join(_FEED_SECONDS)  # what fits in the pipe is there before the program looks
+    return stack.enter_context(os.fdopen(reading, "rb"))
+
+
+def _read(stream: IO[bytes], request: SpawnRequest) -> bytes:
+    if request.log:
+        return b""
+    size, limit = os.fstat(stream.fileno()).st_size, request.max_output
     return os.pread(stream.fileno(), size if size <= limit else min(limit, _SAMPLE_BYTES), 0)
 
 

@@ -1,4 +1,4 @@
-"""Running programs that cannot be trusted to end, under keepers that are started once and reused."""
+"""Running programs that cannot be trusted to end, under supervisors that are started once and reused."""
 
 import atexit
 import os
@@ -25,7 +25,7 @@ _counting = threading.Lock()
 
 
 def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda: False) -> list[Finished]:
-    """Whichever way this returns or raises, nothing that the order started is still running."""
+    """Nothing that the request started is still running when this returns or raises."""
     supervisor = _borrow()
     try:
         answer = supervisor.ask(request, cancelled)
@@ -39,7 +39,7 @@ def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda
 
 
 def cpu_spent() -> tuple[float, float]:
-    """Seconds so far in kept programs, and in their keepers. RUSAGE_CHILDREN has neither until the end."""
+    """CPU seconds of supervised programs, and of supervisors. RUSAGE_CHILDREN counts both only at exit."""
     return _cpu[0], _cpu[1]
 
 
@@ -62,7 +62,7 @@ class _Supervisor:
                     raise EOFError
             reply: tuple[list[Finished] | HarnessError, float, float] = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise HarnessError(f"lost track of {request.argvs[0][0]}: its keeper was stopped") from None
+            raise HarnessError(f"lost track of {request.argvs[0][0]}: its supervisor was stopped") from None
         answer, children, own = reply
         with _counting:
             _cpu[:] = _cpu[0] + children, _cpu[1] + own

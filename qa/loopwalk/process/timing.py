@@ -1,4 +1,4 @@
-"""Making a kill or a race meet its moment, which may last microseconds. Off Linux that is left to luck."""
+"""Timing a kill or a race to a window that may last microseconds. Only Linux has the means."""
 
 import fcntl
 import os
@@ -64,9 +64,9 @@ class WriteBarrier:
                     os.close(self._leases.pop())
 
     def hold(self, goes_on: Callable[[], bool]) -> bool:
-        """From the first writer, for as long again as that one took to get there.
+        """Once a writer arrives, keep it waiting for as long as it took to arrive.
 
-        False if a writer would not wait. It got an error then, which is no fault of its own.
+        False if a writer opened without blocking: the barrier then caused the error that it got.
         """
         end = None
         while self._leases and goes_on() and (end is None or time.monotonic() < end):
@@ -87,7 +87,7 @@ class WriteBarrier:
 
 
 def _leases_waited_for() -> int:
-    """Of this process. The kernel lists whoever waits below the lease, with an arrow."""
+    """How many of this process's leases block a writer. /proc/locks marks each waiter with an arrow."""
     with suppress(OSError):
         ours = rf"^(\d+): LEASE +BREAKING +\w+ +{os.getpid()} .*\n\1: +->"
         return len(re.findall(ours, Path("/proc/locks").read_text(), re.MULTILINE))

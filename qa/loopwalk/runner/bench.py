@@ -106,5 +106,5 @@ class Stopwatch:
 
 
 def _clocks() -> tuple[float, float, float]:
-    engines, keepers = cpu_spent()
-    return time.monotonic(), engines, time.process_time() + keepers
+    engines, supervisors = cpu_spent()
+    return time.monotonic(), engines, time.process_time() + supervisors

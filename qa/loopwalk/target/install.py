@@ -166,10 +166,10 @@ def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessE
 
 
 def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None:
-    """Under a keeper, so that no installer goes on writing once we are killed and the lock is free."""
-    order = SpawnRequest([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
+    """Supervised, so that no installer goes on writing after loopwalk is killed and its lock is free."""
+    request = SpawnRequest([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
     try:
-        [done] = run_supervised(order)
+        [done] = run_supervised(request)
     except StartError as error:
         raise HarnessError(f"{error}. Install it, or give a local build with --engine.") from None
     if done.ended.timed_out:

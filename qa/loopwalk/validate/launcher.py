@@ -1,24 +1,21 @@
-"""Starting commands under a keeper, each with a log file of its own."""
+"""Running commands under the supervisor, each with a log file of its own."""
 
-import json
 import os
 import re
 import shutil
-import sys
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryFile
 
 import attrs
 
-from loopwalk.errors import HarnessError
-from loopwalk.process import Child
-from loopwalk.validate.keeper import MAX_LOG_BYTES
+from loopwalk.process import StartError
+from loopwalk.process.supervisor import SpawnRequest
+from loopwalk.process.supervisor_client import run_supervised
 from loopwalk.validate.repo import Repo, plain_environment
 
 INSIDE = "LOOPWALK_VALIDATING"
-_KEEPER_SLACK_SECONDS = 30
+MAX_LOG_BYTES = 256 * 2**20
 
 
 @attrs.frozen
@@ -52,33 +49,26 @@ class Attempt:
 
 
 class Launcher:
-    """Safe to use from many threads. Closing it ends every command, running or yet to start."""
+    """Safe to use from many threads."""
 
     def __init__(self, repo: Repo, fresh_logs: bool) -> None:
         self._logs = repo.state / "logs"
         self._env = {**plain_environment(), INSIDE: str(repo.git_dir)}
         self._taken: set[str] = set()
         self._lock = threading.Lock()
-        reading, writing = os.pipe()
-        self._lifeline, self._holding = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+        self._cancelled = threading.Event()
         if fresh_logs:
             shutil.rmtree(self._logs, ignore_errors=True)
         self._logs.mkdir(parents=True, exist_ok=True)
 
-    def __enter__(self) -> "Launcher":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.cancel()
-        self._lifeline.close()
-
     def cancel(self) -> None:
-        self._holding.close()
+        """End the running commands, and start no more."""
+        self._cancelled.set()
 
     def run(
         self, label: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float
     ) -> Attempt:
-        if self._holding.closed:
+        if self._cancelled.is_set():
             raise KeyboardInterrupt
         log = self._new_log(label)
         if not cwd.is_dir():
@@ -88,20 +78,14 @@ class Launcher:
             return Attempt(
                 log, timeout, unstarted=f"the program {argv[0]!r} is missing{advice}", missing=True
             )
-        order = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "log": str(log), "timeout": timeout}
-        with NamedTemporaryFile(dir=self._logs) as orders, TemporaryFile() as out, TemporaryFile() as err:
-            Path(orders.name).write_text(json.dumps(order))
-            keeper = [sys.executable, "-P", "-m", "loopwalk.validate.keeper", orders.name]
-            with Child(
-                keeper, cwd=Path(), env=self._env, stdin=self._lifeline, stdout=out, stderr=err
-            ) as child:
-                child.wait(timeout + _KEEPER_SLACK_SECONDS)
-            out.seek(0)
-            err.seek(0)
-            if not (answer := out.read().strip()):
-                complaint = err.read().decode(errors="replace").strip().rpartition("\n")[2]
-                raise HarnessError(f"lost track of {label}: {complaint or 'its keeper was stopped'}")
-        return Attempt(log, timeout, **json.loads(answer.rpartition(b"\n")[2]))
+        request = SpawnRequest(
+            [argv], cwd, {**self._env, **env}, timeout, MAX_LOG_BYTES, self._logs, log=log, trusted=True
+        )
+        try:
+            [finished] = run_supervised(request, self._cancelled.is_set)
+        except StartError as error:
+            return Attempt(log, timeout, unstarted=str(error))
+        return Attempt(log, timeout, **finished.ended._asdict())
 
     def _new_log(self, label: str) -> Path:
         stem = name = re.sub(r"[^\w.-]+", "-", label, flags=re.ASCII).strip(".-")[:80].lower() or "check"

@@ -114,17 +114,17 @@ class Validation:
         ]
         if kept is not None:
             self.say("Only docs changed since the last pass, whose results stand.")
-        with Launcher(self.repo, fresh_logs=kept is None) as launcher:
-            run_all = partial(run_tasks, jobs=config.jobs, launcher=launcher, ended=self._announce)
-            runner = CheckRunner(change, config, launcher)
-            ran = run_all([Task(check.name, partial(runner.run, check), check.after) for check in chosen])
-            standing |= {result.name: result for result in ran}
-            idle = partial(Result, "check", status=Status.SKIP, detail="not needed for this change")
-            results = [standing.get(check.name) or idle(check.name) for check in config.checks]
-            if kept is not None:
-                results += [result for result in kept if result.kind == "proof"]
-            elif not count(ran, Status.FAIL):  # a test that fails here too proves nothing by failing there
-                results += run_all(Prover(change, config, launcher).tasks())
+        launcher = Launcher(self.repo, fresh_logs=kept is None)
+        run_all = partial(run_tasks, jobs=config.jobs, launcher=launcher, ended=self._announce)
+        runner = CheckRunner(change, config, launcher)
+        ran = run_all([Task(check.name, partial(runner.run, check), check.after) for check in chosen])
+        standing |= {result.name: result for result in ran}
+        idle = partial(Result, "check", status=Status.SKIP, detail="not needed for this change")
+        results = [standing.get(check.name) or idle(check.name) for check in config.checks]
+        if kept is not None:
+            results += [result for result in kept if result.kind == "proof"]
+        elif not count(ran, Status.FAIL):  # a test that fails here too proves nothing by failing there
+            results += run_all(Prover(change, config, launcher).tasks())
         results += Rules(change, config).results()
         code = change.of_kind(Kind.CODE)
         if code and not self.every_check and not any(chosen_by_code(one, change) for one in config.checks):
