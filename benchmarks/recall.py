@@ -19,8 +19,8 @@ from loopwalk.documents.convert import structure
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
+from loopwalk.model.schedule import EVERY_FAMILY
 from loopwalk.model.step import Step
-from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.scenario.plan import Scenario
@@ -79,7 +79,7 @@ def found(
     bench = benches[case["affected"][-1]]
     fixed = benches[case["fixed"][0]] if case["fixed"] else None
     scenario = scenario_of(case, bench, arguments.clean)
-    families = tuple(FAMILIES) if arguments.all_families else FEEDS.get(case["kind"], ())
+    families = (EVERY_FAMILY,) if arguments.all_families else FEEDS.get(case["kind"], ())
     for perturb in dict.fromkeys([(), families]):
         run = run_scenarios(bench, [scenario], attrs.evolve(Options(), perturb=perturb))
         examples = [group.example for group in run.groups if group.example.fails]

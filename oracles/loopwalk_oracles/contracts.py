@@ -1,7 +1,7 @@
 """The form of one answer: its exit status, its format, and how it reports failure."""
 
-from loopwalk import ABSENT, PASS, Kind, Objection, RunResult, Scene, Verdicts, expects, oracle, select
-from loopwalk_oracles.wording import outcome_of
+from loopwalk import PASS, Kind, Objection, RunResult, Scene, Verdicts, oracle
+from loopwalk.properties import witness
 
 _JSON = ("json", "jsonl")
 _CAN_BE_BROKEN = (*_JSON, "none")
@@ -30,8 +30,10 @@ def exit_contract(scene: Scene) -> Verdicts:
         else:
             yield PASS
             continue
-        seen = result.malformed or outcome_of(result)
-        yield Objection((cause, name), title, expected, seen, {"exit": code}, result, needs)
+        seen = result.malformed or result.outcome
+        yield Objection(
+            (cause, name), title, expected, seen, {"exit": code}, result, needs, witnesses=[_ends_so(result)]
+        )
 
 
 @oracle(
@@ -41,7 +43,7 @@ def exit_contract(scene: Scene) -> Verdicts:
     is_on=lambda spec: (
         spec.errors.envelope
         or spec.pointer
-        or any((one.output or spec.output) in _CAN_BE_BROKEN for one in spec.commands.values())
+        or any((command.output or spec.output) in _CAN_BE_BROKEN for command in spec.commands.values())
         or any(flag.output in _CAN_BE_BROKEN for flag in spec.flags.values())
     ),
 )
@@ -51,14 +53,31 @@ def json_contract(scene: Scene) -> Verdicts:
         if result.envelope_promised:
             title = f"`{name}` fails with plain text where an error envelope is promised"
             yield Objection(
-                ("plain error", name), title, "a structured error", outcome_of(result), {}, result, needs
+                ("plain error", name),
+                title,
+                "a structured error",
+                result.outcome,
+                {},
+                result,
+                needs,
+                rests_on=(("errors", "envelope"),),
+                witnesses=[_is_no_json(result)],
             )
         elif result.ok and result.malformed:
             title, seen = (
                 f"`{name}` does not answer in its declared format",
-                f"{result.malformed}; {outcome_of(result)}",
+                f"{result.malformed}; {result.outcome}",
             )
-            yield Objection(("malformed", name), title, result.output, seen, {}, result, needs)
+            yield Objection(
+                ("malformed", name),
+                title,
+                result.output,
+                seen,
+                {},
+                result,
+                needs,
+                witnesses=[_is_no_json(result)],
+            )
         elif (result.ok and result.output in _JSON) or result.kind is Kind.STRUCTURED_ERROR:
             yield PASS
 
@@ -69,48 +88,51 @@ def json_contract(scene: Scene) -> Verdicts:
     severity="smell",
     needs="errors.soft",
     is_on=lambda spec: spec.errors.soft,
+    about_form=True,
 )
 def soft_error_exit_zero(scene: Scene) -> Verdicts:
     for result in scene.step.calls if scene.spec.errors.soft else ():
         if result.kind is Kind.SOFT_ERROR and result.exit_code == 0:
             title = "Failures are reported with exit status 0"
-            yield Objection(("soft error",), title, "a failing exit status", outcome_of(result), call=result)
+            yield Objection(
+                ("soft error",),
+                title,
+                "a failing exit status",
+                result.outcome,
+                call=result,
+                witnesses=[_ends_so(result)],
+            )
         elif result.exit_code == 0 or result.refused:
             yield PASS
 
 
-@oracle("untyped-success", "A success can be read by a program", severity="smell")
+@oracle("untyped-success", "A success can be read by a program", severity="smell", about_form=True)
 def untyped_success(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         if not result.declared and result.command in scene.spec.commands and scene.step.step.outcome == "any":
             continue  # a generated misuse of a declared command
         if result.kind is Kind.PROSE and result.output in ("auto", "text"):
             title = "Some commands answer only in prose"
-            yield Objection(("prose",), title, "JSON, or a declared format", outcome_of(result), call=result)
+            yield Objection(
+                ("prose",),
+                title,
+                "JSON, or a declared format",
+                result.outcome,
+                call=result,
+                witnesses=[_is_no_json(result)],
+            )
         elif result.ok:
             yield PASS
 
 
-@oracle(
-    "contract-conflict",
-    "No call falls between two statements of the engine's that contradict each other",
-    severity="smell",
-    needs="[conflicts.NAME]",
-    is_on=lambda spec: spec.conflicts,
-)
-def contract_conflict(scene: Scene) -> Verdicts:
-    for result in scene.step.calls:
-        for name, conflict in scene.spec.conflicts.items():
-            if not all(expects(wanted, select(one, _roots(result))) for one, wanted in conflict.when.items()):
-                yield PASS
-                continue
-            first, second = (f"{statement.says} ({statement.source})" for statement in conflict.statements)
-            evidence = {"statements": [first, second], "call": outcome_of(result)}
-            yield Objection(
-                (name,), f"The engine's contract contradicts itself: {name}", first, second, evidence, result
-            )
+def _ends_so(result: RunResult) -> witness.Witness:
+    """Status 0 alone would be true of a mended call too."""
+    return (
+        witness.exits(result)
+        if result.exit_code
+        else witness.exits(result) & witness.quotes(result, result.error)
+    )
 
 
-def _roots(result: RunResult) -> dict[str, object]:
-    error = ABSENT if result.error is None else result.error
-    return {"$": result.value, "error": error, "exit": result.exit_code, "kind": result.kind.value}
+def _is_no_json(result: RunResult) -> witness.Witness:
+    return witness.exits(result) & witness.prints_no_json(result)

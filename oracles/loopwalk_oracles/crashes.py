@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from loopwalk import PASS, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
+from loopwalk.properties import witness
 
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
 _QUOTED = re.compile(r"""(?<![\w\\])b?(['"`])((?:\\.|.)*?)(?:\1(?!\w)|\Z)""")
@@ -39,6 +40,10 @@ def crash(scene: Scene) -> Verdicts:
             # A signal comes with no message, so the cause says all that is known.
             key=() if result.exit_code < 0 else (_without_input(scene, result),),
             site=result.crash_site,
+            witnesses=[
+                witness.quotes(result, result.crash),
+                *[witness.exits(result)] * (result.exit_code < 0),
+            ],
         )
 
 
@@ -61,7 +66,7 @@ def _without_input(scene: Scene, result: RunResult) -> str:
         text = found[2]
         parts = _PART.findall(text.lower())
         from_input = given.issuperset(parts) or any(
-            "".join(parts) in "".join(_PART.findall(one.lower())) for one in own
+            "".join(parts) in "".join(_PART.findall(value.lower())) for value in own
         )
         in_code = any(quote + text + quote in result.crash_site for quote in "'\"")
         is_kept = _NAME.fullmatch(text) and (in_code or not from_input)
@@ -80,8 +85,8 @@ def _without_input(scene: Scene, result: RunResult) -> str:
 
 
 def _without(message: str, values: Iterable[str]) -> str:
-    spellings = {" ".join(one.split()) for value in values for one in _spellings(value)}
-    for text in sorted((one for one in spellings if len(one) > 2), key=lambda one: (-len(one), one)):
+    spellings = {" ".join(text.split()) for value in values for text in _spellings(value)}
+    for text in sorted((text for text in spellings if len(text) > 2), key=lambda text: (-len(text), text)):
         rest = rf"(?:{re.escape(text[_START:])}|.*)" if text[_START:] else r"(?!\w)"
         message = re.sub(rf"(?<!\w){re.escape(text[:_START])}{rest}", " ", message, flags=re.IGNORECASE)
     return message

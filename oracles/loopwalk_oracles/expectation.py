@@ -3,13 +3,13 @@
 import shlex
 
 from loopwalk import PASS, Kind, Objection, Scene, Verdicts, as_text, describe, oracle, passes, show
-from loopwalk_oracles.wording import outcome_of
+from loopwalk.properties import witness
 
 # Other oracles report these, and one fault should give one finding.
 _REPORTED_BY = {Kind.CRASH: "crash", Kind.TIMEOUT: "exit-contract", Kind.UNEXPECTED_EXIT: "exit-contract"}
 
 
-@oracle("expectation", "A step's outcome and its `expect` hold")
+@oracle("expectation", "A step's outcome and its `expect` hold", scripted=True)
 def expectation(scene: Scene) -> Verdicts:
     step, calls = scene.step.step, scene.step.calls
     for result in calls if step.outcome != "any" and not (step.provokes and step.outcome == "ok") else ():
@@ -24,7 +24,15 @@ def expectation(scene: Scene) -> Verdicts:
         wanted, verb = ("a refusal", "accepted") if step.outcome == "error" else ("success", "refused")
         what = 'answered "no" without refusing' if result.kind is Kind.NEGATIVE else f"was {verb}"
         cause, title = (result.command, verb), f"`{result.command}` {what}"
-        yield Objection(cause, title, wanted, outcome_of(result), call=result, key=_key(scene, cause))
+        yield Objection(
+            cause,
+            title,
+            wanted,
+            result.outcome,
+            call=result,
+            key=_key(scene, cause),
+            witnesses=[witness.exits(result)] if result.exit_code else [],
+        )
         return
     command = calls[0].command if calls else step.action
     for observed in scene.step.observed("expectation"):
@@ -39,6 +47,9 @@ def expectation(scene: Scene) -> Verdicts:
             show(seen),
             {"selector": observed.name, "test": observed.test, "expected": observed.expected, "seen": seen},
             key=_key(scene, (command, observed.name, observed.test, as_text(observed.expected))),
+            witnesses=[
+                witness.every([*map(witness.exits, calls[:1]), witness.reads_as_now(observed.readings[0])])
+            ],
         )
 
 

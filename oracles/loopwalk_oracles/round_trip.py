@@ -1,13 +1,17 @@
 """Reading back what a write accepted."""
 
+import json
 import re
+from collections.abc import Iterator
 
 from loopwalk import (
     PASS,
     Objection,
     Observation,
+    Reading,
     RunResult,
     Scene,
+    StepRecord,
     Verdicts,
     as_text,
     describe,
@@ -16,6 +20,15 @@ from loopwalk import (
     passes,
     show,
 )
+from loopwalk.properties import (
+    Experiment,
+    Property,
+    family,
+    mixed_values,
+    probe,
+    witness,
+)
+from loopwalk_oracles.evidence import readings_stay
 from loopwalk_oracles.wording import diff_in, files_of, read_as
 
 # By the first character that did not survive. One symptom in one kind of file most likely has one cause.
@@ -30,6 +43,18 @@ _SYMPTOMS = {
     "non-ASCII text": r"[^\x00-\x7f]",
 }
 _LITERAL = re.compile(r"[-+.\de]+|null|true|false|")
+
+
+@probe("read-back", asked_on=("relations", "edge-value"))
+def read_back(experiment: Experiment) -> None:
+    for index, claim in enumerate(experiment.match.command.reads_back):
+        if experiment.wants(label := f"read-back/{index}", usually=True):
+            experiment.observe(
+                experiment.reader(experiment.after).claim(claim, experiment.call.slots, "read-back", label)
+            )
+
+
+mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
 
 
 @oracle(
@@ -52,10 +77,10 @@ def round_trip(scene: Scene) -> Verdicts:
         if passes(observed.test, reading.seen, observed.expected):
             yield PASS
         elif observed.expected != "":  # an empty argument is as good as none
-            yield _objection(result, observed)
+            yield _objection(scene.step, result, observed)
 
 
-def _objection(result: RunResult, observed: Observation) -> Objection:
+def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Objection:
     [reading], name = observed.readings, result.command
     wanted = as_text(observed.expected)
     seen = "\n".join(as_text(value) for _, value in leaves(reading.value) if value is not None)
@@ -73,7 +98,22 @@ def _objection(result: RunResult, observed: Observation) -> Objection:
         needs=(reading.probe,),
         smell=symptom == "spaces",  # few tools promise to keep them
         files=files_of(stored_in, holders) if symptom else (),
+        rests_on=(("commands", name, "reads_back"),),
+        witnesses=[
+            *_never_printed(step, result, reading, observed.expected),
+            *readings_stay(result, [reading]),
+        ],
     )
+
+
+def _never_printed(
+    step: StepRecord, write: RunResult, reading: Reading, value: object
+) -> Iterator[witness.Witness]:
+    if isinstance(value, str) and (read := step.call_for(reading)):
+        spellings = {value, *(json.dumps(value, ensure_ascii=ascii)[1:-1] for ascii in (True, False))}
+        yield witness.every(
+            [witness.exits(write), *(~witness.says(read, text) for text in sorted(spellings))]
+        )
 
 
 def _stem(value: str) -> str:
@@ -101,6 +141,9 @@ def _symptom(wanted: str, seen: str) -> tuple[str, str]:
     return next(symptoms, "long text" if kept > 40 else "plain words"), seen[start : start + len(wanted) + 40]
 
 
-def _shared_length(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
+def _shared_length(wanted: str, seen: str) -> int:
+    pairs = enumerate(zip(wanted, seen, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(wanted), len(seen)))
+
+
+ROUND_TRIP = Property("round-trip", (round_trip,), (read_back,), (mixed,))

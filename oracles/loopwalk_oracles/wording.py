@@ -2,12 +2,7 @@
 
 from collections.abc import Iterable
 
-from loopwalk import FileChange, Reading, RunResult, show
-
-
-def outcome_of(result: RunResult) -> str:
-    said = result.crash or result.error or result.stderr.strip() or result.value
-    return f"{result.kind.value}, exit {result.exit_code}" + (f": {show(said)}" if said else "")
+from loopwalk import FileChange, Reading, show
 
 
 def read_as(reading: Reading) -> str:

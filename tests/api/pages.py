@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from loopwalk.judge.plugins import load_plugins
 from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import load_plugins
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -9,10 +9,10 @@ import loopwalk
 import planted
 from api.pages import blocks, first_cells, oracle_rows, page
 from lane.projects import Project
-from loopwalk.judge.plugins import ENTRY_POINTS
 from loopwalk.model.target import TargetSpec
-from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.settings import RunSettings
+from loopwalk.target.plugins import ENTRY_POINTS
+from planted import FAMILIES
 
 
 def test_the_table_of_oracles_is_the_registry():

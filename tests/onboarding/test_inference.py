@@ -16,8 +16,8 @@ from loopwalk.init.script import parse
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import try_out
 from loopwalk.model.selectors import select
-from loopwalk.perturb.families import FAMILIES
 from onboarding.driving import HERE, init, python
+from planted import FAMILIES
 
 PLANTED = """
 init

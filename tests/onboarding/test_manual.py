@@ -14,19 +14,19 @@ from loopwalk.documents.schema import schema_of
 from loopwalk.model.comparisons import TESTS
 from loopwalk.model.filters import FILTERS
 from loopwalk.model.step import ScenarioFile
-from loopwalk.model.target import TargetSpec
 from loopwalk.runner.bench import Bench
 from loopwalk.store.record import load_run
 from loopwalk.store.saved import saved_runs
+from loopwalk.target.plugins import spec_class_with
 from loopwalk.triage.replay import replay
 from onboarding.driving import DOCS, EXAMPLE, invoke
 
 REFERENCE = (DOCS / "targets.md").read_text()
 SCENARIOS = (DOCS / "scenarios.md").read_text()
 RECORDS = {
-    "TargetSpec": schema_of(TargetSpec),
+    "TargetSpec": schema_of(spec_class_with()),
     "ScenarioFile": schema_of(ScenarioFile),
-    **schema_of(TargetSpec)["definitions"],
+    **schema_of(spec_class_with())["definitions"],
 }
 # These are described once, for all the records that have them.
 SHARED = {"releases", "reason"}

@@ -6,8 +6,8 @@ from jsonschema import Draft7Validator
 
 from loopwalk.documents.convert import ShapeError, structure
 from loopwalk.documents.read import read_document
-from loopwalk.model.target import TargetSpec
 from loopwalk.target.load import bundled_names, load_target
+from loopwalk.target.plugins import spec_class_with
 from onboarding.driving import DOCS, invoke
 
 
@@ -58,7 +58,7 @@ def test_what_init_writes_fits_the_schemas(jar):
 )
 def test_the_schema_refuses_what_the_loader_refuses(text):
     with pytest.raises(ShapeError):
-        structure(tomllib.loads(text), TargetSpec)
+        structure(tomllib.loads(text), spec_class_with())
     assert faults("target", tomllib.loads(text))
 
 

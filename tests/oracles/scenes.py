@@ -9,8 +9,8 @@ from loopwalk.judge.oracle import History
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import FileFacts
 from loopwalk.model.step import Step
-from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Mutated, Probe
+from loopwalk.target.plugins import spec_class_with
 
 FILE, FOLDER = (FileFacts(kind, 1, 0o644, 0, "") for kind in ("file", "folder"))
 REFUSED = {"kind": Kind.STRUCTURED_ERROR, "exit_code": 1}
@@ -56,7 +56,7 @@ def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file
 
 def verdicts(oracle, *steps, target=""):
     """Of the last step. One that the judge would throw out fails the test."""
-    spec = structure(tomllib.loads(target), TargetSpec)
+    spec = structure(tomllib.loads(target), spec_class_with())
     scene = Scene(spec, History(steps), len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True))
     return [one for one in oracle.check(scene) if _well_formed(one)]
 

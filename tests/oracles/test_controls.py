@@ -1,9 +1,9 @@
 """Sound engines raise no alarm, and that is not for want of looking."""
 
 import planted
-from loopwalk.perturb.families import FAMILIES
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
+from planted import FAMILIES
 
 
 def test_the_clean_engine_meets_every_oracle_and_raises_nothing(tmp_path):

@@ -3,9 +3,9 @@
 import pytest
 
 import planted
-from loopwalk.judge.plugins import load_plugins
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.write import scenario_text
 from loopwalk.store.record import as_json, load_run

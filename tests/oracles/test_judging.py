@@ -12,6 +12,7 @@ import planted
 from loopwalk import PASS, InputError, Objection, Unknown, oracle
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
+from loopwalk.properties.registry import load_plugins
 from loopwalk.report.terminal import terminal_text
 from loopwalk.runner.bench import Bench
 from loopwalk.store.record import as_json, run_from
@@ -212,7 +213,9 @@ def test_no_smell_oracle_changes_the_status_of_a_run(judged, behaviours):
     runs, built_in = judged()
     added = [smell_oracle(number, behaviour) for number, behaviour in enumerate(behaviours)]
     for run, status in zip(runs, (0, 1), strict=True):
-        again = Judge(run.declarations, [*added, *built_in]).again(run)
+        again = Judge(
+            run.declarations, [*added, *built_in], load_plugins(None, run.declarations).schedule
+        ).again(run)
         assert (again.status, again.failed) == (status, run.failed)
         # A fault on the way to the reports would change the exit status too.
         assert run_from(json.loads(as_json(again)), Path("run.json")).status == status

@@ -56,5 +56,7 @@ def test_what_is_gathered_comes_from_earlier_steps_of_the_same_walk(walked):
         seen.append("".join(sorted(scene.gathered(values))))
         yield PASS
 
-    Judge(bench.engine.spec, [gathers]).traces([attrs.evolve(trace, steps=(first, second, third))] * 2)
+    Judge(bench.engine.spec, [gathers], bench.plugins.schedule).traces(
+        [attrs.evolve(trace, steps=(first, second, third))] * 2
+    )
     assert seen == ["", "a", "a", "ax", "ab"] * 2

@@ -14,10 +14,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loopwalk.model.run import Run
+from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 
 SOURCE = Path(__file__).parent / "target"
+FAMILIES = load_plugins(None, TargetSpec()).schedule.families
 
 
 class Fault(NamedTuple):

@@ -12,22 +12,24 @@ import click
 from loopwalk.documents.read import read_document
 from loopwalk.documents.schema import schema_of
 from loopwalk.errors import InputError
-from loopwalk.judge.plugins import Plugins, load_plugins
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import Plugins, load_plugins
 from loopwalk.runner.settings import default_target
 from loopwalk.scenario.find import scenario_files
 from loopwalk.target.load import Target, bundled_names, load_target
+from loopwalk.target.plugins import spec_class_with
 from loopwalk.text import counted, one_line, printable
 from loopwalk.walk.mutate import is_promised
 
-_SCHEMAS = {"target": TargetSpec, "scenario": ScenarioFile}
 Row = Sequence[str]
 
 
 @click.command()
 @click.argument("target", required=False)
-@click.option("--schema", type=click.Choice(list(_SCHEMAS)), help="Print the JSON Schema of such files.")
+@click.option(
+    "--schema", type=click.Choice(["target", "scenario"]), help="Print the JSON Schema of such files."
+)
 def command(target: str | None, schema: str | None) -> None:
     """Show the bundled targets, or one target's scenarios, oracles and mutations.
 
@@ -36,7 +38,9 @@ def command(target: str | None, schema: str | None) -> None:
     if schema and target:
         raise click.UsageError("--schema is the same for every target; leave TARGET out.")
     if schema:
-        document = schema_of(_SCHEMAS[schema], title=f"loopwalk {schema}", nulls=False)
+        document = schema_of(
+            spec_class_with() if schema == "target" else ScenarioFile, title=f"loopwalk {schema}", nulls=False
+        )
         click.echo(json.dumps(document, indent=2))
         return
     click.echo(printable("\n".join(_details(load_target(target)) if target else _overview())))
@@ -66,6 +70,7 @@ def _details(target: Target) -> Iterator[str]:
     scenarios = [(name, _description(path)) for name, path in scenario_files(target).items()]
     yield from _table(f"Scenarios ({len(scenarios)})", scenarios)
     yield from _oracles(spec, plugins)
+    yield from _table("Families of perturbation, for --only", [(", ".join(plugins.schedule.families),)])
     yield from _mutations(spec, plugins)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from loopwalk.errors import Exit
-from loopwalk.perturb.families import FAMILIES
+from loopwalk.model.schedule import EVERY_FAMILY
 from loopwalk.runner.bench import all_cores
 from loopwalk.runner.run import Options
 from loopwalk.runner.settings import run_settings
@@ -71,13 +71,16 @@ def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
         "--perturb", is_flag=True, help="Also vary each step: its arguments, its files, its timing and more."
     )
     @click.option(
-        "--only", type=click.Choice(list(FAMILIES)), multiple=True, help="Perturb with this family alone."
+        "--only",
+        metavar="FAMILY",
+        multiple=True,
+        help="Perturb with this family alone. `loopwalk list TARGET` names them.",
     )
     @jobs_option
     @click.option("--no-cache", is_flag=True, help="Reuse no result from an earlier run.")
     @functools.wraps(command)
     def wrapper(perturb: bool, only: tuple[str, ...], jobs: int, no_cache: bool, **others: Any) -> Exit:
-        families = tuple(name for name in FAMILIES if name in only or (perturb and not only))
+        families = only or ((EVERY_FAMILY,) if perturb else ())
         return command(options=Options(families, jobs, memory_budget(), cache=not no_cache), **others)
 
     return wrapper

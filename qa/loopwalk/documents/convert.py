@@ -60,10 +60,13 @@ def optional(default: T) -> T:
     return attrs.field(default=default, metadata=SPARSE)
 
 
-def described(doc: str, default: Any = None) -> Any:
-    """An optional field that users write. `doc` goes into the schema; a callable default is a factory."""
+def described(doc: str, default: Any = None, *, syntax: str | None = None) -> Any:
+    """An optional field that users write. `doc` goes into the schema, and a callable default is a factory.
+
+    `syntax` says what its strings are, such as "regex", so that they are checked on loading.
+    """
     initial = attrs.Factory(default) if callable(default) else default
-    return attrs.field(default=initial, metadata={**SPARSE, "doc": doc})
+    return attrs.field(default=initial, metadata={**SPARSE, "doc": doc, "syntax": syntax})
 
 
 def key_of(field: "attrs.Attribute[Any]") -> str:

@@ -17,6 +17,7 @@ from loopwalk.execute.sharing import CallCounter, Memo, Stopped
 from loopwalk.model.commands import Command, Exits
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.schedule import Schedule
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
 from loopwalk.process.supervisor import CannotHold
@@ -42,6 +43,7 @@ class Outcome(NamedTuple):
 class Executor:
     engine: Engine
     mutations: Mapping[str, Mutation]
+    schedule: Schedule
     pool: Pool
     grammar: Grammar
     layout: Layout
@@ -54,13 +56,28 @@ class Executor:
 
     @classmethod
     def of(
-        cls, engine: Engine, mutations: Mapping[str, Mutation], pool: Pool, *, share: bool = True
+        cls,
+        engine: Engine,
+        mutations: Mapping[str, Mutation],
+        schedule: Schedule,
+        pool: Pool,
+        *,
+        share: bool = True,
     ) -> "Executor":
         spec, memo = engine.spec, Memo(_REMEMBERED_BYTES if share else 0)
         counter = CallCounter()
         backend = Supervised(engine, pool, counter)
         return cls(
-            engine, mutations, pool, Grammar(spec), Layout(spec), counter, backend, World.empty(), memo
+            engine,
+            mutations,
+            schedule,
+            pool,
+            Grammar(spec),
+            Layout(spec),
+            counter,
+            backend,
+            World.empty(),
+            memo,
         )
 
     @property

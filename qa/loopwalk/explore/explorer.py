@@ -19,7 +19,7 @@ from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
 from loopwalk.explore.search_state import SearchState
 from loopwalk.explore.shrink import Shrinker
-from loopwalk.explore.sweep import FIRST, Sweep, Task, in_turn
+from loopwalk.explore.sweep import Sweep, Task, in_turn
 from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.judge.repro import scenario_from
@@ -112,7 +112,7 @@ class _Explorer:
         known = (partial(sweep.replay, steps) for steps in self._corpus.walks(loader))
         self._work(self._until(_CORPUS, self._own(known)))
         shapes = self._own(sweep.shapes(seeds))
-        first = in_turn(self._own(sweep.commands(FIRST)), islice(shapes, _FIRST_SHAPES), ratio=6)
+        first = in_turn(self._own(sweep.early()), islice(shapes, _FIRST_SHAPES), ratio=6)
         self._work(self._until(_SWEEP, first))
         if self._search_state.scripted:
             later = in_turn(in_turn(first, self._own(sweep.later()), ratio=2), shapes, ratio=20)

@@ -8,7 +8,7 @@ import attrs
 
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
-from loopwalk.model.finding import EXPECTATION, Case, Finding
+from loopwalk.model.finding import Case, Finding
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
 from loopwalk.scenario.write import scenario_text
@@ -51,7 +51,7 @@ class FindingStore:
         with self._lock:
             for finding in self._judge.latest(history, count, self.judgement):
                 # Scripts are walked with no probes here, so what they provoke on purpose may not show.
-                if not finding.provoked and finding.oracle != EXPECTATION:
+                if not finding.provoked and not finding.scripted:
                     self._add(finding, history, calls)
 
     def _add(self, finding: Finding, history: Sequence[StepRecord], calls: int) -> None:

@@ -9,6 +9,7 @@ from loopwalk.execute.executor import Executor
 from loopwalk.explore.prefix import Prefix
 from loopwalk.model.commands import SlotType
 from loopwalk.model.result import RunResult
+from loopwalk.model.schedule import RELATIONS
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
 from loopwalk.perturb.point import existing
@@ -31,7 +32,9 @@ class Generator:
             name for name in self.commands if self._spec.commands[name].effect not in ("read", "tidy")
         ]
         self.reads = [name for name in self.commands if name not in self.writes]
-        sources = {source.read for quantity in self._spec.quantities.values() for source in quantity.sources}
+        sources = {
+            name for table in self._spec.tables if table.affected for name in table.commands(self._spec)
+        }
         self._surveys = [name for name in self.reads if name in sources] or self.reads
 
     def may_vary(self, result: RunResult) -> bool:
@@ -54,7 +57,7 @@ class Generator:
         """A read that has every declared relation checked."""
         with_slots = [name for name in self._surveys if self._executor.grammar.slots(name)]
         for names in filter(None, (with_slots, self._surveys)):
-            if step := self.call(prefix, random.choice(names), random, "relations"):
+            if step := self.call(prefix, random.choice(names), random, RELATIONS):
                 return step
         return None
 

@@ -17,12 +17,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from loopwalk.explore.prefix import Prefix
 from loopwalk.explore.search_state import SearchState
+from loopwalk.model.schedule import USUAL
 from loopwalk.scenario.plan import Planned
 from loopwalk.walk.script import transitions
 
 _WALKS_AT_A_TIME = 4
 _STEPS = 7
-_LEAVES = ("canaries", "canaries", "spellings", "old-writes", "mixed-values", "twins", "races", "damage")
 _SETTINGS = settings(
     max_examples=_WALKS_AT_A_TIME,
     stateful_step_count=_STEPS,
@@ -46,9 +46,10 @@ class _Walker:
         self._search_state, self._moves = search, moves
         self._prefix: Prefix = search.start(random)
         self._unsurveyed = False
+        self._probes = (USUAL, *search.executor.schedule.asked_on("generated-call"))
 
     def call(self, random: Random, name: str) -> None:
-        if step := self._search_state.generator.call(self._prefix, name, random, "usual", "ids"):
+        if step := self._search_state.generator.call(self._prefix, name, random, *self._probes):
             self._advance(self._search_state.take(self._prefix, step))
 
     def read(self, random: Random) -> None:
@@ -62,7 +63,7 @@ class _Walker:
             one for one in self._prefix.history if one.result and one.result.effects and may_vary(one.result)
         ]
         if old:
-            step = attrs.evolve(random.choice(old[-12:]).step, probes=("usual", "ids"), provokes=None)
+            step = attrs.evolve(random.choice(old[-12:]).step, probes=self._probes, provokes=None)
             self._advance(self._search_state.take(self._prefix, step))
 
     def move(self, random: Random, name: str) -> None:
@@ -76,7 +77,9 @@ class _Walker:
                 self._advance(prefixes[-1])
 
     def perturb(self, random: Random) -> None:
-        self._search_state.perturb(self._prefix, random.choice(_LEAVES))
+        self._search_state.perturb(
+            self._prefix, random.choice(self._search_state.executor.schedule.weighted_families)
+        )
 
     def finish(self, random: Random) -> None:
         if self._unsurveyed and (step := self._search_state.generator.survey(self._prefix, random)):
@@ -122,7 +125,7 @@ def walk_sequences(search: SearchState, moves: Mapping[str, Sequence[Planned]], 
 def _weighted_writes(search: SearchState) -> list[str]:
     """A write about which more is declared has more ways to be caught out."""
     spec = search.executor.spec
-    routed = {route.read for route in spec.routes.values()}
+    routed = {name for table in spec.tables for name in table.commands(spec)}
     weighted = []
     for name in search.generator.writes:
         weight = 1 + (2 if spec.commands[name].affects else 0) + (2 if name in routed else 0)

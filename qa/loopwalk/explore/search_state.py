@@ -11,9 +11,10 @@ from loopwalk.explore.generate import Generator
 from loopwalk.explore.prefix import Prefix
 from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
+from loopwalk.model.schedule import Family
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord
-from loopwalk.perturb.families import FAMILIES
+from loopwalk.perturb.plan import branches_of
 from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.runner.events import Busy, Listener
 from loopwalk.text import counted
@@ -68,7 +69,7 @@ class SearchState:
             self.novel.append(prefix)
         return prefix
 
-    def perturb(self, prefix: Prefix, family: str) -> None:
+    def perturb(self, prefix: Prefix, family: Family) -> None:
         """Branches off the last call. No walk goes on from a branch, such as an edge-case value or a race."""
         result = prefix.last.record.result if prefix.last else None
         if prefix.last is None or result is None or not self.generator.may_vary(result):
@@ -76,7 +77,7 @@ class SearchState:
         point = PerturbationPoint(
             self.executor, self._judge, prefix.history, prefix.last, self._muted, _RACE_ROUNDS
         )
-        for branch in FAMILIES[family](point):
+        for branch in branches_of(family, point):
             self.note([*prefix.history[:-1], *branch.steps], len(branch.steps))
 
     def note(self, history: Sequence[StepRecord], count: int = 1) -> None:

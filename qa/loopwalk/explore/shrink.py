@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import partial
-from itertools import takewhile
-from typing import Any, TypeVar
+from itertools import islice, takewhile
+from typing import Any
 
 import attrs
 
@@ -17,21 +17,21 @@ from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_steps
 from loopwalk.model.references import may_hold_time
 from loopwalk.model.step import Step
+from loopwalk.perturb.reduce import minimise
+from loopwalk.runner.reproduce import Wanted, attempts
 from loopwalk.scenario.plan import Planned
 from loopwalk.scenario.templates import is_template
 from loopwalk.state.edits import as_written
 from loopwalk.state.world import World
 from loopwalk.target.grammar import with_value
 from loopwalk.walk.driver import Transition
-from loopwalk.walk.probes import examine
-from loopwalk.walk.script import retaken, transitions
+from loopwalk.walk.script import transitions
 
-T = TypeVar("T")
 Values = Mapping[str, Any]
 
 _NONE: Values = {}
 _CALLS_KEPT = 3  # what came before the last few calls is first tried as the files that it left
-_LUCKY_TRIES = 2
+_NONDETERMINISTIC_TRIES = 2
 _SECTIONS, _PARAGRAPHS, _LINES = r"(?m)^(?=#+ )", r"(?<=\n\n)(?!\n)", r"(?<=\n)"  # where to split a text
 
 
@@ -70,20 +70,18 @@ class Shrinker:
         taken = list(takewhile(_was_taken, self._walk(steps, given=given)))
         if len(taken) < len(steps):
             return False
-        history = [examine(self._executor, transition) for transition in taken[:-1]]
-        for attempt in range(_LUCKY_TRIES if wanted.depends_on_luck else 1):
-            executor = self._executor.uncached(f"shrink {attempt}") if attempt else self._executor
-            # The steps that are left may no longer show which input was awkward.
-            records = (*history, attrs.evolve(retaken(executor, taken[-1]).record, awkward=wanted.inputs))
-            for found in self._judge.latest(records):
-                if found.fingerprint == wanted.fingerprint and (
-                    not faithful or _alike(found.expected, self._expected)
-                ):
-                    kept = {key: getattr(wanted, key) for key in ("inputs", "conclusive", "shown", "tries")}
-                    found = attrs.evolve(found, **kept)
-                    self.best = attrs.evolve(self.best, finding=found, history=records)
-                    self._expected = self._expected if faithful else found.expected
-                    return True
+        # The steps that are left may no longer show which input was an edge case.
+        taken[-1] = attrs.evolve(taken[-1], record=attrs.evolve(taken[-1].record, awkward=wanted.inputs))
+        tried = attempts(self._executor, self._judge, taken, Wanted.of(wanted), "shrink")
+        for steps_taken, _, found in islice(tried, _NONDETERMINISTIC_TRIES if wanted.depends_on_luck else 1):
+            if found and (not faithful or _alike(found.expected, self._expected)):
+                kept = ("scenario", "inputs", "conclusive", "shown", "tries")
+                found = attrs.evolve(found, **{key: getattr(wanted, key) for key in kept})
+                self.best = attrs.evolve(
+                    self.best, finding=found, history=tuple(step.record for step in steps_taken)
+                )
+                self._expected = self._expected if faithful else found.expected
+                return True
         return False
 
     def _walk(
@@ -134,13 +132,13 @@ class Shrinker:
             if new and self._executor.layout.watched(name)
         ]
         steps = []
-        for name, entry in sorted(changed, key=lambda one: one[1].mtime_ns):
+        for name, entry in sorted(changed, key=lambda named: named[1].mtime_ns):
             file = as_written(name, entry)
             if file.base64 is not None:
                 return None
             if not file.folder:
                 steps.append(Step(write=name, text=file.text, link=file.link, executable=file.executable))
-            elif not any(other.startswith(f"{name}/") for other in world.entries):
+            elif not any(path.startswith(f"{name}/") for path in world.entries):
                 steps.append(Step(mkdir=name))
         return [templated(step, {}) for step in steps]
 
@@ -172,7 +170,7 @@ class Shrinker:
 
     def _drop(self, droppable: Callable[[Step], bool]) -> None:
         steps = self._steps
-        setup = [attrs.evolve(one, probes=None, outcome="ok") for one in self._executor.spec.setup]
+        setup = [attrs.evolve(step, probes=None, outcome="ok") for step in self._executor.spec.setup]
         # The set-up stays: it costs little, and without it the project is not one that the target describes.
         fixed = sum(attrs.evolve(step, probes=None, outcome="ok") in setup for step in steps[: len(setup)])
         places = [index for index in range(fixed, len(steps) - 1) if droppable(steps[index])]
@@ -231,10 +229,10 @@ def _was_taken(transition: Transition) -> bool:
 
 def _captured(taken: Iterable[Transition]) -> Values:
     return {
-        one.name: one.value
+        captured.name: captured.value
         for transition in taken
-        for one in transition.record.captured
-        if one.how == "captured"
+        for captured in transition.record.captured
+        if captured.how == "captured"
     }
 
 
@@ -254,17 +252,3 @@ def _alike(one: str, other: str) -> bool:
     """By their first words, since the rest is detail. A count that has changed is another case."""
     counts = {re.split("[^0-9]", text)[0] for text in (one, other)}
     return len(counts) == 1 and SequenceMatcher(a=one[:24], b=other[:24]).ratio() > 0.6
-
-
-def minimise(parts: list[T], works: Callable[[list[T]], bool]) -> list[T]:
-    """Delete ever smaller runs of parts, for as long as what is left still works."""
-    size = len(parts)
-    while size:
-        end = len(parts)
-        while end > 0:
-            start = max(0, end - size)
-            if works(trial := parts[:start] + parts[end:]):
-                parts = trial
-            end = start
-        size = min(len(parts), (size + 1) // 2 if size > 1 else 0)
-    return parts

@@ -12,6 +12,7 @@ from loopwalk.explore.generate import shapes
 from loopwalk.explore.prefix import Prefix
 from loopwalk.explore.search_state import SearchState
 from loopwalk.model.filters import as_text
+from loopwalk.model.schedule import USUAL, Family
 from loopwalk.model.step import Step
 from loopwalk.scenario.plan import Planned, Scenario
 from loopwalk.walk.driver import WalkState
@@ -19,9 +20,6 @@ from loopwalk.walk.script import transitions
 
 Task = Callable[[], object]
 
-# The first find the most for each call. The rest share their calls with the sequences.
-FIRST = ("canaries", "old-writes", "spellings", "mixed-values", "twins")
-LATER = ("values", "races", "kills", "clones", "relations", "damage", "other-twins")
 _TRIES = 4
 
 
@@ -35,6 +33,7 @@ class Sweep:
     def __init__(self, search: SearchState, seed: int) -> None:
         self._search_state, self._executor, self._seed = search, search.executor, seed
         self._empty = Prefix(WalkState(search.executor.start))
+        self._families = list(search.executor.schedule.families.values())
         self._scripts: dict[str, list[Prefix]] = {}
 
     def walk_script(self, scenario: Scenario) -> None:
@@ -67,7 +66,11 @@ class Sweep:
         if prefix.unmutated and not any(planned.step.probes for planned in steps):
             self._search_state.novel.append(prefix)
 
-    def commands(self, families: Sequence[str]) -> Iterator[Task]:
+    def early(self) -> Iterator[Task]:
+        """The families that find the most for each call. The rest share their calls with the sequences."""
+        return self._commands([family for family in self._families if family.is_early])
+
+    def _commands(self, families: Sequence[Family]) -> Iterator[Task]:
         generator = self._search_state.generator
         for family in families:
             yield from (
@@ -75,10 +78,12 @@ class Sweep:
             )
 
     def later(self) -> Iterator[Task]:
-        """Awkward values get two turns in three."""
-        values, *others = ([*self.commands([family])] for family in LATER)
+        """The first of the later families gets two turns in three."""
+        first, *others = [
+            [*self._commands([family])] for family in self._families if not family.is_early
+        ] or [[]]
         mixed = [task for turn in zip_longest(*others) for task in turn if task]
-        return in_turn(values, mixed, ratio=2)
+        return in_turn(first, mixed, ratio=2)
 
     def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
         for index, (name, names) in enumerate(shapes(self._executor.spec.seeds, Random(self._seed))):
@@ -93,13 +98,13 @@ class Sweep:
             if survey := self._search_state.generator.survey(prefixes[-1], random):
                 self._search_state.take(prefixes[-1], survey)
 
-    def _perturb(self, name: str, family: str) -> None:
-        if family == "old-writes":
-            if prefixes := sorted(self._scripted(name), key=lambda one: len(one.history)):
+    def _perturb(self, name: str, family: Family) -> None:
+        if family.at_last_call:
+            if prefixes := sorted(self._scripted(name), key=lambda prefix: len(prefix.history)):
                 self._search_state.perturb(prefixes[-1], family)
             return
         # A command that fails may work once the others have made what it needs, so it gets a second chance.
-        for chance in range(1 if family == FIRST[0] else 2):
+        for chance in range(1 if family is self._families[0] else 2):
             if prefix := self._executor.memoized(("site", name, chance), partial(self._site, name, chance)):
                 self._search_state.perturb(prefix, family)
                 return
@@ -108,7 +113,9 @@ class Sweep:
         """A call of this command that works, with its usual probes."""
         random, search, best = Random(f"{self._seed} {name} {chance}"), self._search_state, None
         for prefix, step in self._candidates(name, random):
-            taken = search.take(prefix, attrs.evolve(step, probes=("usual", "again")))
+            taken = search.take(
+                prefix, attrs.evolve(step, probes=(USUAL, *self._executor.schedule.asked_on("first-call")))
+            )
             if (result := taken.history[-1].result) and result.ok:
                 best = taken
                 if result.effects or name in search.generator.reads or result.effect == "dry-run":

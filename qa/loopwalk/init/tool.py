@@ -12,11 +12,11 @@ import attrs
 from loopwalk.documents.convert import structure
 from loopwalk.documents.read import Document
 from loopwalk.errors import InputError
-from loopwalk.judge.plugins import load_plugins
-from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
 from loopwalk.target.install import Say
 from loopwalk.target.load import Target
+from loopwalk.target.plugins import spec_class_with
 from loopwalk.target.resolve import resolve_engine
 
 _PACKAGE = re.compile(r"(npm|pypi|conda):(.+?)(?:@|==?)v?(\d[\w.+-]*)")
@@ -78,7 +78,9 @@ class Tool:
     def bench(self, declarations: dict[str, Any], say: Say = lambda _: None) -> Bench:
         """The tool under declarations that are on no disk yet."""
         own = {"engine": self.engine, "pass_env": self.pass_env, "timeout": self.timeout}
-        spec = structure({**declarations, **own, "name": self.name, "command": self.command()}, TargetSpec)
+        spec = structure(
+            {**declarations, **own, "name": self.name, "command": self.command()}, spec_class_with()
+        )
         target = Target(Path.cwd(), (Document(Path("TOOL"), "", {}),), spec, None)
         engine = resolve_engine(target, None, say)
         return Bench(engine, load_plugins(target, engine.spec))

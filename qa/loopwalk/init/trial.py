@@ -19,12 +19,6 @@ from loopwalk.walk.probes import examine
 from loopwalk.walk.script import transitions
 
 _ROUNDS = 4
-# The guesses on a command that each oracle rests on.
-_RESTS_ON = {
-    "round-trip": ("reads_back",),
-    "honest-outcome": ("ensures", "changed"),
-    "write-idempotence": ("repeatable",),
-}
 
 
 @attrs.frozen
@@ -75,16 +69,8 @@ def _walk(bench: Bench, proposal: Proposal) -> Trace:
 
 def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
     draft, why = proposal.draft, f"this was a guess, until init's own walk broke it: {finding.title}."
-    claimed = finding.needs or "no effect" in finding.cause
-    keys = _RESTS_ON.get(finding.oracle, ()) if claimed else ()
-    guesses: list[tuple[Table, str]] = [(("commands", finding.command), key) for key in keys]
-    if finding.oracle == "agreement":
-        guesses = [(("quantities", finding.cause[0]), "sources")]
-    elif finding.oracle == "routing-validity":
-        guesses = [(("routes", name), "read") for name in draft.names("routes")]
-    elif finding.oracle == "json-contract" and "plain error" in finding.cause:
-        guesses = [(("errors",), "envelope")]
-    for table, key in guesses:
+    for path in finding.rests_on:
+        table, key = path[:-1], path[-1]
         if draft.withdraw(table, key, why):
             draft.remarks.append(
                 f"{finding.title}. If that is a bug, turn `{key}` back on in [{'.'.join(table)}]."
@@ -95,11 +81,11 @@ def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
 def _accept(finding: Finding, proposal: Proposal, shown: dict[int, Finding]) -> None:
     """No guess is to blame, so it is the tool. The step says so, and the scenario passes."""
     step = proposal.steps[finding.step]
-    if finding.oracle == "determinism":
+    if finding.nondeterministic:
         reason = f"init saw this, and found no mask for it: {finding.title}. Add one, and delete this table."
-        proposal.draft.guess(("oracles", "determinism"), "severity", "smell", "see the reason.")
-        proposal.draft.seen(("oracles", "determinism"), "reason", reason)
-    elif finding.oracle == "expectation":
+        proposal.draft.guess(("oracles", finding.oracle), "severity", "smell", "see the reason.")
+        proposal.draft.seen(("oracles", finding.oracle), "reason", reason)
+    elif finding.scripted:
         proposal.steps[finding.step] = attrs.evolve(step, outcome="any", expect={})
     elif step.provokes is None:
         proposal.steps[finding.step] = attrs.evolve(step, provokes=finding.oracle)

@@ -39,12 +39,14 @@ def with_captures(history: Sequence[StepRecord], steps: Mapping[int, Step]) -> l
     result: list[Step] = []
     for index in reversed(range(len(history))):
         own = {name: sources[name].captured for name in sorted(needed) if sources[name].step == index}
-        capture = {name: one.selector for name, one in own.items() if not one.read}
+        capture = {name: value.selector for name, value in own.items() if not value.read}
         if index in steps or capture:
             step = steps.get(index) or without_checks(history[index].step)
             step = attrs.evolve(step, capture=step.capture | capture)
             references = {
-                text: one for text, one in used[index].items() if text in "\n".join(filled_texts(step))
+                text: expression
+                for text, expression in used[index].items()
+                if text in "\n".join(filled_texts(step))
             }
             needed = needed - capture.keys() | set(map(name_in, references.values()))
             result.append(templated(step, references))
@@ -88,12 +90,12 @@ def _references(history: Sequence[StepRecord]) -> tuple[dict[str, _Source], list
             used.append(_generated(record.step, sources))
         else:
             used.append(dict(_renamed(record.uses, latest)))
-        named = [one for one in record.captured if one.how == "captured"]
+        named = [value for value in record.captured if value.how == "captured"]
         minted = [
-            one
-            for one in record.captured
-            if one.how == "minted" and record.calls[0].command not in steady
-            if all(as_text(other.value) != one.value for other in named)
+            value
+            for value in record.captured
+            if value.how == "minted" and record.calls[0].command not in steady
+            if all(as_text(known.value) != value.value for known in named)
         ]
         for captured in (*named, *minted):
             add(index, captured)
@@ -103,7 +105,7 @@ def _references(history: Sequence[StepRecord]) -> tuple[dict[str, _Source], list
 def _minting_alike(history: Sequence[StepRecord]) -> Iterator[str]:
     """The commands that gave the same id when they were called again on the same files."""
     for record in history:
-        again, result = record.probe("again"), record.result
+        again, result = record.rerun, record.result
         if (
             again
             and result

@@ -11,8 +11,8 @@ from loopwalk.model.file_kinds import pattern_of, unnamed_kind
 from loopwalk.model.finding import Finding
 from loopwalk.model.target import TargetSpec
 
-_TABLES = ("commands", "types", "mutations", "conflicts", "quantities", "counters", "routes", "values")
-_MARKED = re.compile(rf"\A\[({'|'.join(_TABLES)})\.(.*?)\](.*)", re.DOTALL)
+_CORE_TABLES = ("commands", "types", "mutations")
+_MARKED = re.compile(r"\A\[([a-z_]+)\.(.*?)\](.*)", re.DOTALL)
 
 
 class Identity(NamedTuple):
@@ -46,7 +46,7 @@ def identity_of(spec: TargetSpec, oracle: str, objection: Objection, command: st
     own = ids([*symptom, *kinds, *filter(None, [objection.site])])
     # Format 1 made its ids from the cause, in which a file that had no kind yet was named by its pattern.
     former = [*ids(cause), *(ids([*cause[:-1], _joined(map(pattern_of, files))]) if files else ())]
-    aliases = tuple(one for one in dict.fromkeys(former) if one not in own)
+    aliases = tuple(alias for alias in dict.fromkeys(former) if alias not in own)
     marked = [_with_name_marked(part, spec, command) for part in symptom]
     return Identity(*own, aliases, (*marked, *["smell"] * objection.smell))
 
@@ -65,9 +65,10 @@ def same_symptom(known: Sequence[str] | None, finding: Finding, spec: TargetSpec
 
 def _with_name_marked(part: str, spec: TargetSpec, command: str) -> str:
     """`get $.value` becomes `[commands.get] $.value`, so that a later run can tell what was a name."""
-    declared = ((table, name) for table in _TABLES for name in getattr(spec, table))
-    fitting = [one for one in (*declared, ("commands", command)) if f"{part} ".startswith(f"{one[1]} ")]
-    table, name = max(fitting, key=lambda one: len(one[1]), default=("", ""))
+    tables = (*_CORE_TABLES, *(table.name for table in spec.tables))
+    declared = [*((table, name) for table in tables for name in getattr(spec, table)), ("commands", command)]
+    fitting = [(table, name) for table, name in declared if f"{part} ".startswith(f"{name} ")]
+    table, name = max(fitting, key=lambda declaration: len(declaration[1]), default=("", ""))
     return f"[{table}.{name}]{part.removeprefix(name)}" if name else part
 
 
@@ -78,7 +79,7 @@ def _stands_for(old: str, new: str, spec: TargetSpec) -> bool:
         return _MARKED.sub(r"\2\3", old) == _MARKED.sub(r"\2\3", new)
     if before[2] + before[3] == now[2] + now[3]:
         return True
-    return (before[1], before[3]) == (now[1], now[3]) and before[2] not in getattr(spec, before[1])
+    return (before[1], before[3]) == (now[1], now[3]) and before[2] not in getattr(spec, before[1], {})
 
 
 def _joined(kinds: Iterator[str]) -> str:

@@ -8,18 +8,21 @@ import attrs
 
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
-from loopwalk.model.finding import EXPECTATION, Doubt, Finding, Severity, Tally
+from loopwalk.model.finding import Doubt, Finding, Severity, Tally
 from loopwalk.model.inputs import lasting_inputs, own_inputs
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
+from loopwalk.model.schedule import Schedule
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord, Trace
+from loopwalk.model.witness import Witness
 
 _SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
     **dict.fromkeys(("title", "expected", "seen", "site"), str),
-    **dict.fromkeys(("cause", "needs", "files", "key"), tuple),
+    **dict.fromkeys(("cause", "needs", "files", "key", "rests_on"), tuple),
+    "witnesses": tuple | list | None,
     "evidence": dict,
     "call": RunResult | None,
     "since": int,
@@ -43,18 +46,20 @@ class _Spot:
 
 
 class Judge:
-    def __init__(self, spec: TargetSpec, oracles: Iterable[Oracle]) -> None:
-        self._spec = spec
+    def __init__(self, spec: TargetSpec, oracles: Iterable[Oracle], schedule: Schedule) -> None:
+        self._spec, self._schedule, oracles = spec, schedule, list(oracles)
+        self._scripted = [oracle for oracle in oracles if oracle.scripted]
+        self.about_form = {oracle.id for oracle in oracles if oracle.about_form}
         self._maskers = Masker.of(spec), Masker.of(spec, twins=True)
         self._severities: dict[str, Severity] = {}
         self._oracles: list[Oracle] = []
-        for one in oracles:
-            severity = (spec.regrade_of(one.id) or one).severity
+        for oracle in oracles:
+            severity = (spec.regrade_of(oracle.id) or oracle).severity
             if severity == "off":
                 continue
-            self._severities[one.id] = Severity(severity)
-            if one.ask("is_on", spec):
-                self._oracles.append(attrs.evolve(one, severity=Severity(severity)))
+            self._severities[oracle.id] = Severity(severity)
+            if oracle.ask("is_on", spec):
+                self._oracles.append(attrs.evolve(oracle, severity=Severity(severity)))
 
     def blank(self) -> Judgement:
         return Judgement({name: Tally(severity) for name, severity in self._severities.items()})
@@ -83,13 +88,22 @@ class Judge:
             self._step(judgement, history, index, _Spot("", index))
         return judgement.findings
 
+    def objection_of(self, finding: Finding, steps: Sequence[StepRecord]) -> Objection | None:
+        """What a finding at the last of these steps was made from. It has more than the finding stores."""
+        scene, spot = Scene(self._spec, History(steps), len(steps) - 1, *self._maskers), _Spot("", 0)
+        for oracle in (oracle for oracle in self._oracles if oracle.id == finding.oracle):
+            for objection in self._objections(self.blank(), oracle, scene, spot):
+                if self._finding(oracle, objection, scene, spot).fingerprint == finding.fingerprint:
+                    return objection
+        return None
+
     def again(self, run: Run) -> Run:
         """Judge a run from its traces alone. No finding is held afterwards."""
         judgement = self.traces(run.traces)
-        before = {(one.scenario, one.step, one.branch, one.oracle, one.cause): one for one in run.findings}
+        before = {_occurrence(finding): finding for finding in run.findings}
         findings = []
         for finding in judgement.findings:
-            old = before.get((finding.scenario, finding.step, finding.branch, finding.oracle, finding.cause))
+            old = before.get(_occurrence(finding))
             if old:  # a shrunk walk no longer tells that its step was scripted
                 finding = attrs.evolve(finding, conclusive=finding.conclusive or old.conclusive)
             findings.append(demote_unconfirmed(finding, old.shown, old.tries) if old else finding)
@@ -100,7 +114,7 @@ class Judge:
     def _step(self, judgement: Judgement, history: History, index: int, spot: _Spot) -> None:
         record = history.steps[index]
         if record.fault or record.skipped:
-            # A side walk is the harness's own idea, so one that cannot be made does not spoil the run.
+            # A branch is the harness's own idea, so one that cannot be made does not spoil the run.
             judgement.doubts.append(
                 Doubt(spot.scenario, spot.step, record.fault or record.skipped, "", not spot.branch)
             )
@@ -108,9 +122,9 @@ class Judge:
                 return
         scene = Scene(self._spec, history, index, *self._maskers)
         found: dict[str, Finding] = {}
-        for one in self._oracles:
-            for objection in self._objections(judgement, one, scene, spot):
-                finding = self._finding(one.id, one.severity, objection, scene, spot)
+        for oracle in self._oracles:
+            for objection in self._objections(judgement, oracle, scene, spot):
+                finding = self._finding(oracle, objection, scene, spot)
                 found.setdefault(finding.fingerprint, finding)
         for finding in found.values():
             others = {
@@ -122,45 +136,45 @@ class Judge:
             command = record.calls[0].command if record.calls else ""
             title = f"`{command}` no longer provokes {provokes}"
             objection = Objection(("provokes", provokes, command), title, f"a {provokes} finding", "none")
-            judgement.findings.append(self._finding(EXPECTATION, Severity.VIOLATION, objection, scene, spot))
+            oracle = attrs.evolve(self._scripted[0], severity=Severity.VIOLATION)
+            judgement.findings.append(self._finding(oracle, objection, scene, spot))
 
     def _objections(
-        self, judgement: Judgement, one: Oracle, scene: Scene, spot: _Spot
+        self, judgement: Judgement, oracle: Oracle, scene: Scene, spot: _Spot
     ) -> Iterator[Objection]:
-        tally = judgement.tallies[one.id]
+        tally = judgement.tallies[oracle.id]
         try:
-            verdicts = list(map(_well_formed, one.check(scene)))
+            verdicts = list(map(_well_formed, oracle.check(scene)))
         except (Exception, SystemExit) as error:  # an oracle's own crash is no verdict on the engine
             tally.unknown += 1
-            blocking = one.severity is Severity.VIOLATION
+            blocking = oracle.severity is Severity.VIOLATION
             judgement.doubts.append(
-                Doubt(spot.scenario, spot.step, f"it failed: {error!r}", one.id, blocking)
+                Doubt(spot.scenario, spot.step, f"it failed: {error!r}", oracle.id, blocking)
             )
             return
         for verdict in verdicts:
             if isinstance(verdict, Unknown):
                 tally.unknown += 1
-                judgement.doubts.append(Doubt(spot.scenario, spot.step, str(verdict.reason), one.id))
+                judgement.doubts.append(Doubt(spot.scenario, spot.step, str(verdict.reason), oracle.id))
                 continue
             tally.checked += 1
             if isinstance(verdict, Objection):
                 tally.fired += 1
                 yield verdict
 
-    def _finding(
-        self, oracle: str, severity: Severity, objection: Objection, scene: Scene, spot: _Spot
-    ) -> Finding:
-        record = scene.step
+    def _finding(self, oracle: Oracle, objection: Objection, scene: Scene, spot: _Spot) -> Finding:
+        record, severity = scene.step, oracle.severity
         call = objection.call or next(iter(record.calls), None)
         command = call.command if call else ""
-        if regrade := self._spec.regrade_of(oracle, objection.cause):
+        if regrade := self._spec.regrade_of(oracle.id, objection.cause):
             severity = Severity(regrade.severity) if regrade.cause else severity
-        identity = identity_of(self._spec, oracle, objection, command)
-        inputs = {*map(str, scene.gathered(lasting_inputs)), *own_inputs(record, objection.needs)}
+        identity = identity_of(self._spec, oracle.id, objection, command)
+        inputs = {*map(str, scene.gathered(lasting_inputs)), *own_inputs(record)}
+        inputs.update(kind.label for kind in self._schedule.kinds(objection.needs) if kind.is_input)
         # A probe that merely timed out may be the machine's doing.
         went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
         return Finding(
-            oracle,
+            oracle.id,
             Severity.SMELL if objection.smell else severity,
             identity.fingerprint,
             identity.group,
@@ -177,18 +191,26 @@ class Judge:
             objection.needs,
             objection.since,
             spot.length,
-            provoked=record.step.provokes == oracle,
+            provoked=record.step.provokes == oracle.id,
             reason=regrade.reason if regrade else "",
             aliases=identity.aliases,
             symptom=identity.symptom,
             site=objection.site,
             files=objection.files,
             inputs=tuple(sorted(inputs)),
-            conclusive=bool(record.origin) and (went_wrong or oracle == EXPECTATION),
+            conclusive=bool(record.origin) and (went_wrong or oracle.scripted),
             env=call.env if call else {},
             stdin=call.stdin if call else None,
             cwd=call.cwd if call else None,
+            nondeterministic=not self._schedule.is_deterministic(objection.needs),
+            scripted=oracle.scripted,
+            self_evident=oracle.self_evident,
+            rests_on=objection.rests_on,
         )
+
+
+def _occurrence(finding: Finding) -> tuple[object, ...]:
+    return finding.scenario, finding.step, finding.branch, finding.oracle, finding.cause
 
 
 def _well_formed(verdict: object) -> object:
@@ -204,6 +226,12 @@ def _well_formed(verdict: object) -> object:
         raise TypeError("an Objection's cause and needs are tuples of strings, and since is not negative")
     if not all(isinstance(text, str) for text in (*verdict.files, *verdict.key)):
         raise TypeError("an Objection's files and key are tuples of strings")
+    if not all(
+        isinstance(path, tuple) and all(isinstance(key, str) for key in path) for path in verdict.rests_on
+    ):
+        raise TypeError("an Objection's rests_on is a tuple of tuples of strings")
+    if not all(isinstance(witness, Witness) for witness in verdict.witnesses or ()):
+        raise TypeError("an Objection's witnesses come from loopwalk.properties.witness")
     evidence = json.loads(json.dumps(verdict.evidence, default=lambda _: None), parse_constant=str)
     return attrs.evolve(verdict, evidence=evidence, since=int(verdict.since))
 

@@ -14,6 +14,7 @@ from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
+from loopwalk.model.witness import Witness
 
 
 class _Pass(Enum):
@@ -46,6 +47,10 @@ class Objection:
     files: tuple[str, ...] = ()  # if the cause ends with a kind of file: the paths, so that ids need no name
     key: tuple[str, ...] = ()  # decides the group in place of a cause that is too coarse or too fine
     site: str = ""  # where in the engine's code it happened; each site is a group of its own
+    rests_on: tuple[tuple[str, ...], ...] = ()  # the keys of target.toml that make it a defect
+    witnesses: (
+        Sequence[Witness] | None
+    ) = ()  # for a shell script, the most exact first; None if none can tell
 
 
 Verdict = _Pass | Unknown | Objection
@@ -116,6 +121,9 @@ class Oracle:
     needs: str = ""  # the declaration that turns it on
     is_on: Callable[[TargetSpec], object] = lambda _: True  # while it is false, `check` is never called
     is_complete: Callable[[TargetSpec], object] = lambda _: True  # false if some checks wait for `needs`
+    scripted: bool = False  # it judges what a scenario's author expected
+    self_evident: bool = False  # one occurrence is proof, so its findings need not recur
+    about_form: bool = False  # it remarks on the form of an answer, which no perturbation is to blame for
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
         try:
@@ -133,5 +141,6 @@ def oracle(
     needs: str = "",
     is_on: Callable[[TargetSpec], object] = lambda _: True,
     is_complete: Callable[[TargetSpec], object] = lambda _: True,
+    **flags: bool,
 ) -> Callable[[Check], Oracle]:
-    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete)
+    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete, **flags)

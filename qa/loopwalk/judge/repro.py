@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from loopwalk.judge.captures import with_captures, without_checks
-from loopwalk.model.finding import EXPECTATION, Finding
+from loopwalk.model.finding import Finding
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
 
@@ -40,7 +40,7 @@ def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, St
         if record.needed_later or index in (first, last)
     }
     own = history[last].step
-    if finding.oracle == EXPECTATION:
+    if finding.scripted:
         steps[last] = attrs.evolve(
             steps[last],
             outcome=own.outcome,

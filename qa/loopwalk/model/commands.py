@@ -5,7 +5,7 @@ from typing import Literal
 import attrs
 
 from loopwalk.documents.convert import described
-from loopwalk.model.relations import Claim, Scoped, Source
+from loopwalk.model.sources import Claim, Scoped, Source
 
 Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]
 Effect = Literal["read", "write", "tidy", "dry-run", "unknown"]
@@ -14,7 +14,7 @@ Effect = Literal["read", "write", "tidy", "dry-run", "unknown"]
 @attrs.frozen
 class Exits:
     success: tuple[int, ...] | None = described("By default, 0.")
-    negative: tuple[int, ...] | None = described('A legitimate "no".')
+    negative: tuple[int, ...] | None = described('A legitimate "no".', syntax="selector")
     error: tuple[int, ...] | None = described("Refusals. By default, any other code.")
     usage: tuple[int, ...] | None = described("Usage errors, which need no envelope.")
     busy: tuple[int, ...] | None = described("Refusals because of a lock.")
@@ -30,26 +30,34 @@ class Envelope(Scoped):
     stream: Literal["stdout", "stderr"] = described(
         "Where it is: the whole stream, or its last line.", "stderr"
     )
-    select: str = described("A selector for the envelope within that JSON.", "$")
+    select: str = described("A selector for the envelope within that JSON.", "$", syntax="selector")
     required: tuple[str, ...] = described("Keys that it must have.", ())
     always: bool = described("Promised for every command, not only for those that answer in JSON.", False)
-    exempt: tuple[str, ...] = described("Regexes for messages that may be plain.", ())
+    exempt: tuple[str, ...] = described("Regexes for messages that may be plain.", (), syntax="regex")
 
 
 @attrs.frozen
 class Errors:
     envelope: Envelope | None = described("The shape of a structured error.")
-    soft: tuple[str, ...] = described("Selectors that, when true, mark a failure despite a success code.", ())
-    warnings: tuple[str, ...] = described("Selectors that, when true, mark a warning inside an answer.", ())
-    crash: tuple[str, ...] = described("More regexes for runtime errors.", ())
-    not_crash: tuple[str, ...] = described("Regexes for messages that only look like one.", ())
+    soft: tuple[str, ...] = described(
+        "Selectors that, when true, mark a failure despite a success code.", (), syntax="selector"
+    )
+    warnings: tuple[str, ...] = described(
+        "Selectors that, when true, mark a warning inside an answer.", (), syntax="selector"
+    )
+    crash: tuple[str, ...] = described("More regexes for runtime errors.", (), syntax="regex")
+    not_crash: tuple[str, ...] = described(
+        "Regexes for messages that only look like one.", (), syntax="regex"
+    )
 
 
 @attrs.frozen
 class Region:
-    files: tuple[str, ...] = described("Globs.", ())
-    sections: tuple[str, ...] = described('Regexes for Markdown headings, or "front matter".', ())
-    lines: tuple[str, ...] = described("Regexes for lines.", ())
+    files: tuple[str, ...] = described("Globs.", (), syntax="glob")
+    sections: tuple[str, ...] = described(
+        'Regexes for Markdown headings, or "front matter".', (), syntax="regex"
+    )
+    lines: tuple[str, ...] = described("Regexes for lines.", (), syntax="regex")
 
 
 @attrs.frozen
@@ -61,16 +69,20 @@ class Command(Scoped):
     slots: dict[str, str] = described("The type of each slot whose name is not a type's.", dict)
     effect: Effect = described("`tidy` is a read that may rewrite state.", "unknown")
     output: Output | None = described("By default, the target's.")
-    fields: dict[str, str] = described("Selectors that turn prose into an object.", dict)
+    fields: dict[str, str] = described("Selectors that turn prose into an object.", dict, syntax="selector")
     exits: Exits | None = described("Overrides the target's.")
-    negative: tuple[str, ...] = described('Selectors that, when true, mark a legitimate "no".', ())
+    negative: tuple[str, ...] = described(
+        'Selectors that, when true, mark a legitimate "no".', (), syntax="selector"
+    )
     changed: str | bool = described(
-        "A selector that is true when it claims a change; true for always.", False
+        "A selector that is true when it claims a change; true for always.", False, syntax="selector"
     )
     partial: str | None = described("Why a refusal may still change files.")
     repeatable: Literal["no", "at-once", "always"] = described("When a second call must do nothing.", "no")
-    undone_by: tuple[str, ...] = described("Commands after which a repeat may have work to do again.", ())
-    mints: str | None = described("A selector for the new id that it announces.")
+    undone_by: tuple[str, ...] = described(
+        "Commands after which a repeat may have work to do again.", (), syntax="command"
+    )
+    mints: str | None = described("A selector for the new id that it announces.", syntax="selector")
     owns: Region | None = described("What it may alter or remove. Every other line must survive.")
     reads_back: tuple[Claim, ...] = described("Where its arguments must turn up.", ())
     ensures: tuple[Claim, ...] = described("What else is true once it has succeeded.", ())
@@ -98,7 +110,7 @@ class Aliases:
 
 @attrs.frozen
 class Rewrite:
-    from_: str
+    from_: str = attrs.field(metadata={"syntax": "regex"})
     to: str
 
 
@@ -109,8 +121,8 @@ class SlotType(Scoped):
     )
     examples: tuple[str, ...] = described("Ordinary values.", ())
     ids: Source | None = described("Where the ids that exist are listed.")
-    files: str | None = described("A glob for the paths that exist.")
+    files: str | None = described("A glob for the paths that exist.", syntax="glob")
     absent: str | None = described("A well-formed value that does not exist.")
-    canonical: str = described("Filters that make two spellings of one id equal.", "")
+    canonical: str = described("Filters that make two spellings of one id equal.", "", syntax="filters")
     spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
     never: tuple[str, ...] = described("Classes of awkward value not to try.", ())

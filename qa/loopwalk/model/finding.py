@@ -10,8 +10,6 @@ from loopwalk.model.inputs import RACE
 from loopwalk.model.invocation import Invocation
 
 BASELINE = "baseline"  # the `oracle` of the Doubt that reports a malformed held entry
-EXPECTATION = "expectation"
-LUCKY_PROBES = ("serial", "kill", "again")
 
 
 class Severity(StrEnum):
@@ -28,7 +26,7 @@ class Case(NamedTuple):
     inputs: frozenset[str]
 
     def includes(self, other: "Case") -> bool:
-        """What a plain call shows is no news on awkward input."""
+        """What a plain call shows is no news on unusual input."""
         return self[:-1] == other[:-1] and self.inputs <= other.inputs
 
 
@@ -45,9 +43,7 @@ class Finding:
     seen: str
     scenario: str
     step: int  # an index into the scenario's steps
-    branch: tuple[int, ...] = optional(
-        ()
-    )  # if on a side walk: which branch of that step, and which of its steps
+    branch: tuple[int, ...] = optional(())  # if on a branch: which of that step's, and which of its steps
     argv: tuple[str, ...] = optional(())
     evidence: dict[str, Any] = attrs.field(factory=dict)
     needs: tuple[str, ...] = optional(())  # the probes that show it
@@ -71,6 +67,10 @@ class Finding:
     env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # of the call, as `argv` is
     stdin: str | None = optional(None)
     cwd: str | None = optional(None)
+    nondeterministic: bool = optional(False)  # a probe that it needs may end otherwise the next time
+    scripted: bool = optional(False)  # it is about what a scenario's author expected
+    self_evident: bool = optional(False)  # one occurrence is proof
+    rests_on: tuple[tuple[str, ...], ...] = optional(())  # the keys of target.toml that make it a defect
 
     @property
     def invocation(self) -> Invocation:
@@ -86,13 +86,12 @@ class Finding:
 
     @property
     def depends_on_luck(self) -> bool:
-        """It comes from a race, a kill, or an answer that varies, so it need not show every time."""
-        return RACE in self.inputs or any(need in LUCKY_PROBES for need in self.needs)
+        """It need not show every time."""
+        return RACE in self.inputs or self.nondeterministic
 
     @property
     def needs_to_recur(self) -> bool:
-        """False where one sighting is proof. The `again` probe has two answers that differ."""
-        return not (self.conclusive or self.oracle == EXPECTATION or "again" in self.needs)
+        return not (self.conclusive or self.scripted or self.self_evident)
 
     @property
     def fails(self) -> bool:

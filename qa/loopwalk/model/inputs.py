@@ -1,14 +1,14 @@
 """The kinds of input that a call met. A plain call has none."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.trace import StepRecord
 
-RACE, KILL = "race", "kill"
+RACE = "race"
 # For values that a scenario gives. Where --perturb makes such a value, the name is the same.
-_AWKWARD = {
+_EDGE_CASES = {
     "empty": re.compile(r"\A\Z"),
     "newline": re.compile("[\r\n]"),
     "padded": re.compile(r"\A | \Z"),
@@ -29,16 +29,15 @@ _AWKWARD = {
 def lasting_inputs(record: StepRecord) -> list[str]:
     """Those that every later step meets too, since they stay in the files."""
     # Canaries are planted together, and which of them fit depends on the file.
-    return [*record.awkward, *(one.family if one.family == "canary" else one.id for one in record.mutated)]
+    names = (made.family if made.family == "canary" else made.id for made in record.mutated)
+    return [*record.awkward, *names]
 
 
-def own_inputs(record: StepRecord, probes: Iterable[str]) -> Iterator[str]:
-    """`probes` are those that a finding needs."""
+def own_inputs(record: StepRecord) -> Iterator[str]:
     step = record.step
     yield from lasting_inputs(record)
     words = [] if step.exec else [word for call in step.invocations for word in _words(call)]
-    yield from (name for name, marks in _AWKWARD.items() if any(map(marks.search, words)))
-    yield from (probe for probe in probes if probe in (KILL, "clone"))
+    yield from (name for name, marks in _EDGE_CASES.items() if any(map(marks.search, words)))
     if step.parallel is not None:
         yield RACE
     if step.same_as:

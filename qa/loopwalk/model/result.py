@@ -62,7 +62,8 @@ class FileChange:
     losses: tuple[Loss, ...] = optional(())
     junk: tuple[str, ...] = optional(())  # tokens such as NaN that the write stored
     broke: str = optional("")  # the parser's complaint, if the file parsed before and does not now
-    unknown: str = optional("")  # why it cannot be told whether the change is effective, or what it lost
+    unknown: str = optional("")  # why it cannot be told whether the change is effective
+    unread: str = optional("")  # why it cannot be told what the file lost, or whether it still parses
 
 
 @attrs.frozen

@@ -23,23 +23,6 @@ ACTIONS = (
     "checkout",
     "use",
 )
-PROBES = (
-    "usual",
-    "relations",
-    "again",
-    "repeat",
-    "clean",
-    "read-back",
-    "ensures",
-    "agreement",
-    "counters",
-    "routes",
-    "ids",
-    "serial",
-    "kill",
-    "clone",
-)
-_RELATIONS = ("read-back", "ensures", "agreement", "counters", "routes", "ids")
 
 
 @attrs.frozen
@@ -123,13 +106,6 @@ class Step:
         if len({call.stdin for call in calls}) == 1:
             return step
         return attrs.evolve(step, stdin=tuple(call.stdin or "" for call in calls))
-
-    def wants(self, probe: str, *, usually: bool) -> bool:
-        """Labels nest: `agreement` covers `agreement/plans/stats`, which in turn needs `agreement/plans`."""
-        asked = ("usual",) if self.probes is None else self.probes
-        if (usually and "usual" in asked) or ("relations" in asked and probe.partition("/")[0] in _RELATIONS):
-            return True
-        return any(f"{probe}/".startswith(f"{one}/") or one.startswith(f"{probe}/") for one in asked)
 
 
 @attrs.frozen

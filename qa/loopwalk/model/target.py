@@ -1,13 +1,13 @@
 """target.toml as a record. Only `command` is needed; each further declaration turns on more oracles."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import attrs
 
 from loopwalk.documents.convert import described
 from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
-from loopwalk.model.relations import Conflict, Counter, Quantity, Route, Scoped, Source, ValueRule
+from loopwalk.model.sources import Scoped, Source
 from loopwalk.model.step import Step
 
 
@@ -21,7 +21,7 @@ class LoopStep:
 class Runtime:
     program: str
     conda: str  # the conda-forge package that has it
-    versions: str  # the range that the engine needs
+    versions: str = attrs.field(metadata={"syntax": "releases"})  # the range that the engine needs
     install: str | None = described("The version to install when PATH has none in range.")
 
 
@@ -32,7 +32,7 @@ class Fact(Scoped):
     run: tuple[str, ...] | None = described("Arguments for the engine.")
     exec: tuple[str, ...] | None = described("Or another program.")
     file: str | None = described("Or a file.")
-    select: str = described("A selector.", "$")
+    select: str = described("A selector.", "$", syntax="selector")
 
 
 @attrs.frozen
@@ -59,8 +59,12 @@ class EngineSource:
 
 @attrs.frozen
 class State:
-    roots: tuple[str, ...] = described("Globs for state outside the project, such as `~/.tool/`.", ())
-    ignore: tuple[str, ...] = described("Globs whose changes mean nothing, such as `.git/`.", ())
+    roots: tuple[str, ...] = described(
+        "Globs for state outside the project, such as `~/.tool/`.", (), syntax="glob"
+    )
+    ignore: tuple[str, ...] = described(
+        "Globs whose changes mean nothing, such as `.git/`.", (), syntax="glob"
+    )
     markers: tuple[str, ...] = described("Names that the engine looks for in parent folders.", ())
     committed: bool = described("Users commit the state, so a fresh clone must work.", False)
     relocatable: bool = described("False when state depends on the project's path without holding it.", True)
@@ -69,14 +73,16 @@ class State:
 
 @attrs.frozen
 class FileKind(Scoped):
-    glob: str | tuple[str, ...] = described("Which files.", ())
+    glob: str | tuple[str, ...] = described("Which files.", (), syntax="glob")
     like: str | None = described("A kind that the same code reads, so that findings on both form one group.")
     keeps: tuple[str, ...] = described("Mutations, or families, that the engine promises to see through.", ())
     skip: tuple[str, ...] = described("Mutations, or families, that are not to be tried.", ())
     guards: tuple[Source, ...] = described(
         "File sources; keeping mutations are tried only while all hold.", ()
     )
-    id_pattern: str | None = described("A regex for a line that declares an entity; group 1 is its id.")
+    id_pattern: str | None = described(
+        "A regex for a line that declares an entity; group 1 is its id.", syntax="regex"
+    )
     bookkeeping: Region | None = described("Parts that any write may redo.")
     volatile: bool = described("Its bytes vary between equal calls, as a database's do.", False)
     derived: bool = described("The whole file is bookkeeping.", False)
@@ -84,9 +90,13 @@ class FileKind(Scoped):
 
 @attrs.frozen
 class Mask(Scoped):
-    select: str | None = described("A JSONPath for values that may vary.")
-    pattern: str | None = described("A regex for text that may vary, in answers, files and file names.")
-    commands: tuple[str, ...] = described("Only in the answers of these. By default, everywhere.", ())
+    select: str | None = described("A JSONPath for values that may vary.", syntax="jsonpath")
+    pattern: str | None = described(
+        "A regex for text that may vary, in answers, files and file names.", syntax="regex"
+    )
+    commands: tuple[str, ...] = described(
+        "Only in the answers of these. By default, everywhere.", (), syntax="command"
+    )
     rename: bool = described("With `pattern`: the matches are ids, to be renamed consistently.", False)
     unordered: bool = described("With `select`: the list's order may vary.", False)
     twins_only: bool = described("It varies only when files are mutated.", False)
@@ -109,7 +119,7 @@ class Recipe(Scoped):
 
 @attrs.frozen
 class RegexMutation(Scoped):
-    from_: str = described("A regex, in multi-line mode.", "")
+    from_: str = described("A regex, in multi-line mode.", "", syntax="regex")
     to: str = described("Its replacement.", "")
     keeps: bool = described("The engine's grammar says that both mean the same.", True)
 
@@ -122,12 +132,14 @@ class Regrade(Scoped):
 
 @attrs.frozen
 class TargetSpec:
+    tables: ClassVar[tuple[Any, ...]] = ()  # each `Table` that a property adds is a field of a subclass
+
     format: Literal[1] = described("The version of this file format.", 1)
     name: str | None = described("Part of every fingerprint. By default, the folder's name.")
     description: str = described("One line.", "")
     suite_version: str | None = described("Stamped on runs when the suite is not in a git checkout.")
     include: tuple[str, ...] = described("Globs for more files of declarations.", ())
-    plugins: tuple[str, ...] = described("Python files with oracles or mutations.", ())
+    plugins: tuple[str, ...] = described("Python files with properties, oracles or mutations.", ())
     command: tuple[str, ...] = described("What starts the engine, with no shell.", ())
     engine: EngineSource = described("Where the engine comes from. By default, PATH.", EngineSource)
     env: dict[str, str] = described("Variables to set.", dict)
@@ -154,12 +166,9 @@ class TargetSpec:
     state: State = described("Where state lives.", State)
     files: dict[str, FileKind] = described("Kinds of file, by name. The first match counts.", dict)
     masks: dict[str, Mask] = described("What may vary between equal calls.", dict)
-    outside_paths: tuple[str, ...] = described("JSONPaths whose values may lie outside the workspace.", ())
-    values: dict[str, ValueRule] = described("Possible ranges and shapes.", dict)
-    quantities: dict[str, Quantity] = described("Values that several sources report.", dict)
-    counters: dict[str, Counter] = described("Values that never fall.", dict)
-    routes: dict[str, Route] = described("Advice that must lead somewhere.", dict)
-    conflicts: dict[str, Conflict] = described("Places where the engine's contract contradicts itself.", dict)
+    outside_paths: tuple[str, ...] = described(
+        "JSONPaths whose values may lie outside the workspace.", (), syntax="jsonpath"
+    )
     mutations: dict[str, RegexMutation] = described("Mutations from the engine's own grammar.", dict)
     oracles: dict[str, Regrade] = described("Changes of severity, each with a reason.", dict)
     overrides: tuple[dict[str, Any], ...] = described("Tables with `releases`, laid over all of this.", ())

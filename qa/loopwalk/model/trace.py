@@ -27,6 +27,7 @@ class Reading:
     file: str | None = optional(None)  # or the file
     refused: bool = optional(False)
     refusal: str = optional("")  # its exit status and message, for people
+    state: str = optional("")  # the name of the snapshot that it was read from, unless that is "after"
 
     @property
     def seen(self) -> Any:
@@ -35,19 +36,9 @@ class Reading:
 
 @attrs.frozen
 class Observation:
-    """Readings that belong to one declared relation. Its oracle says whether the relation holds.
+    """Readings that belong together. The property that took them has an oracle for what they must be."""
 
-    | kind | readings |
-    |---|---|
-    | expectation, read-back, ensures | one, to test against `expected` by `test` |
-    | quantity | one for each source, the reference first |
-    | counter | its value before the step, if that was read, and after it; `key` is the scope |
-    | route | the route as printed, then as resolved; `expected` is what is allowed |
-    | id | the ids that existed before the step; `expected` is the one that was given |
-    | race | what the acknowledged calls leave in every order, and the race did not |
-    """
-
-    kind: Literal["expectation", "read-back", "ensures", "quantity", "counter", "route", "id", "race"]
+    kind: str
     name: str
     readings: tuple[Reading, ...]
     key: str = optional("")  # the entity or scope that it is about
@@ -57,7 +48,12 @@ class Observation:
 
 @attrs.frozen
 class Probe:
-    """A call made on a snapshot, which the walk never sees."""
+    """A call made on a snapshot, which the walk never sees.
+
+    A snapshot is "before" or "after" the step, "clean" of its mutations, a DerivedState, or what an earlier
+    probe left: "probe1" for the first. A rerun is the step's own call again on the same files, and a control
+    is that call without its mutations or its other spelling.
+    """
 
     label: str
     result: RunResult
@@ -65,6 +61,22 @@ class Probe:
     unlike: tuple[str, ...] = optional(())  # kinds of file that then differ from the step's outcome
     diff: str = optional("")
     unknown: str = optional("")  # why some of its files could not be compared
+    state: str = optional("")  # the name of the snapshot that it ran on, if `start` is "other"
+    role: Literal["", "rerun", "control"] = optional("")
+
+    @property
+    def snapshot(self) -> str:
+        return self.state or self.start
+
+
+@attrs.frozen
+class DerivedState:
+    """A snapshot that an experiment made from another one, with no call of the engine."""
+
+    name: str
+    start: str
+    how: Literal["cloned", "removed", "aged"]
+    paths: tuple[str, ...] = optional(())
 
 
 @attrs.frozen
@@ -130,6 +142,7 @@ class StepRecord:
     captured: tuple[Captured, ...] = optional(())
     uses: dict[str, str] | None = optional(None)  # texts that templates took from captures; None if generated
     awkward: tuple[str, ...] = optional(())  # kinds of input that its arguments alone do not tell
+    states: tuple[DerivedState, ...] = optional(())
 
     @property
     def calls(self) -> tuple[RunResult, ...]:
@@ -142,7 +155,21 @@ class StepRecord:
         return self.results[0] if self.step.run is not None and self.results else None
 
     def probe(self, label: str) -> Probe | None:
-        return next((probe for probe in self.probes if probe.label == label), None)
+        """The last with this label."""
+        return next((probe for probe in reversed(self.probes) if probe.label == label), None)
+
+    def call_for(self, reading: Reading) -> RunResult | None:
+        """The call that a reading was taken from."""
+        made = [probe.result for probe in self.probes if probe.snapshot == (reading.state or "after")]
+        return next((call for call in (*made, *self.calls) if call.argv == reading.argv), None)
+
+    @property
+    def rerun(self) -> Probe | None:
+        return next((probe for probe in self.probes if probe.role == "rerun"), None)
+
+    @property
+    def control(self) -> Probe | None:
+        return next((probe for probe in self.probes if probe.role == "control"), None)
 
     @property
     def needed_later(self) -> bool:
@@ -161,7 +188,7 @@ class StepRecord:
 
 @attrs.frozen
 class Branch:
-    """A side walk, made in place of the step that holds it."""
+    """A walk that is made in place of the step that holds it."""
 
     label: str
     steps: tuple[StepRecord, ...]

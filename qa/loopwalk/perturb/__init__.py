@@ -1,1 +1,1 @@
-"""Side walks that vary one step: twins, canaries, awkward values, races, kills and clones."""
+"""Branches that vary one step. A property's families are made from these parts."""

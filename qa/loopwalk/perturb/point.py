@@ -1,8 +1,7 @@
-"""A step to perturb, and the search for the few changes that matter among many."""
+"""A step to perturb: what a family is given."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import attrs
 
@@ -11,19 +10,18 @@ from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import Judge
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
-from loopwalk.model.globs import matches
+from loopwalk.model.globs import in_project, matches
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
+from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.state.world import World
-from loopwalk.target.grammar import Match
+from loopwalk.target.grammar import Match, with_value
 from loopwalk.walk.driver import Transition
 from loopwalk.walk.listings import listings_for
 from loopwalk.walk.reader import Reader
 from loopwalk.walk.script import walk_branch
-
-T = TypeVar("T")
 
 
 @attrs.frozen(slots=False)
@@ -47,39 +45,55 @@ class PerturbationPoint:
     def world(self) -> World:
         return self.transition.before.world
 
+    @property
+    def spec(self) -> TargetSpec:
+        return self.executor.spec
+
+    @property
+    def has_project_files(self) -> bool:
+        """Before the step, and apart from those that the target ignores."""
+        return any(in_project(name) and self.executor.layout.watched(name) for name in self.world.files)
+
     def step(self, *probes: str, call: Invocation | None = None) -> Step:
-        """This step again, with nothing expected of it."""
+        """This step again, with those probes and nothing expected of it."""
         step = without_checks(self.transition.record.step, probes)
         return attrs.evolve(step.calling(call or self.result.invocation), same_as=None)
 
+    def with_values(self, values: Mapping[str, str | None]) -> Invocation:
+        """The step's call with other values in some slots. None leaves an argument out."""
+        call = self.result.invocation
+        for slot, value in values.items():
+            call = with_value(call, self.executor.grammar.match(call), slot, value)
+        return call
+
     def walk(
-        self, label: str, steps: Sequence[Step], executor: Executor | None = None, awkward: Sequence[str] = ()
+        self, label: str, steps: Sequence[Step], *, attempt: int = 0, inputs: Sequence[str] = ()
     ) -> Branch:
-        """`awkward` names the classes of value that the first step was given."""
-        first, *rest = walk_branch(executor or self.executor, self.transition.before, steps)
-        listed = tuple(one for one in self.history[-1].captured if one.read)
+        """Take these steps in place of this one. Each later `attempt` really makes its calls again.
+
+        `inputs` names the classes of edge-case value that the first step was given.
+        """
+        executor = self.executor.uncached(f"{label} {attempt}") if attempt else self.executor
+        first, *rest = walk_branch(executor, self.transition.before, steps)
+        listed = tuple(captured for captured in self.history[-1].captured if captured.read)
         if first.step.parallel is not None:
             listed += listings_for(self.executor, self.world, first.step, self.history)
-        first = attrs.evolve(first, captured=(*listed, *first.captured), awkward=tuple(awkward))
+        first = attrs.evolve(first, captured=(*listed, *first.captured), awkward=tuple(inputs))
         return Branch(label, (first, *rest))
 
     def objects(self, branch: Branch) -> bool:
         """Some oracle has something to say that it does not say of the step itself."""
         findings = self.judge.latest([*self.history[:-1], *branch.steps], len(branch.steps))
-        return any(
-            finding.group not in self._known and finding.oracle not in _REMARKS for finding in findings
-        )
+        news = (finding for finding in findings if finding.group not in self._known)
+        return any(finding.oracle not in self.judge.about_form for finding in news)
 
     @cached_property
     def _known(self) -> set[str]:
         return {finding.group for finding in self.judge.latest(self.history)}
 
     def existing(self, kind: SlotType) -> list[str]:
+        """The ids or paths of a type, before the step."""
         return existing(self.executor, self.world, kind, self.match.carried, self.result.args)
-
-
-# These remark on the form of an answer, which says nothing about the change that was tried.
-_REMARKS = ("soft-error-exit-zero", "untyped-success", "contract-conflict")
 
 
 def existing(
@@ -106,24 +120,3 @@ def _fits(glob: str, name: str, world: World) -> bool:
             world.entries[name].kind == "folder" and matches(glob, name) and name.count("/") < glob.count("/")
         )
     return world.entries[name].kind == "file" and matches(glob, name)
-
-
-def bisect_changes(changes: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
-    """Small sets of changes that matter. All are tried together, and split only where needed."""
-    if changes and matters(changes):
-        yield from _split(changes, [], matters)
-
-
-def _split(changes: list[T], given: list[T], matters: Callable[[list[T]], bool]) -> Iterator[list[T]]:
-    if len(changes) == 1:
-        yield changes
-        return
-    halves = changes[: len(changes) // 2], changes[len(changes) // 2 :]
-    alone = False
-    for half in halves:
-        if matters([*given, *half]):
-            alone = True
-            yield from _split(half, given, matters)
-    if not alone:  # it takes something from each half
-        second = next(_split(halves[1], [*given, *halves[0]], matters))
-        yield [*next(_split(halves[0], [*given, *second], matters)), *second]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from loopwalk.model.run import Run
-from loopwalk.perturb.families import FAMILIES
+from loopwalk.model.schedule import EVERY_FAMILY
 from loopwalk.runner.bench import Bench, all_cores
 from loopwalk.runner.run import Options, Runner
 from loopwalk.runner.settings import RunSettings
@@ -23,7 +23,7 @@ class Walker:
         self._scenarios = dict(zip(selected, self._bench.loader().load(selected), strict=True))
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         options = Options(
-            perturb=tuple(FAMILIES) if settings.perturb or config.getoption("--loopwalk-perturb") else (),
+            perturb=(EVERY_FAMILY,) if settings.perturb or config.getoption("--loopwalk-perturb") else (),
             jobs=max(1, all_cores() // workers),
             memory=settings.memory_mib * 2**20 // workers,
             cache=not config.getoption("--loopwalk-no-cache"),

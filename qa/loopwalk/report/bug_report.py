@@ -1,22 +1,16 @@
 """One finding as Markdown that can be pasted into the engine's issue tracker."""
 
-import shlex
 from collections.abc import Sequence
 
 from loopwalk.model.finding import Finding
+from loopwalk.model.probe_text import circumstances
 from loopwalk.model.run import Provenance
 from loopwalk.model.trace import StepRecord
 from loopwalk.report.markdown import code_block, inline_text
 from loopwalk.report.words import step_label
 from loopwalk.text import counted, fenced, one_line, some
 
-_STEPS_SHOWN = 30
-_PROBE_NOTES = {
-    "clean": "to compare, on the files as they were",
-    "again": "to compare, from the same files",
-    "clone": "in its place, after commit and clone",
-    "kill": "after the call above was killed as it wrote",
-}
+_STEPS_SHOWN, _PROBES_SHOWN = 30, 12
 
 
 def bug_report(
@@ -58,18 +52,19 @@ def bug_report(
 
 def _steps(program: str, history: Sequence[StepRecord]) -> list[str]:
     def line(record: StepRecord) -> str:
-        if record.step.exec is not None:
-            return shlex.join(record.step.exec)
-        if record.calls:
-            return " & ".join(shlex.join([program, *call.argv]) for call in record.calls)
+        if record.results:
+            return " & ".join(
+                call.invocation.shell("" if record.step.exec else program) for call in record.results
+            )
         return f"# {step_label(record)}"
 
     lines = [line(record) for record in history]
     if (left_out := len(lines) - _STEPS_SHOWN) > 0:
         lines[:left_out] = [f"# {counted(left_out, 'earlier step')}, which the script has"]
-    for probe in history[-1].probes:
-        if probe.label != "kill/cleared":
-            note = _PROBE_NOTES.get(probe.label, "before the call above" if probe.start == "before" else "")
-            call = shlex.join([program, *probe.result.argv])
-            lines.append(f"{call}  # {note}" if note else call)
+    last = history[-1]
+    for number, probe in enumerate(last.probes[:_PROBES_SHOWN], 1):
+        note = ", ".join(filter(None, [f"probe {number}", circumstances(last, probe)]))
+        lines.append(f"{one_line(probe.result.invocation.shell(program), 300)}  # {note}")
+    if (left_out := len(last.probes) - _PROBES_SHOWN) > 0:
+        lines.append(f"# and {counted(left_out, 'more probe')}")
     return [one_line(text, 400) for text in lines]

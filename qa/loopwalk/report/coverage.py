@@ -123,7 +123,7 @@ def _survival(canary: str, result: RunResult, findings: list[Finding]) -> Effect
 def _effect(record: StepRecord, findings: list[Finding], masker: Masker) -> Effect:
     if findings:
         return _worst(findings)
-    if (clean := record.probe("clean")) is None:
+    if (clean := record.control) is None:
         return "tried"
     return "same" if _same_as(clean, record, masker) else "changed"
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from loopwalk.model.probe_text import circumstances
 from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.step import Step
-from loopwalk.model.trace import Observation, Reading, StepRecord, Trace, Written
+from loopwalk.model.trace import Observation, Probe, Reading, StepRecord, Trace, Written
 from loopwalk.report import words
 from loopwalk.report.coverage import Spot, findings_by_spot
 from loopwalk.store.record import compact, indented
@@ -75,8 +76,12 @@ class Walks:
             "calls": [self._call(result) for result in record.results],
             "files": [self._written(record.step, written) for written in record.written],
             "probes": [
-                {"label": probe.label, "diff": self._text(probe.diff), **self._call(probe.result)}
-                for probe in record.probes
+                {
+                    "label": _label(record, number, probe),
+                    "diff": self._text(probe.diff),
+                    **self._call(probe.result),
+                }
+                for number, probe in enumerate(record.probes, 1)
             ],
             "readings": [row for observation in record.observations for row in _readings(observation)],
             "branches": [
@@ -126,6 +131,10 @@ class Walks:
 
     def _text(self, text: str) -> int:
         return self.texts.setdefault(clipped(text), len(self.texts))
+
+
+def _label(record: StepRecord, number: int, probe: Probe) -> str:
+    return ", ".join(filter(None, [f"{number}. {probe.label}", circumstances(record, probe)]))
 
 
 def _output(result: RunResult) -> str:

@@ -15,10 +15,10 @@ from loopwalk.documents.convert import unstructure
 from loopwalk.execute.executor import Executor
 from loopwalk.execute.sharing import CallCounter
 from loopwalk.judge.judge import Judge
-from loopwalk.judge.plugins import Extension, Plugins, load_plugins
 from loopwalk.model.run import Provenance, Run, Totals
 from loopwalk.process import uninterrupted
 from loopwalk.process.supervisor_client import cpu_spent
+from loopwalk.properties.registry import Extension, Plugins, load_plugins
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
 from loopwalk.scenario.load import Loader
@@ -45,16 +45,16 @@ class Bench:
         cls, target: str, local: Path | None = None, listen: Listener = ignore, more: Iterable[Extension] = ()
     ) -> "Bench":
         """`target` is a bundled name or a folder, with an optional `@release`."""
-        engine = resolve_engine(load_target(target), local, lambda text: listen(Notice(text)))
         more = list(more)
+        engine = resolve_engine(load_target(target, more), local, lambda text: listen(Notice(text)))
         return cls(engine, load_plugins(engine.target, engine.spec, more), bool(more))
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.engine.spec, self.plugins.oracles.values())
+        return self.plugins.judge(self.engine.spec)
 
     def loader(self) -> Loader:
-        return Loader(self.engine, self.plugins.mutations, self.plugins.oracles)
+        return Loader(self.engine, self.plugins.mutations, self.plugins.oracles, self.plugins.schedule.labels)
 
     def scenarios(self, references: Sequence[str] = ()) -> list[Scenario]:
         """By name or file; all of the target's if none is given."""
@@ -68,7 +68,7 @@ class Bench:
             with uninterrupted():
                 pool = Pool(self.engine, jobs, memory)
                 stack.callback(pool.close)
-            yield Executor.of(self.engine, self.plugins.mutations, pool, share=share)
+            yield Executor.of(self.engine, self.plugins.mutations, self.plugins.schedule, pool, share=share)
 
     def provenance(self) -> Provenance:
         return Provenance(

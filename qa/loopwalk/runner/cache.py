@@ -15,13 +15,13 @@ from typing import Any
 
 from loopwalk.documents.convert import unstructure
 from loopwalk.errors import HarnessError
-from loopwalk.judge.plugins import ENTRY_POINTS
 from loopwalk.model.result import WORKSPACE
 from loopwalk.runner.named_files import programs_in
 from loopwalk.state.workspace import remove_tree
 from loopwalk.storage import OWN_FOLDER, cache_dir, write_atomic
 from loopwalk.target.digest import digest_of
 from loopwalk.target.engine import Engine
+from loopwalk.target.plugins import ENTRY_POINTS
 
 MAX_CACHE_BYTES = 256 * 2**20
 _BLOCK_BYTES = 4096

@@ -1,17 +1,19 @@
 """Running a finding again before it is reported."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from loopwalk.execute.executor import Executor
 from loopwalk.judge.judge import Judge, demote_unconfirmed
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Group
 from loopwalk.model.step import ScenarioFile
+from loopwalk.runner.reproduce import Wanted, attempts
 from loopwalk.scenario.plan import planned_in
-from loopwalk.walk.script import examined, retaken, transitions
+from loopwalk.walk.script import transitions
 
-_LUCKY_TRIES, _LUCKY_SIGHTINGS = 8, 2
-_TRIES = 2
+# The most tries, and in how many of them it must show.
+_DETERMINISTIC, _NONDETERMINISTIC = (2, 1), (8, 2)
 _MEMBERS_TRIED = 3
 
 
@@ -31,7 +33,8 @@ def confirmed(rerun: Callable[[Finding], tuple[int, int]], group: Group) -> list
             if counts[case][0] or finding.depends_on_luck:
                 break
     return [
-        demote_unconfirmed(one, *counts.get(one.case, (0, 0))) if one.fails else one for one in group.findings
+        demote_unconfirmed(finding, *counts.get(finding.case, (0, 0))) if finding.fails else finding
+        for finding in group.findings
     ]
 
 
@@ -40,17 +43,13 @@ def times_shown(executor: Executor, judge: Judge, finding: Finding, repro: Scena
 
     A try that the harness could not make is not counted.
     """
-    *earlier, last = transitions(executor, planned_in(repro), {})
-    history = [examined(executor, transition).record for transition in earlier]
+    taken = list(transitions(executor, planned_in(repro), {}))
+    most, enough = _NONDETERMINISTIC if finding.depends_on_luck else _DETERMINISTIC
     shown = tries = 0
-    if any(record.fault or record.skipped for record in (*history, last.record)):
-        return shown, tries
-    for attempt in range(_LUCKY_TRIES if finding.depends_on_luck else _TRIES):
-        record = retaken(executor.uncached(f"rerun {attempt}"), last).record
-        if record.fault:
-            continue
-        tries += 1
-        shown += any(again.group == finding.group for again in judge.latest([*history, record]))
-        if shown == (_LUCKY_SIGHTINGS if finding.depends_on_luck else 1):
+    for attempt in islice(attempts(executor, judge, taken, Wanted.of(finding), "rerun", fresh=True), most):
+        if not any(step.record.fault or step.record.skipped for step in attempt.transitions):
+            tries += 1
+            shown += attempt.finding is not None
+        if shown == enough:
             break
     return shown, tries

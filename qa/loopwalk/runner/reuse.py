@@ -20,7 +20,7 @@ from loopwalk.target.digest import digest_of
 
 
 class RecordedSteps:
-    """`variant` is whatever besides the scenario decides its side walks."""
+    """`variant` is whatever besides the scenario decides its branches."""
 
     def __init__(self, bench: Bench, cache: ResultCache) -> None:
         self._bench, self._cache = bench, cache
@@ -33,7 +33,7 @@ class RecordedSteps:
     def put(self, scenario: Scenario, variant: object, records: Sequence[StepRecord]) -> None:
         paths = sorted(set(self._named_by_exec(records)))
         # A folder may be as large as the disk, so nothing is kept of a step that names one.
-        if all(map(_is_repeatable, records)) and not any(map(os.path.isdir, paths)):
+        if all(map(self._is_repeatable, records)) and not any(map(os.path.isdir, paths)):
             files = {path: digest_of([Path(path)]) for path in paths}
             if None not in files.values():
                 self._cache.put(
@@ -46,19 +46,24 @@ class RecordedSteps:
             return
         exact = self._cache.get(_key(scenario), variant)
         for entry in self._cache.variants(_key(scenario)):
-            known, side_walks = self._valid(entry), entry == exact
-            if known and self._outcome(known, side_walks) != self._outcome(fresh, side_walks):
+            known, with_branches = self._valid(entry), entry == exact
+            if known and self._outcome(known, with_branches) != self._outcome(fresh, with_branches):
                 self._cache.clear()
                 self.contradicted = True
                 return
 
     def fits(self, known: Sequence[StepRecord], fresh: Sequence[StepRecord]) -> bool:
-        """Whether side walks from the fresh steps, which have no probes yet, can join the known ones."""
+        """Whether branches from the fresh steps, which have no probes yet, can join the known ones."""
 
         def gist(record: StepRecord) -> object:
             return record.step, record.captured, list(map(self._answer, record.results))
 
         return list(map(gist, known)) == list(map(gist, fresh))
+
+    def _is_repeatable(self, record: StepRecord) -> bool:
+        """A fault or a timeout may be the machine's doing, and a race may hit the next time."""
+        deterministic = self._bench.plugins.schedule.is_deterministic(record.step.probes or ())
+        return deterministic and record.step.parallel is None and _ended_well(record)
 
     def _valid(self, entry: Any) -> tuple[StepRecord, ...] | None:
         with suppress(ShapeError, LookupError, TypeError, AttributeError):
@@ -66,9 +71,11 @@ class RecordedSteps:
                 return structure(entry["steps"], tuple[StepRecord, ...])
         return None
 
-    def _outcome(self, records: Sequence[StepRecord], side_walks: bool) -> object:
+    def _outcome(self, records: Sequence[StepRecord], with_branches: bool) -> object:
         findings = self._bench.judge.traces([Trace("", tuple(records))]).findings
-        steady = (one for one in findings if not one.depends_on_luck and (side_walks or not one.branch))
+        steady = (
+            found for found in findings if not found.depends_on_luck and (with_branches or not found.branch)
+        )
         answers = [self._answer(result) for record in records for result in record.results]
         return answers, {(finding.step, finding.fingerprint) for finding in steady}
 
@@ -92,12 +99,6 @@ class RecordedSteps:
 
 def _key(scenario: Scenario) -> object:
     return scenario.steps, scenario.file.vars
-
-
-def _is_repeatable(record: StepRecord) -> bool:
-    """A fault or a timeout may be the machine's doing, and a race or a kill may hit the next time."""
-    lucky = record.step.parallel is not None or record.step.wants("kill", usually=False)
-    return not lucky and _ended_well(record)
 
 
 def _ended_well(record: StepRecord) -> bool:

@@ -11,8 +11,9 @@ from loopwalk.execute.executor import Executor
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
+from loopwalk.model.schedule import Family
 from loopwalk.model.trace import Branch, StepRecord, Trace
-from loopwalk.perturb.families import FAMILIES, LUCKY_FAMILIES, series_in
+from loopwalk.perturb.plan import branches_of, series_in
 from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.process import stop_all
 from loopwalk.runner.bench import Bench, Stopwatch, all_cores, run_with
@@ -31,7 +32,7 @@ from loopwalk.walk.script import transitions
 
 @attrs.frozen
 class Options:
-    perturb: tuple[str, ...] = ()  # names from FAMILIES
+    perturb: tuple[str, ...] = ()  # the names of families, or EVERY_FAMILY
     jobs: int = attrs.field(factory=all_cores)
     memory: int = DEFAULT_MEMORY
     keep: bool = False
@@ -71,6 +72,7 @@ class Runner:
 
     def __init__(self, bench: Bench, executor: Executor, options: Options, listen: Listener = ignore) -> None:
         self._bench, self._executor, self._options, self._listen = bench, executor, options, listen
+        self._families = executor.schedule.families_named(options.perturb)
         self._reusing = options.cache and not options.keep
         self._cache = ResultCache(None if bench.extended else bench.engine)
         self._recorded = RecordedSteps(bench, self._cache)
@@ -99,7 +101,9 @@ class Runner:
         ):
             for future in [walkers.submit(walk, scenario, probers) for scenario in queue]:
                 future.result()
-            reused = [one for one in queue if ended[one.name].reused and self._recorded.contradicted]
+            reused = [
+                scenario for scenario in queue if ended[scenario.name].reused and self._recorded.contradicted
+            ]
             for future in [walkers.submit(walk, scenario, probers) for scenario in reused]:
                 future.result()
         traces = tuple(ended[scenario.name] for scenario in scenarios if scenario.name in ended)
@@ -119,7 +123,7 @@ class Runner:
             findings=findings,
             totals=stopwatch.totals(spent, sum(trace.reused for trace in traces)),
             shard=options.shard,
-            selection=tuple(sorted(one.name for one in scenarios)) if options.shard else None,
+            selection=tuple(sorted(scenario.name for scenario in scenarios)) if options.shard else None,
             interrupted=counter.interrupted,
         )
 
@@ -129,17 +133,20 @@ class Runner:
         )
         if scenario.not_run:
             return trace
-        variant, families = (sorted(elsewhere), self._options.perturb), self._options.perturb
+        families = self._families
+        variant = (sorted(elsewhere), [family.name for family in families])
+        varying = [family for family in families if not family.deterministic]
         known = self._recorded.get(scenario, variant) if self._reusing else None
-        if known and not any(one.family in LUCKY_FAMILIES for record in known for one in record.branches):
+        tried = {branch.family for record in known or () for branch in record.branches}
+        if known and not any(family.name in tried for family in varying):
             return attrs.evolve(trace, steps=known, reused=True)
         start = WalkState(self._executor.pool.reserve() if self._options.keep else self._executor.start)
         walked: Iterable[Transition] = transitions(self._executor, scenario.steps, scenario.file.vars, start)
-        # A race or a kill that missed proves nothing, so only the other side walks are reused.
+        # A nondeterministic family that missed proves nothing, so only the other branches are reused.
         walked = list(walked) if known else walked
         if known and self._recorded.fits(known, [transition.record for transition in walked]):
             taken, records = list(walked), list(known)
-            families = tuple(family for family in families if family in LUCKY_FAMILIES)
+            families = varying
         else:
             taken, records = self._with_probes(scenario.name, walked, probers)
         commands = {result.command for record in records for result in record.calls}
@@ -173,28 +180,28 @@ class Runner:
         taken: list[Transition],
         records: list[StepRecord],
         commands: set[str],
-        families: Sequence[str],
+        families: Sequence[Family],
         probers: ThreadPoolExecutor,
     ) -> list[StepRecord]:
-        def series(family: str, indices: list[int]) -> list[tuple[int, Branch]]:
+        def series(family: Family, indices: list[int]) -> list[tuple[int, Branch]]:
             muted: set[Hashable] = set()
             found = []
             for index in indices:
                 point = PerturbationPoint(
                     self._executor, self._bench.judge, records[: index + 1], taken[index], muted
                 )
-                self._listen(Busy(f"{family} for {point.result.command}", self._executor.counter.calls))
-                found += [(index, attrs.evolve(one, family=family)) for one in FAMILIES[family](point)]
+                self._listen(Busy(f"{family.name} for {point.result.command}", self._executor.counter.calls))
+                found += [(index, branch) for branch in branches_of(family, point)]
             return found
 
-        order = self._options.perturb
+        order, anew = [family.name for family in self._families], {family.name for family in families}
         work = series_in(self._executor.spec, records, commands, families)
-        branches = [[one for one in record.branches if one.family not in families] for record in records]
+        branches = [[branch for branch in record.branches if branch.family not in anew] for record in records]
         for future in [probers.submit(series, family, indices) for family, indices in work]:
             for index, branch in future.result():
                 branches[index].append(branch)
         return [
-            attrs.evolve(record, branches=tuple(sorted(own, key=lambda one: order.index(one.family))))
+            attrs.evolve(record, branches=tuple(sorted(own, key=lambda branch: order.index(branch.family))))
             for record, own in zip(records, branches, strict=True)
         ]
 

@@ -7,12 +7,11 @@ from typing import Any, Self
 
 from loopwalk.documents.convert import ShapeError, spell, structure
 from loopwalk.errors import HarnessError, InputError, suggest
-from loopwalk.judge.oracle import Oracle
 from loopwalk.model.finding import Finding
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord, Trace
-from loopwalk.mutations import Mutation
+from loopwalk.properties.registry import Extension
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
 from loopwalk.state.edits import resolved
@@ -30,7 +29,7 @@ class Walk:
         *,
         seed: str | None = None,
         engine: str | Path | None = None,
-        plugins: Iterable[Oracle | Mutation] = (),
+        plugins: Iterable[Extension] = (),
     ) -> None:
         self._bench = Bench.open(str(target), None if engine is None else Path(engine), more=plugins)
         self._records: list[StepRecord] = []

@@ -1,4 +1,4 @@
-"""Faults in one step that its shape does not show."""
+"""Errors in one step that its shape does not show."""
 
 import base64
 import posixpath
@@ -10,7 +10,7 @@ from loopwalk.errors import suggest
 from loopwalk.model.globs import HOME, SCRATCH
 from loopwalk.model.result import WORKSPACE
 from loopwalk.model.selectors import selector
-from loopwalk.model.step import ACTIONS, PROBES, Step
+from loopwalk.model.step import ACTIONS, Step
 from loopwalk.scenario.plan import TEMPLATED_ARGVS, TEMPLATED_TEXTS
 from loopwalk.scenario.templates import is_template
 from loopwalk.target.checks import InputErrors, env_errors, expectation_errors, parse_errors
@@ -39,6 +39,7 @@ class Vocabulary:
     points: Collection[str]
     mutations: Collection[str]
     oracles: Collection[str]
+    probes: Collection[str]
 
 
 def step_errors(step: Step, vocabulary: Vocabulary) -> InputErrors:
@@ -56,8 +57,8 @@ def step_errors(step: Step, vocabulary: Vocabulary) -> InputErrors:
         if (name := getattr(step, key)) is not None and name not in valid and valid:
             yield (key,), f"unknown {what} {name!r}; {suggest(name, valid)}"
     for probe in step.probes or ():
-        if probe.partition("/")[0] not in PROBES:
-            yield ("probes",), f"unknown probe {probe!r}; {suggest(probe, PROBES)}"
+        if probe.partition("/")[0] not in vocabulary.probes:
+            yield ("probes",), f"unknown probe {probe!r}; {suggest(probe, vocabulary.probes)}"
     for key in ("write", "append", "edit", "delete", "mkdir", "files", "cwd"):
         if (path := getattr(step, key)) is not None and _escapes(path):
             yield (key,), f"{path!r} is not inside the project; give a relative path, or one under ~/"

@@ -36,10 +36,12 @@ class _Context:
 
 
 class Loader:
-    def __init__(self, engine: Engine, mutations: Iterable[str], oracles: Iterable[str]) -> None:
+    def __init__(
+        self, engine: Engine, mutations: Iterable[str], oracles: Iterable[str], probes: Iterable[str]
+    ) -> None:
         self._engine = engine
         points = [point for step in engine.loop for point in step.points]
-        self._vocabulary = Vocabulary(points, set(mutations), set(oracles))
+        self._vocabulary = Vocabulary(points, set(mutations), set(oracles), set(probes))
         self._files: dict[Path, tuple[Document, ScenarioFile]] = {}
         self._errors: dict[str, None] = {}
         self._reported: set[tuple[Path, Place, str]] = set()

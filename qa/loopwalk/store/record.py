@@ -5,11 +5,17 @@ import math
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from loopwalk.documents.convert import ShapeError, spell, structure, unstructure
 from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError
 from loopwalk.model.run import Group, Run
+from loopwalk.model.tables import Table, spec_class
+from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
+from loopwalk.store.upgrade import upgraded
+from loopwalk.target.plugins import spec_class_with
 
 FORMAT = 1
 MAX_REPORT_BYTES = 2**30
@@ -23,7 +29,7 @@ def as_json(run: Run) -> str:
 
 
 def as_data(run: Run) -> dict[str, Any]:
-    data = unstructure(run)
+    data = unstructure(run) | {"declarations": unstructure(run.declarations)}  # with the properties' tables
     scenarios = data.pop("traces")
     for trace, scenario in zip(run.traces, scenarios, strict=True):
         scenario["steps"] = [
@@ -127,6 +133,7 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
     fields = {"traces" if key == "scenarios" else key: value for key, value in data.items()}
     try:
         run = structure(fields, Run, unknown_keys=True)
+        run = upgraded(attrs.evolve(run, declarations=_declarations(data["declarations"])))
     except ShapeError as error:
         errors = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.errors]
     else:
@@ -136,6 +143,14 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
         *(f"{path}: {problem}" for problem in errors[:_ERRORS_SHOWN]),
         "The report was edited, or another version of loopwalk wrote it. Make the run again.",
     )
+
+
+def _declarations(data: dict[str, Any]) -> TargetSpec:
+    """A table of a plugin that is not installed is kept as plain data."""
+    installed = spec_class_with()
+    names = (name for name, table in data.items() if isinstance(table, dict) and name.isidentifier())
+    others = (Table[Any](name, Any, "") for name in names if not hasattr(installed, name))
+    return structure(data, spec_class((*installed.tables, *others)), unknown_keys=True)
 
 
 def _impossible(run: Run) -> list[str]:

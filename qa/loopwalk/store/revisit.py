@@ -4,12 +4,13 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.documents.names import MANIFEST
 from loopwalk.errors import InputError
-from loopwalk.judge.judge import Judge
-from loopwalk.judge.plugins import load_plugins
 from loopwalk.model.finding import Doubt, Severity
 from loopwalk.model.run import Run
+from loopwalk.model.target import TargetSpec
+from loopwalk.properties.registry import load_plugins
 from loopwalk.target.load import Target, bundled_names, load_target
 
 
@@ -34,8 +35,9 @@ def rejudged(run: Run, target: Target | None) -> Run:
     if target:
         today = target.spec_for(run.provenance.engine.release)
         spec = attrs.evolve(spec, plugins=today.plugins, oracles=today.oracles, masks=today.masks)
-    oracles = load_plugins(target, spec).oracles
-    again = Judge(spec, oracles.values()).again(run)
+        spec = _with_tables_of(type(today), spec)
+    plugins = load_plugins(target, spec)
+    again = plugins.judge(spec).again(run)
     lost = (
         Doubt(
             "",
@@ -45,8 +47,18 @@ def rejudged(run: Run, target: Target | None) -> Run:
             tally.severity is Severity.VIOLATION,
         )
         for name, tally in run.oracles.items()
-        if name not in oracles
+        if name not in plugins.oracles
     )
     repros = {finding.case: finding.repro for finding in run.findings}
     findings = tuple(attrs.evolve(finding, repro=repros.get(finding.case)) for finding in again.findings)
     return attrs.evolve(again, declarations=spec, findings=findings, doubts=(*again.doubts, *lost))
+
+
+def _with_tables_of(cls: type[TargetSpec], spec: TargetSpec) -> TargetSpec:
+    """A report is read without the target's own plugins, so their tables are still plain data."""
+    try:
+        return structure(unstructure(spec), cls, unknown_keys=True)
+    except ShapeError as error:
+        raise InputError(
+            f"the run's declarations no longer fit the target's plugins: {error}. Make the run again."
+        ) from None

@@ -1,4 +1,4 @@
-"""Faults in a target that its shape does not show: names that lead nowhere, and bad patterns."""
+"""Errors in a target that its shape does not show: names that lead nowhere, and bad patterns."""
 
 import re
 import shlex
@@ -13,8 +13,8 @@ from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
-from loopwalk.model.relations import Claim, Conflict, Quantity, Reporter, Route, Source, ValueRule
 from loopwalk.model.selectors import jsonpath, refine, regex, selector, slots_in
+from loopwalk.model.sources import Claim, Source
 from loopwalk.model.step import Step
 from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec
 from loopwalk.target.grammar import Grammar
@@ -24,11 +24,6 @@ InputErrors = Iterator[tuple[Place, str]]
 Parser = Callable[[str], object]
 
 PLACEHOLDERS = ("project", "home", "scratch", "workspace", "engine", "target", "cache")
-_SELECTORS = (
-    "select when answer given each key scope resolve at_most soft warnings negative changed mints fields"
-)
-_REGEXES = "pattern matches exempt crash not_crash sections lines id_pattern from"
-_GLOBS = "glob files file roots ignore lowered_by_files"
 
 
 def _glob(text: str) -> None:
@@ -41,20 +36,14 @@ def _glob(text: str) -> None:
         ) from None
 
 
+# By the `syntax` of a field.
 _PARSERS: dict[str, Parser] = {
-    **dict.fromkeys(_GLOBS.split(), _glob),
-    **dict.fromkeys(_SELECTORS.split(), selector),
-    **dict.fromkeys(_REGEXES.split(), regex),
-    **dict.fromkeys(("normalize", "canonical", "convert"), lambda filters: refine(filters, "")),
-    **dict.fromkeys(("releases", "versions"), release_range),
-    "outside_paths": jsonpath,
-}
-_SPECIAL_PARSERS: dict[tuple[type, str], Parser | None] = {
-    (Mask, "select"): jsonpath,
-    (ValueRule, "each"): jsonpath,
-    (Conflict, "when"): None,
-    (EngineSource, "files"): None,
-    (Fact, "file"): None,
+    "glob": _glob,
+    "selector": selector,
+    "regex": regex,
+    "filters": lambda filters: refine(filters, ""),
+    "releases": release_range,
+    "jsonpath": jsonpath,
 }
 
 
@@ -75,7 +64,7 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
         yield ("command",), "no program can be given a NUL character; remove it"
     records = list(_records(spec, ()))
     for place, record in records:
-        yield from _syntax_errors(place, record)
+        yield from _syntax_errors(place, record, spec)
     unsplittable = list(_word_errors(spec))
     yield from unsplittable
     # Slots are read from `run`, so they can be checked only once that parses.
@@ -84,6 +73,8 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
         yield from _meaning_errors(place, record, spec)
         if grammar and isinstance(record, Command):
             yield from _slot_errors(place, record, grammar)
+    if grammar:
+        yield from _table_errors(spec)
 
 
 def env_errors(place: Place, env: dict[str, str]) -> InputErrors:
@@ -159,19 +150,35 @@ def _records(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
             yield from _records(inner, (*place, key))
 
 
-def _syntax_errors(place: Place, record: Any) -> InputErrors:
+def _syntax_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
+    names: dict[str, Collection[str]] = {"command": spec.commands, "fact": spec.facts}
     for field in attrs.fields(type(record)):
-        key, value = key_of(field), getattr(record, field.name)
-        if parse := _SPECIAL_PARSERS.get((type(record), key), _PARSERS.get(key)):
-            for text in _texts(value):
-                yield from parse_errors((*place, key), parse, text)
+        here, syntax = (*place, key_of(field)), field.metadata.get("syntax")
+        texts = _texts(getattr(record, field.name)) if syntax else []
+        if syntax in names:
+            yield from _named(here, syntax, texts, names[syntax])
+        elif syntax in _PARSERS:
+            for text in texts:
+                yield from parse_errors(here, _PARSERS[syntax], text)
+        elif syntax:
+            yield here, f"its plugin gives it an unknown syntax; {suggest(syntax, [*names, *_PARSERS])}"
+
+
+def _table_errors(spec: TargetSpec) -> InputErrors:
+    for table in spec.tables:
+        for name, record in table.of(spec).items():
+            try:
+                errors = [((table.name, name, *place), str(why)) for place, why in table.check(record, spec)]
+            except Exception as error:  # a plugin's code
+                errors = [((table.name, name), f"its plugin could not check it: {error!r}")]
+            yield from errors
 
 
 def _texts(value: Any) -> list[str]:
     """A field holds one, a list of them, or a table of them."""
     if isinstance(value, dict):
         value = tuple(value.values())
-    return [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, str)]
+    return [text for text in (value if isinstance(value, tuple) else [value]) if isinstance(text, str)]
 
 
 def _named(place: Place, what: str, names: Collection[str | None], valid: Collection[str]) -> InputErrors:
@@ -188,31 +195,15 @@ def _at_most_one(place: Place, record: Any, *keys: str, needed: bool = False) ->
 
 def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
     if isinstance(record, Source):
-        needed = isinstance(record, Reporter) or place[0] in ("counters", "routes", "types")
-        yield from _at_most_one(place, record, "read", "file", "fact", needed=needed and place[-1] != "among")
-        yield from _named((*place, "read"), "command", [record.read], spec.commands)
-        yield from _named((*place, "fact"), "fact", [record.fact], spec.facts)
-    for key in ("lowered_by", "undone_by", "commands") if place else ():
-        yield from _named((*place, key), "command", getattr(record, key, ()), spec.commands)
+        needed = record.needs_origin or place[0] == "types"
+        yield from _at_most_one(place, record, "read", "file", "fact", needed=needed)
     match record:
         case Claim():
             yield from _at_most_one(place, record, "value", "answer", needed=record.test != "absent")
-        case Reporter() if (record.each is None) != (record.key is None):
-            yield place, "`each` and `key` go together"
-        case Quantity() if len(record.sources) < 2:
-            yield place, "a quantity needs two or more sources"
-        case Route():
-            yield from _at_most_one(place, record, "allowed", "among", "accepted_by")
-            yield from _named((*place, "accepted_by"), "command", [record.accepted_by], spec.commands)
         case Command():
-            yield from _named(
-                (*place, "affects"), "quantity", record.affects or (), [*spec.quantities, *spec.counters]
-            )
+            affected = [name for table in spec.tables if table.affected for name in table.of(spec)]
+            yield from _named((*place, "affects"), "quantity", record.affects or (), affected)
             yield from _named((*place, "slots"), "type", record.slots.values(), spec.types)
-        case Conflict():
-            yield from expectation_errors((*place, "when"), record.when)
-            if len(record.statements) != 2 or not record.when:
-                yield place, "a conflict needs two `statements` and a `when`"
         case Mask():
             yield from _at_most_one(place, record, "select", "pattern", needed=True)
         case Fact():

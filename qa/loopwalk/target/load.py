@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from loopwalk.documents.convert import Place, ShapeError, structure, unstructure
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import Document, read_document
 from loopwalk.errors import InputError, suggest
-from loopwalk.model.relations import Scoped
+from loopwalk.model.sources import Scoped
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.checks import declaration_errors
 from loopwalk.target.partial_load import MAX_ERRORS, salvage
+from loopwalk.target.plugins import Plugin, plugin_in, spec_class_with
 from loopwalk.target.releases import release_range, within
 
 TARGET_FORMAT = 1
@@ -43,6 +44,7 @@ class Target:
     documents: tuple[Document, ...]
     everything: TargetSpec  # the declarations for all releases at once
     asked_release: str | None
+    plugins: Mapping[str, Plugin] = attrs.field(factory=dict)  # by the name that `plugins` gives each file
 
     @property
     def name(self) -> str:
@@ -64,7 +66,9 @@ class Target:
         for override in data.pop("overrides", ()):
             if within(release, override["releases"]):
                 data = _overridden(data, override)
-        spec: TargetSpec = _for_release(structure({**data, "name": self.name}, TargetSpec), release)
+        spec: TargetSpec = _for_release(
+            structure({**data, "name": self.name}, type(self.everything)), release
+        )
         return spec
 
     def document_for(self, place: Place) -> Document:
@@ -74,17 +78,19 @@ class Target:
         return self.document_for(place).error(place, message)
 
 
-def load_target(reference: str) -> Target:
-    """`reference` is a bundled name or a folder, with an optional `@release`."""
+def load_target(reference: str, more: Iterable[object] = ()) -> Target:
+    """`reference` is a bundled name or a folder, with an optional `@release`. `more` are plugins."""
     folder, release = _locate(reference)
     errors: list[str] = []
     documents = _documents(folder, errors)
+    plugins = _plugins(folder, documents)
+    cls = spec_class_with([*plugins.values(), Plugin("the caller", tuple(more))])
     data: dict[str, Any] = {}
     damaged: set[Place] = set()
     whole = not errors
     for document in documents:
         try:
-            part = salvage(document, TargetSpec, TARGET_FORMAT)
+            part = salvage(document, cls, TARGET_FORMAT)
         except InputError as error:
             errors, whole = [*errors, *error.errors], False
             continue
@@ -93,8 +99,8 @@ def load_target(reference: str) -> Target:
         data, damaged = _merged(data, part.data, extend_lists=True), damaged | part.damaged
     if not whole:
         raise InputError(*errors)
-    target = Target(folder, tuple(documents), structure(data, TargetSpec), release)
-    problems = [*declaration_errors(target.everything), *_override_errors(data)]
+    target = Target(folder, tuple(documents), structure(data, cls), release, plugins)
+    problems = [*declaration_errors(target.everything), *_override_errors(data, cls)]
     problems = [(place, why) for place, why in problems if not _follows_from(damaged, place)]
     if errors := errors + [target.error(place, why) for place, why in problems[:MAX_ERRORS]]:
         raise InputError(*errors)
@@ -122,6 +128,18 @@ def _documents(folder: Path, errors: list[str]) -> list[Document]:
     return list(documents.values())
 
 
+def _plugins(folder: Path, documents: list[Document]) -> dict[str, Plugin]:
+    plugins = {}
+    for document in documents:
+        names = document.data.get("plugins")
+        for index, name in enumerate(names if isinstance(names, list) else ()):
+            if isinstance(name, str) and not os.path.isfile(folder / name):
+                raise InputError(document.error(("plugins", index), f"there is no {name!r} in {folder}"))
+            if isinstance(name, str) and name not in plugins:
+                plugins[name] = plugin_in(folder / name)
+    return plugins
+
+
 def _clashes(base: Any, other: Any, place: Place) -> Iterator[Place]:
     """Tables and lists add up across files. A single value given twice would silently lose one."""
     if isinstance(base, dict) and isinstance(other, dict):
@@ -137,15 +155,15 @@ def _follows_from(damaged: set[Place], place: Place) -> bool:
     return any(place[:size] in damaged for size in range(min(len(place), 1), len(place) + 1))
 
 
-def _override_errors(data: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    known = set(declaration_errors(structure(data, TargetSpec))) if data.get("overrides") else set()
+def _override_errors(data: dict[str, Any], cls: type[TargetSpec]) -> Iterator[tuple[Place, str]]:
+    known = set(declaration_errors(structure(data, cls))) if data.get("overrides") else set()
     for index, override in enumerate(data.get("overrides", ())):
         if not isinstance(override.get("releases"), str):
             yield ("overrides", index), 'say which releases it is for, as in releases = "<2"'
             continue
         try:
             release_range(override["releases"])
-            errors = list(declaration_errors(structure(_overridden(data, override), TargetSpec)))
+            errors = list(declaration_errors(structure(_overridden(data, override), cls)))
         except ShapeError as error:
             errors = error.errors
         except ValueError as error:

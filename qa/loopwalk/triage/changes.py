@@ -39,7 +39,7 @@ class Behaviour:
     def _varying_in(self, run: Run) -> Iterator[tuple[str, str]]:
         """What differs between two equal calls of one release says nothing about two releases."""
         for record in (record for trace in run.traces for record in trace.steps):
-            if record.result and (again := record.probe("again")):
+            if record.result and (again := record.rerun):
                 for found in self._contrast(record.result, again.result):
                     yield record.result.command, found.where
 

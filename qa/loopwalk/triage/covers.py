@@ -14,7 +14,7 @@ from loopwalk.documents.convert import described
 from loopwalk.model.comparisons import leaves, show
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
-from loopwalk.model.finding import EXPECTATION, Finding
+from loopwalk.model.finding import Finding
 from loopwalk.model.masks import MASKED, Masker
 from loopwalk.model.references import DISTINCT_LENGTH, occurrences
 from loopwalk.model.run import Run
@@ -61,7 +61,7 @@ class CoverMatcher:
         return self.run.declarations
 
     def cover_of(self, finding: Finding) -> Cover:
-        words, expected = self._words(finding.command), finding.oracle == EXPECTATION
+        words, expected = self._words(finding.command), finding.scripted
         return Cover(
             printable(finding.command),
             printable(words) if words != finding.command else "",

@@ -11,7 +11,7 @@ from loopwalk.documents.convert import unstructure
 from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError
 from loopwalk.model.finding import Finding
-from loopwalk.model.inputs import KILL, RACE
+from loopwalk.model.inputs import RACE
 from loopwalk.model.run import Group, Run, Stale
 from loopwalk.model.step import ScenarioFile
 from loopwalk.scenario.write import scenario_text, toml_value
@@ -162,7 +162,8 @@ def _new_entry(candidate: HoldCandidate) -> HeldEntry:
 
 
 def _is_nondeterministic(finding: Finding) -> bool:
-    return bool({RACE, KILL, "serial"} & {*finding.inputs, *finding.needs}) or finding.shown < finding.tries
+    is_timed = RACE in finding.inputs or (finding.nondeterministic and not finding.self_evident)
+    return is_timed or finding.shown < finding.tries
 
 
 def _repro_text(repro: Path | ScenarioFile) -> tuple[str, str]:

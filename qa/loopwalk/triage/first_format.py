@@ -7,7 +7,7 @@ from pathlib import Path
 from loopwalk.documents.read import read_document
 from loopwalk.errors import InputError
 from loopwalk.model.filters import as_text
-from loopwalk.model.finding import EXPECTATION, Finding
+from loopwalk.model.finding import Finding
 from loopwalk.model.inputs import own_inputs
 from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
@@ -36,7 +36,7 @@ class FirstFormat:
         if not self._repro and not entry.seen:
             return True  # it was written by hand, for the whole group
         named = [seen for seen in entry.seen if self._is_command(seen.command, finding)]
-        if finding.oracle == EXPECTATION and entry.seen:
+        if finding.scripted and entry.seen:
             scenarios = {seen.scenario for seen in entry.seen}
             return finding.scenario in scenarios or not scenarios <= set(self._matcher.scenarios)
         # `seen` names one command for each scenario and family, and for an exploration one in all.
@@ -58,7 +58,7 @@ class FirstFormat:
         for fits in self._tests_for_the_repros_step():
             if any(map(fits, self._records())):
                 return [finding for finding in findings if fits(self._run.history(finding)[-1])]
-        if self._repro and self._entry.oracle == EXPECTATION:
+        if self._repro and any(finding.scripted for finding in findings):
             return []
         return [
             finding
@@ -100,7 +100,7 @@ class FirstFormat:
 
     def _repro_has_edge_case(self) -> bool:
         last = [StepRecord(step) for step in self._repro[-1:]]
-        return any(step.mutate for step in self._repro) or any(any(own_inputs(record, ())) for record in last)
+        return any(step.mutate for step in self._repro) or any(any(own_inputs(record)) for record in last)
 
     def _died_of_signal(self, finding: Finding) -> bool:
         """A signal leaves no message by which to match two crashes. A shell reports it as above 128."""

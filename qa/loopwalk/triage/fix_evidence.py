@@ -25,7 +25,6 @@ from loopwalk.walk.driver import Transition
 from loopwalk.walk.script import transitions
 
 ANOTHER_WAY = "it fails in another way"
-_MADE_ONLY_ON_A_CHANGE = ("repeat", "ids", "usual", "relations")
 _NOT_STARTED = (126, 127)
 _SIGNS_OF_LIFE = 5  # calls
 
@@ -76,7 +75,7 @@ class FixEvidence:
 
     def _breakdowns(self) -> Iterator[str]:
         for call in (*self._last.calls, *(probe.result for probe in self._last.probes)):
-            if call.broke_down:
+            if call.broke_down and not call.fault:
                 yield f"{ANOTHER_WAY}: {_ending(call)}"
 
     def _other_findings(self) -> Iterator[str]:
@@ -197,7 +196,8 @@ class FixEvidence:
         oracle, last = self._file.oracle, self._last
         why = f", since {_ending(last.calls[0])}" if _is_refused(last) else ""
         for label in last.step.probes or ():
-            if label.partition("/")[0] not in _MADE_ONLY_ON_A_CHANGE and not _was_probed(last, label):
+            is_due = any(not kind.only_on_change for kind in self._executor.schedule.kinds([label]))
+            if is_due and not _was_probed(last, label):
                 yield f"the probe {label} could not be made{why}"
         earlier = self._bench.judge.traces([Trace("", tuple(self._earlier))])
         if oracle and self._judgement.tallies.get(oracle) == earlier.tallies.get(oracle):
@@ -214,13 +214,11 @@ def _is_newly_idle(record: StepRecord) -> bool:
 
 
 def _was_probed(record: StepRecord, label: str) -> bool:
-    if label == "kill":
-        return record.interruption is not None
     labels = [
-        *(probe.label for probe in record.probes),
+        *(probe.label for probe in record.probes if not probe.result.fault),
         *(reading.probe for observed in record.observations for reading in observed.readings),
     ]
-    return any(f"{one}/".startswith(f"{label}/") for one in labels)
+    return any(f"{made}/".startswith(f"{label}/") for made in labels)
 
 
 def _ending(call: RunResult) -> str:

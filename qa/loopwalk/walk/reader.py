@@ -1,9 +1,10 @@
 """Taking the readings that a target's sources name, in one world."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from posixpath import dirname
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -13,16 +14,16 @@ from loopwalk.formats.data import read_data
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.invocation import Argv, Invocation
-from loopwalk.model.relations import Source
-from loopwalk.model.selectors import fill, select, slots_in
-from loopwalk.model.trace import Probe, Reading
+from loopwalk.model.selectors import fill, refine, select, slots_in
+from loopwalk.model.sources import Claim, Source
+from loopwalk.model.trace import Observation, Reading
 from loopwalk.state.world import World
 from loopwalk.target.grammar import with_flags
 
 Slots = Mapping[str, str]
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     roots: Roots
     slots: Slots
     place: Reading  # where it came from, with no value yet
@@ -41,8 +42,10 @@ class Reader:
     own: Outcome | None = None  # the step's own call, when this is the world after it
     carried: Argv = ()
     like: Invocation = attrs.Factory(lambda: Invocation(()))  # its calls get this environment and folder
-    start: Literal["before", "after", "other"] = "after"
-    probes: dict[Invocation, Probe] = attrs.field(factory=dict)  # the calls that it made
+    state: str = ""  # the name of the snapshot, for its readings
+    run: Callable[[Invocation, str], Outcome] | None = (
+        None  # makes and records a call; by default none is kept
+    )
 
     def read(self, source: Source, slots: Slots, probe: str = "") -> Reading | None:
         """None when the source has nothing to say here."""
@@ -52,13 +55,13 @@ class Reader:
     def holds(self, guards: Iterable[Source], slots: Slots, probe: str = "") -> bool:
         return all((found := self.read(guard, slots, probe)) and found.value for guard in guards)
 
-    def answer(self, source: Source, slots: Slots, probe: str = "") -> Answer | None:
-        if not needed_slots(source) <= slots.keys():
+    def answer(self, source: Source, slots: Slots, probe: str = "") -> Response | None:
+        if not source.slots <= slots.keys():
             return None
         slots = {**slots, **{name: fill(value, slots) for name, value in source.with_.items()}}
-        place = Reading(source.label, False, probe=probe)
+        place = Reading(source.label, False, probe=probe, state=self.state)
         if source.fact is not None:
-            answer: Answer | None = Answer(
+            answer: Response | None = Response(
                 {"$": self.executor.engine.facts.get(source.fact, ABSENT)}, slots, place
             )
         elif source.file is not None:
@@ -67,7 +70,7 @@ class Reader:
             answer = self._from_call(source.read, slots, place)
         return answer if answer and (source.when is None or answer.select(source.when)) else None
 
-    def _from_file(self, glob: str, slots: Slots, place: Reading) -> Answer | None:
+    def _from_file(self, glob: str, slots: Slots, place: Reading) -> Response | None:
         """Of several files, the one that the step changed is meant, or else one beside what it changed."""
         names = self.world.find(glob)
         if len(names) > 1 and self.own and self.own.result.effect == "write":
@@ -82,14 +85,14 @@ class Reader:
         ):
             return None
         text = self.world.text(name)
-        return Answer({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
+        return Response({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
 
-    def _from_call(self, command: str | None, slots: Slots, place: Reading) -> Answer | None:
+    def _from_call(self, command: str | None, slots: Slots, place: Reading) -> Response | None:
         outcome = self.own if self._is_own(command, slots) else None
         if outcome is None:
             if command is None or self.executor.spec.command_of(command).effect not in ("read", "tidy"):
                 return None
-            if (call := self.executor.grammar.invocation(command, slots)) is None:
+            if (call := self.invocation(command, slots)) is None:
                 return None
             outcome = self.call(call, place.probe)
         result = outcome.result
@@ -99,14 +102,41 @@ class Reader:
         said = show(result.error or result.stderr.strip() or result.value)
         refusal = "" if result.answered else f"exit {result.exit_code}: {said}"
         place = attrs.evolve(place, argv=result.argv, refused=not result.answered, refusal=refusal)
-        return Answer(outcome.roots if result.answered else {}, slots, place)
+        return Response(outcome.roots if result.answered else {}, slots, place)
+
+    def invocation(self, command: str, slots: Slots) -> Invocation | None:
+        if (call := self.executor.grammar.invocation(command, slots)) is None:
+            return None
+        cwd = self.like.cwd if has_folder(self.world, self.like.cwd) else None  # the step may have removed it
+        return Invocation(with_flags(call.argv, self.carried), self.like.env, call.stdin, cwd)
 
     def call(self, call: Invocation, label: str) -> Outcome:
-        cwd = self.like.cwd if has_folder(self.world, self.like.cwd) else None  # the step may have removed it
-        call = Invocation(with_flags(call.argv, self.carried), self.like.env, call.stdin, cwd)
-        outcome = self.executor.call(self.world, call)
-        self.probes.setdefault(call, Probe(label, outcome.result, self.start))
-        return outcome
+        return self.run(call, label) if self.run else self.executor.call(self.world, call)
+
+    def claim(self, claim: Claim, slots: Slots, kind: str, label: str) -> Observation | None:
+        """What is found where a claim about the step's own call points. None where it does not apply."""
+        if self.own is None or not self.own.result.ok or self.own.result.effect == "dry-run":
+            return None
+        roots = self.own.roots
+        if (claim.given or claim.answer) and self.executor.grammar.match(self.own.result.invocation).reshaped:
+            return None
+        if claim.given and not select(claim.given, roots, slots):
+            return None
+        expected = select(claim.answer, roots, slots) if claim.answer else claim.value
+        if isinstance(expected, str) and not claim.answer:
+            if not set(slots_in(expected)) <= slots.keys():
+                return None
+            expected = fill(expected, slots, re.escape if claim.test == "matches" else str)
+        expected = (
+            True if claim.test == "absent" else refine(claim.normalize, refine(claim.convert, expected))
+        )
+        if expected is ABSENT or not self.holds(claim.guards, slots, label):
+            return None
+        if (answer := self.answer(claim, slots, label)) is None:
+            return None
+        seen = answer.reading(refine(claim.normalize, answer.select(claim.select)))
+        name = f"{claim.label} {claim.select}".removesuffix(" $")
+        return Observation(kind, name, (seen,), test=claim.test, expected=expected)
 
     def _is_own(self, command: str | None, slots: Slots) -> bool:
         if self.own is None:
@@ -116,11 +146,6 @@ class Reader:
             slots.get(slot) == value for slot, value in match.args.items()
         )
         return match.declared and not match.reshaped and (command is None or same_call)
-
-
-def needed_slots(source: Source) -> set[str]:
-    own = {slot for text in (source.select, source.file, source.when) for slot in slots_in(text or "")}
-    return own - source.with_.keys() | {slot for text in source.with_.values() for slot in slots_in(text)}
 
 
 class _FileRoots(dict[str, Any]):

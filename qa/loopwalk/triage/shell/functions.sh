@@ -36,12 +36,11 @@ call_within() { # SECONDS NAME ARGUMENT...
     outlive "$name" "$pid" $!
 }
 
-call_and_kill() { # FILE NAME ARGUMENT...: the kill comes as soon as FILE is written
-    file=$work/$1 old=$top/before/$1 name=$2; shift 2
-    [ -e "$old" ] || old=$top/before/project
+call_and_kill() { # NAME ARGUMENT...: the kill comes as soon as `is_due` is true
+    name=$1; shift
     (tool "$@") >"$out/$name.out" 2>"$out/$name.err" &
     pid=$!
-    (until [ "$file" -nt "$old" ] || ! kill -0 "$pid"; do :; done; kill -9 "$pid") >/dev/null 2>&1 &
+    (until is_due || ! kill -0 "$pid"; do :; done; kill -9 "$pid") >/dev/null 2>&1 &
     outlive "$name" "$pid" $!
 }
 
@@ -49,7 +48,7 @@ outlive() { # NAME PID WATCHER
     wait "$2" 2>/dev/null
     echo $? >"$out/$1.status"
     kill "$3" 2>/dev/null
-    wait "$3" 2>/dev/null
+    wait "$3" 2>/dev/null || :
 }
 
 snapshot() { # NAME
@@ -101,6 +100,10 @@ said_no_json() { # NAME
     ! cat "$out/$1.out" "$out/$1.err" | grep -q -e '^[[{].*[]}]$' -e '^[]}]$'
 }
 
+warned() { # NAME
+    [ -s "$out/$1.err" ]
+}
+
 answered_alike() { # NAME NAME
     [ "$(answer "$1" | checksum)" = "$(answer "$2" | checksum)" ]
 }
@@ -134,15 +137,18 @@ file_changed() { # SNAPSHOT SNAPSHOT FILE
     { [ -e "$top/$1/$3" ] || [ -e "$top/$2/$3" ]; } && ! diff -r "$top/$1/$3" "$top/$2/$3" >/dev/null 2>&1
 }
 
-size_of() { # SNAPSHOT FILE
-    cat "$top/$1/$2" 2>/dev/null | wc -c
+file_touched() { # SNAPSHOT SNAPSHOT FILE
+    [ "$top/$2/$3" -nt "$top/$1/$3" ]
+}
+
+file_shrank() { # SNAPSHOT SNAPSHOT FILE
+    [ "$(cat "$top/$2/$3" 2>/dev/null | wc -c)" -lt "$(cat "$top/$1/$3" 2>/dev/null | wc -c)" ]
 }
 
 mentions() { # SNAPSHOT TEXT
     find "$top/$1" -name .git -prune -o -type f -exec cat {} + | tr -d '\000' | grep -c -i -F -e "$2"
 }
 
-lost() { # NAME TEXT: that call of the race succeeded, and left less than it does when the calls take turns
-    ended "$1" 0 && [ "$(mentions own "$2")" -lt "$(mentions in_turn "$2")" ] &&
-        [ "$(mentions own "$2")" -lt "$(mentions reversed "$2")" ]
+mentions_less() { # SNAPSHOT SNAPSHOT TEXT
+    [ "$(mentions "$2" "$3")" -lt "$(mentions "$1" "$3")" ]
 }

@@ -12,11 +12,14 @@ from pathlib import Path
 
 import attrs
 
+from loopwalk.compare.answers import diff_answers
 from loopwalk.errors import HarnessError
 from loopwalk.model.finding import Finding
 from loopwalk.model.masks import Masker
-from loopwalk.model.result import ENGINE, WORKSPACE, Kind
+from loopwalk.model.result import ENGINE, WORKSPACE, Kind, RunResult
 from loopwalk.model.step import ScenarioFile
+from loopwalk.model.trace import StepRecord
+from loopwalk.model.witness import Witness, status_of
 from loopwalk.process import Output, run_helper, uninterrupted
 from loopwalk.runner.bench import Bench
 from loopwalk.state.pool import private_folder
@@ -25,16 +28,18 @@ from loopwalk.target.engine import FOLDERS, Engine, scratch_folder
 from loopwalk.text import one_line, printable
 from loopwalk.triage.replay import scenario_of
 from loopwalk.triage.shell.captures import Pick, picks_in
+from loopwalk.triage.shell.conditions import RECORDED, as_recorded, calls_in, in_shell
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.triage.shell.steps import Steps
-from loopwalk.triage.shell.symptoms import RECORDED, Symptoms, status_of
 from loopwalk.walk import script
 from loopwalk.walk.driver import Transition
 
-_LUCKY_ROUNDS = 25
+_NONDETERMINISTIC_ROUNDS = 25
 _MOST_TRIED = 3
 _SHOWS = 1
-_COMMAND = re.compile(r"(?:^|(?<=[;&|!({])|(?<=\bif )|(?<=\bthen ))(?=[ \t]*(\w+))", re.MULTILINE)
+_COMMAND = re.compile(
+    r"(?:^|(?<=[;&|!({])|(?<=\bif )|(?<=\buntil )|(?<=\bthen ))(?=[ \t]*(\w+))", re.MULTILINE
+)
 _RECORDED = re.compile(f"{RECORDED}(.*?){RECORDED}", re.DOTALL)
 
 
@@ -48,15 +53,30 @@ class Script:
 def export(
     bench: Bench, repro: Path | ScenarioFile, finding: Finding, transitions: Sequence[Transition]
 ) -> Script:
-    """`finding` and `moments` are those of a Replay of `repro` that still fails."""
+    """`finding` and `transitions` are those of a Replay of `repro` that still fails."""
     engine = bench.engine
-    writer = _Writer(engine, finding, transitions, _picks(bench, repro, transitions[:-1]))
-    conditions = Symptoms(writer.steps, finding, writer.quoter).conditions()
+    witnesses = _witnesses(bench, finding, [transition.record for transition in transitions])
+    needed = [call for witness in witnesses for call in calls_in(witness, transitions[-1].record)]
+    writer = _Writer(engine, finding, transitions, _picks(bench, repro, transitions[:-1]), needed)
+    conditions = []
+    for witness in witnesses:
+        with suppress(LookupError):  # it is about a call of an earlier step
+            conditions.append(in_shell(witness, writer.steps))
     for condition in _holding(engine, writer, conditions)[:_MOST_TRIED]:
         # A second run weeds out what held only once, such as a checksum over a random id.
         if _run(engine, writer, writer.text(condition))[0].code == _SHOWS:
             return Script(writer.text(condition), writer.text(condition, public=True), decides=True)
     return Script(writer.text(None), writer.text(None, public=True), decides=False)
+
+
+def _witnesses(bench: Bench, finding: Finding, records: Sequence[StepRecord]) -> list[Witness]:
+    objection, last = bench.judge.objection_of(finding, records), records[-1]
+    if not last.calls or (objection and objection.witnesses is None):
+        return []
+    fallback = (
+        [] if finding.depends_on_luck else [as_recorded(last, files=bool(finding.evidence.get("diff")))]
+    )
+    return [*((objection and objection.witnesses) or ()), *fallback]
 
 
 def _picks(bench: Bench, repro: Path | ScenarioFile, transitions: Sequence[Transition]) -> list[Pick]:
@@ -72,12 +92,12 @@ def _holding(engine: Engine, writer: "_Writer", conditions: list[str]) -> list[s
     """Those that hold now, with their checksums filled in."""
     if not conditions:
         return []
-    sums = list(dict.fromkeys(command for one in conditions for command in _RECORDED.findall(one)))
-    trial = [_RECORDED.sub(lambda found: f'"$({found[1]})"', one) for one in conditions]
+    sums = list(dict.fromkeys(command for text in conditions for command in _RECORDED.findall(text)))
+    trial = [_RECORDED.sub(lambda found: f'"$({found[1]})"', text) for text in conditions]
     lines = [
         f"for round in {' '.join(map(str, range(writer.rounds)))}; do",
         "attempt; held=",
-        *(f'if {one}; then echo "holds {index}"; held=1; fi' for index, one in enumerate(trial)),
+        *(f'if {text}; then echo "holds {index}"; held=1; fi' for index, text in enumerate(trial)),
         '[ -z "$held" ] || break',
         "done",
         *(f'echo "sum {index} $({command})"' for index, command in enumerate(sums)),
@@ -86,9 +106,9 @@ def _holding(engine: Engine, writer: "_Writer", conditions: list[str]) -> list[s
     printed = {sums[int(index)]: value for index, value in re.findall(r"(?m)^sum (\d+) (.*)$", output.text)}
     holding = (conditions[int(index)] for index in re.findall(r"(?m)^holds (\d+)$", output.text))
     return [
-        _RECORDED.sub(lambda found: shlex.quote(printed.get(found[1], "")), one)
-        for one in holding
-        if faithful or RECORDED not in one
+        _RECORDED.sub(lambda found: shlex.quote(printed.get(found[1], "")), text)
+        for text in holding
+        if faithful or RECORDED not in text
     ]
 
 
@@ -112,19 +132,23 @@ def _as_walked(engine: Engine, steps: Steps, top: Path) -> Iterator[bool]:
     masker = Masker.of(engine.spec)
     for call in steps.calls:
         status = top / "out" / f"{call.name}.status"
-        yield status.is_file() and status.read_text().strip() == str(status_of(call))
+        yield status.is_file() and status.read_text().strip() == str(status_of(call.result))
         if call.result.kind is Kind.JSON and call.result.output != "fields":
             text = status.with_suffix(".out").read_text("utf-8", "replace")
             for real, placeholder in engine.placeholders(top / "work").items():
                 text = text.replace(real, placeholder)
-            masked = masker.for_command(call.result.command).value
             with suppress(ValueError):
-                yield masked(json.loads(text)) == masked(call.result.value)
+                yield not diff_answers(call.result, attrs.evolve(call.result, value=json.loads(text)), masker)
 
 
 class _Writer:
     def __init__(
-        self, engine: Engine, finding: Finding, transitions: Sequence[Transition], picks: Sequence[Pick]
+        self,
+        engine: Engine,
+        finding: Finding,
+        transitions: Sequence[Transition],
+        picks: Sequence[Pick],
+        needed: Sequence[RunResult],
     ) -> None:
         self._engine, self._finding = engine, finding
         launch, declared = engine.launch(WORKSPACE), engine.spec.command
@@ -137,12 +161,9 @@ class _Writer:
             self._build: "engine",
             ENGINE: "engine",
         }
-        self.steps = Steps(transitions, variables, engine.spec, picks)
+        self.steps = Steps(transitions, variables, engine.spec, picks, needed)
         self.quoter, self._folders_only = self.steps.quoter, Quoter(variables)
-        self.rounds = _LUCKY_ROUNDS if finding.depends_on_luck else 1
-        self._steps_set_env = any(transition.record.step.env for transition in transitions) or bool(
-            engine.spec.real_time and transitions[-1].record.interruption
-        )
+        self.rounds = _NONDETERMINISTIC_ROUNDS if finding.depends_on_luck else 1
 
     def trial(self, lines: list[str]) -> str:
         return self._joined(["top=$PWD"], lines, public=False)
@@ -225,9 +246,9 @@ class _Writer:
     def _launcher(self, public: bool) -> Iterator[str]:
         engine, word = self._engine, self._folders_only.word
         outer = os.environ.get("PATH", "").split(os.pathsep)
-        added = [one for one in engine.search_path.split(os.pathsep) if one not in outer]
-        added = [one for one in added if not public or one.startswith(self._build)]
-        path = "".join(f"{word(one)}:" for one in added) + '"$PATH"'
+        added = [folder for folder in engine.search_path.split(os.pathsep) if folder not in outer]
+        added = [folder for folder in added if not public or folder.startswith(self._build)]
+        path = "".join(f"{word(folder)}:" for folder in added) + '"$PATH"'
         settings = [
             word(f"{name}={value}".replace(engine.search_path, "\0")).replace(word("\0"), path)
             for name, value in engine.environment(WORKSPACE).items()
@@ -239,12 +260,10 @@ class _Writer:
             program = engine.spec.command[0]
         yield "work=$top/work out=$top/out cache=$top/cache"
         yield 'mkdir -p "$out" ' + " ".join(f'"$work"/{folder}' for folder in FOLDERS.values())
-        yield f"\n{'with_env' if self._steps_set_env else 'isolated'}() {{"
-        yield '    cd "$work/project" && exec env -i \\'
+        yield "\nwith_env() {\n    exec env -i \\"
         yield from (f"        {' '.join(settings[at : at + 3])} \\" for at in range(0, len(settings), 3))
-        yield '        "$@" </dev/null\n}'
-        if self._steps_set_env:
-            yield 'isolated() { with_env "$@"; }'
+        yield '        "$@"\n}'
+        yield '\nisolated() {\n    cd "$work/project" && with_env "$@" </dev/null\n}'
         yield f'\ntool() {{\n    isolated {self._folders_only.words([program, *arguments])} "$@"\n}}'
 
 

@@ -3,34 +3,30 @@
 import base64
 import math
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from loopwalk.model.invocation import Invocation
+from loopwalk.model.probe_text import circumstances
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
-from loopwalk.model.trace import Probe, StepRecord, Written
-from loopwalk.state.world import path_of
+from loopwalk.model.trace import DerivedState, Probe, Written
+from loopwalk.state.world import World, path_of
 from loopwalk.triage.shell.captures import Pick, derived
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
 from loopwalk.walk.driver import Transition
 
 _FILES_SHOWN = 3
-# By the snapshot that a probe runs on.
-_PLACES = {
-    "own": "then",
-    "clean": "without the mutation",
-    "cloned": "in a fresh clone",
-    "killed": "after a kill",
-}
+_PROBES_KEPT = 8  # of more, the script makes only those that its test needs
+_PATHS_WATCHED = 8
 
 
 class Call(NamedTuple):
-    """Its output, and the snapshot that is taken after it, go by its name."""
-
-    name: str
+    name: str  # of its output
     start: str  # the snapshot that it runs on
+    end: str  # the one that it leaves
     result: RunResult
-    label: str = ""  # of its probe
+    probe: Probe | None = None
 
 
 class Steps:
@@ -40,35 +36,49 @@ class Steps:
         folders: Mapping[str, str],
         spec: TargetSpec,
         picks: Sequence[Pick],
+        needed: Sequence[RunResult],
     ) -> None:
-        """`folders` gives the shell variable for each."""
-        self._transitions, self._picks = transitions, picks
-        self._derived = {f"as{number}": one for number, one in enumerate(derived(picks, transitions), 1)}
-        ids = {pick.value: pick.variable for pick in picks} | {
-            one[1]: name for name, one in self._derived.items()
-        }
+        """`folders` gives the shell variable for each. `needed` are the calls that a test may ask about."""
+        self._transitions, self._picks, self._timeout = transitions, picks, math.ceil(spec.timeout)
+        self._derived = {f"as{number}": made for number, made in enumerate(derived(picks, transitions), 1)}
+        ids = {pick.value: pick.variable for pick in picks}
+        ids |= {text: name for name, (_, text, _) in self._derived.items()}
         self.quoter = self._quote = Quoter({**ids, **folders})
-        self._timeout, self._real_time = math.ceil(spec.timeout), spec.real_time
         self.last = last = transitions[-1].record
-        self.racers = [
-            Call(f"racer{n}", "before", one) for n, one in enumerate(last.calls, 1) if not last.result
+        self.own = Call("own", "before", "own", last.result) if last.result else None
+        racers = () if last.result else last.calls
+        self._racers = [Call(f"racer{n}", "before", "own", result) for n, result in enumerate(racers, 1)]
+        probes = [
+            Call(f"probe{number}", self.snapshot(probe.snapshot), f"probe{number}", probe.result, probe)
+            for number, probe in enumerate(last.probes, 1)
         ]
-        self.own = Call("own", "before", last.result) if last.result else None
-        self.probes = [
-            Call(f"probe{number}", self._start_of(probe), probe.result, probe.label)
-            for number, probe in enumerate((one for one in last.probes if one.label != "kill/cleared"), 1)
-        ]
-        self.calls = [*filter(None, [self.own]), *self.racers, *self.probes]
+        self._states = {state.name: state for state in last.states}
+        self._parents = {probe.end: probe.start for probe in probes}
+        self._parents |= {state.name: self.snapshot(state.start) for state in last.states}
+        asked = (probe for probe in probes if any(probe.result is result for result in needed))
+        kept = {name for probe in asked for name in self._ancestry(probe.end)}
+        self._probes = [probe for probe in probes if len(probes) <= _PROBES_KEPT or probe.end in kept]
+        self.calls = [*filter(None, [self.own]), *self._racers, *self._probes]
 
-    def _start_of(self, probe: Probe) -> str:
-        if probe.start != "other":
-            return "own" if probe.start == "after" else "before"
-        unmutated = "clean" if self._transitions[-1].before.clean else "before"
-        return {"clean": unmutated, "clone": "cloned", "kill": "killed"}.get(probe.label, "before")
+    def snapshot(self, name: str) -> str:
+        """The script's name for one that a record names."""
+        return "own" if name == "after" else name
+
+    def call_of(self, result: RunResult) -> Call:
+        """Raises LookupError for a result that is not of the last step."""
+        return {id(call.result): call for call in reversed(self.calls)}[id(result)]
 
     def path(self, name: str) -> str:
         """From the workspace, or from a snapshot of it."""
         return self._quote.word(path_of(name))
+
+    def _ancestry(self, snapshot: str) -> list[str]:
+        """The snapshots that it is made from, the oldest first, and then itself."""
+        return [*(self._ancestry(self._parents[snapshot]) if snapshot in self._parents else ()), snapshot]
+
+    def _is_made_once(self, probe: Call) -> bool:
+        """Only a race is tried again, and not the calls that it is compared with."""
+        return bool(self._racers) and "own" not in self._ancestry(probe.end)
 
     def approach(self) -> Iterator[str]:
         clean = self._transitions[-1].before.clean
@@ -79,17 +89,13 @@ class Steps:
                 and not transition.record.results
             ):
                 yield "snapshot clean"
-            yield from self._step(transition.record)
+            yield from self._step(transition)
             yield from self._captures(index)
         yield "snapshot before"
-        if not self.racers:
-            return
-        for name, order in (("in_turn", self.racers), ("reversed", self.racers[::-1])):
-            yield from self._with_env(self.last, [self._call("step", one.result) for one in order])
-            yield f"snapshot {name}; restore before"
+        yield from self._probing(filter(self._is_made_once, self._probes))
 
     def _captures(self, index: int) -> Iterator[str]:
-        for pick in (one for one in self._picks if one.step == index):
+        for pick in (pick for pick in self._picks if pick.step == index):
             files = self._file(pick.file) if pick.file else '"$out/step.out" "$out/step.err"'
             before, after = WORKSPACE_ONLY.word(pick.before), WORKSPACE_ONLY.word(pick.after)
             yield f"pick {before} {pick.nth} {after} {files}; {pick.variable}=$picked"
@@ -97,24 +103,20 @@ class Steps:
                 if source is pick:
                     yield f"""{name}=$(printf '%s\\n' "$picked" | {command})"""
 
-    def _step(self, record: StepRecord) -> Iterator[str]:
-        step, words = record.step, self._quote.words
-        result = record.result
-        if result and result.kind is Kind.TIMEOUT:
-            yield from self._with_env(record, [self._call("step", result)])
+    def _step(self, transition: Transition) -> Iterator[str]:
+        record, step, words = transition.record, transition.record.step, self._quote.words
+        if (result := record.result) and result.kind is Kind.TIMEOUT:
+            yield self._call("step", result)
         elif result:
             status = result.exit_code if result.answered else "any"
-            yield from self._with_env(record, [f"step {status} {words(result.argv)}"])
+            yield self._given(result, "step", f"step {status} {words(result.argv)}")
         elif step.parallel is not None:
-            yield from self._with_env(
-                record, [*(f"call step {words(one)} &" for one in step.parallel), "wait"]
-            )
+            yield from self._race((f"step{number}", call) for number, call in enumerate(record.calls, 1))
         elif step.exec is not None:
-            yield from self._with_env(
-                record, [f'(isolated {words(step.exec)}) >"$out/step.out" 2>"$out/step.err"']
-            )
+            run = f'(isolated {words(step.exec)}) >"$out/step.out" 2>"$out/step.err"; :'
+            yield self._given(record.results[0], "step", run) if record.results else "give_up 'a step failed'"
         elif step.checkout:
-            yield self._clone()
+            yield self._clone(transition.before.world)
         elif step.append is not None and step.text and len(record.written) == 1:
             added = self._quote.printf(step.text.encode("utf-8", "replace"))
             yield f"{added} >>{self._file(record.written[0].path)}"
@@ -124,9 +126,8 @@ class Steps:
             for written in record.written:
                 yield from self._write(written, record.written)
 
-    def _clone(self) -> str:
-        has_repository = ".git" in self._transitions[-1].before.world.entries
-        return "commit_and_clone" + ("" if has_repository else f"; rm -rf {self._file('.git')}")
+    def _clone(self, world: World) -> str:
+        return "commit_and_clone" + ("" if ".git" in world.entries else f"; rm -rf {self._file('.git')}")
 
     def _file(self, name: str) -> str:
         return self._quote.word(f"{WORKSPACE}/{path_of(name)}")
@@ -134,7 +135,7 @@ class Steps:
     def _write(self, written: Written, others: Sequence[Written]) -> Iterator[str]:
         file = self._file(written.path)
         if written.folder:
-            if not any(posixpath.dirname(one.path) == written.path and one.folder for one in others):
+            if not any(posixpath.dirname(inner.path) == written.path and inner.folder for inner in others):
                 clear = f"[ -d {file} ] || rm -f {file}; " if written.existed else ""
                 yield f"{clear}mkdir -p {file}"
         elif written.link is not None:
@@ -147,62 +148,65 @@ class Steps:
             if written.executable:
                 yield f"chmod +x {file}"
 
-    def _with_env(self, record: StepRecord, lines: list[str]) -> list[str]:
-        if not record.step.env:
-            return lines
-        return [self._isolating(record.step.env), *lines, self._isolating({})]
-
-    def _isolating(self, env: dict[str, str]) -> str:
-        pairs = (self._quote.word(f"{name}={value}") for name, value in env.items())
-        return " ".join(["isolated() { with_env", *pairs, '"$@"; }'])
+    def _given(self, result: RunResult, name: str, command: str) -> str:
+        """The command, in a subshell that has the call's environment, standard input and folder."""
+        call = result.invocation
+        if call == Invocation(call.argv, fault=call.fault):
+            return command
+        feed, source = "", "/dev/null"
+        if call.stdin is not None:
+            source = f'"$out/{name}.in"'
+            feed = f"{self._quote.printf(call.stdin.encode('utf-8', 'replace'))} >{source}; "
+        run = " ".join(["with_env", *(self._quote.word(f"{key}={value}") for key, value in call.env), '"$@"'])
+        isolated = f"isolated() {{ cd {self._file(call.cwd or '.')} && {run} <{source}; }}"
+        return f"({feed}{isolated}; {command}) || exit"
 
     def _call(self, name: str, result: RunResult) -> str:
         start = f"call_within {self._timeout}" if result.kind is Kind.TIMEOUT else "call"
-        return f"{start} {name} {self._quote.words(result.argv)}".rstrip()
+        command = f"{'call_and_kill' if result.fault else start} {name} {self._quote.words(result.argv)}"
+        return self._given(result, name, command.rstrip())
+
+    def _race(self, calls: Iterable[tuple[str, RunResult]]) -> list[str]:
+        return [*(f"{self._call(name, result)} &" for name, result in calls), "wait"]
 
     def attempt(self) -> list[str]:
-        lines = ["restore before"]
         if self.own:
-            lines.append(self._call("own", self.own.result))
-        elif self.racers:
-            lines += [*(f"{self._call(one.name, one.result)} &" for one in self.racers), "wait"]
+            step = [self._call("own", self.own.result)]
+        elif self._racers:
+            step = self._race((racer.name, racer.result) for racer in self._racers)
         else:
-            lines += self._step(self.last)
-        lines.append("snapshot own")
-        for probe in self.probes:
-            call = self._call(probe.name, probe.result)
-            if probe.start == "killed" and self._real_time:
-                call = f"({self._isolating(self.last.step.env | self._real_time)}; {call})"
-            lines += [*self._set_up(probe), call, f"snapshot {probe.name}"]
-        return self._with_env(self.last, lines)
+            step = list(self._step(self._transitions[-1]))
+        probes = (probe for probe in self._probes if not self._is_made_once(probe))
+        return ["restore before", *step, "snapshot own", *self._probing(probes)]
 
-    def _set_up(self, probe: Call) -> list[str]:
-        if probe.start == "cloned":
-            return ["restore before", self._clone(), "snapshot cloned"]
-        if probe.start == "killed":
-            kill = f"call_and_kill {self.path(self.killed_at)} killed {self._quote.words(probe.result.argv)}"
-            return ["restore before", kill, "snapshot killed"]
-        return [f"restore {probe.start}"]
+    def _probing(self, probes: Iterable[Call]) -> Iterator[str]:
+        made: set[str] = set()
+        for probe in probes:
+            for name in self._ancestry(probe.start):
+                if name in self._states and name not in made:
+                    made.add(name)
+                    change = self._derive(self._states[name])
+                    yield f"restore {self._parents[name]}; {change}; snapshot {name}"
+            if fault := probe.result.fault:
+                paths = map(self.path, fault.paths[:_PATHS_WATCHED])
+                tests = (f'[ "$work"/{path} -nt "$top"/{probe.start}/{path} ]' for path in paths)
+                yield f"is_due() {{ {' || '.join(tests)}; }}"
+            yield f"restore {probe.start}; {self._call(probe.name, probe.result)}; snapshot {probe.end}"
 
-    @property
-    def killed_at(self) -> str:
-        """The file whose first change is the moment to kill the call."""
-        killed = self.last.interruption
-        changes = [
-            one for call in self.last.calls for one in call.effects if one.after and one.after.kind == "file"
-        ]
-        torn = [one.path for one in changes if killed and one.before and one.file_kind in killed.torn]
-        leftovers = sorted(killed.leftovers if killed else (), key=lambda name: "lock" not in name.lower())
-        return next(iter([*torn, *leftovers, *(one.path for one in changes)]), ".")
+    def _derive(self, state: DerivedState) -> str:
+        if state.how == "cloned":
+            return self._clone(self._transitions[-1].before.world)
+        command = "rm -rf" if state.how == "removed" else "touch -c -t 202001010000"
+        return " ".join([command, *map(self._file, state.paths)])
 
     def reports(self) -> Iterator[str]:
         for call in self.calls:
-            place = f"{_PLACES.get(call.start, 'from the same files')}: " if call.label else ""
-            label = f"{place}$ {WORKSPACE_ONLY.words(call.result.argv)}"
+            label = f"$ {call.result.invocation.shell()}"
+            if call.probe:
+                where = filter(
+                    None, [call.name.replace("probe", "probe "), circumstances(self.last, call.probe)]
+                )
+                label = f"{', '.join(where)}: {label}"
             yield f"report {call.name} {self._quote.word(label)}"
-            if call.start == "killed":
-                yield f"report_file before killed {self.path(self.killed_at)}"
-                continue
-            end = "own" if call in self.racers else call.name
-            for name in [one.path for one in call.result.effects if one.diff][:_FILES_SHOWN]:
-                yield f"report_file {call.start} {end} {self.path(name)}"
+            for name in [change.path for change in call.result.effects if change.diff][:_FILES_SHOWN]:
+                yield f"report_file {call.start} {call.end} {self.path(name)}"

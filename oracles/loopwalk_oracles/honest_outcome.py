@@ -1,63 +1,51 @@
-"""What a write did, beside what it was asked to do and what it said."""
+"""What a write did, beside what it said."""
+
+import attrs
 
 from loopwalk import (
     PASS,
-    FileChange,
     Kind,
     Objection,
+    Observation,
     RunResult,
     Scene,
-    StepRecord,
     Verdicts,
+    as_text,
     describe,
     oracle,
     passes,
-    show,
 )
-from loopwalk_oracles.wording import changes_in, diff_in, outcome_of, read_as
+from loopwalk.properties import Experiment, Property, family, probe, refine, single_values, witness
+from loopwalk_oracles.evidence import files_change, readings_stay, undecided
+from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
-_VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
 
-
-@oracle(
-    "collateral",
-    "A write leaves alone what is none of its business",
-    needs="[files.NAME] for canaries, or `owns` on a command",
-    is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
-)
-def collateral(scene: Scene) -> Verdicts:
-    result = scene.step.result
-    if result is None or scene.step.damaged or scene.step.mutated:
-        return
-    name = result.command
-    changes = [change for change in result.state_changes if change.before and change.how != "touched"]
-    intact = changes and not any(change.losses for change in changes)
-    if intact and (scene.spec.command_of(name).owns or "canary" in scene.gathered(_mutation_families)):
-        yield PASS
-    for change in changes:
-        for loss in change.losses:
-            what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
-            # Content that only moves or is respaced meets shared code that saves files, whatever the command.
-            shared = loss.canary and (not loss.became or "\n" in loss.text) and len(_sorts(change)) < 4
-            cause = (loss.canary if shared else name, loss.how)
-            if all(one.is_key and one.how == "dropped" for one in change.losses):
-                cause = ("keys", "dropped")
-            yield Objection(
-                cause,
-                f"`{name}` {_VERBS[loss.how]} a user's {what} in {change.file_kind}",
-                f"{show(loss.text)} is kept",
-                f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
-                diff_in([change]),
-                smell=not loss.promised,
+@probe("ensures", asked_on=("relations", "edge-value"))
+def ensures(experiment: Experiment) -> None:
+    for index, claim in enumerate(experiment.match.command.ensures):
+        if experiment.wants(label := f"ensures/{index}", usually=True):
+            experiment.observe(
+                experiment.reader(experiment.after).claim(claim, experiment.call.slots, "ensures", label)
             )
 
 
-def _sorts(change: FileChange) -> set[str]:
-    return {loss.canary for loss in change.losses if loss.how == "dropped"}
+@probe("ids", asked_on=("relations", "edge-value", "generated-call"), only_on_change=True)
+def known_ids(experiment: Experiment) -> None:
+    """Observes the ids that existed before a write. Only one that did something can be blamed for its id."""
+    result = experiment.result
+    for slot, value in result.args.items() if result.effect == "write" and result.effects else ():
+        declared, label = experiment.spec.type_of(result.command, slot), f"ids/{slot}"
+        if declared.ids and experiment.wants(label, usually=value == declared.absent):
+            known = experiment.reader(experiment.before).read(declared.ids, experiment.call.slots, label)
+            if known and isinstance(known.value, list):
+                listed = attrs.evolve(
+                    known, value=list(map(as_text, refine(declared.canonical, known.value)))
+                )
+                given = as_text(refine(declared.canonical, value))
+                experiment.observe(Observation("id", slot, (listed,), expected=given))
 
 
-def _mutation_families(record: StepRecord) -> list[str]:
-    return [one.family for one in record.mutated]
+values = family("values", priority=60)(single_values)
 
 
 @oracle(
@@ -83,7 +71,12 @@ def honest_outcome(scene: Scene) -> Verdicts:
                 (name, "no effect"),
                 title,
                 "a change, or an answer that says there was none",
-                outcome_of(result),
+                result.outcome,
+                rests_on=(("commands", name, "changed"),),
+                witnesses=[
+                    witness.answers_as_now(result)
+                    & ~witness.file_differs(witness.before(result), witness.after(result), ".")
+                ],
             )
     for observed in scene.step.observed("ensures"):
         [reading] = observed.readings
@@ -99,6 +92,8 @@ def honest_outcome(scene: Scene) -> Verdicts:
             read_as(reading),
             diff_in(result.effects),
             needs=(reading.probe,),
+            rests_on=(("commands", name, "ensures"),),
+            witnesses=readings_stay(result, [reading]),
         )
 
 
@@ -118,19 +113,23 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         return
     # An empty folder made on the way to a refusal harms nobody.
     effects = [
-        one for one in result.effects if not (one.how == "added" and one.after and one.after.kind == "folder")
+        change
+        for change in result.effects
+        if not (change.how == "added" and change.after and change.after.kind == "folder")
     ]
-    if not effects:
-        yield PASS
+    if not effects or undecided(effects):
+        yield undecided(effects) or PASS
         return
     yield Objection(
         (name, why),
         f"`{name}` changes files {why}",
         "no change",
-        f"{changes_in(effects)}; {outcome_of(result)}",
+        f"{changes_in(effects)}; {result.outcome}",
         diff_in(effects),
         needs=(absent.readings[0].probe,) if absent else (),
-        smell=smell or all(one.how == "added" and one.after and not one.after.size for one in effects),
+        smell=smell
+        or all(change.how == "added" and change.after and not change.after.size for change in effects),
+        witnesses=[witness.exits(result) & changed for changed in files_change(result, effects)],
     )
 
 
@@ -139,3 +138,6 @@ def _repeats_itself(scene: Scene, result: RunResult) -> bool:
     claims = [*scene.step.observed("read-back"), *scene.step.observed("ensures")]
     command = scene.spec.command_of(result.command)
     return command.repeatable != "no" and bool(claims or command.reads_back or command.ensures)
+
+
+HONEST_OUTCOME = Property("honest-outcome", (honest_outcome,), (ensures, known_ids), (values,))

@@ -1,8 +1,10 @@
-"""What a call should not give or leave: impossible values, stray files and stray processes."""
+"""Values that a call should not give or store."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
+
+import attrs
 
 from loopwalk import (
     ABSENT,
@@ -22,10 +24,33 @@ from loopwalk import (
     select,
     show,
 )
-from loopwalk_oracles.wording import changes_in, diff_in
+from loopwalk.properties import (
+    Property,
+    Scoped,
+    Table,
+    described,
+    witness,
+)
+from loopwalk_oracles.wording import diff_in
 
 # Two segments or more, since `/name` is as likely to be a command as a path.
 _ABSOLUTE_PATH = re.compile(r"/[^\s/:]+/[^\n]*")
+
+
+@attrs.frozen
+class ValueRule(Scoped):
+    select: str = described("A selector for the values. Null is always allowed.", "$", syntax="selector")
+    each: str = described(
+        "A JSONPath for the objects that `select` and `at_most` start from.", "$", syntax="jsonpath"
+    )
+    commands: tuple[str, ...] = described("By default, all.", (), syntax="command")
+    min: float | None = described("The least possible value.")
+    max: float | None = described("The greatest possible value.")
+    at_most: str | None = described("A selector for a value that it cannot exceed.", syntax="selector")
+    matches: str | None = described("A regex for the whole value.", syntax="regex")
+
+
+VALUES = Table("values", ValueRule, "Possible ranges and shapes.")
 
 
 @oracle(
@@ -47,12 +72,28 @@ def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
         # An answer that is nothing but the token comes from shared code that prints, not from the command.
         cause = (token, "$" if result.value in (token, f"{token}\n") else name)
         title, seen = f"`{name}` answers with {token}", f"{token} at {where} in {show(result.value)}"
-        yield Objection(cause, title, "a real value, or a refusal", seen, {"where": where}, result, needs)
+        yield Objection(
+            cause,
+            title,
+            "a real value, or a refusal",
+            seen,
+            {"where": where},
+            result,
+            needs,
+            witnesses=[witness.says(result, token)],
+        )
     for change in result.changes:
         for token in sorted(set(change.junk) - first.keys()):
             title, seen = f"`{name}` stores {token}", f"{token} in {change.path}"
             yield Objection(
-                (token, name), title, "a real value, or a refusal", seen, diff_in([change]), result, needs
+                (token, name),
+                title,
+                "a real value, or a refusal",
+                seen,
+                diff_in([change]),
+                result,
+                needs,
+                witnesses=[witness.file_has(witness.after(result), change.path, token)],
             )
 
 
@@ -62,7 +103,7 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
         for path, value in leaves(result.value)
         if isinstance(value, str) and _ABSOLUTE_PATH.fullmatch(value) and not value.startswith(WORKSPACE)
     ]
-    allowed = [select(one, {"$": result.value}) for one in scene.spec.outside_paths] if outside else []
+    allowed = [select(path, {"$": result.value}) for path in scene.spec.outside_paths] if outside else []
     exempt = {*result.invocation.inputs, *(value for _, value in leaves(allowed))}
     for path, value in outside:
         if value not in exempt:
@@ -70,12 +111,20 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
             place = "the engine's own folder" if value.startswith(ENGINE) else "a path outside the project"
             title, evidence = f"`{key}` names {place}", {"where": general_path(path)}
             yield Objection(
-                ("outside", key), title, "a path in the project", value, evidence, result, needs, smell=True
+                ("outside", key),
+                title,
+                "a path in the project",
+                value,
+                evidence,
+                result,
+                needs,
+                smell=True,
+                witnesses=[witness.says(result, value)],
             )
 
 
 def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts:
-    for name, rule in scene.spec.values.items():
+    for name, rule in VALUES.of(scene.spec).items():
         if rule.commands and result.command not in rule.commands:
             continue
         found = select(rule.each, {"$": result.value})
@@ -84,16 +133,24 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
                 # What the caller typed is the caller's business.
                 if value is None or value is ABSENT or as_text(value) in result.args.values():
                     continue
-                if expected := _broken(scene, name, value, holder):
+                if expected := _broken(rule, value, holder):
                     title = f"`{result.command}` gives an impossible {name}"
                     evidence = {"selector": rule.select, "value": value}
-                    yield Objection((name,), title, expected, show(value), evidence, result, needs)
+                    yield Objection(
+                        (name,),
+                        title,
+                        expected,
+                        show(value),
+                        evidence,
+                        result,
+                        needs,
+                        witnesses=[witness.has_value(result, value)],
+                    )
                 else:
                     yield PASS
 
 
-def _broken(scene: Scene, name: str, value: Any, holder: Any) -> str:
-    rule = scene.spec.values[name]
+def _broken(rule: ValueRule, value: Any, holder: Any) -> str:
     if rule.matches and not re.fullmatch(rule.matches, as_text(value)):
         return f"a match for {rule.matches}"
     limit = select(rule.at_most, {"$": holder}) if rule.at_most else None
@@ -104,24 +161,4 @@ def _broken(scene: Scene, name: str, value: Any, holder: Any) -> str:
     return f"at most {rule.max:g}" if is_number(value) and rule.max is not None and value > rule.max else ""
 
 
-@oracle("left-running", "A call leaves no process behind", severity="smell")
-def left_running(scene: Scene) -> Verdicts:
-    for result in scene.step.calls:
-        if result.left_running:
-            title = f"`{result.command}` leaves processes running"
-            yield Objection((result.command,), title, "none", str(result.left_running), call=result)
-        else:
-            yield PASS
-
-
-@oracle("stray-write", "A call writes only in the project and the declared state roots", severity="smell")
-def stray_write(scene: Scene) -> Verdicts:
-    for result in scene.step.calls:
-        strays = [
-            one for one in result.changes if not one.in_state and one.after and one.after.kind != "folder"
-        ]
-        for root in sorted({change.path.partition("/")[0] for change in strays}):
-            title, seen = f"Files are written under {root}/, outside the declared state", changes_in(strays)
-            yield Objection((root,), title, "no such files, or an entry in state.roots", seen, call=result)
-        if not strays:
-            yield PASS
+VALUE_HYGIENE = Property("value-hygiene", (value_hygiene,), declares=VALUES)

@@ -1,0 +1,86 @@
+"""What a write does to content that is none of its business."""
+
+from collections.abc import Iterator
+
+from loopwalk import (
+    PASS,
+    FileChange,
+    Objection,
+    RunResult,
+    Scene,
+    StepRecord,
+    Unknown,
+    Verdicts,
+    oracle,
+    show,
+)
+from loopwalk.properties import Branch, PerturbationPoint, Property, family, file_mutations, witness
+from loopwalk_oracles.wording import diff_in
+
+_VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
+
+
+@family("canaries", priority=10, weight=2)
+def canaries(point: PerturbationPoint) -> Iterator[Branch]:
+    written = [change.path for change in point.result.state_changes if change.before]
+    planted = [change.step for change in file_mutations(point, written) if change.is_canary]
+    if planted and point.result.effect != "read":
+        yield point.walk("canaries", [*planted, point.step()])
+
+
+@oracle(
+    "collateral",
+    "A write leaves alone what is none of its business",
+    needs="[files.NAME] for canaries, or `owns` on a command",
+    is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
+)
+def collateral(scene: Scene) -> Verdicts:
+    result = scene.step.result
+    if result is None or scene.step.damaged or scene.step.mutated:
+        return
+    name = result.command
+    changes = [change for change in result.state_changes if change.before and change.how != "touched"]
+    intact = changes and not any(change.losses for change in changes)
+    if intact and (scene.spec.command_of(name).owns or "canary" in scene.gathered(_mutation_families)):
+        reason = next(filter(None, (change.unread or change.unknown for change in changes)), "")
+        yield Unknown(reason) if reason else PASS
+    for change in changes:
+        for loss in change.losses:
+            what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
+            # Content that only moves or is respaced meets shared code that saves files, whatever the command.
+            shared = loss.canary and (not loss.became or "\n" in loss.text) and len(_sorts(change)) < 4
+            cause = (loss.canary if shared else name, loss.how)
+            if all(lost.is_key and lost.how == "dropped" for lost in change.losses):
+                cause = ("keys", "dropped")
+            yield Objection(
+                cause,
+                f"`{name}` {_VERBS[loss.how]} a user's {what} in {change.file_kind}",
+                f"{show(loss.text)} is kept",
+                f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
+                diff_in([change]),
+                smell=not loss.promised,
+                witnesses=[]
+                if loss.how == "remnant"
+                else list(_goes_missing(result, change.path, loss.text)),
+            )
+
+
+def _goes_missing(write: RunResult, path: str, lost: str) -> Iterator[witness.Witness]:
+    # A line of data is recorded as `key: value`, which the file may spell another way.
+    for text in (lost, lost.rpartition(": ")[2]):
+        had, has = (
+            witness.file_has(files, path, text) for files in (witness.before(write), witness.after(write))
+        )
+        yield witness.exits(write) & had & ~has
+    yield witness.exits(write) & witness.mentions_less(witness.before(write), witness.after(write), text)
+
+
+def _sorts(change: FileChange) -> set[str]:
+    return {loss.canary for loss in change.losses if loss.how == "dropped"}
+
+
+def _mutation_families(record: StepRecord) -> list[str]:
+    return [mutation.family for mutation in record.mutated]
+
+
+COLLATERAL = Property("collateral", (collateral,), families=(canaries,))

@@ -1,0 +1,56 @@
+"""The same call, made again on the same files."""
+
+from loopwalk import PASS, Objection, Scene, Unknown, Verdicts, oracle
+from loopwalk.properties import Experiment, Property, probe, witness
+from loopwalk_oracles.wording import files_of
+
+
+@probe("again", asked_on=("first-call",), deterministic=False)
+def again(experiment: Experiment) -> None:
+    if experiment.wants(usually=experiment.is_first_call):
+        experiment.rerun()
+
+
+@oracle(
+    "determinism",
+    "The same call on the same files gives the same answer and the same files",
+    self_evident=True,
+)
+def determinism(scene: Scene) -> Verdicts:
+    result, rerun = scene.step.result, scene.step.probe("again")
+    if result is None or rerun is None:
+        return
+    name = result.command
+    if difference := scene.diff(result, rerun.result):
+        where = difference.where
+        yield Objection(
+            ("answer", where.rpartition(".")[2] if "." in where else name),
+            f"`{name}` varies in {where}",
+            difference.expected,
+            difference.seen,
+            {"where": where, "fix": "mask it, if it may vary"},
+            needs=("again",),
+            witnesses=[~witness.same_answer(result, rerun.result)],
+        )
+    elif rerun.unlike:
+        kind = rerun.unlike[0]
+        files = files_of(kind, result.changes + rerun.result.changes)
+        ends = witness.after(result), witness.after(rerun.result)
+        yield Objection(
+            ("files", kind),
+            f"`{name}` writes {kind} differently each time",
+            "the same files",
+            rerun.diff,
+            needs=("again",),
+            files=files,
+            witnesses=[
+                witness.file_differs(*ends, change.path)
+                for change in result.effects
+                if change.file_kind == kind
+            ],
+        )
+    else:
+        yield Unknown(rerun.unknown) if rerun.unknown else PASS
+
+
+DETERMINISM = Property("determinism", (determinism,), (again,))

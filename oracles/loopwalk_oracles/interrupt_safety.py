@@ -1,0 +1,119 @@
+"""A write that is killed as soon as it touches a file, and is then called again."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from loopwalk import PASS, FileChange, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
+from loopwalk.properties import (
+    Branch,
+    Experiment,
+    Interruption,
+    KillOnChange,
+    PerturbationPoint,
+    Property,
+    Snapshot,
+    family,
+    parse_error,
+    probe,
+    witness,
+)
+from loopwalk_oracles.wording import files_of
+
+
+@probe("kill", usual=False, deterministic=False, is_input=True)
+def kill(experiment: Experiment) -> None:
+    """Two kills: one when a file that the write replaces changes, one when its folder does, as for a lock."""
+    written = [change for change in experiment.result.effects if change.after and change.after.kind == "file"]
+    replaced = [change for change in written if change.before]
+    folders = sorted({change.path.rpartition("/")[0] or "." for change in written})
+    for watched in ([change.path for change in replaced], folders) if experiment.result.ok else ():
+        if watched and _does_harm(experiment, KillOnChange(tuple(watched)), replaced):
+            return
+
+
+def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileChange]) -> bool:
+    before, after, call = experiment.before, experiment.after, experiment.result.invocation
+    killed = experiment.run(before, call.with_fault(fault), "kill/killed")
+    if killed.result.exit_code >= 0:
+        return False
+    torn = [change for change in replaced if _is_torn(change.path, before, killed.end, after)]
+    masked = experiment.masker.text
+    known = set(map(masked, (*before.paths, *after.paths)))
+    leftovers = tuple(path for path in killed.end.paths if masked(path) not in known)
+    detail = f"{torn[0].path}\n{experiment.diff(before, killed.end, torn[0].path)}" if torn else ""
+    experiment.observe(Interruption(tuple(sorted({change.file_kind for change in torn})), leftovers, detail))
+    # A lock that expires blocks nothing for good, so what was left is made old.
+    left, later = experiment.aged(killed.end, leftovers), call.with_env(experiment.spec.real_time)
+    retry = experiment.run(left, later).result
+    if blocked := bool(leftovers) and not retry.ok:
+        experiment.run(experiment.without(left, leftovers), later, "kill/cleared")
+    return bool(torn or blocked or retry.crash)
+
+
+def _is_torn(path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
+    """A whole file from between two saves of one command is not torn, nor is a log between two lines."""
+    old, left, new = before.content(path) or b"", killed.content(path), after.content(path) or b""
+    if left is None:
+        return True
+    if left in (old, new):
+        return False
+    unparsable = parse_error(path, left) and not parse_error(path, new)
+    appended_lines = left.startswith(old) and left.endswith(b"\n")
+    return bool(unparsable) or (new.startswith(left) and not appended_lines)
+
+
+@family("kills", priority=80, deterministic=False)
+def kills(point: PerturbationPoint) -> Iterator[Branch]:
+    if point.result.effects and point.result.effect == "write":
+        yield point.walk("kill", [point.step("kill")])
+
+
+@oracle(
+    "interrupt-safety",
+    "A killed write leaves each file old or new, and no lock that blocks the next call",
+    needs='effect = "write" on a command',
+    is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
+)
+def interrupt_safety(scene: Scene) -> Verdicts:
+    result, killed = scene.step.result, scene.step.interruption
+    if result is None or killed is None:
+        return
+    retry, cleared = scene.step.probe("kill"), scene.step.probe("kill/cleared")
+    name, works_again = result.command, "the call works again"
+    if killed.torn:
+        found = Objection(
+            ("torn", killed.torn[0]),
+            f"A kill during `{name}` leaves {killed.torn[0]} half written",
+            "the old content or the new",
+            killed.detail,
+            files=files_of(killed.torn[0], result.changes),
+        )
+    elif retry and cleared and cleared.result.ok:
+        title = f"A kill during `{name}` leaves files that block the next call"
+        found = Objection(
+            ("stale lock",), title, works_again, retry.result.outcome, {"leftovers": killed.leftovers}
+        )
+    elif retry and retry.result.kind is Kind.CRASH:
+        title = f"After a kill during `{name}`, the next call crashes"
+        found = Objection(("crash after",), title, works_again, retry.result.outcome)
+    else:
+        yield PASS
+        return
+    yield attrs.evolve(found, needs=("kill",), witnesses=list(_witnesses(scene.step, result, killed)))
+
+
+def _witnesses(step: StepRecord, whole: RunResult, interruption: Interruption) -> Iterator[witness.Witness]:
+    killed = [made.result for made in step.probes if made.result.fault and made.result.exit_code < 0]
+    if not killed or not (retry := step.probe("kill")):
+        return
+    struck, left = witness.exits(killed[-1]), witness.after(killed[-1])
+    for change in whole.effects:
+        if change.before and change.file_kind in interruption.torn:
+            changed = witness.file_differs(witness.before(whole), left, change.path)
+            yield struck & changed & witness.file_shrank(witness.after(whole), left, change.path)
+    if not interruption.torn:
+        yield struck & witness.exits(whole) & ~witness.exits(retry.result, whole.exit_code)
+
+
+INTERRUPT_SAFETY = Property("interrupt-safety", (interrupt_safety,), (kill,), (kills,))

@@ -1,0 +1,48 @@
+"""What a property is written with, beside the names in `loopwalk` itself. All of `__all__` is public."""
+
+from loopwalk.compare.layout import parse_error
+from loopwalk.documents.convert import described
+from loopwalk.model import witness
+from loopwalk.model.invocation import KillOnChange
+from loopwalk.model.selectors import refine, regex
+from loopwalk.model.sources import Scoped, Source
+from loopwalk.model.tables import Errors, Table
+from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import Branch, Interruption
+from loopwalk.perturb.files import file_mutations, search_mutations
+from loopwalk.perturb.point import PerturbationPoint
+from loopwalk.perturb.values import mixed_values, single_values
+from loopwalk.properties.property import Property, family, probe
+from loopwalk.target.checks import expectation_errors
+from loopwalk.walk.experiment import Called, Experiment, Snapshot
+from loopwalk.walk.reader import Reader, Response
+
+__all__ = [
+    "Branch",
+    "Called",
+    "Errors",
+    "Experiment",
+    "Interruption",
+    "KillOnChange",
+    "PerturbationPoint",
+    "Property",
+    "Reader",
+    "Response",
+    "Scoped",
+    "Snapshot",
+    "Source",
+    "Table",
+    "TargetSpec",
+    "described",
+    "expectation_errors",
+    "family",
+    "file_mutations",
+    "mixed_values",
+    "parse_error",
+    "probe",
+    "refine",
+    "regex",
+    "search_mutations",
+    "single_values",
+    "witness",
+]

@@ -1,0 +1,44 @@
+"""Filling in the keys that the first reports did not have. It changes nothing in a report that has them."""
+
+from typing import Literal
+
+import attrs
+
+from loopwalk.model.finding import Finding
+from loopwalk.model.result import RunResult
+from loopwalk.model.run import Run
+from loopwalk.model.trace import Probe, StepRecord
+
+# In those reports, these names stood for what is now a key.
+_NONDETERMINISTIC = {"serial", "kill", "again"}
+_ROLES: dict[str, Literal["rerun", "control"]] = {"again": "rerun", "clean": "control"}
+
+
+def upgraded(run: Run) -> Run:
+    traces = tuple(attrs.evolve(trace, steps=tuple(map(_step, trace.steps))) for trace in run.traces)
+    return attrs.evolve(run, traces=traces, findings=tuple(map(_finding, run.findings)))
+
+
+def _finding(finding: Finding) -> Finding:
+    return attrs.evolve(
+        finding,
+        nondeterministic=finding.nondeterministic or not _NONDETERMINISTIC.isdisjoint(finding.needs),
+        scripted=finding.scripted or finding.oracle == "expectation",
+        self_evident=finding.self_evident or "again" in finding.needs,
+    )
+
+
+def _step(record: StepRecord) -> StepRecord:
+    def call(result: RunResult) -> RunResult:
+        return attrs.evolve(result, env=record.step.env) if record.step.env and not result.env else result
+
+    def probe(made: Probe) -> Probe:
+        return attrs.evolve(made, result=call(made.result), role=_ROLES.get(made.label, made.role))
+
+    branches = (attrs.evolve(branch, steps=tuple(map(_step, branch.steps))) for branch in record.branches)
+    return attrs.evolve(
+        record,
+        results=tuple(map(call, record.results)),
+        probes=tuple(map(probe, record.probes)),
+        branches=tuple(branches),
+    )

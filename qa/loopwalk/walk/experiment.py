@@ -1,0 +1,221 @@
+"""What a property may do around one step: run, read and compare, on snapshots. All of it is recorded."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+import attrs
+
+from loopwalk.compare.changes import diff_of
+from loopwalk.compare.states import StateDiff, diff_states, diff_twins, net_changes
+from loopwalk.execute.checkout import checked_out
+from loopwalk.execute.executor import Executor, Outcome
+from loopwalk.model.filters import as_text
+from loopwalk.model.invocation import Invocation
+from loopwalk.model.result import RunResult
+from loopwalk.model.schedule import RELATIONS, USUAL, ProbeKind
+from loopwalk.model.selectors import refine
+from loopwalk.model.step import Step
+from loopwalk.model.trace import DerivedState, Interruption, Observation, Probe, StepRecord
+from loopwalk.state.edits import with_files
+from loopwalk.state.world import Entry, World
+from loopwalk.target.grammar import Match
+from loopwalk.walk.driver import Transition
+from loopwalk.walk.reader import Reader
+
+_DAY_NS = 86_400 * 10**9
+
+
+@attrs.frozen
+class Snapshot:
+    name: str
+    _world: World
+
+    @property
+    def paths(self) -> list[str]:
+        """Of its files and folders."""
+        return sorted(self._world.entries)
+
+    def content(self, path: str) -> bytes | None:
+        entry = self._world.entries.get(path)
+        return entry.content if entry else None
+
+
+class Called(NamedTuple):
+    """A call, and the snapshot that it left."""
+
+    outcome: Outcome
+    end: Snapshot
+
+    @property
+    def result(self) -> RunResult:
+        return self.outcome.result
+
+    @property
+    def slots(self) -> dict[str, str]:
+        """The values of its slots, and as `minted` the id that it announced."""
+        return {**self.result.args, **({"minted": self.result.minted} if self.result.minted else {})}
+
+
+@attrs.define
+class Recording:
+    """What the experiments around one step have done so far."""
+
+    record: StepRecord
+    reads: dict[tuple[str, Invocation], Called] = attrs.field(factory=dict)  # by snapshot and call
+
+
+def is_wanted(step: Step, kind: ProbeKind, label: str, *, usually: bool) -> bool:
+    """Labels nest: `a` covers `a/b/c`, which in turn needs `a/b`."""
+    asked = (USUAL,) if step.probes is None else step.probes
+    if (usually and USUAL in asked) or (RELATIONS in asked and RELATIONS in kind.asked_on):
+        return True
+    return any(f"{label}/".startswith(f"{name}/") or name.startswith(f"{label}/") for name in asked)
+
+
+class Experiment:
+    def __init__(
+        self, executor: Executor, transition: Transition, kind: ProbeKind, recording: Recording, first: bool
+    ) -> None:
+        # Only the race itself must be run again in each try.
+        self._executor = executor.cached() if kind.races else executor
+        self._kind, self._recording, self._clean = kind, recording, transition.before.clean
+        self.spec, self.masker = executor.spec, executor.layout.masker
+        self.step = transition.record
+        self.is_first_call = first
+        self.before = Snapshot("before", transition.before.world)
+        self.after = Snapshot("after", transition.after.world)
+        self.calls = [Called(outcome, self.after) for outcome in transition.outcomes]
+
+    @property
+    def call(self) -> Called:
+        """The step's own."""
+        return self.calls[0]
+
+    @property
+    def result(self) -> RunResult:
+        return self.call.result
+
+    @property
+    def match(self) -> Match:
+        """What the target says about the step's call."""
+        return self._executor.grammar.match(self.result.invocation)
+
+    def wants(self, label: str = "", *, usually: bool) -> bool:
+        """Whether the step asks for this label. `usually` is the answer for a step that names no probes."""
+        return is_wanted(self.step.step, self._kind, label or self._kind.label, usually=usually)
+
+    def affects(self, name: str) -> bool:
+        """Whether the step changed something, and may have changed the entry of a table with this name."""
+        affects = self.match.command.affects
+        return bool(self.result.effects) and (affects is None or name in affects)
+
+    def run(self, start: Snapshot, call: Invocation, label: str = "") -> Called:
+        outcome = self._executor.call(start._world, call)
+        return self._add(start, outcome, Probe(label or self._kind.label, outcome.result, "other"))
+
+    def rerun(self, start: Snapshot | None = None, call: Invocation | None = None) -> Called:
+        """Really make a call again, although its result is known. By default it is the step's own."""
+        is_own, start = call is None, start or self.before
+        outcome = self._executor.uncached("again").call(start._world, call or self.result.invocation)
+        probe = Probe(self._kind.label, outcome.result, "other")
+        if is_own:
+            differing = diff_states(self._executor.layout, self.after._world, outcome.world)
+            probe = Probe(probe.label, probe.result, probe.start, *differing, role="rerun")
+        return self._add(start, outcome, probe)
+
+    def control(self) -> Called | None:
+        """The step's call without the mutations before it, or in its usual spelling. None if it is plain."""
+        result, same_as = self.result, self.step.step.same_as
+        if not self._clean and not same_as:
+            return None
+        start = Snapshot("clean", self._clean) if self._clean else self.before
+        outcome = self._executor.call(start._world, result.invocation.with_argv(same_as or result.argv))
+        differing = StateDiff()
+        if not self.step.damaged and (result.state_changes or outcome.result.state_changes):
+            filters = self.spec.canonical_filters(result.command, result.args) if same_as else ""
+            differing = diff_twins(
+                self._executor.layout,
+                (start._world, self.before._world),
+                (outcome.world, self.after._world),
+                lambda word: as_text(refine(filters, word)),  # an engine may echo an id as it was spelt
+            )
+        probe = Probe(self._kind.label, outcome.result, "other", *differing, role="control")
+        return self._add(start, outcome, probe)
+
+    def reader(self, snapshot: Snapshot, like: Called | None = None) -> Reader:
+        """Its calls get the environment, folder and state-selecting flags of `like`, or else of the step."""
+        like = like or self.call
+
+        def run(call: Invocation, label: str) -> Outcome:
+            if (key := (snapshot.name, call)) not in self._recording.reads:
+                self._recording.reads[key] = self.run(snapshot, call, label)
+            return self._recording.reads[key].outcome
+
+        own = None if snapshot is self.before else like.outcome
+        carried = self._executor.grammar.match(like.result.invocation).carried
+        name = "" if snapshot is self.after else snapshot.name
+        return Reader(self._executor, snapshot._world, own, carried, like.result.invocation, name, run)
+
+    def invocation(self, command: str, slots: Mapping[str, str], start: Snapshot) -> Invocation | None:
+        """A declared command, called as the step's own is. None unless every required slot has a value."""
+        return self.reader(start).invocation(command, slots)
+
+    def slots_of(self, command: str) -> list[str]:
+        return self._executor.grammar.slots(command)
+
+    def cloned(self, start: Snapshot) -> Snapshot:
+        """With the project committed, and replaced by a fresh clone."""
+        return self._derived(start, "cloned", (), checked_out(self._executor, start._world))
+
+    def without(self, start: Snapshot, paths: Iterable[str]) -> Snapshot:
+        files: dict[str, Entry | None] = dict.fromkeys(paths)
+        return self._derived(start, "removed", tuple(files), with_files(start._world, files))
+
+    def aged(self, start: Snapshot, paths: Iterable[str]) -> Snapshot:
+        """With those files a day older."""
+        entries = {path: start._world.entries[path] for path in paths}
+        older = {
+            path: attrs.evolve(entry, mtime_ns=entry.mtime_ns - _DAY_NS) for path, entry in entries.items()
+        }
+        return self._derived(start, "aged", tuple(older), with_files(start._world, older)) if older else start
+
+    def net_changes(self, old: Snapshot, new: Snapshot) -> Counter[str]:
+        """What the files gained and lost, in words, whatever the order of the writes."""
+        return net_changes(self._executor.layout, old._world, new._world)
+
+    def diff(self, old: Snapshot, new: Snapshot, path: str) -> str:
+        """For people."""
+        return diff_of(old._world.entries.get(path), new._world.entries.get(path))
+
+    def observe(self, *found: Observation | Interruption | None) -> None:
+        for observation in filter(None, found):
+            record = self._recording.record
+            if isinstance(observation, Interruption):
+                self._recording.record = attrs.evolve(record, interruption=observation)
+            else:
+                self._recording.record = attrs.evolve(
+                    record, observations=(*record.observations, observation)
+                )
+
+    def _add(self, start: Snapshot, outcome: Outcome, probe: Probe) -> Called:
+        if probe.label.partition("/")[0] != self._kind.label:
+            raise ValueError(
+                f"the label {probe.label!r} must be {self._kind.label!r}, or start with that and /"
+            )
+        # Oracles judge the calls after a step as they judge its own. A race has no one call to go with them.
+        if start is self.before or (start is self.after and not self._kind.races):
+            probe = attrs.evolve(probe, start="before" if start is self.before else "after")
+        else:
+            probe = attrs.evolve(probe, state=start.name)
+        record = self._recording.record
+        self._recording.record = attrs.evolve(record, probes=(*record.probes, probe))
+        return Called(outcome, Snapshot(f"probe{len(record.probes) + 1}", outcome.world))
+
+    def _derived(
+        self, start: Snapshot, how: Literal["cloned", "removed", "aged"], paths: tuple[str, ...], world: World
+    ) -> Snapshot:
+        record = self._recording.record
+        state = DerivedState(f"{how}{len(record.states) + 1}", start.name, how, paths)
+        self._recording.record = attrs.evolve(record, states=(*record.states, state))
+        return Snapshot(state.name, world)
