@@ -50,8 +50,8 @@ def seen(kind, *values, name="n", **fields):
     return Observation(kind, name, tuple(readings), **fields)
 
 
-def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file_kind="notes"):
-    return Mutated(id, family, keeps, path, file_kind, promised)
+def mutated(family="style", keeps=True, promised=True, id="m", path="a.md", file_kind="notes", added=()):
+    return Mutated(id, family, keeps, path, file_kind, promised, added)
 
 
 def verdicts(oracle, *steps, target=""):

@@ -30,7 +30,7 @@ CASES = {
     "crash-in-envelope": (["show 9"], "`show` dies", "clean refusal", "TypeError"),
     "random-answer": (["about"], "`about` varies in $.session", '"', '"'),
     "random-file": (["add a"], "`add` writes state differently", "same files", "token"),
-    "crlf-blind": (["add a", "show 1"], "crlf on list changes", "exit 0", "exit"),
+    "crlf-blind": (["add a", "show 1"], "crlf on list changes `add`", "the same result", "## Notes"),
     "padded-id": (["add a", "show 1"], "changes `show` in its outcome", "exit 0", "no task 01"),
     "odd-exit": (["about"], "`about` exits 7", "declared exit status", "unexpected-exit"),
     "error-exit-zero": (["about"], "reports an error but exits 0", "failure", "no licence"),

@@ -13,27 +13,34 @@ def twin(clean, dirty, *changes, **fields):
     return step(dirty, Probe("clean", clean, "other"), *changes, **fields)
 
 
-@pytest.mark.parametrize(
-    ("record", "expected"),
-    [
-        (twin(1, 2, mutated()), ["m/notes"]),
-        (twin(1, 2, mutated(), mutated(id="k", promised=False, file_kind="list")), ["k and m/list, notes?"]),
-        (twin(1, 2, mutated(), damaged=True), []),
-        (twin(1, call(kind=Kind.CRASH), mutated()), []),
-        (twin(call(value=1, **REFUSED), call(value=2, **REFUSED), mutated()), ["pass"]),
-        (twin(1, call(kind=Kind.NEGATIVE, value=1), mutated()), ["m/notes"]),
-        (twin("*a* b", "_A_ b", mutated()), ["pass"]),
-        (twin("*a* b", "_a_ b", mutated("grammar")), ["pass"]),
-        (twin("a b", "a", mutated()), ["m/notes"]),
-        (twin("a", "a\r", mutated("encoding")), ["m/notes"]),
-        (twin("a\nb", "a\nnew\nb", mutated("addition")), ["pass"]),
-        (twin("a\nb", "a\n", mutated("addition")), ["m/notes"]),
-        (twin({}, {"new": 1}, mutated("addition")), ["pass"]),
-        (twin({}, {"new": 1}, mutated()), ["m/notes"]),
-        (twin({"size": 1}, {"size": 2}, mutated()), ["pass"]),
-        (step(write(), Probe("clean", write(), "other", ("notes",), "+y"), mutated()), ["m/notes"]),
-    ],
-)
+TWINS = {
+    "another value": (twin(1, 2, mutated()), ["m/notes"]),
+    "a smell if not all is promised": (
+        twin(1, 2, mutated(), mutated(id="k", promised=False, file_kind="list")),
+        ["k and m/list, notes?"],
+    ),
+    "after damage": (twin(1, 2, mutated(), damaged=True), []),
+    "a crash is another oracle's": (twin(1, call(kind=Kind.CRASH), mutated()), []),
+    "two refusals": (twin(call(value=1, **REFUSED), call(value=2, **REFUSED), mutated()), ["pass"]),
+    "yes against no": (twin(1, call(kind=Kind.NEGATIVE, value=1), mutated()), ["m/notes"]),
+    "restyled": (twin("*a* b", "_A_ b", mutated()), ["pass"]),
+    "restyled by the target's grammar": (twin("*a* b", "_a_ b", mutated("grammar")), ["pass"]),
+    "a word lost": (twin("a b", "a", mutated()), ["m/notes"]),
+    "a CR in a value": (twin("a", "a\r", mutated("encoding")), ["m/notes"]),
+    "an added word quoted": (twin("a\nb", "a\nnew\nb", mutated("addition", added=("new",))), ["pass"]),
+    "a word that was not added": (twin("a\nb", "a\nnew\nb", mutated("addition", added=("x",))), ["m/notes"]),
+    "a line lost": (twin("a\nb", "a\n", mutated("addition")), ["m/notes"]),
+    "an added key quoted": (twin({}, {"new": 1}, mutated("addition", added=("new", "1"))), ["pass"]),
+    "a new key without an addition": (twin({}, {"new": 1}, mutated()), ["m/notes"]),
+    "masked for twins": (twin({"size": 1}, {"size": 2}, mutated()), ["pass"]),
+    "other files": (
+        step(write(), Probe("clean", write(), "other", ("notes",), "+y"), mutated()),
+        ["m/notes"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("record", "expected"), TWINS.values(), ids=TWINS)
 def test_a_twin_may_echo_its_file_and_no_more(record, expected):
     target = 'masks.size = { select = "$.size", twins_only = true }'
     assert causes(built_in.equivalence, record, target=target) == expected

@@ -1,15 +1,14 @@
-"""What a target says about each path, and about the lines of each file."""
+"""What a target says about each path, and whether two files are the same by its rules."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from loopwalk.formats.data import FRONT_MATTER, format_of, read_data, sections
+from loopwalk.compare.content import Content, Line, normalized, read_content, rewritten, text_lines
+from loopwalk.compare.words import words_of
 from loopwalk.model.commands import Region
-from loopwalk.model.comparisons import leaves
+from loopwalk.model.comparisons import same
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import in_project, matches
@@ -19,13 +18,14 @@ from loopwalk.model.target import FileKind, TargetSpec
 from loopwalk.state.world import Entry
 
 _UNDECLARED = FileKind()
-_PARSED_BYTES = 256 * 2**10
-_WORD = re.compile(r"\[[ x]\]|[^\W_]+")
 
 
-class Line(NamedTuple):
-    text: str
-    headings: tuple[str, ...] = ()
+class FileDiff(NamedTuple):
+    differs: bool = False
+    unknown: str = ""  # why it cannot be told
+
+
+SAME, DIFFERENT = FileDiff(), FileDiff(True)
 
 
 class Layout:
@@ -56,81 +56,72 @@ class Layout:
     def kind_of(self, name: str) -> str:
         return kind_of(self._spec, name)
 
-    def substance(self, name: str, entry: Entry | None, masker: Masker | None = None) -> list[Line]:
-        """The lines of a text file that are neither blank nor bookkeeping, under the masks."""
-        kind = self.declared(name)
-        if entry is None or kind.derived or (text := entry.text) is None:
-            return []
-        mask = (masker or self.masker).text
-        lines = (
-            line for line in lines_of(name, text) if not (kind.bookkeeping and within(kind.bookkeeping, line))
-        )
-        return [Line(mask(line.text), tuple(map(mask, line.headings))) for line in lines]
+    def content(self, name: str, entry: Entry | None, masker: Masker | None = None) -> Content:
+        """What a file holds apart from bookkeeping, under the masks."""
+        kind, mask = self.declared(name), (masker or self.masker).text
+        if entry is None or entry.kind != "file" or kind.derived:
+            return Content()
 
-    def same_substance(self, name: str, one: Entry | None, other: Entry | None) -> bool:
-        if self.declared(name).derived or (one is None and other is None):
-            return True
-        if one is None or other is None or (one.kind, one.mode) != (other.kind, other.mode):
-            return False
-        if one.content == other.content or one.text is None or other.text is None:
-            return one.content == other.content
-        return self.substance(name, one) == self.substance(name, other)
+        def masked(line: Line) -> Line | None:
+            if kind.bookkeeping and within(kind.bookkeeping, line):
+                return None
+            return Line(mask(line.text), tuple(map(mask, line.headings)), line.type)
 
-    def words(self, name: str, entry: Entry | None, masker: Masker | None = None) -> Counter[str]:
-        """What a file says, apart from how it is laid out."""
-        return words_in(self.substance(name, entry, masker))
+        content = read_content(name, entry.content)
+        text = tuple(filter(None, map(masked, content.text)))
+        return content._replace(data=rewritten(content.data, masked), text=text)
+
+    def compare(self, name: str, old: Entry | None, new: Entry | None) -> FileDiff:
+        """The one notion of the same file. Take a database's entries from `whole_file`."""
+        if self.declared(name).derived or old is new:
+            return SAME
+        if old is None or new is None or (old.kind, old.mode) != (new.kind, new.mode):
+            return DIFFERENT
+        if old.content == new.content:
+            return SAME
+        before, after = self.content(name, old), self.content(name, new)
+        if reason := before.unparsed or after.unparsed:
+            # Only a parser can tell data from layout, and find the bookkeeping in it.
+            reworded = not self.declared(name).bookkeeping and self._words(old) != self._words(new)
+            sure = before.invalid != after.invalid or (reworded and old.text and new.text)
+            return DIFFERENT if sure else FileDiff(unknown=f"{name}: {reason}")
+        if is_opaque(old, before) or is_opaque(new, after):
+            return DIFFERENT
+        data = (normalized(content.data, self.masker.text) for content in (before, after))
+        return FileDiff(not same(*data) or before.text != after.text)
+
+    def substance(self, name: str, entry: Entry | None) -> list[Line]:
+        return self.content(name, entry).lines
+
+    def same_substance(self, name: str, old: Entry | None, new: Entry | None) -> bool:
+        """False too when it cannot be told."""
+        return self.compare(name, old, new) == SAME
+
+    def _words(self, entry: Entry) -> Counter[str]:
+        lines = text_lines("", entry.text or "")
+        return Counter(word for line in lines for word in words_of(self.masker.text(line.text)))
 
 
-def words_in(lines: Iterable[Line]) -> Counter[str]:
-    return Counter(word for line in lines for word in _WORD.findall(line.text.replace("[X]", "[x]")))
+def is_opaque(entry: Entry, content: Content) -> bool:
+    """A link, or a binary file that is not read: only its bytes can be compared."""
+    return entry.text is None and content.data is None
 
 
 def within(region: Region, line: Line, slots: Mapping[str, str] | None = None) -> bool:
-    return in_sections(region, line, slots) or any(_found(one, line.text, slots) for one in region.lines)
+    return in_sections(region, line, slots) or any(
+        _found(pattern, line.text, slots) for pattern in region.lines
+    )
 
 
 def in_sections(region: Region, line: Line, slots: Mapping[str, str] | None = None) -> bool:
-    return any(_found(one, heading, slots) for one in region.sections for heading in line.headings)
+    return any(_found(pattern, heading, slots) for pattern in region.sections for heading in line.headings)
 
 
 def _found(pattern: str, text: str, slots: Mapping[str, str] | None) -> bool:
     return bool(regex(fill(pattern, slots, re.escape) if slots else pattern).search(text))
 
 
-@lru_cache(maxsize=512)
-def lines_of(name: str, text: str) -> tuple[Line, ...]:
-    """Data is given as one `a.b: value` line for each value, so that quoting and key order do not count."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    if len(text) > _PARSED_BYTES:
-        return tuple(Line(line.rstrip()) for line in text.split("\n") if line.strip())
-    lines = [
-        Line(line.rstrip(), around)
-        for line, around in zip(text.split("\n"), sections(name, text), strict=True)
-    ]
-    around = FRONT_MATTER if format_of(name) == "markdown" else ()
-    with suppress(ValueError):
-        values = sorted(_values(read_data(name, text.encode())), key=lambda value: value.partition(": ")[0])
-        rest = (
-            line
-            for line in lines
-            if line.text.lstrip().startswith("#") or (around and line.headings != around)
-        )
-        lines = [*(Line(value, around) for value in values), *rest]
-    return tuple(line for line in lines if line.text)
-
-
-def _values(data: Any) -> Iterator[str]:
-    for path, value in leaves(data):
-        yield f"{'.'.join(part for part in path if isinstance(part, str))}: {as_text(value)}"
-
-
-@lru_cache(maxsize=512)
 def parse_error(name: str, content: bytes) -> str:
-    """Why a file of a known format does not parse, if it does not."""
-    if format_of(name) == "text" or len(content) > _PARSED_BYTES:
-        return ""
-    try:
-        read_data(name, content)
-    except ValueError as error:
-        return " ".join(str(error).split())[:200] or "it does not parse"
-    return ""
+    """Why a file breaks the rules of its format. Empty if it does not, or if that cannot be told."""
+    read = read_content(name, content)
+    return read.unparsed if read.invalid else ""

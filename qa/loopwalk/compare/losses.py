@@ -2,23 +2,27 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from loopwalk.compare.layout import Layout, Line, in_sections, parse_error, within
+from loopwalk.compare.content import Content, Line, Tree, values_in
+from loopwalk.compare.layout import Layout, in_sections, within
+from loopwalk.compare.records import ValueEdit, value_edits
 from loopwalk.formats.data import FRONT_MATTER, sections
 from loopwalk.model.commands import Region
 from loopwalk.model.globs import matches
 from loopwalk.model.result import Loss
-from loopwalk.model.selectors import fill
+from loopwalk.model.selectors import fill, slots_in
 from loopwalk.state.world import Canary, Difference, Entry
 from loopwalk.target.grammar import Match
 
-_MOST = 12  # of each sort, for one file
+_EMPTY = ("list", "object")  # the types of a value that is an empty container
+_MOST = 12  # lost lines that are reported for one file
 
 
 class Losses:
-    """Content that moved to another changed file is not lost."""
+    """Content that moved to another place in a changed file is not lost."""
 
     def __init__(
         self, layout: Layout, match: Match, changed: Sequence[Difference], canaries: Sequence[Canary]
@@ -29,26 +33,27 @@ class Losses:
         self._declared = match.command.owns is not None
         self._owns = match.command.owns or Region()
         self._texts = [_unix(new.text) for _, _, new in changed if new and new.text]
-        self._lines = {
-            _key(line)
-            for name, _, new in (changed if self._declared else ())
-            for line in layout.substance(name, new)
+        self._contents = {
+            name: (layout.content(name, old), layout.content(name, new))
+            for name, old, new in (changed if self._declared else ())
+        }
+        self._edits = {
+            name: list(value_edits(old.data, new.data, self._is_named))
+            for name, (old, new) in self._contents.items()
         }
 
     def of(self, name: str, old: Entry, new: Entry | None) -> tuple[Loss, ...]:
         owned = matches([fill(glob, args) for glob in self._owns.files for args in self._spellings], name)
         # With no word from the target, a command that deletes a file is taken to mean it.
-        if old.text is None or owned or self._layout.declared(name).derived or not (new or self._declared):
+        if owned or self._layout.declared(name).derived or not (new or self._declared):
             return ()
-        before, after = _unix(old.text), _unix((new.text or "") if new else "")
-        # Lines cannot be matched when only one side parses, which is a finding of its own.
-        parses_alike = not new or bool(parse_error(name, old.content)) == bool(parse_error(name, new.content))
+        before, after = _unix(old.text or ""), _unix((new.text or "") if new else "")
         planted = [canary for canary in self._canaries if canary.text in before]
         changed = sorted(set(after.split("\n")) - set(before.split("\n")))
-        # A line that holds a whole canary is that one's line, and not what another became.
+        # A line that holds a whole canary is that canary's line, and not what another became.
         fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
         canaries = self._lost_canaries(name, before, planted, fresh)
-        lines = self._lost_lines(name, old, new, planted) if self._declared and parses_alike else ()
+        lines = self._lost_lines(name, planted, deleted=new is None) if self._declared else ()
         return (*canaries, *islice(lines, _MOST))
 
     def _lost_canaries(
@@ -79,20 +84,73 @@ class Losses:
                 _is_key(line),
             )
 
-    def _lost_lines(self, name: str, old: Entry, new: Entry | None, planted: list[Canary]) -> Iterator[Loss]:
-        before = self._layout.substance(name, old)
-        known = {line.text for line in before}
-        fresh = [line.text for line in self._layout.substance(name, new) if line.text not in known]
-        for line in before:
-            if _key(line) in self._lines or not any(map(str.isalnum, line.text)):
+    def _lost_lines(self, name: str, planted: list[Canary], *, deleted: bool) -> Iterator[Loss]:
+        old, new = self._contents[name]
+        # Only a parser can find the values of data, and lines cannot be matched with values.
+        unread = any(content.unparsed and not content.invalid for content in (old, new))
+        if not deleted and (unread or old.invalid != new.invalid):
+            return
+        known = {line.text for line in old.lines}
+        fresh = [line.text for line in new.lines if line.text not in known and line.type not in _EMPTY]
+        for line, replacement in (*self._gone_values(name), *self._gone_text(name, old, new)):
+            if not any(map(str.isalnum, line.text)):
                 continue
             if any(canary.text in line.text or line.text.strip() in canary.text for canary in planted):
                 continue
             if not self._owned(line):
-                became = _nearest(line.text, fresh)
+                became = _became(line, replacement) if replacement else _nearest(line.text, fresh)
                 yield Loss(line.text, "rewritten" if became else "dropped", became, is_key=_is_key(line))
             elif remnant := self._remnant(line.text, fresh):
                 yield Loss(line.text, "remnant", remnant)
+
+    def _gone_values(self, name: str) -> Iterator[tuple[Line, Line | None]]:
+        """Each with the value that took its place."""
+        gains = [edit for edits in self._edits.values() for edit in edits if edit.new]
+        anywhere = Counter(edit.new for edit in gains)
+        in_old_records = Counter(edit.new for edit in gains if edit.record is None)
+        still_there = {line for _, new in self._contents.values() for line in values_in(new.data)}
+        occurrences = Counter(values_in(self._contents[name][0].data))
+        for edit in self._edits[name]:
+            if edit.old is None or self._goes_with_its_record(edit, still_there):
+                continue
+            # A new record with the same value has not taken it, unless it is unique, as a rank is.
+            handed_on = edit.new and edit.new.type == edit.old.type and occurrences[edit.old] == 1
+            moved = anywhere if edit.record or handed_on else in_old_records
+            moved[edit.old] -= 1
+            if moved[edit.old] < 0:
+                yield edit.old, edit.new
+
+    def _goes_with_its_record(self, edit: ValueEdit, still_there: set[Line]) -> bool:
+        if edit.record is None:
+            return False
+        # `owns` need not list the values that other records have too, such as `done: false`.
+        is_common = edit.old in still_there and any(map(self._owned, values_in(edit.record)))
+        return is_common or self._is_named(edit.record)
+
+    def _is_named(self, record: Tree) -> bool:
+        """An argument is the value of a field that the command owns by that argument, as in `^id: {id}$`."""
+        by_slot = Region(lines=tuple(filter(slots_in, self._owns.lines)))
+        return isinstance(record, dict) and any(
+            line.text.partition(": ")[2] in args.values() and within(by_slot, line, args)
+            for line in record.values()
+            if isinstance(line, Line)
+            for args in self._spellings
+        )
+
+    def _gone_text(self, name: str, old: Content, new: Content) -> Iterator[tuple[Line, None]]:
+        others = (content for path, (_, content) in self._contents.items() if path != name)
+        elsewhere = {_unspaced(line) for content in others for line in content.lines}
+        left = Counter(map(_unspaced, new.lines))
+        sections_left = {(_unspaced(line), line.headings) for line in new.text}
+
+        def likely_gone(line: Line) -> tuple[bool, bool]:
+            """Of equal lines: one whose section no longer has it, and else one that the command owns."""
+            return (_unspaced(line), line.headings) not in sections_left, self._owned(line)
+
+        for line in sorted(old.text, key=likely_gone):
+            left[key := _unspaced(line)] -= 1
+            if left[key] < 0 and key not in elsewhere:
+                yield line, None
 
     def _owned(self, line: Line) -> bool:
         return any(within(self._owns, line, args) for args in self._spellings)
@@ -116,8 +174,12 @@ def _unix(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _key(line: Line) -> str:
+def _unspaced(line: Line) -> str:
     return "".join(line.text.split())
+
+
+def _became(old: Line, new: Line) -> str:
+    return new.spelled if old.text == new.text else new.text
 
 
 def _nearest(text: str, candidates: list[str]) -> str:

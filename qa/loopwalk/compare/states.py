@@ -2,13 +2,20 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
+import attrs
+
 from loopwalk.compare.changes import diff_of
-from loopwalk.compare.layout import Layout, lines_of, words_in
-from loopwalk.formats.data import FRONT_MATTER
+from loopwalk.compare.content import Line, normalized
+from loopwalk.compare.databases import file_differences, whole_file
+from loopwalk.compare.layout import SAME, FileDiff, Layout
+from loopwalk.compare.records import ValueEdit, value_edits
+from loopwalk.compare.twin_files import TwinFiles
+from loopwalk.compare.words import words_of
 from loopwalk.model.masks import MASKED
 from loopwalk.state.world import Difference, Entry, World
 
@@ -21,9 +28,9 @@ class StateDiff(NamedTuple):
     unknown: str = ""  # why some file could not be compared
 
 
-def diff_states(layout: Layout, one: World, other: World) -> StateDiff:
+def diff_states(layout: Layout, old: World, new: World) -> StateDiff:
     return _summary(
-        layout, [pair for pair in _paired(layout, one, other) if not layout.same_substance(*pair)]
+        layout, _paired(layout, old, new), layout.compare, lambda name, *files: f"{name}\n{diff_of(*files)}"
     )
 
 
@@ -32,60 +39,53 @@ def diff_twins(
 ) -> StateDiff:
     """For one write on a clean world and on its mutated twin, each pair given in that order.
 
-    The two may differ by the words that the mutation added or removed, and by no others.
+    The two may differ by what the mutation added, removed or moved, and by nothing else.
     """
+    twins = TwinFiles(layout, starts, canonical)
+    strays = {posixpath.basename(name) for name in starts[1].entries.keys() - starts[0].entries.keys()}
 
-    def words(name: str, entry: Entry | None) -> Counter[str]:
-        return Counter(map(canonical, layout.words(name, entry, layout.twin_masker).elements()))
+    def compare(name: str, *files: Entry | None) -> FileDiff:
+        unwritten = files == tuple(whole_file(start, name) for start in starts)
+        return SAME if unwritten or posixpath.basename(name) in strays else twins.compare(name, *files)
 
-    edits = list(starts[0].differences(starts[1]))
-    mutated = {name: (words(name, old), words(name, new)) for name, old, new in edits}
-    added = {name: twin - clean for name, (clean, twin) in mutated.items()}
-    removed = sum((clean - twin for clean, twin in mutated.values()), Counter[str]())
-    # A write may copy a mutated file to where other rules hold, so these words are counted under none.
-    anywhere = sum(
-        (_all_words(name, new) - _all_words(name, old) for name, old, new in edits), Counter[str]()
-    )
-    anywhere = Counter(map(canonical, anywhere.elements())) | sum(added.values(), Counter[str]())
-    strays = {posixpath.basename(name) for name in mutated if name not in starts[0].entries}
-
-    def differs(name: str, clean: Entry | None, twin: Entry | None) -> bool:
-        unwritten = starts[0].entries.get(name) == clean and starts[1].entries.get(name) == twin
-        if unwritten or posixpath.basename(name) in strays or layout.same_substance(name, clean, twin):
-            return False
-        if clean is None or twin is None:
-            return True
-        said, twin_said = words(name, clean), words(name, twin)
-        extra, missing = twin_said - said - added.get(name, anywhere), said - twin_said - removed
-        return bool(extra or missing or _keys(layout, name, clean) - _keys(layout, name, twin))
-
-    differing = [pair for pair in _paired(layout, *ends) if differs(*pair)]
-    contrast = (_contrast(name, starts, (clean, twin)) for name, clean, twin in differing)
-    return StateDiff(_summary(layout, differing).kinds, next(contrast, ""))
+    return _summary(layout, _paired(layout, *ends), compare, partial(_contrast, starts))
 
 
 def net_changes(layout: Layout, start: World, end: World) -> Counter[str]:
     """What the files gained and lost, each in words for people, and free of the order of the writes."""
-    before, after = Counter[str](), Counter[str]()
-    for name, old, new in start.differences(end):
-        if layout.watched(name) and not layout.declared(name).volatile:
-            before += layout.words(name, old)
-            after += layout.words(name, new)
-    del before[MASKED.strip("<>")], after[MASKED.strip("<>")]
-    gained = Counter({f"the new text {word!r}": count for word, count in (after - before).items()})
-    return gained + Counter({f"the removal of {word!r}": count for word, count in (before - after).items()})
+    gained, lost = Counter[str](), Counter[str]()
+    for name, old, new in file_differences(start, end):
+        if not layout.watched(name) or layout.declared(name).volatile:
+            continue
+        before, after = layout.content(name, old), layout.content(name, new)
+        lost.update(_marks(before.text))
+        gained.update(_marks(after.text))
+        for edit in value_edits(before.data, after.data):
+            where = _where(name, edit)
+            lost.update(_marks([edit.old], where))
+            gained.update(_marks([edit.new], where))
+    new_text = Counter({f"the new text {mark}": count for mark, count in (gained - lost).items()})
+    return new_text + Counter({f"the removal of {mark}": count for mark, count in (lost - gained).items()})
 
 
-def _all_words(name: str, entry: Entry | None) -> Counter[str]:
-    return words_in(lines_of(name, (entry.text or "") if entry else ""))
+def _where(name: str, edit: ValueEdit) -> str:
+    """Only what was there at the start has a place that no order of the writes can change."""
+    return "" if edit.record else f" at {name}:{'.'.join(map(str, edit.place))}"
 
 
-def _contrast(name: str, starts: tuple[World, World], ends: tuple[Entry | None, Entry | None]) -> str:
+def _marks(lines: Iterable[Line | None], where: str = "") -> Iterator[str]:
+    """Words and not lines, because a line may have a number that depends on the order of the writes."""
+    for line in filter(None, lines):
+        kind = "" if line.type in ("", "string") else f" ({line.type})"
+        yield from (f"{word!r}{kind}{where}" for word in words_of(line.text) if word != MASKED)
+
+
+def _contrast(starts: tuple[World, World], name: str, *ends: Entry | None) -> str:
     """The edits that each write made and the other did not. A plain diff would mostly show the mutation."""
     clean, twin = (
         Counter(
             line.rstrip()
-            for line in diff_of(start.entries.get(name), end).split("\n")
+            for line in diff_of(whole_file(start, name), end).split("\n")
             if line[:1] in ("+", "-")
         )
         for start, end in zip(starts, ends, strict=True)
@@ -94,35 +94,48 @@ def _contrast(name: str, starts: tuple[World, World], ends: tuple[Entry | None, 
     for title, lines in (("only on the clean files:", clean - twin), ("only on the twin:", twin - clean)):
         shown = [line for line in lines if line[1:]][:_SHOWN_LINES]
         parts += [title, *shown] if shown else []
-    return "\n".join(parts)
+    return "\n".join(parts if parts[1:] else [name, diff_of(*map(_with_unix_line_ends, ends))])
 
 
-def _keys(layout: Layout, name: str, entry: Entry) -> set[str]:
-    """Of the front matter. The same words could stand in the body, where they are no longer data."""
-    lines = (line.text.strip() for line in layout.substance(name, entry) if line.headings == FRONT_MATTER)
-    return {line.partition(":")[0] for line in lines if not line.startswith("#")}
+def _with_unix_line_ends(entry: Entry | None) -> Entry | None:
+    return (
+        attrs.evolve(entry, content=entry.content.replace(b"\r\n", b"\n")) if entry and entry.text else entry
+    )
 
 
-def _paired(layout: Layout, one: World, other: World) -> list[Difference]:
+def _paired(layout: Layout, old: World, new: World) -> list[Difference]:
     """Names are compared under the masks, since they may hold a date or a random id."""
     pairs: list[Difference] = []
     alone: dict[str, tuple[list[Difference], list[Difference]]] = {}
-    for difference in (each for each in one.differences(other) if layout.watched(each[0])):
-        name, left, right = difference
+    for name, left, right in file_differences(old, new):
+        if not layout.watched(name):
+            continue
         if not (left and right):
-            alone.setdefault(layout.masker.text(name), ([], []))[left is None].append(difference)
+            alone.setdefault(layout.masker.text(name), ([], []))[left is None].append((name, left, right))
         elif not layout.declared(name).volatile:
-            pairs.append(difference)
+            pairs.append((name, left, right))
     for lefts, rights in alone.values():
-        # Among names that mask alike, files with the same substance belong together.
+        # Among names that mask alike, files with the same content belong together.
         for side in (lefts, rights):
-            side.sort(key=lambda each: layout.substance(each[0], each[1] or each[2]))
-        for (name, left, _), (other_name, _, right) in zip_longest(lefts, rights, fillvalue=("", None, None)):
+            side.sort(key=lambda file: _sort_key(layout, file[0], file[1] or file[2]))
+        for (name, left, _), (right_name, _, right) in zip_longest(lefts, rights, fillvalue=("", None, None)):
             if not (left and right and layout.declared(name).volatile):
-                pairs.append((name or other_name, left, right))
-    return sorted(pairs, key=lambda each: each[0])
+                pairs.append((name or right_name, left, right))
+    return sorted(pairs, key=lambda pair: pair[0])
 
 
-def _summary(layout: Layout, pairs: list[Difference]) -> StateDiff:
-    kinds = tuple(sorted({layout.kind_of(name) for name, _, _ in pairs}))
-    return StateDiff(kinds, "\n".join(f"{name}\n{diff_of(one, other)}" for name, one, other in pairs[:1]))
+def _sort_key(layout: Layout, name: str, entry: Entry | None) -> tuple[str, bytes]:
+    content = layout.content(name, entry)
+    return repr((normalized(content.data, layout.masker.text), content.text)), entry.content if entry else b""
+
+
+def _summary(
+    layout: Layout, pairs: list[Difference], compare: Callable[..., FileDiff], show: Callable[..., str]
+) -> StateDiff:
+    diffs = [compare(*pair) for pair in pairs]
+    differing = [pair for pair, diff in zip(pairs, diffs, strict=True) if diff.differs]
+    return StateDiff(
+        tuple(sorted({layout.kind_of(name) for name, _, _ in differing})),
+        show(*differing[0]) if differing else "",
+        next((diff.unknown for diff in diffs if diff.unknown), ""),
+    )

@@ -62,6 +62,7 @@ class FileChange:
     losses: tuple[Loss, ...] = optional(())
     junk: tuple[str, ...] = optional(())  # tokens such as NaN that the write stored
     broke: str = optional("")  # the parser's complaint, if the file parsed before and does not now
+    edits: tuple[str, ...] = optional(())  # the content that came and went, as `+line` and `-line`, masked
     unknown: str = optional("")  # why it cannot be told whether the change is effective
     unread: str = optional("")  # why it cannot be told what the file lost, or whether it still parses
 

@@ -84,7 +84,7 @@ class FileKind(Scoped):
         "A regex for a line that declares an entity; group 1 is its id.", syntax="regex"
     )
     bookkeeping: Region | None = described("Parts that any write may redo.")
-    volatile: bool = described("Its bytes vary between equal calls, as a database's do.", False)
+    volatile: bool = described("Its bytes vary between equal calls, as an archive's do.", False)
     derived: bool = described("The whole file is bookkeeping.", False)
 
 

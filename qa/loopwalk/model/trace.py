@@ -88,6 +88,7 @@ class Mutated:
     file_kind: str
     promised: bool  # the target says that the engine treats it as the same
     added: tuple[str, ...] | None = optional(None)  # the words that it put in; older reports do not say
+    reordered: bool = optional(False)  # it moved words past each other
 
 
 @attrs.frozen

@@ -5,10 +5,10 @@ from typing import Any
 
 from loopwalk.mutations.base import Edit
 from loopwalk.mutations.decoys import Forger, declares_id, samples
-from loopwalk.mutations.draft import MARKDOWN, STRUCTURED, TAG, Draft, keeping
-from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.key_values import KeyValues
 from loopwalk.mutations.keys import PLAIN_KEY, add_keys
 from loopwalk.mutations.outline import Addition, Outline, cells, table_row
+from loopwalk.mutations.text_file import MARKDOWN, STRUCTURED, TAG, TextFile, keeping
 
 _VERSION = r"\bv[0-9]+(?:\.[0-9]+)*\b"
 _MAX_COPIED = 12
@@ -17,13 +17,13 @@ _MAX_COPIED = 12
 def new_section(outline: Outline, line: int, level: int, title: str, body: str) -> list[Addition]:
     """The section, or nothing if its heading would declare an entity or repeat a real heading."""
     heading = f"{'#' * level} {title}"
-    taken = any(title.lower() == other.title.lower() for other in outline.headings)
-    return [] if taken or declares_id(outline.draft, heading) else [Addition(line, f"{heading}\n\n{body}")]
+    taken = any(title.lower() == real.title.lower() for real in outline.headings)
+    return [] if taken or declares_id(outline.file, heading) else [Addition(line, f"{heading}\n\n{body}")]
 
 
 @keeping("extra-section", "addition", MARKDOWN, "Adds an unrelated section, early and late")
-def extra_section(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def extra_section(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     body = "Kept here so that it is not forgotten.\n\n- Return the borrowed ladder\n- Book a larger room"
     added = []
     for first in outline.subheadings()[:1]:
@@ -33,11 +33,15 @@ def extra_section(draft: Draft) -> Edit | None:
 
 
 @keeping("history-section", "addition", MARKDOWN, "Repeats labelled lines with old values in a section above")
-def history_section(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def history_section(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     for first in outline.subheadings()[:1]:
-        labels = [one for one in samples(outline, each=1) if one.kind == "label" and one.line > first.line]
-        lines = [line for one in labels for line in one.decoys if not declares_id(draft, line)]
+        labels = [
+            sample
+            for sample in samples(outline, per_shape=1)
+            if sample.kind == "label" and sample.line > first.line
+        ]
+        lines = [line for sample in labels for line in sample.decoys if not declares_id(file, line)]
         if lines:
             body = "\n".join(["Copied from an earlier draft, and out of date.", "", *lines])
             return outline.add(new_section(outline, first.line, first.level, "Old notes (obsolete)", body))
@@ -45,12 +49,12 @@ def history_section(draft: Draft) -> Edit | None:
 
 
 @keeping("echo-heading", "addition", MARKDOWN, "Adds late notes headed with the file's own version or name")
-def echo_heading(draft: Draft) -> Edit | None:
-    outline, data = Outline(draft), Entries(draft).data
+def echo_heading(file: TextFile) -> Edit | None:
+    outline, data = Outline(file), KeyValues(file).data
     fields = data.items() if isinstance(data, dict) else ()
     values = {key: value for key, value in fields if isinstance(value, str)}
     titles = [heading.title for heading in outline.headings]
-    versions = re.findall(_VERSION, "\n".join([*titles, *values.values(), *draft.subject.words]))
+    versions = re.findall(_VERSION, "\n".join([*titles, *values.values(), *file.subject.words]))
     names = [value for key, value in values.items() if key.lower().endswith(("name", "title"))]
     names += [title.rpartition(": ")[2] for title in titles if ": " in title]
     names = [name for name in names if re.fullmatch(r"\w[\w .-]{0,40}", name) and not TAG.search(name)]
@@ -63,13 +67,13 @@ def echo_heading(draft: Draft) -> Edit | None:
 
 
 @keeping("extra-table", "addition", MARKDOWN, "Adds an unrelated table with the same first column")
-def extra_table(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def extra_table(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     added = []
     for table in outline.tables()[:_MAX_COPIED]:
         header, _, *keys = (cells(outline.lines[line])[0] for line in table[: 2 + 3])
         rows = [table_row([key, "Robin", "Upstairs"]) for key in keys if not TAG.search(key)]
-        rows = [row for row in rows if not declares_id(draft, row)]
+        rows = [row for row in rows if not declares_id(file, row)]
         grid = "\n".join([table_row([header, "Ask", "Desk"]), "|---|---|---|", *rows])
         # The sentences keep a reader, too, from taking the two tables for one.
         added.append(Addition(table.start, f"Whom to ask about these.\n\n{grid}\n\nThe real table follows."))
@@ -78,17 +82,17 @@ def extra_table(draft: Draft) -> Edit | None:
 
 
 @keeping("extra-key", "addition", STRUCTURED, "Adds unknown keys, some holding keys named as real ones")
-def extra_key(draft: Draft) -> Edit | None:
-    entries, forger = Entries(draft), Forger(draft)
-    if not isinstance(entries.data, dict):
+def extra_key(file: TextFile) -> Edit | None:
+    pairs, forger = KeyValues(file), Forger(file)
+    if not isinstance(pairs.data, dict):
         return None
     real = [
         (key, value)
-        for key, value in entries.data.items()
+        for key, value in pairs.data.items()
         if PLAIN_KEY.fullmatch(key) and isinstance(value, str | int) and not TAG.search(str(value))
     ]
     nested = {key: _other(forger, value) for key, value in real[:_MAX_COPIED]} or {"desk": "upstairs"}
-    return add_keys(draft, entries, {"x_earlier": nested}, {"x_reviewer": "Robin Lee", "x_later": nested})
+    return add_keys(file, pairs, {"x_earlier": nested}, {"x_reviewer": "Robin Lee", "x_later": nested})
 
 
 def _other(forger: Forger, value: str | int) -> Any:

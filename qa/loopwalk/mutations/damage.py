@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from loopwalk.formats.data import format_of, front_matter_span
 from loopwalk.mutations.base import Edit, Link, Mutation, Subject
-from loopwalk.mutations.draft import Draft, Splice, spliced, text_of
 from loopwalk.mutations.outline import Outline, cells, table_row
 from loopwalk.mutations.strays import is_free
+from loopwalk.mutations.text_file import Splice, TextFile, spliced, text_of
 
 DEFAULT_SIZE = 1024 * 1024
 
@@ -23,21 +23,21 @@ def _rewritten(subject: Subject, content: bytes) -> Edit | None:
     return None if content == subject.content else Edit({subject.path: content})
 
 
-def _on_text(change: Callable[[Draft], list[Splice]]) -> Apply:
+def _on_text(change: Callable[[TextFile], list[Splice]]) -> Apply:
     def apply(subject: Subject) -> Edit | None:
         raw = text_of(subject.content)
         if raw is None:
             return None
-        draft = Draft(subject, raw)
-        splices = change(draft)
-        return _rewritten(subject, draft.encode(spliced(draft.text, splices))) if splices else None
+        file = TextFile(subject, raw)
+        splices = change(file)
+        return _rewritten(subject, file.encode(spliced(file.text, splices))) if splices else None
 
     return apply
 
 
-def _outline(draft: Draft) -> Outline | None:
+def _outline(file: TextFile) -> Outline | None:
     # To the parser a lone CR ends a line, which would shift every line number.
-    return Outline(draft) if draft.format == "markdown" and "\r" not in draft.text else None
+    return Outline(file) if file.format == "markdown" and "\r" not in file.text else None
 
 
 def _quoted_lines(outline: Outline) -> set[int]:
@@ -45,14 +45,14 @@ def _quoted_lines(outline: Outline) -> set[int]:
     return {line for span in comments + outline.spans("fence", "code_block") for line in span}
 
 
-def _ids(draft: Draft) -> list[Splice]:
+def _ids(file: TextFile) -> list[Splice]:
     """The place and text of each declared id."""
-    if not draft.subject.id_pattern:
+    if not file.subject.id_pattern:
         return []
-    pattern, outline = re.compile(draft.subject.id_pattern), _outline(draft)
+    pattern, outline = re.compile(file.subject.id_pattern), _outline(file)
     quoted = _quoted_lines(outline) if outline else set()
     found, offset = [], 0
-    for number, line in enumerate(draft.text.split("\n")):
+    for number, line in enumerate(file.text.split("\n")):
         match = pattern.search(line)
         if match and pattern.groups and match[1] and number not in quoted:
             found.append(Splice(offset + match.start(1), offset + match.end(1), match[1]))
@@ -62,9 +62,9 @@ def _ids(draft: Draft) -> list[Splice]:
 
 @_damage("truncate-frontmatter", "Cuts the file in the middle of its front matter")
 @_on_text
-def truncate_frontmatter(draft: Draft) -> list[Splice]:
-    span = front_matter_span(draft.text) if draft.format == "markdown" else None
-    return [Splice(sum(span) // 2, len(draft.text), "")] if span else []
+def truncate_frontmatter(file: TextFile) -> list[Splice]:
+    span = front_matter_span(file.text) if file.format == "markdown" else None
+    return [Splice(sum(span) // 2, len(file.text), "")] if span else []
 
 
 @_damage("truncate", "Cuts the file in the middle")
@@ -79,45 +79,47 @@ def empty(subject: Subject) -> Edit | None:
 
 @_damage("duplicate-phase-id", "Declares the first id a second time")
 @_on_text
-def duplicate_phase_id(draft: Draft) -> list[Splice]:
-    ids = _ids(draft)
+def duplicate_phase_id(file: TextFile) -> list[Splice]:
+    ids = _ids(file)
     if not ids:
         return []
-    if other := next((one for one in ids if one.text != ids[0].text), None):
-        return [one._replace(text=ids[0].text) for one in ids if one.text == other.text]
-    start = draft.text.rfind("\n", 0, ids[0].start) + 1
-    return [Splice(start, start, draft.text[start:].partition("\n")[0] + "\n")]
+    if second := next((place for place in ids if place.text != ids[0].text), None):
+        return [place._replace(text=ids[0].text) for place in ids if place.text == second.text]
+    start = file.text.rfind("\n", 0, ids[0].start) + 1
+    return [Splice(start, start, file.text[start:].partition("\n")[0] + "\n")]
 
 
 @_damage("nonsequential-phases", "Moves one id far ahead, leaving a gap and a wrong order")
 @_on_text
-def nonsequential_phases(draft: Draft) -> list[Splice]:
-    numbered = [(one, found) for one in _ids(draft) if (found := re.search("[0-9]{1,9}", one.text))]
+def nonsequential_phases(file: TextFile) -> list[Splice]:
+    numbered = [(place, found) for place in _ids(file) if (found := re.search("[0-9]{1,9}", place.text))]
     if not numbered:
         return []
     ahead = str(max(int(found[0]) for _, found in numbered) + 5)
-    moved = list(dict.fromkeys(one.text for one, _ in numbered))[:2][-1]
+    moved = list(dict.fromkeys(place.text for place, _ in numbered))[:2][-1]
     return [
-        Splice(one.start + found.start(), one.start + found.end(), ahead.zfill(len(found[0])))
-        for one, found in numbered
-        if one.text == moved
+        Splice(place.start + found.start(), place.start + found.end(), ahead.zfill(len(found[0])))
+        for place, found in numbered
+        if place.text == moved
     ]
 
 
 @_damage("unicode-headings", "Adds non-Latin, combining and invisible characters to headings")
 @_on_text
-def unicode_headings(draft: Draft) -> list[Splice]:
-    outline = _outline(draft)
+def unicode_headings(file: TextFile) -> list[Splice]:
+    outline = _outline(file)
     if outline is None:
         return []
     extra = " 見出し Этап e\u0301\u200b \u05e9\u05dc\u05d1 \U0001f331"
-    return [outline.replace(one.line, outline.lines[one.line] + extra) for one in outline.headings]
+    return [
+        outline.replace(heading.line, outline.lines[heading.line] + extra) for heading in outline.headings
+    ]
 
 
 @_damage("escaped-pipes", "Puts an escaped pipe into a cell of each table row")
 @_on_text
-def escaped_pipes(draft: Draft) -> list[Splice]:
-    outline = _outline(draft)
+def escaped_pipes(file: TextFile) -> list[Splice]:
+    outline = _outline(file)
     if outline is None:
         return []
     rows = {line: cells(outline.lines[line]) for table in outline.tables() for line in table[2:]}
@@ -147,5 +149,5 @@ def delete(subject: Subject) -> Edit | None:
 def symlink(subject: Subject) -> Edit | None:
     folder, name = posixpath.split(subject.path)
     names = (f"{name[:50]}.real{number or ''}" for number in range(len(subject.siblings) + 2))
-    moved = next(other for other in names if is_free(subject, other))
+    moved = next(free for free in names if is_free(subject, free))
     return Edit({posixpath.join(folder, moved): subject.content, subject.path: Link(moved)})

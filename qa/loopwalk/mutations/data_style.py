@@ -6,28 +6,28 @@ from collections.abc import Iterator
 
 from loopwalk.mutations import json_text
 from loopwalk.mutations.base import Edit
-from loopwalk.mutations.draft import COMMENTED, STRUCTURED, Draft, Splice, keeping
-from loopwalk.mutations.entries import Entries, Entry
+from loopwalk.mutations.key_values import KeyValue, KeyValues
+from loopwalk.mutations.text_file import COMMENTED, STRUCTURED, Splice, TextFile, keeping
 
 # Strings in this parser, but not in those that follow YAML 1.1.
 _TYPED_WORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 
 
 @keeping("key-order", "style", STRUCTURED, "Reverses the order of keys")
-def key_order(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
-    if entries.readable and entries.syntax == "json":
-        return draft.restyle([Splice(0, len(draft.text), json_text.with_keys_reversed(draft.text))])
-    movable = [entry for entry in entries.all if entries.syntax == "toml" or entry.group == 0]
-    groups = itertools.groupby(movable, key=lambda entry: entry.group)
-    return draft.restyle(_reversed(entries, list(group)) for _, group in groups)
+def key_order(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
+    if pairs.readable and pairs.syntax == "json":
+        return file.restyle([Splice(0, len(file.text), json_text.with_keys_reversed(file.text))])
+    movable = [pair for pair in pairs.all if pairs.syntax == "toml" or pair.group == 0]
+    groups = itertools.groupby(movable, key=lambda pair: pair.group)
+    return file.restyle(_reversed(pairs, list(group)) for _, group in groups)
 
 
-def _reversed(entries: Entries, group: list[Entry]) -> Splice:
+def _reversed(pairs: KeyValues, group: list[KeyValue]) -> Splice:
     """Each key takes the comments above it along. Those above the first may head the file, and stay."""
-    text = entries.text
-    end = entries.end if entries.syntax == "yaml" else entries.line_end(group[-1].value_end) + 1
-    starts = [group[0].start, *(_comments_start(text, entry.start) for entry in group[1:])]
+    text = pairs.text
+    end = pairs.end if pairs.syntax == "yaml" else pairs.line_end(group[-1].value_end) + 1
+    starts = [group[0].start, *(_comments_start(text, pair.start) for pair in group[1:])]
     chunks = [text[start:stop] for start, stop in itertools.pairwise([*starts, end])]
     moved = "".join(chunk if chunk.endswith("\n") else chunk + "\n" for chunk in reversed(chunks))
     return Splice(starts[0], end, moved if chunks[-1].endswith("\n") else moved[:-1])
@@ -40,25 +40,23 @@ def _comments_start(text: str, line: int) -> int:
 
 
 @keeping("quoting", "style", STRUCTURED, "Quotes or escapes strings in another way")
-def quoting(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
-    if entries.readable and entries.syntax == "json":
-        return draft.restyle(json_text.escapes(draft.text))
-    return draft.restyle(
-        Splice(start, end, _requoted(draft.text[start:end])) for start, end in _scalars(entries)
-    )
+def quoting(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
+    if pairs.readable and pairs.syntax == "json":
+        return file.restyle(json_text.escapes(file.text))
+    return file.restyle(Splice(start, end, _requoted(file.text[start:end])) for start, end in _scalars(pairs))
 
 
-def _scalars(entries: Entries) -> Iterator[tuple[int, int]]:
-    for entry in entries.all:
-        if entry.node is None:
-            if entries.value(entry).startswith(("'", '"')):
-                yield entry.value_start, entry.value_end
+def _scalars(pairs: KeyValues) -> Iterator[tuple[int, int]]:
+    for pair in pairs.all:
+        if pair.node is None:
+            if pairs.value(pair).startswith(("'", '"')):
+                yield pair.value_start, pair.value_end
             continue
-        for node in entry.node.value if entry.node.id == "sequence" else [entry.node]:
-            start, end = entries.span(node)
+        for node in pair.node.value if pair.node.id == "sequence" else [pair.node]:
+            start, end = pairs.span(node)
             # An alias reports the place of its anchor, which is before this value.
-            if node.id == "scalar" and node.tag.endswith(":str") and entry.value_start <= start < end:
+            if node.id == "scalar" and node.tag.endswith(":str") and pair.value_start <= start < end:
                 yield start, end
 
 
@@ -73,31 +71,31 @@ def _requoted(written: str) -> str:
 
 
 @keeping("list-style", "style", ("markdown", "yaml"), "Swaps YAML's flow and block lists")
-def list_style(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
+def list_style(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
     splices = []
-    for entry in entries.all:
-        node = entry.node
+    for pair in pairs.all:
+        node = pair.node
         if node is None or node.id != "sequence" or any(item.id != "scalar" for item in node.value):
             continue
-        spans = [entries.span(item) for item in node.value]
-        items = [draft.text[start:end] for start, end in spans]
+        spans = [pairs.span(item) for item in node.value]
+        items = [file.text[start:end] for start, end in spans]
         if not items or not all(re.fullmatch(r"[^\n&|>].*", item) for item in items):
             continue
-        indent = entries.indent(entry)
-        start = entry.start + len(indent) + len(entry.key)
-        end = entry.value_end if node.flow_style else spans[-1][1]
-        if "#" in draft.text[start:end]:  # a comment between the items would be lost
+        indent = pairs.indent(pair)
+        start = pair.start + len(indent) + len(pair.key)
+        end = pair.value_end if node.flow_style else spans[-1][1]
+        if "#" in file.text[start:end]:  # a comment between the items would be lost
             continue
         if node.flow_style:
             splices.append(Splice(start, end, ":" + "".join(f"\n{indent}  - {item}" for item in items)))
         elif not any(re.match(r"[^\"'].*[:?]", item) for item in items):  # YAML 1.1 refuses these in flow
             splices.append(Splice(start, end, f": [{', '.join(items)}]"))
-    return draft.restyle(splices)
+    return file.restyle(splices)
 
 
 @keeping("trailing-comment", "style", COMMENTED, "Adds a comment after values")
-def trailing_comment(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
-    ends = (entry.value_end for entry in entries.one_liners())
-    return draft.restyle(Splice(end, end, " # checked") for end in ends if end == entries.line_end(end))
+def trailing_comment(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
+    ends = (pair.value_end for pair in pairs.one_liners())
+    return file.restyle(Splice(end, end, " # checked") for end in ends if end == pairs.line_end(end))

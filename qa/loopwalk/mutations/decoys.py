@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from loopwalk.mutations.draft import TAG, Draft
 from loopwalk.mutations.outline import Outline, cells, table_row
+from loopwalk.mutations.text_file import TAG, TextFile
 
 BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 CHECKBOX = re.compile(rf"({BULLET}\[)([ xX])(\] .*)")
@@ -27,9 +27,9 @@ class Sample(NamedTuple):
 
 
 class Forger:
-    def __init__(self, draft: Draft) -> None:
-        self._words = [word for word in draft.subject.words if re.fullmatch(r"\w[\w ]*", word)]
-        self._used = {int(number) for number in re.findall("[0-9]{1,9}", draft.text)}
+    def __init__(self, file: TextFile) -> None:
+        self._words = [word for word in file.subject.words if re.fullmatch(r"\w[\w ]*", word)]
+        self._used = {int(number) for number in re.findall("[0-9]{1,9}", file.text)}
         self._moved: dict[int, int] = {}
 
     def renumber(self, text: str) -> str:
@@ -68,13 +68,13 @@ def flipped(line: str) -> str:
     return box[1] + ("x" if box[2] == " " else " ") + box[3] if box else line
 
 
-def declares_id(draft: Draft, line: str) -> bool:
-    return bool(draft.subject.id_pattern and re.search(draft.subject.id_pattern, line))
+def declares_id(file: TextFile, line: str) -> bool:
+    return bool(file.subject.id_pattern and re.search(file.subject.id_pattern, line))
 
 
-def samples(outline: Outline, each: int) -> list[Sample]:
-    """The first `each` lines of every shape, in the order of the file."""
-    forger = Forger(outline.draft)
+def samples(outline: Outline, per_shape: int) -> list[Sample]:
+    """The first `per_shape` lines of every shape, in the order of the file."""
+    forger = Forger(outline.file)
     headings = {heading.line for heading in outline.headings}
     rows = {line: table.start for table in outline.tables() for line in table[2:]}
     found: list[Sample] = []
@@ -84,29 +84,29 @@ def samples(outline: Outline, each: int) -> list[Sample]:
             continue
         if number in headings:
             shape = re.sub("[0-9.]+", "0", " ".join(line.split()[:2]))
-            sample = Sample(number, "heading", shape, (_other_id(outline.draft, forger, line),))
+            sample = Sample(number, "heading", shape, (_other_id(outline.file, forger, line),))
         elif number in rows:
             sample = Sample(number, "row", str(rows[number]), _other_rows(forger, line))
         elif box := CHECKBOX.match(line):
             # The same item in the other state, and an item that does not exist.
             shape = re.sub("[0-9]+", "0", box[3][:7]) if re.search("[0-9]", box[3]) else ""
-            decoys = flipped(line), _other_id(outline.draft, forger, line)
+            decoys = flipped(line), _other_id(outline.file, forger, line)
             sample = Sample(number, "checkbox", shape, decoys)
-        elif declares_id(outline.draft, line):
-            sample = Sample(number, "id", "", (_other_id(outline.draft, forger, line),))
+        elif declares_id(outline.file, line):
+            sample = Sample(number, "id", "", (_other_id(outline.file, forger, line),))
         elif label := LABEL.match(line):
             decoy = label["lead"] + forger.other_value(label["value"].rstrip())
             sample = Sample(number, "label", re.sub("[0-9]+", "0", label["name"]), (decoy,))
         else:
             continue
         seen[sample.kind, sample.shape] += 1
-        if seen[sample.kind, sample.shape] <= each:
+        if seen[sample.kind, sample.shape] <= per_shape:
             found.append(sample._replace(decoys=tuple(dict.fromkeys(map(str.strip, sample.decoys)))))
     return found
 
 
-def _other_id(draft: Draft, forger: Forger, line: str) -> str:
-    found = re.search(draft.subject.id_pattern, line) if draft.subject.id_pattern else None
+def _other_id(file: TextFile, forger: Forger, line: str) -> str:
+    found = re.search(file.subject.id_pattern, line) if file.subject.id_pattern else None
     if found and found.re.groups and found[1] and not NUMBER.search(found[1]):
         line = f"{line[: found.end(1)]}x{line[found.end(1) :]}"  # an id with no number to move
     return forger.renumber(line)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from loopwalk.formats.data import BOM, Format, format_of
 from loopwalk.mutations.base import Edit, Mutation, Subject
-from loopwalk.mutations.draft import text_of
+from loopwalk.mutations.text_file import text_of
 
 
 def _recoding(name: str, summary: str, recode: Callable[[str], str], but: Format | None = None) -> Mutation:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from loopwalk.mutations.draft import Splice
+from loopwalk.mutations.text_file import Splice
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[][{}:,]|[^][{}:,"\s]+')
 

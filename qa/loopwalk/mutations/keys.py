@@ -6,36 +6,36 @@ from typing import Any
 
 from loopwalk.formats.data import data_of
 from loopwalk.mutations.base import Edit
-from loopwalk.mutations.draft import Draft, Splice, spliced
-from loopwalk.mutations.entries import Entries
 from loopwalk.mutations.json_text import with_members
-from loopwalk.mutations.meaning import data_meaning
+from loopwalk.mutations.key_values import KeyValues
+from loopwalk.mutations.meaning import same_data
+from loopwalk.mutations.text_file import Splice, TextFile, spliced
 
 PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 
 
 def add_keys(
-    draft: Draft, entries: Entries, first: dict[str, Any], last: dict[str, Any], *canaries: str
+    file: TextFile, pairs: KeyValues, first: dict[str, Any], last: dict[str, Any], *canaries: str
 ) -> Edit | None:
     """Add `first` above the real keys and `last` below. A value is a scalar, or a flat list or mapping."""
-    if not isinstance(entries.data, dict):
+    if not isinstance(pairs.data, dict):
         return None
-    first, last = ({_unused(key, entries.data): new[key] for key in new} for new in (first, last))
-    if entries.syntax == "json":
-        text = with_members(draft.text, first, last)
+    first, last = ({_unused(key, pairs.data): new[key] for key in new} for new in (first, last))
+    if pairs.syntax == "json":
+        text = with_members(file.text, first, last)
     else:
-        above, below = _lines_around(entries.syntax, first, last)
-        starts = [entry.start for entry in entries.all if entry.group == 0]
-        top = starts[0] if starts else entries.start
-        text = spliced(draft.text, [entries.add_lines(top, above), entries.add_lines(entries.end, below)])
+        above, below = _lines_around(pairs.syntax, first, last)
+        starts = [pair.start for pair in pairs.all if pair.group == 0]
+        top = starts[0] if starts else pairs.start
+        text = spliced(file.text, [pairs.add_lines(top, above), pairs.add_lines(pairs.end, below)])
     added = first | last
 
     def check(text: str, _: object) -> bool:
-        if data_meaning(draft.format, text, ignoring=added) != data_meaning(draft.format, draft.text):
+        if not same_data(file.format, file.text, text, new_keys=added):
             return False
-        return all(data_of(draft.format, text).get(key) == value for key, value in added.items())
+        return all(data_of(file.format, text).get(key) == value for key, value in added.items())
 
-    return draft.edit([Splice(0, len(draft.text), text, canaries)], check)
+    return file.edit([Splice(0, len(file.text), text, canaries)], check)
 
 
 def _lines_around(syntax: str, first: dict[str, Any], last: dict[str, Any]) -> tuple[str, str]:

@@ -9,9 +9,9 @@ import attrs
 
 from loopwalk.mutations.base import Edit
 from loopwalk.mutations.decoys import Forger, Sample, samples
-from loopwalk.mutations.draft import COMMENTED, MARKDOWN, TAG, Draft, keeping
-from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.key_values import KeyValues
 from loopwalk.mutations.outline import Addition, Outline, spread
+from loopwalk.mutations.text_file import COMMENTED, MARKDOWN, TAG, TextFile, keeping
 from loopwalk.text import fenced
 
 _MAX_SECTIONS = 12
@@ -19,40 +19,44 @@ _MAX_SAMPLES = 30
 
 
 @keeping("lookalike-fence", "look-alike", MARKDOWN, "Copies structural lines, altered, into code fences")
-def lookalike_fence(draft: Draft) -> Edit | None:
-    return _surround(draft, lambda group: fenced("\n".join(_lines(group))))
+def lookalike_fence(file: TextFile) -> Edit | None:
+    return _surround(file, lambda group: fenced("\n".join(_lines(group))))
 
 
 @keeping("lookalike-comment", "look-alike", COMMENTED, "Copies structural lines, altered, into comments")
-def lookalike_comment(draft: Draft) -> Edit | None:
-    in_data = _commented_entries(draft)
-    if draft.format != "markdown":
+def lookalike_comment(file: TextFile) -> Edit | None:
+    in_data = _commented_pairs(file)
+    if file.format != "markdown":
         return in_data
-    if in_data and isinstance(content := in_data.files[draft.subject.path], bytes):
-        draft = Draft(attrs.evolve(draft.subject, content=content), content.decode())
-    return _surround(draft, _html_comment) or in_data
+    if in_data and isinstance(content := in_data.files[file.subject.path], bytes):
+        file = TextFile(attrs.evolve(file.subject, content=content), content.decode())
+    return _surround(file, _html_comment) or in_data
 
 
 @keeping("lookalike-prose", "look-alike", MARKDOWN, "Quotes structural lines, altered, within sentences")
-def lookalike_prose(draft: Draft) -> Edit | None:
-    return _surround(draft, _sentences)
+def lookalike_prose(file: TextFile) -> Edit | None:
+    return _surround(file, _sentences)
 
 
-def _surround(draft: Draft, disguise: Callable[[Sequence[Sample]], str]) -> Edit | None:
-    outline = Outline(draft)
+def _surround(file: TextFile, disguise: Callable[[Sequence[Sample]], str]) -> Edit | None:
+    outline = Outline(file)
     groups: dict[int, list[Sample]] = {}
     # Both ends of the file get every shape; each section gets its own lines.
-    everything = samples(outline, each=1)[:_MAX_SAMPLES]
+    everything = samples(outline, per_shape=1)[:_MAX_SAMPLES]
     first = outline.sections[0]
     for line in (first.start if first.level == 1 else outline.block_from(0), outline.end):
         groups.setdefault(line, []).extend(everything)
-    found = samples(outline, each=2)
-    own = {part: [one for one in found if part.line <= one.line < part.end] for part in outline.sections}
-    with_fields = [part for part, group in own.items() if any(one.kind != "heading" for one in group)]
+    found = samples(outline, per_shape=2)
+    own = {
+        part: [sample for sample in found if part.line <= sample.line < part.end] for part in outline.sections
+    }
+    with_fields = [part for part, group in own.items() if any(sample.kind != "heading" for sample in group)]
     for section in spread(with_fields, _MAX_SECTIONS):
         # Its heading stays out of the upper copy: a parser that stopped there would miss the decoys.
-        fields = [one for one in own[section] if one.kind != "heading"][:_MAX_SAMPLES]
-        numbered = [one for one in own[section] if one.kind == "heading" and _is_altered(outline, one)]
+        fields = [sample for sample in own[section] if sample.kind != "heading"][:_MAX_SAMPLES]
+        numbered = [
+            sample for sample in own[section] if sample.kind == "heading" and _is_altered(outline, sample)
+        ]
         groups.setdefault(section.start, []).extend(fields)
         groups.setdefault(section.end, []).extend(fields + numbered)
     texts = {line: disguise(group) for line, group in groups.items() if group}
@@ -83,14 +87,14 @@ def _sentences(group: Sequence[Sample]) -> str:
     )
 
 
-def _commented_entries(draft: Draft) -> Edit | None:
-    entries, forger = Entries(draft), Forger(draft)
+def _commented_pairs(file: TextFile) -> Edit | None:
+    pairs, forger = KeyValues(file), Forger(file)
     splices = []
-    for entry in entries.one_liners()[:_MAX_SAMPLES]:
-        if TAG.search(entries.value(entry)):
+    for pair in pairs.one_liners()[:_MAX_SAMPLES]:
+        if TAG.search(pairs.value(pair)):
             continue
-        lead = draft.text[entry.start : entry.value_start].lstrip()
-        comment = f"{entries.indent(entry)}# {lead}{forger.other_literal(entries.value(entry))}"
-        below = entries.line_end(entry.value_end) + 1
-        splices += [entries.add_lines(entry.start, comment), entries.add_lines(below, comment)]
-    return draft.restyle(splices)
+        lead = file.text[pair.start : pair.value_start].lstrip()
+        comment = f"{pairs.indent(pair)}# {lead}{forger.other_literal(pairs.value(pair))}"
+        below = pairs.line_end(pair.value_end) + 1
+        splices += [pairs.add_lines(pair.start, comment), pairs.add_lines(below, comment)]
+    return file.restyle(splices)

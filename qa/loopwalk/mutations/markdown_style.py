@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from loopwalk.mutations.base import Edit
 from loopwalk.mutations.decoys import BULLET, CHECKBOX, LABEL, declares_id
-from loopwalk.mutations.draft import MARKDOWN, TAG, Draft, Splice, keeping
 from loopwalk.mutations.outline import Outline
+from loopwalk.mutations.text_file import MARKDOWN, TAG, Splice, TextFile, keeping
 
 _EMPHASIS = r"`+[^`]*`+|(?<![\w*\\])(\*\*|__|\*|_)(?![\s*_])(.+?)(?<![\s*_\\])\1(?![\w*])"
 _UNBREAKABLE = r"`+[^`]*`+|\*\*.*?\*\*|__.*?__|\[.*?\]|\(.*?\)|<.*?>|\".*?\""
@@ -14,8 +14,8 @@ _SHORTEST_WRAPPED = 30
 
 
 @keeping("bullet-style", "style", MARKDOWN, "Swaps the markers of bullet lists")
-def bullet_style(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def bullet_style(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     items = {span.start for span in outline.spans("list_item_open")}
     splices: list[Splice] = []
     # One splice a list, since a list with two markers is two lists.
@@ -23,11 +23,11 @@ def bullet_style(draft: Draft) -> Edit | None:
         start, end = outline.offsets[span.start], outline.offsets[span.stop]
         if span.start in outline.literal or (splices and start < splices[-1].end):
             continue
-        lines = draft.text[start:end].split("\n")
+        lines = file.text[start:end].split("\n")
         for index in (line - span.start for line in span if line in items):
             lines[index] = re.sub(r"^([\s>]*)([-*+])(?!\S)", _other_bullet, lines[index])
         splices.append(Splice(start, end, "\n".join(lines)))
-    return draft.restyle(splices)
+    return file.restyle(splices)
 
 
 def _other_bullet(found: re.Match[str]) -> str:
@@ -35,10 +35,10 @@ def _other_bullet(found: re.Match[str]) -> str:
 
 
 @keeping("emphasis-style", "style", MARKDOWN, "Swaps asterisks and underscores in emphasis")
-def emphasis_style(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def emphasis_style(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     lines = outline.free_lines("paragraph_open", "heading_open", "table_open")
-    return draft.restyle(
+    return file.restyle(
         outline.replace(number, re.sub(_EMPHASIS, _other_emphasis, line))
         for number, line in lines
         if not TAG.search(line)
@@ -57,16 +57,16 @@ def _other_emphasis(found: re.Match[str]) -> str:
 
 
 @keeping("checkbox-case", "style", MARKDOWN, "Writes `[X]` for `[x]`, and the reverse")
-def checkbox_case(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def checkbox_case(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     boxes = ((number, CHECKBOX.match(line)) for number, line in outline.free_lines("paragraph_open"))
-    return draft.restyle(outline.replace(n, box[1] + box[2].swapcase() + box[3]) for n, box in boxes if box)
+    return file.restyle(outline.replace(n, box[1] + box[2].swapcase() + box[3]) for n, box in boxes if box)
 
 
 @keeping("closing-hashes", "style", MARKDOWN, "Closes headings with hashes")
-def closing_hashes(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
-    return draft.restyle(
+def closing_hashes(file: TextFile) -> Edit | None:
+    outline = Outline(file)
+    return file.restyle(
         outline.replace(number, f"{line.rstrip()} {hashes[0]}")
         for number, line in outline.free_lines("heading_open")
         if (hashes := re.match("#+(?= )", line)) and not line.rstrip().endswith("#")
@@ -74,13 +74,13 @@ def closing_hashes(draft: Draft) -> Edit | None:
 
 
 @keeping("wrapped-lines", "style", MARKDOWN, "Wraps prose and list items")
-def wrapped_lines(draft: Draft) -> Edit | None:
-    return draft.restyle(_wraps(Outline(draft), fields=False))
+def wrapped_lines(file: TextFile) -> Edit | None:
+    return file.restyle(_wraps(Outline(file), fields=False))
 
 
 @keeping("wrapped-fields", "style", MARKDOWN, "Wraps long values of `Label: value` lines")
-def wrapped_fields(draft: Draft) -> Edit | None:
-    return draft.restyle(_wraps(Outline(draft), fields=True))
+def wrapped_fields(file: TextFile) -> Edit | None:
+    return file.restyle(_wraps(Outline(file), fields=True))
 
 
 def _wraps(outline: Outline, *, fields: bool) -> Iterator[Splice]:
@@ -102,6 +102,6 @@ def _wraps(outline: Outline, *, fields: bool) -> Iterator[Splice]:
         gap = min(gaps, key=lambda gap: abs(2 * gap - start - len(line)))
         head, tail = line[:gap], indent + line[gap + 1 :]
         # A line that begins with a label or an id is structure to a line-based reader.
-        same_id = declares_id(outline.draft, head) == declares_id(outline.draft, line)
-        if same_id and not LABEL.match(tail.lstrip()) and not declares_id(outline.draft, tail):
+        same_id = declares_id(outline.file, head) == declares_id(outline.file, line)
+        if same_id and not LABEL.match(tail.lstrip()) and not declares_id(outline.file, tail):
             yield outline.replace(number, f"{head}\n{tail}")

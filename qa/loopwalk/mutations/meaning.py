@@ -1,30 +1,32 @@
-"""What a text means to a real parser, in a form that can be compared."""
+"""Whether an edit left what a text means to a real parser as it was."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Container
+from typing import Any
 
 from loopwalk.formats.data import Format, data_of, front_matter_span
+from loopwalk.model.comparisons import differences
 from loopwalk.mutations.markdown_body import Block, body_of
 
 
-def meaning(kind: Format, text: str) -> object:
-    """Equal for two texts that say the same."""
-    if kind == "markdown":
-        return data_meaning(kind, text), blocks(text), body_of(text).links
-    return data_meaning(kind, text)
+def same_meaning(kind: Format, old: str, new: str) -> bool:
+    if kind == "markdown" and (blocks(old), body_of(old).links) != (blocks(new), body_of(new).links):
+        return False
+    return same_data(kind, old, new)
 
 
-def data_meaning(kind: Format, text: str, ignoring: Iterable[str] = ()) -> object:
-    """The data, less some top-level keys. What does not parse means only its own bytes."""
+def same_data(kind: Format, old: str, new: str, new_keys: Container[str] = ()) -> bool:
+    """Apart from some keys at the top level."""
+    found = differences(_data(kind, old), _data(kind, new))
+    return all(path and path[0] in new_keys for path, _, _ in found)
+
+
+def _data(kind: Format, text: str) -> Any:
+    """What does not parse means only its own bytes."""
     try:
-        data = data_of(kind, text)
+        return data_of(kind, text)
     except ValueError:
         span = front_matter_span(text) if kind == "markdown" else None
-        return "unreadable", text[: span[1]] if span else text
-    if isinstance(data, dict):
-        for key in ignoring:
-            data.pop(key, None)
-    return json.dumps(data, sort_keys=True)  # as text, because Python holds 1, 1.0 and True equal
+        return (text[: span[1]] if span else text).encode()
 
 
 def blocks(text: str) -> list[Block]:

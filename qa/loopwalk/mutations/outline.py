@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from loopwalk.formats.data import split_body
 from loopwalk.mutations.base import Edit
-from loopwalk.mutations.draft import Draft, Splice
 from loopwalk.mutations.markdown_body import Block, body_of
-from loopwalk.mutations.meaning import blocks, data_meaning
+from loopwalk.mutations.meaning import blocks, same_data
+from loopwalk.mutations.text_file import Splice, TextFile
 
 MAX_SECTIONS = 40
 
@@ -19,7 +19,7 @@ _MARKER = re.compile(r"\s*<!--.{0,80}?(?<![a-z])(begin|start|end)(?![a-z]).{0,80
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
-class Section(NamedTuple):
+class MarkdownSection(NamedTuple):
     """A heading and its own lines, without its subsections. Level 0 is the text above all headings."""
 
     level: int
@@ -44,7 +44,7 @@ def table_row(values: Iterable[str]) -> str:
     return f"| {' | '.join(values)} |"
 
 
-def spread(items: Sequence[Section], most: int = MAX_SECTIONS) -> list[Section]:
+def spread(items: Sequence[MarkdownSection], most: int = MAX_SECTIONS) -> list[MarkdownSection]:
     """At most `most` of them, evenly from the first to the last."""
     if len(items) <= most:
         return list(items)
@@ -52,14 +52,14 @@ def spread(items: Sequence[Section], most: int = MAX_SECTIONS) -> list[Section]:
 
 
 class Outline:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.lines = draft.text.removesuffix("\n").split("\n")
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+        self.lines = file.text.removesuffix("\n").split("\n")
         self.end = len(self.lines)
-        self.body_start = split_body(draft.text)[0]
-        self.nodes = body_of(draft.text).nodes
+        self.body_start = split_body(file.text)[0]
+        self.nodes = body_of(file.text).nodes
         starts = itertools.accumulate((len(line) + 1 for line in self.lines), initial=0)
-        self.offsets = [min(start, len(draft.text)) for start in starts]
+        self.offsets = [min(start, len(file.text)) for start in starts]
         self.block_starts = [node.lines.start for node in self.nodes if node.top]
         code = {line for span in self.spans("fence", "code_block") for line in span}
         self._enclosed = self._enclosed_lines(code)
@@ -88,10 +88,10 @@ class Outline:
         index = bisect.bisect_left(self.block_starts, line)
         return self.block_starts[index] if index < len(self.block_starts) else self.end
 
-    def subheadings(self) -> list[Section]:
+    def subheadings(self) -> list[MarkdownSection]:
         """The headings but for the title. A new section fits above each, at the same level."""
         headings = self.headings
-        titled = bool(headings) and all(other.level > headings[0].level for other in headings[1:])
+        titled = bool(headings) and all(later.level > headings[0].level for later in headings[1:])
         skip = 1 if titled and headings[0].level == 1 else 0
         return [heading for heading in headings[skip:] if heading.line not in self._enclosed]
 
@@ -101,8 +101,7 @@ class Outline:
     def add(self, additions: Iterable[Addition]) -> Edit | None:
         """Add each where it parses as it would alone, and leaves all other blocks as they were."""
         placed = {self._splice(new): new for new in additions if new.line not in self._enclosed}
-        old = list(zip(self.block_starts, blocks(self.draft.text), strict=True))
-        data = data_meaning("markdown", self.draft.text)
+        old = list(zip(self.block_starts, blocks(self.file.text), strict=True))
         alone = {new: blocks(f"{new.text}\n\n") for new in placed.values()}
 
         def check(text: str, chosen: Sequence[Splice]) -> bool:
@@ -110,18 +109,18 @@ class Outline:
                 (placed[splice].line, block) for splice in chosen for block in alone[placed[splice]]
             ]
             expected = [block for _, block in sorted(added + old, key=lambda pair: pair[0])]
-            return blocks(text) == expected and data_meaning("markdown", text) == data
+            return blocks(text) == expected and same_data("markdown", self.file.text, text)
 
-        return self.draft.edit(placed, check)
+        return self.file.edit(placed, check)
 
     def _splice(self, new: Addition) -> Splice:
         offset = self.offsets[new.line]
-        above = self.draft.text[max(0, offset - 2) : offset]
+        above = self.file.text[max(0, offset - 2) : offset]
         gap = "\n" * (2 - (len(above) - len(above.rstrip("\n")))) if offset else ""
         below = "\n" if new.line == self.end else "\n\n"
         return Splice(offset, offset, gap + new.text + below, new.canaries)
 
-    def _sections(self) -> list[Section]:
+    def _sections(self) -> list[MarkdownSection]:
         heads = [
             (node.rank, node.title, node.lines.start, node.lines.stop)
             for node in self.nodes
@@ -134,7 +133,7 @@ class Outline:
         rules = {self.block_from(span.stop): span.start for span in self.spans("hr")}
         ends = [rules[end] if rules.get(end) in self.block_starts else end for end in ends]
         return [
-            Section(level, title, line, self.block_from(below), end)
+            MarkdownSection(level, title, line, self.block_from(below), end)
             for (level, title, line, below), end in zip(heads, ends, strict=True)
         ]
 

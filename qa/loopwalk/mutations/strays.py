@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from loopwalk.mutations.base import Edit, Link, Mutation, Subject
 from loopwalk.mutations.decoys import Forger, flipped
-from loopwalk.mutations.draft import TAG, Draft, text_of
+from loopwalk.mutations.text_file import TAG, TextFile, text_of
 
 _MAX_NAME_BYTES = 255
 
@@ -31,7 +31,7 @@ def _beside(names: Callable[[str], list[str]]) -> Callable[[Subject], Edit | Non
         if not raw:
             return None
         folder, name = posixpath.split(subject.path)
-        content = _other_version(Draft(subject, raw))
+        content = _other_version(TextFile(subject, raw))
         files: dict[str, bytes | Link | None] = {
             posixpath.join(folder, stray): content for stray in names(name) if is_free(subject, stray)
         }
@@ -40,11 +40,11 @@ def _beside(names: Callable[[str], list[str]]) -> Callable[[Subject], Edit | Non
     return apply
 
 
-def _other_version(draft: Draft) -> bytes:
+def _other_version(file: TextFile) -> bytes:
     """The file with other numbers and ticks, so that reading it shows in an answer."""
-    text = TAG.sub("gone", draft.text)  # a copy of a canary would hide the loss of the real one
-    lines = Forger(draft).renumber(text).split("\n")
-    return draft.encode("\n".join(map(flipped, lines)))
+    text = TAG.sub("gone", file.text)  # a copy of a canary would hide the loss of the real one
+    lines = Forger(file).renumber(text).split("\n")
+    return file.encode("\n".join(map(flipped, lines)))
 
 
 stray_file = Mutation(

@@ -4,35 +4,35 @@ import re
 
 from loopwalk.mutations import json_text
 from loopwalk.mutations.base import Edit
-from loopwalk.mutations.draft import MARKDOWN, STRUCTURED, Draft, Splice, keeping
-from loopwalk.mutations.entries import Entries
+from loopwalk.mutations.key_values import KeyValues
 from loopwalk.mutations.outline import Outline, cells, table_row
+from loopwalk.mutations.text_file import MARKDOWN, STRUCTURED, Splice, TextFile, keeping
 
 
 @keeping("trailing-space", "whitespace", STRUCTURED, "Ends lines with one space")
-def trailing_space(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
-    skipped = list(entries.multiline)
-    if draft.format == "markdown":
-        outline = Outline(draft)
+def trailing_space(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
+    skipped = list(pairs.multiline)
+    if file.format == "markdown":
+        outline = Outline(file)
         skipped += [range(outline.offsets[line], outline.offsets[line + 1] + 1) for line in outline.literal]
-        if not entries.readable:
-            skipped.append(range(entries.end))
-    elif not entries.readable:
+        if not pairs.readable:
+            skipped.append(range(pairs.end))
+    elif not pairs.readable:
         return None
     inside = {offset for span in skipped for offset in span}
-    ends = (found.end() for found in re.finditer(r"[^\s\\]$", draft.text, re.MULTILINE))
-    return draft.restyle(Splice(end, end, " ") for end in ends if end not in inside)
+    ends = (found.end() for found in re.finditer(r"[^\s\\]$", file.text, re.MULTILINE))
+    return file.restyle(Splice(end, end, " ") for end in ends if end not in inside)
 
 
 @keeping("no-final-newline", "whitespace", STRUCTURED, "Removes the newline at the end")
-def no_final_newline(draft: Draft) -> Edit | None:
-    return draft.restyle([Splice(len(draft.text.rstrip("\n")), len(draft.text), "")])
+def no_final_newline(file: TextFile) -> Edit | None:
+    return file.restyle([Splice(len(file.text.rstrip("\n")), len(file.text), "")])
 
 
 @keeping("table-padding", "whitespace", MARKDOWN, "Aligns table columns, or packs aligned ones")
-def table_padding(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def table_padding(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     splices = []
     for table in outline.tables():
         lines = outline.lines[table.start : table.stop]
@@ -44,7 +44,7 @@ def table_padding(draft: Draft) -> Edit | None:
             padded = [f"|{'|'.join(row)}|" for row in rows]
         start = outline.offsets[table.start]
         splices.append(Splice(start, start + len("\n".join(lines)), "\n".join(padded)))
-    return draft.restyle(splices)
+    return file.restyle(splices)
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
@@ -55,8 +55,8 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 
 
 @keeping("blank-lines", "whitespace", MARKDOWN, "Doubles the blank line above headings, drops the one below")
-def blank_lines(draft: Draft) -> Edit | None:
-    outline = Outline(draft)
+def blank_lines(file: TextFile) -> Edit | None:
+    outline = Outline(file)
     starts = {heading.line for heading in outline.headings}
     splices = []
     for heading in outline.headings:
@@ -68,20 +68,20 @@ def blank_lines(draft: Draft) -> Edit | None:
         followed = heading.start == below + 1 < outline.end and heading.start not in starts
         if followed and not outline.lines[below].strip():
             splices.append(Splice(outline.offsets[below], outline.offsets[below + 1], ""))
-    return draft.restyle(splices)
+    return file.restyle(splices)
 
 
 @keeping("indentation", "whitespace", STRUCTURED, "Indents data by another amount")
-def indentation(draft: Draft) -> Edit | None:
-    entries = Entries(draft)
-    if not entries.readable:
+def indentation(file: TextFile) -> Edit | None:
+    pairs = KeyValues(file)
+    if not pairs.readable:
         return None
-    if entries.syntax == "toml":
-        return draft.restyle(Splice(entry.start, entry.start, "  ") for entry in entries.all if entry.group)
-    region = draft.text[entries.start : entries.end]
-    if entries.syntax == "json":
+    if pairs.syntax == "toml":
+        return file.restyle(Splice(pair.start, pair.start, "  ") for pair in pairs.all if pair.group)
+    region = file.text[pairs.start : pairs.end]
+    if pairs.syntax == "json":
         region = json_text.reindented(region, "\t" if json_text.indent_of(region) == "    " else "    ")
     else:
         # Every nested line moves alike, which keeps a list item's keys under each other.
         region = re.sub(r"(?m)^(?= +\S|- )", "  ", region)
-    return draft.restyle([Splice(entries.start, entries.end, region)])
+    return file.restyle([Splice(pairs.start, pairs.end, region)])

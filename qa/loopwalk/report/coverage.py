@@ -6,11 +6,13 @@ from typing import Literal, TypeVar, get_args
 
 import attrs
 
+from loopwalk.compare.answers import diff_answers, twin_policy
 from loopwalk.model.finding import Doubt, Finding, Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Run
-from loopwalk.model.trace import Probe, StepRecord
+from loopwalk.model.target import TargetSpec
+from loopwalk.model.trace import StepRecord
 from loopwalk.mutations.base import CANARY
 
 T = TypeVar("T", Finding, Doubt)
@@ -106,7 +108,12 @@ def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
             yield canary, record.result.command, Cell(_survival(canary, record.result, here), spot)
         if record.mutated:
             cell = Cell(
-                _effect(record, [finding for finding in here if finding.fingerprint not in usual], masker),
+                _effect(
+                    record,
+                    [finding for finding in here if finding.fingerprint not in usual],
+                    run.declarations,
+                    masker,
+                ),
                 spot,
             )
             yield from ((mutation.id, record.result.command, cell) for mutation in record.mutated)
@@ -120,28 +127,22 @@ def _survival(canary: str, result: RunResult, findings: list[Finding]) -> Effect
     return "smell" if worst == "violation" and not any(loss.promised for loss in losses) else worst
 
 
-def _effect(record: StepRecord, findings: list[Finding], masker: Masker) -> Effect:
+def _effect(record: StepRecord, findings: list[Finding], spec: TargetSpec, masker: Masker) -> Effect:
     if findings:
         return _worst(findings)
     if (clean := record.control) is None:
         return "tried"
-    return "same" if _same_as(clean, record, masker) else "changed"
+    plain, twin = clean.result, record.results[0]
+    answer_differs = diff_answers(plain, twin, masker, twin_policy(spec, record))
+    if answer_differs or clean.unlike or len(plain.warnings) != len(twin.warnings):
+        return "changed"
+    return "tried" if clean.unknown else "same"
 
 
 def _worst(findings: list[Finding]) -> Effect:
     if any(finding.severity is Severity.VIOLATION for finding in findings):
         return "violation"
     return "smell" if findings else "changed"
-
-
-def _same_as(clean: Probe, record: StepRecord, masker: Masker) -> bool:
-    one, other = clean.result, record.results[0]
-    if clean.unlike or (one.kind, one.exit_code) != (other.kind, other.exit_code):
-        return False
-    if len(one.warnings) != len(other.warnings):
-        return False
-    masked = masker.for_command(other.command).value
-    return bool(one.value == other.value or masked(one.value) == masked(other.value))
 
 
 def idle_mutations(run: Run) -> tuple[list[str], list[str]]:

@@ -1,12 +1,13 @@
 """How two releases' results for one call differ, under the masks of both."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from loopwalk.compare.layout import Line, within
-from loopwalk.model.comparisons import differences, show, type_name
+from loopwalk.compare.answers import RELEASES, answer_differences
+from loopwalk.compare.content import Line
+from loopwalk.compare.layout import within
+from loopwalk.model.comparisons import same, show, type_name
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.masks import Masker
 from loopwalk.model.release_comparison import Aspect
@@ -14,8 +15,6 @@ from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.text import one_line
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
-_CUT = "\n[...]"
 _SHOWN_LINES = 3
 
 
@@ -53,24 +52,19 @@ class Contraster:
         return result.kind.value + ("" if said is None else f": {show(self._masker.value(said), limit)}")
 
     def _answers(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
-        parts: list[tuple[str, Any, Any]] = [("$", old.value, new.value)]
-        if old.value == new.value:  # an envelope on stdout is the value too
-            parts.append(("error", old.error, new.error))
-        if not old.answered and old.error is None:
-            parts.append(("stderr", old.stderr, new.stderr))
-        masker = self._masker.for_command(new.command)
-        for root, one, other in parts:
-            for found in differences(masker.value(one), masker.value(other)):
-                yield _contrast(root + found.where.removeprefix("$"), found.old, found.new)
+        for part, found in answer_differences(old, new, self._masker, RELEASES):
+            if part != "error" or same(old.value, new.value):  # an envelope on stdout is the value too
+                where = found.where if part == "value" else part + found.where.removeprefix("$")
+                yield _contrast(where, found.old, found.new)
 
     def files(self, old: RunResult, new: RunResult) -> Iterator[Contrast]:
         """What each call did to a file is compared, not the file, which earlier steps may have parted."""
         before, after = self._edits(old), self._edits(new)
         for path in sorted(before | after):
-            one, other = before.get(path), after.get(path)
-            if one != other:
-                kind = (other or before[path]).kind
-                yield Contrast("file", kind, _told(path, one, other), _told(path, other, one))
+            was, now = before.get(path), after.get(path)
+            if was != now:
+                kind = (now or before[path]).kind
+                yield Contrast("file", kind, _told(path, was, now), _told(path, now, was))
 
     def _edits(self, result: RunResult) -> dict[str, _Edit]:
         names: dict[str, str] = {}
@@ -80,26 +74,17 @@ class Contraster:
         }
 
     def _lines(self, change: FileChange) -> Counter[str]:
-        lines = change.diff.split("\n")
-        if change.diff.endswith(_CUT):
-            lines = lines[:-4]  # where the cut falls depends on the length of what is masked
+        """Each release has applied its own masks and bookkeeping, and the other's may hide more."""
         bookkeeping = self._files[change.file_kind].bookkeeping if change.file_kind in self._files else None
-        signed = {"+": Counter[str](), "-": Counter[str]()}
-        for line in lines:
-            text = line[1:].rstrip()
-            if line[:1] in signed and text and not (bookkeeping and within(bookkeeping, Line(text))):
-                # A diff does not say which section a line is in, and stamps are what varies in bookkeeping.
-                text = self._masker.text(text)
-                signed[line[0]][_TIME.sub("<time>", text) if bookkeeping else text] += 1
-        net = {"-": signed["-"] - signed["+"], "+": signed["+"] - signed["-"]}
-        return Counter({sign + text: count for sign, texts in net.items() for text, count in texts.items()})
+        kept = (edit for edit in change.edits if not (bookkeeping and within(bookkeeping, Line(edit[1:]))))
+        return Counter(edit[0] + self._masker.text(edit[1:]) for edit in kept)
 
 
 def _contrast(where: str, old: Any, new: Any) -> Contrast:
     if old is ABSENT or new is ABSENT:
         return Contrast("key added" if old is ABSENT else "key removed", where, show(old), show(new))
     if type_name(old) != type_name(new):
-        return Contrast("key retyped", where, *(f"{type_name(one)} {show(one)}" for one in (old, new)))
+        return Contrast("key retyped", where, *(f"{type_name(value)} {show(value)}" for value in (old, new)))
     if isinstance(old, list):
         return Contrast("value", where, _items(old, new), _items(new, old))
     return Contrast(
@@ -116,7 +101,7 @@ def _items(own: list[Any], other: list[Any]) -> str:
 
 def _near_the_parting(old: str, new: str) -> tuple[str, str]:
     pairs = enumerate(zip(old, new, strict=False))
-    parting = next((index for index, (one, other) in pairs if one != other), min(len(old), len(new)))
+    parting = next((index for index, (was, now) in pairs if was != now), min(len(old), len(new)))
     if parting < 80:
         return show(old), show(new)
     return show(f"…{old[parting - 40 :]}"), show(f"…{new[parting - 40 :]}")

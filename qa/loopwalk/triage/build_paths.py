@@ -29,7 +29,9 @@ class BuildPaths:
         self._pattern = re.compile(rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})")
 
     def without(self, result: RunResult) -> RunResult:
-        changes = tuple(attrs.evolve(change, diff=self._masked(change.diff)) for change in result.changes)
+        changes = tuple(
+            attrs.evolve(change, edits=tuple(map(self._masked, change.edits))) for change in result.changes
+        )
         if result.kind is Kind.CRASH:  # all else that it printed is the stack
             message = _ELSEWHERE.sub("…", _IN_A_STACK.sub("…", self._masked(result.crash)))
             return attrs.evolve(

@@ -103,7 +103,12 @@ def _branch_calls(old: StepRecord, new: StepRecord) -> Iterator[tuple[RunResult 
     def shape(branch: Branch) -> str:
         return repr(
             [
-                (record.step.invocations, record.step.mutate, record.step.files, record.mutated)
+                (
+                    record.step.invocations,
+                    record.step.mutate,
+                    record.step.files,
+                    [mutation.path for mutation in record.mutated],
+                )
                 for record in branch.steps
             ]
         )

@@ -1,16 +1,18 @@
 """Applying a mutation to the files of a world."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import attrs
 
+from loopwalk.compare.words import WordEdit, words_of
 from loopwalk.errors import HarnessError
 from loopwalk.execute.executor import Executor
 from loopwalk.model.target import FileKind
 from loopwalk.model.trace import Mutated
 from loopwalk.mutations import Edit, Link, Mutation, Subject
+from loopwalk.mutations.base import CANARY
 from loopwalk.state.edits import resolved, with_files
 from loopwalk.state.world import Canary, Entry, World
 
@@ -37,20 +39,36 @@ def mutated(
             continue
         kind, folder = executor.layout.declared(name), posixpath.dirname(name)
         siblings = frozenset(
-            posixpath.basename(one) for one in world.entries if posixpath.dirname(one) == folder
+            posixpath.basename(path) for path in world.entries if posixpath.dirname(path) == folder
         )
         subject = Subject(name, entry.content, siblings, kind.id_pattern, executor.spec.state.words, size)
         if (edit := _apply(mutation, subject)) is None:
             continue
-        files = {resolved(world, one, follow=False): _entry(new, entry) for one, new in edit.files.items()}
-        if all(world.entries.get(one) == new for one, new in files.items()):
+        files = {resolved(world, path, follow=False): _entry(new, entry) for path, new in edit.files.items()}
+        if all(world.entries.get(path) == new for path, new in files.items()):
             continue
         promised = is_promised(mutation, kind)
+        # Only a mutation that has a clean twin needs its words, and damage may add millions.
+        words = _word_edit(world, files if mutation.keeps and mutation.family != CANARY else {})
         planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
         world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
         file_kind = executor.layout.kind_of(name)
-        records.append(Mutated(mutation.id, mutation.family, mutation.keeps, name, file_kind, promised))
+        record = Mutated(mutation.id, mutation.family, mutation.keeps, name, file_kind, promised)
+        records.append(attrs.evolve(record, added=tuple(words.added.elements()), reordered=words.reordered))
     return world, tuple(records)
+
+
+def _word_edit(world: World, files: Mapping[str, Entry | None]) -> WordEdit:
+    """A new file adds only its name: an answer that shows what is in it has taken it for state."""
+    old: list[str] = []
+    new: list[str] = []
+    for name, entry in files.items():
+        if name in world.entries:
+            old += words_of(world.text(name) or "")
+            new += words_of((entry.text or "") if entry else "")
+        else:
+            new += words_of(name)
+    return WordEdit.between(old, new)
 
 
 @lru_cache(maxsize=4096)

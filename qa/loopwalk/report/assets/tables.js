@@ -6,7 +6,7 @@ const EFFECTS = {
   changed: ["≠", "another result, but no finding"],
   smell: ["?", "a smell"],
   violation: ["!", "a violation"],
-  tried: ["·", "tried, with no unmutated call to compare"],
+  tried: ["·", "tried, but not compared with an unmutated call"],
 };
 
 function mutationsView() {

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from loopwalk.formats.data import data_of, front_matter_span
 from loopwalk.formats.parsers import yaml_tree
-from loopwalk.mutations.draft import Draft, Splice
+from loopwalk.mutations.text_file import Splice, TextFile
 
 _TOML_TOKEN = (
     r'(?s)"""(?:\\.|[^\\])*?"{3,5}|' r"'''.*?'{3,5}|" r'"(?:\\.|[^"\\])*"|' r"'[^']*'|#[^\n]*|[][{}=\n]"
 )
 
 
-class Entry(NamedTuple):
+class KeyValue(NamedTuple):
     """A key that starts a line, and its value. Offsets count from the start of the file."""
 
     start: int  # of the line
@@ -24,18 +24,18 @@ class Entry(NamedTuple):
     node: Any = None  # the value as YAML parsed it
 
 
-class Entries:
-    """The part of a file that holds data. It has no entries when it is missing or does not parse."""
+class KeyValues:
+    """The part of a file that holds data. It has no keys when it is missing or does not parse."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.text = draft.text
-        self.syntax = "yaml" if draft.format == "markdown" else draft.format
-        span = front_matter_span(self.text) if draft.format == "markdown" else (0, len(self.text))
+    def __init__(self, file: TextFile) -> None:
+        self.text = file.text
+        self.syntax = "yaml" if file.format == "markdown" else file.format
+        span = front_matter_span(self.text) if file.format == "markdown" else (0, len(self.text))
         self.start, self.end = span or (0, 0)
-        self.all: list[Entry] = []
+        self.all: list[KeyValue] = []
         self.multiline: list[range] = []  # the offsets of strings that span lines
         try:
-            self.data = data_of(draft.format, self.text) if span else None
+            self.data = data_of(file.format, self.text) if span else None
         except ValueError:
             self.data = None
         self.readable = isinstance(self.data, dict | list)
@@ -44,10 +44,10 @@ class Entries:
         elif self.readable and self.syntax == "toml":
             self.all = list(self._read_toml())
 
-    def value(self, entry: Entry) -> str:
-        return self.text[entry.value_start : entry.value_end]
+    def value(self, pair: KeyValue) -> str:
+        return self.text[pair.value_start : pair.value_end]
 
-    def one_liners(self) -> list[Entry]:
+    def one_liners(self) -> list[KeyValue]:
         return [e for e in self.all if self.value(e) and "\n" not in self.text[e.start : e.value_end]]
 
     def span(self, node: Any) -> tuple[int, int]:
@@ -58,8 +58,8 @@ class Entries:
         end = self.text.find("\n", offset)
         return len(self.text) if end < 0 else end
 
-    def indent(self, entry: Entry) -> str:
-        return self.text[entry.start : self.text.index(entry.key, entry.start)]
+    def indent(self, pair: KeyValue) -> str:
+        return self.text[pair.start : self.text.index(pair.key, pair.start)]
 
     def add_lines(self, offset: int, lines: str, *canaries: str) -> Splice:
         """Add whole lines at the start of a line, or at the end of the file."""
@@ -79,10 +79,10 @@ class Entries:
         for child in node.value:
             key, value = child if node.id == "mapping" else (None, child)
             if key is not None and key.id == "scalar" and not node.flow_style:
-                self._note_entry(key, value, group)
+                self._note_pair(key, value, group)
             self._read_yaml(value, len(seen), seen)
 
-    def _note_entry(self, key: Any, value: Any, group: int) -> None:
+    def _note_pair(self, key: Any, value: Any, group: int) -> None:
         key_start, key_end = self.span(key)
         line = self.text.rfind("\n", 0, key_start) + 1
         if self.text[line:key_start].strip() or key_start == key_end:
@@ -90,9 +90,9 @@ class Entries:
         start, end = self.span(value)
         if start < key_end or start == end:  # an alias, or no value at all
             start, end, value = key_end, key_end, None
-        self.all.append(Entry(line, self.text[key_start:key_end], start, end, group, value))
+        self.all.append(KeyValue(line, self.text[key_start:key_end], start, end, group, value))
 
-    def _read_toml(self) -> Iterator[Entry]:
+    def _read_toml(self) -> Iterator[KeyValue]:
         line = depth = group = 0
         equals = comment = None
         for token in re.finditer(_TOML_TOKEN, self.text + "\n"):
@@ -108,7 +108,7 @@ class Entries:
                     value = self.text[equals + 1 : comment or token.start()]
                     start = equals + 1 + len(value) - len(value.lstrip())
                     key = self.text[line:equals].strip()
-                    yield Entry(line, key, start, start + len(value.strip()), group)
+                    yield KeyValue(line, key, start, start + len(value.strip()), group)
                 line, equals, comment = token.end(), None, None
             elif token[0] != "\n" and "\n" in token[0]:
                 self.multiline.append(range(*token.span()))

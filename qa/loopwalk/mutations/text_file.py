@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loopwalk.formats.data import BOM, Format, format_of
 from loopwalk.mutations.base import Edit, Mutation, Subject
-from loopwalk.mutations.meaning import meaning
+from loopwalk.mutations.meaning import same_meaning
 
 MARKDOWN: tuple[Format, ...] = ("markdown",)
 COMMENTED: tuple[Format, ...] = ("markdown", "yaml", "toml")
@@ -49,7 +49,7 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
     return "".join(parts) + text[position:]
 
 
-class Draft:
+class TextFile:
     """A file seen with LF line ends and no BOM. An edit gets the file's own back."""
 
     def __init__(self, subject: Subject, raw: str) -> None:
@@ -69,8 +69,7 @@ class Draft:
 
     def restyle(self, splices: Iterable[Splice]) -> Edit | None:
         """Apply those of `splices` that leave the meaning as it is."""
-        before = meaning(self.format, self.text)
-        return self.edit(splices, lambda text, _: meaning(self.format, text) == before)
+        return self.edit(splices, lambda text, _: same_meaning(self.format, self.text, text))
 
     def edit(self, splices: Iterable[Splice], check: Check) -> Edit | None:
         """Apply all that pass `check`: together if they can, or else half by half."""
@@ -93,19 +92,19 @@ class Draft:
 
 def keeping(
     name: str, family: str, formats: tuple[Format, ...], summary: str
-) -> Callable[[Callable[[Draft], Edit | None]], Mutation]:
-    """Turn a function of a draft into a mutation that keeps the meaning."""
+) -> Callable[[Callable[[TextFile], Edit | None]], Mutation]:
+    """Turn a function of a text file into a mutation that keeps the meaning."""
 
-    def declare(change: Callable[[Draft], Edit | None]) -> Mutation:
+    def declare(change: Callable[[TextFile], Edit | None]) -> Mutation:
         def apply(subject: Subject) -> Edit | None:
             raw = text_of(subject.content) if format_of(subject.path) in formats else None
             if raw is None:
                 return None
-            draft = Draft(subject, raw)
+            file = TextFile(subject, raw)
             # Mixed line ends could not be put back, and evening them out is another mutation.
-            if not draft.text.strip() or "\r" in draft.text or draft.encode(draft.text) != subject.content:
+            if not file.text.strip() or "\r" in file.text or file.encode(file.text) != subject.content:
                 return None
-            return change(draft)
+            return change(file)
 
         return Mutation(name, summary, apply, keeps=True, family=family)
 
