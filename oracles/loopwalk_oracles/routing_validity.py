@@ -29,6 +29,7 @@ from loopwalk.properties import (
     probe,
     refine,
     regex,
+    slots_of,
 )
 from loopwalk_oracles.evidence import readings_stay
 
@@ -88,7 +89,7 @@ def _observations(experiment: Experiment, name: str, route: Route) -> Iterator[O
         resolved = refine(route.normalize, resolved)
         target = Reading("resolved", resolved is not ABSENT, None if resolved is ABSENT else resolved, label)
         if (command := route.accepted_by) and command in experiment.spec.commands and target.found:
-            slots = dict.fromkeys(experiment.slots_of(command), as_text(target.value))
+            slots = dict.fromkeys(slots_of(experiment.spec, command), as_text(target.value))
             if call := reader.invocation(command, slots):
                 result = reader.call(call, label).result
                 target = attrs.evolve(target, argv=result.argv, refused=result.refused)

@@ -4,7 +4,7 @@ from loopwalk.compare.layout import parse_error
 from loopwalk.documents.convert import described
 from loopwalk.model import witness
 from loopwalk.model.invocation import KillOnChange
-from loopwalk.model.selectors import refine, regex
+from loopwalk.model.selectors import fill, refine, regex, slots_in
 from loopwalk.model.sources import Scoped, Source
 from loopwalk.model.tables import Errors, Table
 from loopwalk.model.target import TargetSpec
@@ -14,6 +14,7 @@ from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.perturb.values import mixed_values, single_values
 from loopwalk.properties.property import Property, family, probe
 from loopwalk.target.checks import expectation_errors
+from loopwalk.target.grammar import slots_of
 from loopwalk.walk.experiment import Called, Experiment, Snapshot
 from loopwalk.walk.reader import Reader, Response
 
@@ -37,6 +38,7 @@ __all__ = [
     "expectation_errors",
     "family",
     "file_mutations",
+    "fill",
     "mixed_values",
     "parse_error",
     "probe",
@@ -44,5 +46,7 @@ __all__ = [
     "regex",
     "search_mutations",
     "single_values",
+    "slots_in",
+    "slots_of",
     "witness",
 ]

@@ -255,3 +255,8 @@ def _groups(words: Sequence[str]) -> Iterator[Group]:
         size = 2 if bare_flag and following and not following[0].startswith("-") else 1
         yield tuple(words[at : at + size])
         at += size
+
+
+def slots_of(spec: TargetSpec, command: str) -> list[str]:
+    """Those that a declared command cannot be called without."""
+    return Grammar(spec).slots(command)

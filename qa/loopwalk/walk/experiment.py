@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import attrs
 
+from loopwalk.compare.answers import diff_answers
 from loopwalk.compare.changes import diff_of
 from loopwalk.compare.states import StateDiff, diff_states, diff_twins, net_changes
 from loopwalk.execute.checkout import checked_out
@@ -114,11 +115,11 @@ class Experiment:
         outcome = self._executor.call(start._world, call)
         return self._add(start, outcome, Probe(label or self._kind.label, outcome.result, "other"))
 
-    def rerun(self, start: Snapshot | None = None, call: Invocation | None = None) -> Called:
+    def rerun(self, start: Snapshot | None = None, call: Invocation | None = None, label: str = "") -> Called:
         """Really make a call again, although its result is known. By default it is the step's own."""
         is_own, start = call is None, start or self.before
         outcome = self._executor.uncached("again").call(start._world, call or self.result.invocation)
-        probe = Probe(self._kind.label, outcome.result, "other")
+        probe = Probe(label or self._kind.label, outcome.result, "other")
         if is_own:
             differing = diff_states(self._executor.layout, self.after._world, outcome.world)
             probe = Probe(probe.label, probe.result, probe.start, *differing, role="rerun")
@@ -161,9 +162,6 @@ class Experiment:
         """A declared command, called as the step's own is. None unless every required slot has a value."""
         return self.reader(start).invocation(command, slots)
 
-    def slots_of(self, command: str) -> list[str]:
-        return self._executor.grammar.slots(command)
-
     def cloned(self, start: Snapshot) -> Snapshot:
         """With the project committed, and replaced by a fresh clone."""
         return self._derived(start, "cloned", (), checked_out(self._executor, start._world))
@@ -179,6 +177,10 @@ class Experiment:
             path: attrs.evolve(entry, mtime_ns=entry.mtime_ns - _DAY_NS) for path, entry in entries.items()
         }
         return self._derived(start, "aged", tuple(older), with_files(start._world, older)) if older else start
+
+    def same_answer(self, old: Called, new: Called) -> bool:
+        """As an oracle's `Scene.diff` will see them, so that a control is made only where it is needed."""
+        return diff_answers(old.result, new.result, self.masker) is None
 
     def net_changes(self, old: Snapshot, new: Snapshot) -> Counter[str]:
         """What the files gained and lost, in words, whatever the order of the writes."""
