@@ -12,6 +12,7 @@ from loopwalk_oracles.fresh_checkout import FRESH_CHECKOUT, fresh_checkout
 from loopwalk_oracles.honest_outcome import HONEST_OUTCOME, honest_outcome
 from loopwalk_oracles.idempotence import IDEMPOTENCE, read_only_idempotence, write_idempotence
 from loopwalk_oracles.interrupt_safety import INTERRUPT_SAFETY, interrupt_safety
+from loopwalk_oracles.inverse import INVERSE, inverse
 from loopwalk_oracles.leftovers import left_running, stray_write
 from loopwalk_oracles.lost_update import LOST_UPDATE, lost_update
 from loopwalk_oracles.monotonic_progress import MONOTONIC_PROGRESS, monotonic_progress

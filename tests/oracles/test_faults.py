@@ -49,6 +49,7 @@ CASES = {
     "claims-falsely": (["init"], "`init` reports a change, but makes none", "a change", '"changed": true'),
     "torn-write": (["set owner a"], "leaves state half written", "old content or the new", '-  "count"'),
     "stale-lock": (["add a"], "block the next call", "works again", "File exists"),
+    "keeps-latest": (["add a"], "`add` and then `remove` change `list` in $.latest", "null", '"1"'),
     "broken-json": (["commands"], "its declared format", "json", "Expecting"),
     "plain-error": (["show 9"], "`show` fails with plain text", "structured error", "no task 9"),
     "daemon": (["about"], "`about` leaves processes running", "none", "1"),

@@ -53,6 +53,7 @@ FAULTS = {
     "claims-falsely": Fault("honest-outcome", None),  # it takes a second `init`
     "torn-write": Fault("interrupt-safety", "settings", "kills"),
     "stale-lock": Fault("interrupt-safety", "tasks", "kills"),
+    "keeps-latest": Fault("inverse", "tasks"),
     "broken-json": Fault("json-contract", "settings"),
     "plain-error": Fault("json-contract", "tasks"),
     "daemon": Fault("left-running", "settings"),

@@ -141,6 +141,8 @@ def add(text):
     project.state.update(created=int(id), count=project.state["count"] + 1)
     if "random-file" in FAULTS:
         project.state["token"] = os.urandom(8).hex()
+    if "keeps-latest" in FAULTS:
+        project.state["latest"] = id
     if "stores-undefined" in FAULTS:
         project.state["author"] = "undefined"
     project.save()
@@ -204,10 +206,11 @@ def setting(key, value=None):
 
 
 def listing():
-    tasks = Project().tasks
+    project = Project()
     if "read-writes" in FAULTS:
         write(".todo/seen", "yes\n")
-    return {"tasks": [public(task) for task in tasks]}
+    latest = {"latest": project.state.get("latest")} if "keeps-latest" in FAULTS else {}
+    return {"tasks": [public(task) for task in project.tasks], **latest}
 
 
 def stats():

@@ -1,0 +1,139 @@
+"""A write and then its declared inverse, such as add and remove, restore what reads show."""
+
+import attrs
+
+from loopwalk import PASS, Objection, RunResult, Scene, StepRecord, Unknown, Verdicts, oracle
+from loopwalk.properties import (
+    Called,
+    Errors,
+    Experiment,
+    Property,
+    Scoped,
+    Snapshot,
+    Table,
+    TargetSpec,
+    described,
+    fill,
+    probe,
+    slots_in,
+    slots_of,
+    witness,
+)
+
+
+@attrs.frozen
+class Inverse(Scoped):
+    do: str = described("A command that writes.", "", syntax="command")
+    undo: str = described("The command that takes that write back.", "", syntax="command")
+    with_: dict[str, str] = described("Values for the slots of `undo`. By default, those of `do`.", dict)
+    reads: tuple[str, ...] = described("Commands that must then answer as before.", (), syntax="command")
+
+
+def _errors(inverse: Inverse, spec: TargetSpec) -> Errors:
+    if not inverse.reads:
+        yield (), "list the commands that show the write, in `reads`"
+    if not {inverse.do, inverse.undo, *inverse.reads} <= spec.commands.keys():
+        return
+    known = {*slots_of(spec, inverse.do), *(["minted"] if spec.commands[inverse.do].mints else [])}
+    for slot in sorted({slot for text in inverse.with_.values() for slot in slots_in(text)} - known):
+        lacks = "`mints`" if slot == "minted" else f"slot {{{slot}}}"
+        yield ("with",), f"`{inverse.do}` has no {lacks}; declare it there, or give another value"
+    for command in (inverse.undo, *inverse.reads):
+        for slot in sorted({*slots_of(spec, command)} - known - inverse.with_.keys()):
+            yield (), f'`{command}` needs a value for {{{slot}}}; give one, as in with = {{ {slot} = "..." }}'
+    for command in inverse.reads:
+        if spec.commands[command].effect not in ("read", "tidy"):
+            yield ("reads",), f'`{command}` is not a read; declare effect = "read" on it, or leave it out'
+
+
+INVERSES = Table("inverses", Inverse, "Pairs of writes of which the second undoes the first.", _errors)
+
+
+@probe("inverse", asked_on=("relations", "edge-value"))
+def undo_the_write(experiment: Experiment) -> None:
+    result = experiment.result
+    for name, inverse in INVERSES.of(experiment.spec).items():
+        applies = result.command == inverse.do and result.declared and result.acknowledged and result.effects
+        if applies and experiment.wants(f"inverse/{name}", usually=True):
+            _do_and_undo(experiment, inverse, f"inverse/{name}")
+
+
+def _do_and_undo(experiment: Experiment, inverse: Inverse, label: str) -> None:
+    own, before = experiment.call.slots, experiment.before
+    if not {slot for text in inverse.with_.values() for slot in slots_in(text)} <= own.keys():
+        return
+    slots = own | {slot: fill(text, own) for slot, text in inverse.with_.items()}
+    if (undo := experiment.invocation(inverse.undo, slots, experiment.after)) is None:
+        return
+    reads = [call for read in inverse.reads if (call := experiment.invocation(read, slots, before))]
+
+    def read(snapshot: Snapshot, stage: str) -> list[Called]:
+        return [experiment.run(snapshot, call, f"{label}/{stage}") for call in reads]
+
+    undone = experiment.run(experiment.after, undo, f"{label}/undo")
+    if not undone.result.ok:
+        return
+    if all(map(experiment.same_answer, read(before, "before"), read(undone.end, "after"))):
+        return
+    # Two controls: a read may vary by itself, and the write may have replaced something that was there.
+    for call in reads:
+        experiment.rerun(before, call, f"{label}/again")
+    if not experiment.result.minted:
+        alone = experiment.run(before, undo, f"{label}/undo-alone")
+        if alone.result.effects:
+            read(alone.end, "after-undo-alone")
+
+
+@oracle(
+    "inverse",
+    "A write and then its inverse restore what reads show",
+    needs="[inverses.NAME]",
+    is_on=INVERSES.of,
+)
+def inverse(scene: Scene) -> Verdicts:
+    for name, declared in INVERSES.of(scene.spec).items():
+        if scene.step.probe(f"inverse/{name}/undo"):
+            yield from _judge(scene, name, declared)
+
+
+def _results(step: StepRecord, label: str) -> list[RunResult]:
+    return [made.result for made in step.probes if made.label == label]
+
+
+def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
+    step, label = scene.step, f"inverse/{name}"
+    stages = ("undo", "before", "after", "again", "after-undo-alone")
+    [undone], before, after, again, alone = (_results(step, f"{label}/{stage}") for stage in stages)
+
+    def objection(harm: str, title: str, expected: str, seen: str, shown: witness.Witness) -> Objection:
+        return Objection(
+            (declared.do, declared.undo, harm),
+            title,
+            expected,
+            seen,
+            {"undo": list(undone.argv)},
+            needs=(label,),
+            rests_on=(("inverses", name),),
+            witnesses=[witness.exits(step.calls[0]) & witness.exits(undone) & shown],
+        )
+
+    if undone.refused:
+        title = f"`{declared.undo}` refuses to undo `{declared.do}`"
+        yield objection("refused", title, "success", undone.outcome, witness.exits(undone))
+    if alone and not any(map(scene.diff, alone, after)):
+        return  # the entry existed before the write, so the inverse rightly took it away
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        # A store that the write created may rightly stay, so a read that had no answer promises nothing.
+        if not old.answered or new.broke_down:
+            continue
+        if not (difference := scene.diff(old, new)):
+            yield PASS
+        elif not again or scene.diff(old, again[index]):
+            yield Unknown(f"`{old.command}` varies by itself; mask what may vary")
+        else:
+            title = f"`{declared.do}` and then `{declared.undo}` change `{old.command}` in {difference.where}"
+            expected = f"{difference.expected}, as before `{declared.do}`"
+            yield objection("not restored", title, expected, difference.seen, ~witness.same_answer(old, new))
+
+
+INVERSE = Property("inverse", (inverse,), (undo_the_write,), declares=INVERSES)
