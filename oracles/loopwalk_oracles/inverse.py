@@ -113,7 +113,6 @@ def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
             seen,
             {"undo": list(undone.argv)},
             needs=(label,),
-            rests_on=(("inverses", name),),
             witnesses=[witness.exits(step.calls[0]) & witness.exits(undone) & shown],
         )
 
