@@ -27,7 +27,7 @@ def measured(
     calls = [
         call for record in history if record.needed_later or record is history[-1] for call in record.calls
     ]
-    tries = 0 if finding.depends_on_luck else replays
+    tries = 0 if finding.intermittent else replays
     return {
         "calls": len(calls),
         "writes": sum(bool(call.effects) for call in calls),
@@ -52,10 +52,13 @@ def main() -> None:
     bench = Bench.open(f"{engine.location}@{engine.release}")
     later = Bench.open(f"{engine.location}@{arguments.later}") if arguments.later else None
     findings = sorted(
-        (one for one in run.findings if one.severity is Severity.VIOLATION), key=lambda one: curve[one.group]
+        (found for found in run.findings if found.severity is Severity.VIOLATION),
+        key=lambda found: curve[found.group],
     )
     with ThreadPoolExecutor(all_cores()) as executor:
-        rows = list(executor.map(lambda one: measured(run, one, bench, later, arguments.replays), findings))
+        rows = list(
+            executor.map(lambda found: measured(run, found, bench, later, arguments.replays), findings)
+        )
     for finding, row in zip(findings, rows, strict=True):
         print(f"{finding.group} at call {curve[finding.group]:>5} {row} {finding.oracle}: {finding.title}")
     steady = [row["replays"] for row in rows if row["replays"] is not None]
@@ -67,7 +70,7 @@ def main() -> None:
         f"fixed on {arguments.later}: {sum(row['later'] == Answer.FIXED.value for row in rows)}" * bool(later)
     )
     for calls in range(500, totals.calls + 500, 500):
-        print(f"groups by call {calls}: {sum(curve[one.group] <= calls for one in findings)}")
+        print(f"groups by call {calls}: {sum(curve[found.group] <= calls for found in findings)}")
 
 
 if __name__ == "__main__":

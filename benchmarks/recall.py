@@ -83,10 +83,14 @@ def found(
     for perturb in dict.fromkeys([(), families]):
         run = run_scenarios(bench, [scenario], attrs.evolve(Options(), perturb=perturb))
         examples = [group.example for group in run.groups if group.example.fails]
-        if hits := [one for one in examples if one.oracle in ORACLES[case["kind"]] and gone(run, one, fixed)]:
+        if hits := [
+            found for found in examples if found.oracle in ORACLES[case["kind"]] and gone(run, found, fixed)
+        ]:
             yield from hits
             return
-    yield from (one for one in examples if one.oracle not in ORACLES[case["kind"]] and gone(run, one, fixed))
+    yield from (
+        found for found in examples if found.oracle not in ORACLES[case["kind"]] and gone(run, found, fixed)
+    )
 
 
 def main() -> None:
@@ -100,7 +104,9 @@ def main() -> None:
     parser.add_argument("--all-families", action="store_true")
     arguments = parser.parse_args()
     cases = [json.loads(path.read_text()) for path in sorted(arguments.cases.glob("*.json"))]
-    cases = [case for case in cases if not arguments.ids or any(one in case["id"] for one in arguments.ids)]
+    cases = [
+        case for case in cases if not arguments.ids or any(wanted in case["id"] for wanted in arguments.ids)
+    ]
     if not cases:
         sys.exit(f"{arguments.cases}: there are no such cases here")
     releases = {release for case in cases for release in (case["affected"][-1], *case["fixed"][:1])}
@@ -108,11 +114,11 @@ def main() -> None:
     misses = []
     for case in cases:
         findings = list(found(case, benches, arguments))
-        hit = any(one.oracle in ORACLES[case["kind"]] for one in findings)
+        hit = any(found.oracle in ORACLES[case["kind"]] for found in findings)
         misses += [] if hit else [case["id"]]
         print(f"{'found ' if hit else 'MISSED'} {case['id']}", flush=True)
-        for one in findings:
-            print(f"         {one.oracle}: {one.title}", flush=True)
+        for finding in findings:
+            print(f"         {finding.oracle}: {finding.title}", flush=True)
     print(f"{len(cases) - len(misses)} of {len(cases)} found. Missed: {', '.join(misses) or 'none'}")
 
 

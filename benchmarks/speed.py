@@ -36,8 +36,8 @@ if not options.pop("scratch", True):  # calls then share no compiled code either
     for name in [name for name in env if "{cache}" in env[name]]:
         del env[name]
 run = run_scenarios(bench, bench.scenarios(), Options(**options))
-found = sorted((one.scenario, one.step, one.fingerprint, one.severity) for one in run.findings)
-print(json.dumps({"calls": run.totals.calls, "findings": found, "verdict": run.verdict}))
+said = sorted((found.scenario, found.step, found.fingerprint, found.severity) for found in run.findings)
+print(json.dumps({"calls": run.totals.calls, "findings": said, "verdict": run.verdict}))
 """
 EXPLORE = """
 import sys
@@ -124,7 +124,7 @@ def suite(lab: Lab) -> Iterator[Row]:
     opening = "import sys; from loopwalk.runner.bench import Bench; Bench.open(sys.argv[1]).scenarios()"
     lab.once(sys.executable, "-c", opening, lab.target)  # so that no install is timed
     first = walked(jobs=2)
-    again = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda one: one[0])
+    again = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda timed: timed[0])
     serial = {"jobs": 1, "share": False, "cache": False}
     alone, warm = walked(**serial, scratch=False), walked(**serial)
     for measure, (slow, before), (fast, after), bar in (
@@ -183,7 +183,7 @@ def many_steps(lab: Lab, count: int) -> tuple[object, ...]:
     script = 'if [ "$0" = put ]; then echo "$1" > "f$2"; else ls; fi'
     declared = 'commands.put = { run = "put {text} {name}", effect = "write", repeatable = "always" }\n'
     declared += 'commands.list = { run = "list {text} {name}", effect = "read" }\n'
-    calls = [["put" if one % 2 else "list", str(one), str(one % 20)] for one in range(count)]
+    calls = [["put" if number % 2 else "list", str(number), str(number % 20)] for number in range(count)]
     return lab.walk(f"steps-{count}", ["sh", "-c", script], [calls], declared)
 
 

@@ -99,5 +99,5 @@ def test_a_fault_is_found_by_its_oracle_alone_and_its_repro_shows_it(tmp_path, n
 
     text, suffix = scenario_text(repro_of(finding, run.history(finding)))
     (repro := tmp_path / f"repro{suffix}").write_text(text)
-    tries = (planted.run(folder, str(repro)) for _ in range(5 if finding.depends_on_luck else 1))
+    tries = (planted.run(folder, str(repro)) for _ in range(5 if finding.intermittent else 1))
     assert any(finding.fingerprint in {one.fingerprint for one in again.findings} for again in tries)

@@ -141,7 +141,7 @@ class _Answer:
         if fields and not self._match.reshaped:
             roots = {"$": value, "stdout": text, "stderr": self.stderr, "text": text + self.stderr}
             found = {name: select(selector, roots, self._match.args) for name, selector in fields.items()}
-            return {name: one for name, one in found.items() if one is not ABSENT}
+            return {name: value for name, value in found.items() if value is not ABSENT}
         return value
 
     def _envelope(self, envelope: Envelope) -> Any:
@@ -207,7 +207,9 @@ class _Answer:
         )
 
     def warnings(self) -> tuple[str, ...]:
-        inside = [as_text(found) for one in self._spec.errors.warnings if (found := select(one, self.roots))]
+        inside = [
+            as_text(found) for marker in self._spec.errors.warnings if (found := select(marker, self.roots))
+        ]
         return tuple(line[:300] for line in (*self.stderr.strip().splitlines()[:20], *inside))
 
     def junk(self) -> tuple[Junk, ...]:

@@ -43,7 +43,7 @@ def _python_sites(text: str) -> Iterator[str]:
     """One for each exception of a chain."""
     for trace in _PYTHON_TRACE.finditer(text):
         frames = list(_PYTHON_FRAME.finditer(trace[1]))
-        for frame in [one for one in frames if not _PYTHON_LIBRARY.search(one["file"])][-1:]:
+        for frame in [frame for frame in frames if not _PYTHON_LIBRARY.search(frame["file"])][-1:]:
             source, marks = frame["source"] or "", frame["marks"] or ""
             failing = source[len(marks) - len(marks.lstrip()) : len(marks)] if marks else source
             yield ": ".join(filter(None, [frame["function"], _STATEMENT_START.sub("", failing.strip())]))

@@ -73,7 +73,7 @@ class Shrinker:
         # The steps that are left may no longer show which input was an edge case.
         taken[-1] = attrs.evolve(taken[-1], record=attrs.evolve(taken[-1].record, awkward=wanted.inputs))
         tried = attempts(self._executor, self._judge, taken, Wanted.of(wanted), "shrink")
-        for steps_taken, _, found in islice(tried, _NONDETERMINISTIC_TRIES if wanted.depends_on_luck else 1):
+        for steps_taken, _, found in islice(tried, _NONDETERMINISTIC_TRIES if wanted.intermittent else 1):
             if found and (not faithful or _alike(found.expected, self._expected)):
                 kept = ("scenario", "inputs", "conclusive", "shown", "tries")
                 found = attrs.evolve(found, **{key: getattr(wanted, key) for key in kept})

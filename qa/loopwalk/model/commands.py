@@ -117,7 +117,7 @@ class Rewrite:
 @attrs.frozen
 class SlotType(Scoped):
     kind: Literal["text", "name", "id", "number", "choice", "path", "json"] = described(
-        "Decides which awkward values are tried.", "text"
+        "Decides which edge-case values are tried.", "text"
     )
     examples: tuple[str, ...] = described("Ordinary values.", ())
     ids: Source | None = described("Where the ids that exist are listed.")
@@ -125,4 +125,4 @@ class SlotType(Scoped):
     absent: str | None = described("A well-formed value that does not exist.")
     canonical: str = described("Filters that make two spellings of one id equal.", "", syntax="filters")
     spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
-    never: tuple[str, ...] = described("Classes of awkward value not to try.", ())
+    never: tuple[str, ...] = described("Classes of edge-case value not to try.", ())

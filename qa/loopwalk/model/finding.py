@@ -85,9 +85,11 @@ class Finding:
         return Case(self.group, self.command, self.cause[-1] if self.files else "", frozenset(self.inputs))
 
     @property
-    def depends_on_luck(self) -> bool:
+    def intermittent(self) -> bool:
         """It need not show every time."""
         return RACE in self.inputs or self.nondeterministic
+
+    depends_on_luck = intermittent  # its name in the first release
 
     @property
     def needs_to_recur(self) -> bool:

@@ -87,7 +87,7 @@ def grouped(findings: Iterable[Finding]) -> list[Group]:
     """What fails comes first, then other violations, then smells."""
     members: dict[str, list[Finding]] = {}
     for finding in sorted(
-        findings, key=lambda one: (not one.fails, one.held, one.length, one.scenario, one.step)
+        findings, key=lambda found: (not found.fails, found.held, found.length, found.scenario, found.step)
     ):
         members.setdefault(finding.group, []).append(finding)
     return sorted((Group(tuple(found)) for found in members.values()), key=_rank)
@@ -166,7 +166,7 @@ class Run:
         return counts
 
     def own_step(self, finding: Finding) -> StepRecord:
-        """For a finding on a side walk, the step that the walk branched from."""
+        """For a finding on a branch, the step that it branched from."""
         return self._steps(finding)[finding.step]
 
     def _steps(self, finding: Finding) -> tuple[StepRecord, ...]:

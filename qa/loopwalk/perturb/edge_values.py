@@ -1,4 +1,4 @@
-"""Awkward values for each type of argument, by class. None leaves the argument out."""
+"""Edge-case values for each type of argument, by class. None leaves the argument out."""
 
 from loopwalk.model.commands import SlotType
 
@@ -65,5 +65,5 @@ def whole_values(kind: SlotType, ordinary: str) -> dict[str, str | None]:
     }
     values = values | ({"absent": kind.absent} if kind.absent else {})
     if kind.kind == "choice":
-        values = {f"choice {one}": one for one in kind.examples[:6]} | values
+        values = {f"choice {example}": example for example in kind.examples[:6]} | values
     return {name: value for name, value in values.items() if name not in kind.never and value != ordinary}

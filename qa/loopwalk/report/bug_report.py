@@ -39,7 +39,7 @@ def bug_report(
         blocks.append(code_block(diff, "diff"))
     if others:
         blocks.append(inline_text(f"The same shows with {some(others)}."))
-    if finding.depends_on_luck:
+    if finding.intermittent:
         blocks.append("It depends on timing or chance, so it may take several tries.")
     blocks += [
         "## Script",

@@ -100,7 +100,7 @@ def _by(commands: Sequence[str]) -> str:
 def _rerun(finding: Finding) -> str:
     if not finding.tries:
         return ""
-    varies = "; it is nondeterministic" if finding.depends_on_luck else ""
+    varies = "; it is nondeterministic" if finding.intermittent else ""
     if not finding.shown:
         return f"did not recur in {counted(finding.tries, 'try', 'tries')}{varies}"
     return f"showed again in {finding.shown} of {counted(finding.tries, 'try', 'tries')}{varies}"

@@ -40,7 +40,7 @@ def stored_results() -> list[tuple[Path, os.stat_result]]:
             with suppress(OSError):  # another run may be trimming too
                 if _OURS.match(path.name):
                     found.append((path, path.lstat()))
-    return sorted(found, key=lambda one: -one[1].st_mtime_ns)
+    return sorted(found, key=lambda file: -file[1].st_mtime_ns)
 
 
 def trim_results(limit: int) -> None:

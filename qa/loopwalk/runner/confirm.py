@@ -30,7 +30,7 @@ def confirmed(rerun: Callable[[Finding], tuple[int, int]], group: Group) -> list
         # If the shortest example does not show again, another may.
         for finding in members[case][:_MEMBERS_TRIED]:
             counts[case] = rerun(finding)
-            if counts[case][0] or finding.depends_on_luck:
+            if counts[case][0] or finding.intermittent:
                 break
     return [
         demote_unconfirmed(finding, *counts.get(finding.case, (0, 0))) if finding.fails else finding
@@ -44,7 +44,7 @@ def times_shown(executor: Executor, judge: Judge, finding: Finding, repro: Scena
     A try that the harness could not make is not counted.
     """
     taken = list(transitions(executor, planned_in(repro), {}))
-    most, enough = _NONDETERMINISTIC if finding.depends_on_luck else _DETERMINISTIC
+    most, enough = _NONDETERMINISTIC if finding.intermittent else _DETERMINISTIC
     shown = tries = 0
     for attempt in islice(attempts(executor, judge, taken, Wanted.of(finding), "rerun", fresh=True), most):
         if not any(step.record.fault or step.record.skipped for step in attempt.transitions):

@@ -25,7 +25,7 @@ class Wanted:
     @classmethod
     def of(cls, finding: Finding) -> "Wanted":
         """Which call of a race gets the blame may vary, and its command is part of the fingerprint."""
-        return cls(finding.group if finding.depends_on_luck else finding.fingerprint)
+        return cls(finding.group if finding.intermittent else finding.fingerprint)
 
     def among(self, findings: Sequence[Finding], last: int, spec: TargetSpec) -> Finding | None:
         """A stored repro may have been edited too, so only there do the earlier steps count."""

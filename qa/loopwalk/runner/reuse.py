@@ -74,7 +74,7 @@ class RecordedSteps:
     def _outcome(self, records: Sequence[StepRecord], with_branches: bool) -> object:
         findings = self._bench.judge.traces([Trace("", tuple(records))]).findings
         steady = (
-            found for found in findings if not found.depends_on_luck and (with_branches or not found.branch)
+            found for found in findings if not found.intermittent and (with_branches or not found.branch)
         )
         answers = [self._answer(result) for record in records for result in record.results]
         return answers, {(finding.step, finding.fingerprint) for finding in steady}

@@ -215,7 +215,7 @@ class Runner:
             if finding.scenario in reused and (known := self._cache.get(repro)):
                 return known[0], known[1]
             shown, tries = times_shown(self._executor, self._bench.judge, finding, repro)
-            if shown and self._reusing and not finding.depends_on_luck:
+            if shown and self._reusing and not finding.intermittent:
                 self._cache.put([shown, tries], repro)
             return shown, tries
 

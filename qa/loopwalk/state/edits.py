@@ -70,7 +70,7 @@ def with_files(world: World, files: Mapping[str, Entry | None]) -> World:
         if old and old.kind == "folder" and not (entry and entry.kind == "folder"):
             if name in ROOTS:
                 raise HarnessError(f"cannot remove {name}: the walk needs that folder")
-            entries = {one: kept for one, kept in entries.items() if not one.startswith(f"{name}/")}
+            entries = {path: kept for path, kept in entries.items() if not path.startswith(f"{name}/")}
         if entry is None:
             continue
         parent = path_of(name)

@@ -90,9 +90,11 @@ class Pool:
         # A world that was pinned by an earlier pool has lost its place, and any will do.
         is_ours = world.pinned and (world.pinned.parent == self._folder or world.pinned in self._reserved)
         pinned = world.pinned if is_ours else None
-        usable = (one for one in self._free if pinned or one.root not in self._reserved)
-        if fitting := [one for one in usable if pinned in (None, one.root)]:
-            chosen = next((one for one in fitting if one.holds is world.entries), fitting[-1])
+        usable = (workspace for workspace in self._free if pinned or workspace.root not in self._reserved)
+        if fitting := [workspace for workspace in usable if pinned in (None, workspace.root)]:
+            chosen = next(
+                (workspace for workspace in fitting if workspace.holds is world.entries), fitting[-1]
+            )
             self._free.remove(chosen)
             return chosen
         if pinned:
@@ -171,6 +173,6 @@ def private_folder(engine: Engine, prefix: str) -> Path:
 
 def _temporary_base() -> Path:
     """An engine may escape spaces and accents in a path, and then no stand-in could replace it."""
-    choices = [Path(one).resolve() for one in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
-    plain = (one for one in choices if re.fullmatch(r"[\w./-]+", str(one), re.ASCII))
-    return next((one for one in plain if os.access(one, os.W_OK | os.X_OK)), choices[0])
+    choices = [Path(folder).resolve() for folder in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
+    plain = (folder for folder in choices if re.fullmatch(r"[\w./-]+", str(folder), re.ASCII))
+    return next((folder for folder in plain if os.access(folder, os.W_OK | os.X_OK)), choices[0])

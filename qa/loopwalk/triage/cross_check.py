@@ -84,7 +84,7 @@ class _Replayer:
         ours, theirs = (
             attempts(side._bench, side._executor, scenario_of(side._bench, repro)) for side in (self, other)
         )
-        if finding.depends_on_luck:
+        if finding.intermittent:
             return _by_turns(ours, theirs)
         answers = {Answer.STILL_FAILS: Presence.BOTH, Answer.FIXED: Presence.ALONE}
         return answers.get(next(theirs).answer, Presence.NOT_REACHED)

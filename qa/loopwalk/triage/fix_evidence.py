@@ -118,9 +118,11 @@ class FixEvidence:
     def _writes_elsewhere(self, refused: RunResult) -> bool:
         """Whether the command changes files somewhere in the target's scenarios."""
         with suppress(InputError):
-            for one in self._bench.scenarios():
-                if any(list(planned.step.run or ())[:1] == list(refused.argv[:1]) for planned in one.steps):
-                    taken = transitions(self._executor, one.steps, one.file.vars)
+            for scenario in self._bench.scenarios():
+                if any(
+                    list(planned.step.run or ())[:1] == list(refused.argv[:1]) for planned in scenario.steps
+                ):
+                    taken = transitions(self._executor, scenario.steps, scenario.file.vars)
                     if changes_files(refused.command, (transition.record for transition in taken)):
                         return True
         return False
@@ -130,7 +132,10 @@ class FixEvidence:
         if any(call.answered for record in self._earlier for call in record.calls):
             return True
         with suppress(InputError):
-            walks = (transitions(self._executor, one.steps, one.file.vars) for one in self._bench.scenarios())
+            walks = (
+                transitions(self._executor, scenario.steps, scenario.file.vars)
+                for scenario in self._bench.scenarios()
+            )
             records = (
                 transition.record
                 for walk in walks

@@ -26,7 +26,7 @@ def by_origin(steps: Sequence[StepRecord]) -> dict[tuple[str, int], int]:
 
 def is_scripted(finding: Finding) -> bool:
     """It is deterministic and in a scenario's own step, so both releases' runs had the chance to show it."""
-    return not finding.branch and (finding.conclusive or not finding.depends_on_luck)
+    return not finding.branch and (finding.conclusive or not finding.intermittent)
 
 
 class Matching:

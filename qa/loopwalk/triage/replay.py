@@ -106,7 +106,7 @@ def _summed_up(bench: Bench, file: ScenarioFile, tried: Iterator[Replay]) -> Rep
     )
     if result.answer is Answer.FIXED and _may_vary(bench, file, result.transitions[-1]):
         clean = counted(sum(result.answer is Answer.FIXED for result in results), "try", "tries")
-        result = attrs.evolve(result, why=f"it depends on luck, and {clean} did not show it")
+        result = attrs.evolve(result, why=f"it is nondeterministic, and {clean} did not show it")
         if file.recurs == "never":
             why = f"{clean} did not show it, but neither did its reruns when it was found"
             result = attrs.evolve(result, answer=Answer.COULD_NOT_TELL, why=why)

@@ -56,7 +56,7 @@ class Transition:
         roots: Mapping[str, Any] = self.outcomes[0].roots if self.outcomes else {}
         if self.record.step.parallel is not None:
             roots = {
-                root: [one.roots[root] for one in self.outcomes if one.roots[root] is not ABSENT]
+                root: [outcome.roots[root] for outcome in self.outcomes if outcome.roots[root] is not ABSENT]
                 for root in roots
             }
         return chosen(roots)
@@ -107,7 +107,7 @@ def _take(executor: Executor, before: WalkState, record: StepRecord) -> Transiti
     edit = repr(attrs.evolve(step, at=None, name=None, expect={}, capture={}))
     after = executor.memoized((world, edit), lambda: edited(world, step))
     written = tuple(written_between(world, after))
-    awkward = ("unparsable-file",) if any(_is_unparsable(after, one.path) for one in written) else ()
+    awkward = ("unparsable-file",) if any(_is_unparsable(after, edit.path) for edit in written) else ()
     record = attrs.evolve(record, written=written, changed_state=True, awkward=awkward)
     return Transition(before, before.moved(after), record)
 

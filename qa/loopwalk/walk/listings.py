@@ -15,7 +15,7 @@ from loopwalk.walk.reader import Reader
 def listings_for(
     executor: Executor, world: World, step: Step, history: Sequence[StepRecord]
 ) -> tuple[Captured, ...]:
-    return tuple({one.read: one for one in _listings(executor, world, step, history)}.values())
+    return tuple({listing.read: listing for listing in _listings(executor, world, step, history)}.values())
 
 
 def _listings(
@@ -36,7 +36,7 @@ def _is_known(value: str, history: Sequence[StepRecord]) -> bool:
     wanted = value.lower()
     for record in reversed(history):
         texts = [
-            *(as_text(one.value) for one in record.captured),
+            *(as_text(captured.value) for captured in record.captured),
             *(word for result in record.results for word in result.invocation.inputs),
             record.step.write or "",
             record.step.text or "",

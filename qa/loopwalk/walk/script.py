@@ -44,7 +44,9 @@ def transitions(
         for name in step.capture:
             known.pop(name, None)
             captured.pop(name, None)
-        captured |= {one.name: one.value for one in transition.record.captured if one.how == "captured"}
+        captured |= {
+            value.name: value.value for value in transition.record.captured if value.how == "captured"
+        }
         position = transition.after
         yield transition
 

@@ -41,7 +41,7 @@ def _plain(text: str) -> str:
         return ""
     if printable(text) == text:
         return shlex.quote(text)
-    odd = "".join(sorted({one for one in text if printable(one) != one}))
+    odd = "".join(sorted({char for char in text if printable(char) != char}))
     parts = re.split(f"([{re.escape(odd)}]+)", text)
     return "".join(
         f"\"$(printf '{_escaped(part)}')\"" if index % 2 else _plain(part) for index, part in enumerate(parts)
@@ -49,7 +49,7 @@ def _plain(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return text.translate({ord(one): _octal(one) for one in set(text) if printable(one) != one})
+    return text.translate({ord(char): _octal(char) for char in set(text) if printable(char) != char})
 
 
 def _octal(character: str) -> str:

@@ -73,9 +73,7 @@ def _witnesses(bench: Bench, finding: Finding, records: Sequence[StepRecord]) ->
     objection, last = bench.judge.objection_of(finding, records), records[-1]
     if not last.calls or (objection and objection.witnesses is None):
         return []
-    fallback = (
-        [] if finding.depends_on_luck else [as_recorded(last, files=bool(finding.evidence.get("diff")))]
-    )
+    fallback = [] if finding.intermittent else [as_recorded(last, files=bool(finding.evidence.get("diff")))]
     return [*((objection and objection.witnesses) or ()), *fallback]
 
 
@@ -163,7 +161,7 @@ class _Writer:
         }
         self.steps = Steps(transitions, variables, engine.spec, picks, needed)
         self.quoter, self._folders_only = self.steps.quoter, Quoter(variables)
-        self.rounds = _NONDETERMINISTIC_ROUNDS if finding.depends_on_luck else 1
+        self.rounds = _NONDETERMINISTIC_ROUNDS if finding.intermittent else 1
 
     def trial(self, lines: list[str]) -> str:
         return self._joined(["top=$PWD"], lines, public=False)
