@@ -8,7 +8,7 @@ PLANTERS = [name for name in KEEPING if BY_ID[name].family == "canary"]
 TAG = re.compile(r"zq[a-z]{8}")
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
 @pytest.mark.parametrize("name", PLANTERS)
 def test_what_is_reported_is_what_was_planted(name, newline):
     planted = 0
@@ -49,18 +49,24 @@ def test_prose_holds_the_engines_words_and_the_files_shapes_but_no_real_number()
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("- [ ] dig\n  deep\n", "- [ ] dig\n  deep (ask Robin TAG)\n"),
-        ("- [ ] dig\n  Status: open\n", "- [ ] dig\n  Status: open\n"),
-        ("- pears\n", "- pears\n"),
-        ("|a|Status|\n|-|-|\n|1|open|\n", "|a|Status|\n|-|-|\n|1|open|\n"),
-        ("|a|Notes|\n|-|-|\n|wet|wet|\n", "|a|Notes|\n|-|-|\n|wet|wet (ask Robin TAG)|\n"),
+        pytest.param("- [ ] dig\n  deep\n", "- [ ] dig\n  deep (ask Robin TAG)\n", id="a task of two lines"),
+        pytest.param("- [ ] dig\n  Status: open\n", "- [ ] dig\n  Status: open\n", id="a field under a task"),
+        pytest.param("- pears\n", "- pears\n", id="a plain item"),
+        pytest.param("|a|Status|\n|-|-|\n|1|open|\n", "|a|Status|\n|-|-|\n|1|open|\n", id="a status column"),
+        pytest.param(
+            "|a|Notes|\n|-|-|\n|wet|wet|\n",
+            "|a|Notes|\n|-|-|\n|wet|wet (ask Robin TAG)|\n",
+            id="a notes column",
+        ),
     ],
 )
 def test_only_free_text_is_annotated(text, expected):
     assert TAG.sub("TAG", mutated("canary-annotation", text)) == expected
 
 
-@pytest.mark.parametrize("around", [("<task>", "</task>"), ("<!-- tool:begin -->", "<!-- tool:end -->")])
+@pytest.mark.parametrize(
+    "around", [("<task>", "</task>"), ("<!-- tool:begin -->", "<!-- tool:end -->")], ids=["tags", "comments"]
+)
 def test_nothing_is_planted_in_a_tools_own_region(around):
     region = "{}\n\n## One\n\n- [ ] dig\n\n## Two\n\ntext\n\n{}\n".format(*around)
     content, canaries = apply_all(subject("plan.md", region), PLANTERS)

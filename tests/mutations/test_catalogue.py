@@ -18,7 +18,9 @@ def manual() -> list[tuple[str, ...]]:
 
 def test_the_manual_lists_every_mutation_in_order():
     listed = [(name, family, keeps == "yes", summary) for name, family, keeps, _, summary in manual()]
-    assert listed == [(one.id, one.family, one.keeps, one.summary) for one in BUILT_IN]
+    assert listed == [
+        (mutation.id, mutation.family, mutation.keeps, mutation.summary) for mutation in BUILT_IN
+    ]
     assert len(BY_ID) == len(BUILT_IN)
 
 

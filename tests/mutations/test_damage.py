@@ -11,13 +11,32 @@ QUOTED = "<!--\n# Step 8\n-->\n```\n# Step 9\n```\n"
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [
-        ("truncate-frontmatter", "---\na: 1\nb: 2\n---\ntext\n", "---\na: 1\n"),
-        ("truncate", "abcd", "ab"),
-        ("empty", "abcd", ""),
-        ("duplicate-phase-id", f"{QUOTED}# Step 1\n# Step 2\n", f"{QUOTED}# Step 1\n# Step 1\n"),
-        ("duplicate-phase-id", "# Step 1\r\n", "# Step 1\r\n# Step 1\r\n"),
-        ("nonsequential-phases", "# Step 01\n# Step 02\n# Step 03", "# Step 01\n# Step 08\n# Step 03"),
-        ("escaped-pipes", "|a|b|\n|-|-|\n|1|2|\n", "|a|b|\n|-|-|\n| 1 \\| more | 2 |\n"),
+        pytest.param(
+            "truncate-frontmatter", "---\na: 1\nb: 2\n---\ntext\n", "---\na: 1\n", id="truncate-frontmatter"
+        ),
+        pytest.param("truncate", "abcd", "ab", id="truncate"),
+        pytest.param("empty", "abcd", "", id="empty"),
+        pytest.param(
+            "duplicate-phase-id",
+            f"{QUOTED}# Step 1\n# Step 2\n",
+            f"{QUOTED}# Step 1\n# Step 1\n",
+            id="duplicate-phase-id",
+        ),
+        pytest.param(
+            "duplicate-phase-id",
+            "# Step 1\r\n",
+            "# Step 1\r\n# Step 1\r\n",
+            id="duplicate-phase-id of the only step",
+        ),
+        pytest.param(
+            "nonsequential-phases",
+            "# Step 01\n# Step 02\n# Step 03",
+            "# Step 01\n# Step 08\n# Step 03",
+            id="nonsequential-phases",
+        ),
+        pytest.param(
+            "escaped-pipes", "|a|b|\n|-|-|\n|1|2|\n", "|a|b|\n|-|-|\n| 1 \\| more | 2 |\n", id="escaped-pipes"
+        ),
     ],
 )
 def test_damages(name, before, after):
@@ -31,7 +50,7 @@ def test_unicode_goes_into_headings_only():
 
 
 @pytest.mark.parametrize("name", ["duplicate-phase-id", "nonsequential-phases"])
-@pytest.mark.parametrize("pattern", [None, "Step", r"Chapter (\d)"])
+@pytest.mark.parametrize("pattern", [None, "Step", r"Chapter (\d)"], ids=["none", "no group", "no match"])
 def test_ids_need_a_pattern_that_captures_one(name, pattern):
     assert BY_ID[name].apply(attrs.evolve(subject("plan.md"), id_pattern=pattern)) is None
 

@@ -13,11 +13,13 @@ def test_the_suffix_decides_the_format():
 @pytest.mark.parametrize(
     ("path", "content", "data"),
     [
-        ("a.md", b"\xef\xbb\xbf--- \r\na: 1\r\n---\r\ntext", {"a": 1}),
-        ("a.md", b"---\n\nbelow a rule\n", {}),
-        ("a.yaml", b"1: 2020-01-02\n", {"1": "2020-01-02"}),
-        ("a.toml", b"a = 2020-01-02\n", {"a": "2020-01-02"}),
-        ("a.json", b"[1, null]", [1, None]),
+        pytest.param(
+            "a.md", b"\xef\xbb\xbf--- \r\na: 1\r\n---\r\ntext", {"a": 1}, id="front matter with BOM and CRLF"
+        ),
+        pytest.param("a.md", b"---\n\nbelow a rule\n", {}, id="a horizontal rule"),
+        pytest.param("a.yaml", b"1: 2020-01-02\n", {"1": "2020-01-02"}, id="a YAML number key and date"),
+        pytest.param("a.toml", b"a = 2020-01-02\n", {"a": "2020-01-02"}, id="a TOML date"),
+        pytest.param("a.json", b"[1, null]", [1, None], id="JSON"),
     ],
 )
 def test_data_is_plain(path, content, data):
@@ -27,15 +29,14 @@ def test_data_is_plain(path, content, data):
 @pytest.mark.parametrize(
     ("path", "content", "reason"),
     [
-        ("a.md", b"---\na: 1\n", "never closed"),
-        ("a.md", b"\xff", "decode"),
-        ("a.json", b'{"a": 1, "a": 2}', "duplicate key 'a'"),
-        ("a.json", b"NaN", "not a number"),
-        ("a.json", b"[" * 5000 + b"]" * 5000, "too deeply"),
-        ("a.yaml", ALIAS_BOMB.encode(), "run away"),
-        ("a.txt", b"a: 1", "hold data"),
+        pytest.param("a.md", b"---\na: 1\n", "never closed", id="open front matter"),
+        pytest.param("a.md", b"\xff", "decode", id="no UTF-8"),
+        pytest.param("a.json", b'{"a": 1, "a": 2}', "duplicate key 'a'", id="a duplicate key"),
+        pytest.param("a.json", b"NaN", "not a number", id="NaN"),
+        pytest.param("a.json", b"[" * 5000 + b"]" * 5000, "too deeply", id="deep nesting"),
+        pytest.param("a.yaml", ALIAS_BOMB.encode(), "run away", id="runaway aliases"),
+        pytest.param("a.txt", b"a: 1", "hold data", id="plain text"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_unreadable_data_is_a_value_error(path, content, reason):
     with pytest.raises(ValueError, match=reason):

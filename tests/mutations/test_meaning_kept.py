@@ -88,7 +88,7 @@ def test_alone_on_ordinary_files(name):
         assert_kept(path, text.encode(), [name])
 
 
-@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize("windows", [False, True], ids=["Unix", "Windows"])
 @pytest.mark.parametrize("path", FILES)
 def test_together_on_ordinary_files(path, windows):
     assert_kept(path, saved(path, FILES[path], windows), RESTYLING)

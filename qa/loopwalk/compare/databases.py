@@ -24,7 +24,8 @@ def file_differences(old: World, new: World) -> Iterator[Difference]:
     names = set()
     for name, _, _ in old.differences(new):
         stem, dash, suffix = name.rpartition("-")
-        belongs = dash + suffix in COMPANIONS and any(is_database(w.entries.get(stem)) for w in (old, new))
+        owners = (world.entries.get(stem) for world in (old, new))
+        belongs = dash + suffix in COMPANIONS and any(map(is_database, owners))
         names.add(stem if belongs else name)
     return ((name, whole_file(old, name), whole_file(new, name)) for name in sorted(names))
 

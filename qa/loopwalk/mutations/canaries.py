@@ -26,7 +26,10 @@ def canary_comment(file: TextFile) -> Edit | None:
     if file.format != "markdown":
         return _hash_comments(file)
     outline = Outline(file)
-    remarks = {s.end: f"ask Robin about this {file.tag('comment', s.line)}" for s in _sections(outline)}
+    remarks = {
+        section.end: f"ask Robin about this {file.tag('comment', section.line)}"
+        for section in _sections(outline)
+    }
     return outline.add(Addition(line, f"<!-- {text} -->", (text,)) for line, text in remarks.items())
 
 
@@ -149,7 +152,9 @@ def _item_ends(outline: Outline) -> Iterator[tuple[int, int]]:
 def _cell_ends(outline: Outline) -> Iterator[tuple[int, int]]:
     for table in outline.tables():
         header = cells(outline.lines[table.start])
-        column = next((i for i, title in enumerate(header) if i and _REMARK_COLUMN.fullmatch(title)), None)
+        column = next(
+            (index for index, title in enumerate(header) if index and _REMARK_COLUMN.fullmatch(title)), None
+        )
         if column is None:
             continue
         for number in table[2:]:

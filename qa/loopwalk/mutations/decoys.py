@@ -57,7 +57,7 @@ class Forger:
             return f"{(int(text[:-1]) + 37) % 100}%"
         number = int(text)
         if number not in self._moved:
-            self._moved[number] = next(n for n in range(number + 6, 10**10) if n not in self._used)
+            self._moved[number] = next(free for free in range(number + 6, 10**10) if free not in self._used)
             self._used.add(self._moved[number])
         return str(self._moved[number]).zfill(len(text))
 

@@ -48,7 +48,11 @@ class KeyValues:
         return self.text[pair.value_start : pair.value_end]
 
     def one_liners(self) -> list[KeyValue]:
-        return [e for e in self.all if self.value(e) and "\n" not in self.text[e.start : e.value_end]]
+        return [
+            entry
+            for entry in self.all
+            if self.value(entry) and "\n" not in self.text[entry.start : entry.value_end]
+        ]
 
     def span(self, node: Any) -> tuple[int, int]:
         """The offsets of a YAML node."""

@@ -60,7 +60,9 @@ def _other_emphasis(found: re.Match[str]) -> str:
 def checkbox_case(file: TextFile) -> Edit | None:
     outline = Outline(file)
     boxes = ((number, CHECKBOX.match(line)) for number, line in outline.free_lines("paragraph_open"))
-    return file.restyle(outline.replace(n, box[1] + box[2].swapcase() + box[3]) for n, box in boxes if box)
+    return file.restyle(
+        outline.replace(number, box[1] + box[2].swapcase() + box[3]) for number, box in boxes if box
+    )
 
 
 @keeping("closing-hashes", "style", MARKDOWN, "Closes headings with hashes")
