@@ -1,7 +1,7 @@
 """Run mutmut over one part of loopwalk, in a scratch copy, and list the mutants that no test notices.
 
     .venv/bin/pip install mutmut==3.10.0
-    .venv/bin/python benchmarks/mutants.py oracles|classifier|ledger [MUTANT ...]
+    .venv/bin/python benchmarks/mutants.py comparison|oracles|classifier|ledger [MUTANT ...]
 
 A MUTANT is a name from an earlier list, or a glob such as '*.x_crash__*'. Only tests that start no process
 are run. mutmut changes the bodies of functions, so tables and patterns at the top of a module stay whole.
@@ -30,6 +30,11 @@ class Part(NamedTuple):
 
 
 PARTS = {
+    "comparison": Part(
+        "loopwalk/compare/*.py loopwalk/formats/sqlite.py loopwalk/model/comparisons.py",
+        "compare/test_*.py model/test_selectors.py",
+        "test_whole_runs test_any_",
+    ),
     "oracles": Part(
         "loopwalk_oracles/*.py", "oracles/test_*.py", "test_controls test_faults test_judging test_plugins"
     ),
@@ -57,7 +62,7 @@ def undecorated(source: str) -> str:
             wrapped = function.name
             for decorator in map(ast.unparse, reversed(function.decorator_list)):
                 # A cache would be full before the mutant is switched on.
-                wrapped = wrapped if decorator == "cache" else f"{decorator}({wrapped})"
+                wrapped = wrapped if "cache" in decorator else f"{decorator}({wrapped})"
             lines.insert(function.end_lineno, f"{' ' * function.col_offset}{function.name} = {wrapped}")
             del lines[function.decorator_list[0].lineno - 1 : function.lineno - 1]
     return "\n".join(lines)

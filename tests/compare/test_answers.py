@@ -141,6 +141,8 @@ SPELLINGS = {
     "quoted": ('"1"', "01", True),
     "another id": ({"id": 1}, {"id": "02"}, False),
     "a key more": ({}, {"id": "01"}, False),
+    "only another type": ({"done": True}, {"done": "true"}, False),
+    "a fraction": ({"n": 1.5}, {"n": 1.05}, False),
 }
 
 
@@ -148,3 +150,10 @@ SPELLINGS = {
 def test_an_id_may_be_echoed_as_it_was_spelt(plain, respelt, alike):
     assert (twin_diff(plain, respelt, same_as=("get", "1")) is None) is alike
     assert twin_diff(plain, respelt)
+
+
+def test_values_that_are_no_ids_are_not_spellings_of_one():
+    target = spec("""commands.get.run = "get {id}"\ntypes.id.canonical = "match '[1-9]+'"\n""")
+    record = StepRecord(Step(run=("get", "01"), same_as=("get", "1")), results=(answer(),))
+    plain, respelt = answer({"id": "1", "status": "open"}), answer({"id": "01", "status": "done"})
+    assert diff_answers(plain, respelt, MASKER, twin_policy(target, record)).where == "$.status"

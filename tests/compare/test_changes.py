@@ -96,6 +96,18 @@ LOSSES = {
     "a line that another section has": ("# A\n- x\n# B\n- x\n", "# A\n- x\n# B\n", ["- x"]),
     "a rewritten line": ("buy kale now\n", "buy kale soon\n", ["buy kale now -> buy kale soon"]),
     "a line like one that was there": ("buy kale now\nbuy kale soon\n", "buy kale soon\n", ["buy kale now"]),
+    "a field like that of a new record": (
+        [A],
+        [task(1, "kale", None), task(2, "leek", "bob")],
+        ["owner: ann"],
+    ),
+    "a record replaced": ([{"title": "kale"}], [{"title": "kales"}], ["title: kale -> title: kales"]),
+    "a key moved down": ({"depth": "deep"}, {"a": {"depth": "deep"}}, ["depth: deep -> a.depth: deep"]),
+    "a field whose value a new record has, under the old number": (
+        [A, task(2, "leek", "bob")],
+        [task(1, "new"), task(2, "leek", "bob"), task(3, "kale", None)],
+        ["owner: ann"],
+    ),
 }
 NO_LOSSES = {
     "inserted first": ([A, B], [task(7, "new"), A, B]),

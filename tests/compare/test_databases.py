@@ -70,6 +70,10 @@ UNREADABLE = {
     "cut short": (database(NOTES)[:5000], "SQLite cannot read it"),
     "no header": (sqlite.MAGIC, "SQLite cannot read it"),
     "too large": (database(NOTES).ljust(MAX_BYTES["sqlite"] + 1), "over the 32,768 KiB"),
+    "an index without its text": (
+        database("CREATE VIRTUAL TABLE s USING fts5(a, CONTENT = '')"),
+        "s keeps no text",
+    ),
 }
 
 

@@ -54,6 +54,9 @@ DIFFERING = {
     "beside bookkeeping": ("log.json", {"seen": 1, "n": 1}, {"seen": 2, "n": 2}),
     "under masked keys": ("a.json", {"T1": 1, "T2": 2}, {"T3": 1, "T4": "2"}),
     "one more masked key": ("a.json", {"T1": 1}, {"T2": 1, "T3": 1}),
+    "a Markdown body with a NUL": ("a.md", "---\nn: 1\n---\na\0", "---\nn: 1\n---\nb\0"),
+    "NULs after front matter": ("a.md", "---\nn: 1\n---\n", "---\nn: 1\n---\n\0\0"),
+    "a byte and its escape": ("a.txt", b"caf\xe9", rb"caf\xe9"),
 }
 ALIKE = {
     "key order and spacing": ("a.json", '{"a":1,"b":[2]}', '{\n "b": [2],\n "a": 1\n}\n'),
@@ -76,6 +79,7 @@ ALIKE = {
     "a bookkeeping section": ("log.md", "# Log\na\n# Rest\n", "# Log\nb\n# Rest\n"),
     "equal bytes that do not parse": ("a.json", "[1,", "[1,"),
     "neither is there": ("a.txt", None, None),
+    "line ends beside a byte that is no UTF-8": ("a.txt", b"caf\xe9\n", b"caf\xe9\r\n"),
 }
 LARGE = " " * MAX_BYTES["json"]
 UNKNOWN = {

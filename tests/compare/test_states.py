@@ -88,6 +88,7 @@ TWINS_ALIKE = {
     "a list that the mutation grew": edited("a.json", ["a"], ["a", "x"], ["a", "b"], ["a", "x", "b"]),
     "not written": (in_file("a.json", "[1]", "[1] // x"),) * 2,
     "a stray that moves with its folder": (({}, {"d/a.bak": "x"}), ({}, {"e/a.bak": "x"})),
+    "a stray in the way of a backup": (({}, {"a.bak": "x"}), ({"a.bak": "y"}, {"a.bak": "x"})),
 }
 TWINS_UNLIKE = {
     "the wrong box ticked": (CRLF, in_file("a.md", "- [x] a\n- [ ] b\n", "- [ ] a\n- [x] b\n")),
@@ -114,6 +115,8 @@ TWINS_UNLIKE = {
     "a link": beside(CRLF, "b", link("a"), link("c")),
     "a folder for a file": beside(CRLF, "b", attrs.evolve(file(""), mode=FOLDER.mode), FOLDER),
     "a row": beside(CRLF, "db", *(database(f"CREATE TABLE t AS SELECT {n} AS n") for n in (1, 2))),
+    "a file with the name of a stray": beside(({}, {"d/a.bak": "x"}), "e/a.bak", "y", "z"),
+    "a lost file with the name of a stray": beside(({}, {"d/a.bak": "x"}), "e/a.bak", "y", None),
 }
 TWINS_UNKNOWN = {
     "large": beside(CRLF, "b.yaml", "a: 1" + LARGE, "a: 2" + LARGE),
@@ -147,6 +150,8 @@ SPELLINGS = {
     "as a key": ("a.json", {"1": "a"}, {"01": "a"}, True),
     "another id": ("a.json", {"id": 1}, {"id": "02"}, False),
     "only another type": ("a.json", {"id": 1}, {"id": "1"}, False),
+    "a sign": ("a.json", {"n": 1}, {"n": -1}, False),
+    "a fraction": ("a.json", {"n": 1.5}, {"n": 1.05}, False),
 }
 
 

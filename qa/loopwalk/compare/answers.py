@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from loopwalk.compare.words import WordEdit, words_of
 from loopwalk.model.comparisons import Difference, differences, show
-from loopwalk.model.filters import ABSENT, as_text
+from loopwalk.model.filters import ABSENT, as_text, is_number
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.selectors import refine
@@ -67,12 +67,19 @@ def twin_policy(spec: TargetSpec, record: StepRecord) -> AnswerPolicy:
 
     def is_echo(found: Difference) -> bool:
         if record.step.same_as and record.result and ABSENT not in (found.old, found.new):
-            filters = spec.canonical_filters(record.result.command, record.result.args)
-            plain, respelt = (refine(filters, as_text(value).strip('"')) for value in (found.old, found.new))
-            return bool(plain == respelt)
+            return _respells(spec.canonical_filters(record.result.command, record.result.args), found)
         return bool(mutations) and _quotes(mutations, found)
 
     return AnswerPolicy(False, is_echo)
+
+
+def _respells(filters: str, found: Difference) -> bool:
+    """Whether the two values are two spellings of one id. A number has only one."""
+    _, old, new = found
+    if as_text(old) == as_text(new) or (is_number(old) and is_number(new)):
+        return False
+    plain, respelt = (refine(filters, as_text(value).strip('"')) for value in (old, new))
+    return plain is not ABSENT and bool(plain == respelt)
 
 
 def _quotes(mutations: list[Mutated], found: Difference) -> bool:

@@ -60,12 +60,13 @@ def read_content(name: str, content: bytes) -> Content:
     if kind == "text" or too_large:
         plain = () if b"\0" in content else text_lines("", text)
         return Content(text=plain, unparsed="" if kind == "text" else too_large)
-    lines = () if b"\0" in content else text_lines(name, text)
     try:
         content.decode()
         data = data_of(kind, text)
     except ValueError as error:
-        return Content(text=lines, unparsed=" ".join(str(error).split())[:200], invalid=True)
+        lines = () if b"\0" in content else text_lines(name, text)
+        return Content(text=lines, unparsed=_reason(error), invalid=True)
+    lines = text_lines(name, text)
     comments = tuple(line for line in lines if line.text.lstrip().startswith("#"))
     if kind != "markdown":
         return Content(_tree(data), comments)
@@ -83,12 +84,16 @@ def _database(content: bytes) -> Content:
     try:
         schema, tables = read_database(content)
     except ValueError as error:
-        return Content(unparsed=f"SQLite cannot read it: {' '.join(str(error).split())[:200]}")
+        return Content(unparsed=f"SQLite cannot read it: {_reason(error)}")
     # No table can have this name, which SQLite keeps for itself.
     data = {"sqlite_schema": _tree(schema, ("sqlite_schema",))}
     for table, rows in tables.items():
         data[table] = Rows(_tree(row, (table,)) for row in rows) or _tree([], (table,))
     return Content(data)
+
+
+def _reason(error: ValueError) -> str:
+    return " ".join(str(error).split())[:200]
 
 
 def _tree(value: Any, keys: tuple[str, ...] = (), headings: tuple[str, ...] = ()) -> Tree:

@@ -18,6 +18,7 @@ from loopwalk.model.target import FileKind, TargetSpec
 from loopwalk.state.world import Entry
 
 _UNDECLARED = FileKind()
+_SURROGATE = re.compile("[\udc80-\udcff]")
 
 
 class FileDiff(NamedTuple):
@@ -85,7 +86,7 @@ class Layout:
             reworded = not self.declared(name).bookkeeping and self._words(old) != self._words(new)
             sure = before.invalid != after.invalid or (reworded and old.text and new.text)
             return DIFFERENT if sure else FileDiff(unknown=f"{name}: {reason}")
-        if is_opaque(old, before) or is_opaque(new, after):
+        if is_opaque(old, before) or is_opaque(new, after) or _bad_bytes(old) != _bad_bytes(new):
             return DIFFERENT
         data = (normalized(content.data, self.masker.text) for content in (before, after))
         return FileDiff(not same(*data) or before.text != after.text)
@@ -105,6 +106,11 @@ class Layout:
 def is_opaque(entry: Entry, content: Content) -> bool:
     """A link, or a binary file that is not read: only its bytes can be compared."""
     return entry.text is None and content.data is None
+
+
+def _bad_bytes(entry: Entry) -> list[str]:
+    """Those that are no UTF-8. A line shows them as escapes, which a text may also hold as such."""
+    return _SURROGATE.findall(entry.content.decode(errors="surrogateescape")) if entry.text else []
 
 
 def within(region: Region, line: Line, slots: Mapping[str, str] | None = None) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from loopwalk.compare.content import Content, Line, Tree, values_in
 from loopwalk.compare.layout import Layout, in_sections, within
@@ -19,6 +20,12 @@ from loopwalk.target.grammar import Match
 
 _EMPTY = ("list", "object")  # the types of a value that is an empty container
 _MOST = 12  # lost lines that are reported for one file
+
+
+class _Gone(NamedTuple):
+    old: Line
+    new: Line | None = None  # the value that took its place
+    is_field: bool = False  # of a record that is still there
 
 
 class Losses:
@@ -92,19 +99,30 @@ class Losses:
             return
         known = {line.text for line in old.lines}
         fresh = [line.text for line in new.lines if line.text not in known and line.type not in _EMPTY]
-        for line, replacement in (*self._gone_values(name), *self._gone_text(name, old, new)):
+        for gone in (*self._gone_values(name), *self._gone_text(name, old, new)):
+            line = gone.old
             if not any(map(str.isalnum, line.text)):
                 continue
             if any(canary.text in line.text or line.text.strip() in canary.text for canary in planted):
                 continue
             if not self._owned(line):
-                became = _became(line, replacement) if replacement else _nearest(line.text, fresh)
+                became = self._became(name, gone, fresh)
                 yield Loss(line.text, "rewritten" if became else "dropped", became, is_key=_is_key(line))
             elif remnant := self._remnant(line.text, fresh):
                 yield Loss(line.text, "remnant", remnant)
 
-    def _gone_values(self, name: str) -> Iterator[tuple[Line, Line | None]]:
-        """Each with the value that took its place."""
+    def _became(self, name: str, gone: _Gone, fresh: list[str]) -> str:
+        if gone.new:
+            return gone.new.spelled if gone.old.text == gone.new.text else gone.new.text
+        # A field that one record has lost has not become the same field of a new record.
+        others = {
+            edit.new.text
+            for edit in (self._edits[name] if gone.is_field else ())
+            if edit.record and edit.new and _key(edit.new) == _key(gone.old)
+        }
+        return _nearest(gone.old.text, [text for text in fresh if text not in others])
+
+    def _gone_values(self, name: str) -> Iterator[_Gone]:
         gains = [edit for edits in self._edits.values() for edit in edits if edit.new]
         anywhere = Counter(edit.new for edit in gains)
         in_old_records = Counter(edit.new for edit in gains if edit.record is None)
@@ -118,7 +136,7 @@ class Losses:
             moved = anywhere if edit.record or handed_on else in_old_records
             moved[edit.old] -= 1
             if moved[edit.old] < 0:
-                yield edit.old, edit.new
+                yield _Gone(edit.old, edit.new, is_field=edit.record is None)
 
     def _goes_with_its_record(self, edit: ValueEdit, still_there: set[Line]) -> bool:
         if edit.record is None:
@@ -137,7 +155,7 @@ class Losses:
             for args in self._spellings
         )
 
-    def _gone_text(self, name: str, old: Content, new: Content) -> Iterator[tuple[Line, None]]:
+    def _gone_text(self, name: str, old: Content, new: Content) -> Iterator[_Gone]:
         others = (content for path, (_, content) in self._contents.items() if path != name)
         elsewhere = {_unspaced(line) for content in others for line in content.lines}
         left = Counter(map(_unspaced, new.lines))
@@ -150,7 +168,7 @@ class Losses:
         for line in sorted(old.text, key=likely_gone):
             left[key := _unspaced(line)] -= 1
             if left[key] < 0 and key not in elsewhere:
-                yield line, None
+                yield _Gone(line)
 
     def _owned(self, line: Line) -> bool:
         return any(within(self._owns, line, args) for args in self._spellings)
@@ -178,8 +196,8 @@ def _unspaced(line: Line) -> str:
     return "".join(line.text.split())
 
 
-def _became(old: Line, new: Line) -> str:
-    return new.spelled if old.text == new.text else new.text
+def _key(value: Line) -> str:
+    return value.text.partition(": ")[0]
 
 
 def _nearest(text: str, candidates: list[str]) -> str:

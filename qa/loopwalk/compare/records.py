@@ -12,7 +12,6 @@ IsRemovable = Callable[[Tree], bool]
 
 _NUMBERED = re.compile(r"(.*\D)(\d{1,18})", re.DOTALL)
 _COMMON = 100  # a value that more records have says too little about which is which
-_TIE_BREAK = 1e-6  # the weight of an equal number, since records may be renumbered
 
 
 class ValueEdit(NamedTuple):
@@ -107,15 +106,19 @@ def _matched(old: dict[int, Tree], new: list[Tree], numbering: set[str]) -> dict
     for index in free:
         for line in set(values_in(new[index])):
             holders[line].append(index)
+    new_values = {index: set(values_in(_without(new[index], numbering))) for index in free}
     candidates = []
     for index in old.keys() - pairs.keys():
         telling = set(values_in(_without(old[index], numbering)))
-        scores: dict[int, float] = defaultdict(float)
+        shared = defaultdict(list)
         for line in dict.fromkeys(values_in(old[index])):
             for holder in holders[line] if frequency[line] <= _COMMON else ():
-                scores[holder] += 1 / frequency[line] if line in telling else _TIE_BREAK
-        candidates += [(-score, index, holder) for holder, score in scores.items()]
-    for _, index, holder in sorted(candidates):
+                shared[holder].append(line)
+        for holder, lines in shared.items():
+            rarity = sum(1 / frequency[line] for line in lines if line in telling)
+            # An equal number only breaks the last tie, since records may be renumbered.
+            candidates.append((-rarity, len(new_values[holder] - telling), -len(lines), index, holder))
+    for *_, index, holder in sorted(candidates):
         if index not in pairs and holder in free:
             pairs[index] = holder
             free.remove(holder)

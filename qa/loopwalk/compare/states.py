@@ -42,11 +42,13 @@ def diff_twins(
     The two may differ by what the mutation added, removed or moved, and by nothing else.
     """
     twins = TwinFiles(layout, starts, canonical)
-    strays = {posixpath.basename(name) for name in starts[1].entries.keys() - starts[0].entries.keys()}
+    strays = starts[1].entries.keys() - starts[0].entries.keys()
+    stray_names = set(map(posixpath.basename, strays))
 
-    def compare(name: str, *files: Entry | None) -> FileDiff:
-        unwritten = files == tuple(whole_file(start, name) for start in starts)
-        return SAME if unwritten or posixpath.basename(name) in strays else twins.compare(name, *files)
+    def compare(name: str, clean: Entry | None, twin: Entry | None) -> FileDiff:
+        unwritten = (clean, twin) == tuple(whole_file(start, name) for start in starts)
+        moved_stray = clean is None and posixpath.basename(name) in stray_names
+        return SAME if unwritten or name in strays or moved_stray else twins.compare(name, clean, twin)
 
     return _summary(layout, _paired(layout, *ends), compare, partial(_contrast, starts))
 

@@ -57,6 +57,8 @@ class TwinFiles:
         if any((old, new) == (made.old, made.new) for made in self._data_edits):
             return True
         if isinstance(old, Line) and isinstance(new, Line):
+            if old.type == new.type == "number":  # a number has one spelling, and its sign is no word
+                return False
             if not self._edits and old.text != new.text:  # another spelling, which may be of another type
                 return self._explains(edit, [old], [new])
             # A string may quote the mutated file.

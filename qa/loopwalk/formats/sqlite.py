@@ -1,5 +1,6 @@
 """Reading a SQLite database from its bytes. SQLite only ever opens a copy."""
 
+import re
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
@@ -13,6 +14,7 @@ LOGS = ("-wal", "-journal")  # suffixes of the files that hold a part of a datab
 MAX_VALUES = 200_000
 
 _WAL_HEADER, _FRAME_HEADER = 32, 24
+_CONTENTLESS = re.compile(r"""CREATE VIRTUAL TABLE .*\bcontent\s*=\s*(''|"")""", re.IGNORECASE | re.DOTALL)
 
 
 class Database(NamedTuple):
@@ -63,6 +65,8 @@ def _read(connection: sqlite3.Connection) -> Database:
             continue
         database.schema[f"{kind} {name}"] = sql
         if kind == "table":
+            if _CONTENTLESS.match(sql):  # its rows read as NULL, whatever was put in
+                raise ValueError(f"the full-text index {name} keeps no text")
             cursor = connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
             columns = [column[0] for column in cursor.description]
             rows = [dict(zip(columns, row, strict=True)) for row in islice(cursor, room + 1)]
