@@ -133,3 +133,26 @@ def test_a_copy_of_loopwalk_stamps_its_records_by_where_it_lives(cli, tmp_path):
     (copy / "loopwalk").rename(site / "loopwalk")
     commit(elsewhere)  # even a virtual environment that they committed is not their code
     assert stamp_from(site, "released") == {"source": "release", "version": "7.7"}
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        pytest.param("direct_url.json", b"{", id="origin is not JSON"),
+        pytest.param("direct_url.json", b"[1]", id="origin is a list"),
+        pytest.param("RECORD", b"\xff", id="file list is not UTF-8"),
+    ],
+)
+def test_another_packages_damaged_metadata_is_ignored(suite, tmp_path, monkeypatch, file, content):
+    install(tmp_path, "damaged", "1")
+    (tmp_path / "damaged-1.dist-info" / file).write_bytes(content)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert stamp(suite) == UNKNOWN
+
+
+def test_the_callers_git_variables_hide_neither_the_commit_nor_a_change(suite, monkeypatch):
+    sha = commit(suite.parent)
+    write(suite / "new.toml")
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(suite.parent))
+    assert stamp(suite) == Stamp("git", sha, dirty=True)

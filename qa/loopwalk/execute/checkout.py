@@ -2,7 +2,7 @@
 
 from loopwalk.errors import HarnessError
 from loopwalk.execute.executor import Executor
-from loopwalk.process import run_helper
+from loopwalk.process.git import try_git
 from loopwalk.state.workspace import remove_tree
 from loopwalk.state.world import World
 from loopwalk.target.engine import FOLDERS
@@ -18,7 +18,7 @@ def _cloned(executor: Executor, world: World) -> World:
         env = executor.engine.environment(workspace.root)
 
         def git(*arguments: str) -> None:
-            if (output := run_helper(["git", *arguments], cwd=workspace.root, env=env)).code:
+            if (output := try_git(workspace.root, *arguments, env=env, inherit=False, timeout=60)).code:
                 raise HarnessError(f"cannot commit and clone the project: {output.complaint}")
 
         try:

@@ -3,12 +3,10 @@
 Beside each run is a list of its repros, so that pruning never has to read a run.
 """
 
-import fcntl
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,7 +17,7 @@ from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.run import Run
 from loopwalk.scenario.write import scenario_text
-from loopwalk.storage import OWN_FOLDER, write_atomic
+from loopwalk.storage import OWN_FOLDER, locked, write_atomic
 from loopwalk.store.record import as_json
 from loopwalk.text import Warn, warn_on_stderr
 
@@ -42,7 +40,10 @@ def save_run(run: Run, root: Path, warn: Warn = warn_on_stderr) -> Run:
     """The run, with a repro for each finding. If it cannot be saved, it comes back as it was."""
     folder = root.absolute() / OWN_FOLDER
     try:
-        with _locked(folder):
+        (folder / "runs").mkdir(parents=True, exist_ok=True)
+        if not (folder / ".gitignore").exists():
+            write_atomic(folder / ".gitignore", _IGNORE)
+        with locked(folder / "runs.lock"):
             saved, files = _with_repros(run, folder / "repros")
             path = _next_path(folder / "runs")
             named = {Path(finding.repro).name for finding in saved.findings if finding.repro}
@@ -57,20 +58,6 @@ def save_run(run: Run, root: Path, warn: Warn = warn_on_stderr) -> Run:
         reason = f"{folder}: {error.strerror}." if isinstance(error, OSError) else error
         warn(f"this run was not saved, so `replay` and `triage` will not find it. {reason}")
         return run
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    (folder / "runs").mkdir(parents=True, exist_ok=True)
-    if not (folder / ".gitignore").exists():
-        write_atomic(folder / ".gitignore", _IGNORE)
-    descriptor = os.open(folder / "runs", os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:

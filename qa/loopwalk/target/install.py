@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from loopwalk.errors import HarnessError, InputError
@@ -13,7 +13,7 @@ from loopwalk.model.target import EngineSource, Runtime
 from loopwalk.process import Output, StartError, run_helper
 from loopwalk.process.supervisor import SpawnRequest
 from loopwalk.process.supervisor_client import run_supervised
-from loopwalk.storage import cache_dir, write_atomic
+from loopwalk.storage import cache_dir, locked, write_atomic
 from loopwalk.target.releases import within
 
 Say = Callable[[str], None]
@@ -22,6 +22,7 @@ _MARKER = ".loopwalk-installed"
 _INSTALL_SECONDS = 900
 _NPM = Runtime(program="node", conda="nodejs", versions=">=18")
 _MAX_LOG_BYTES = 64 * 2**20
+# The installers exit with 1 whatever went wrong. Only their words tell bad input from a broken network.
 _NO_SUCH_RELEASE = re.compile("ETARGET|E404|No candidates|from versions: ")
 _UNREACHED = re.compile("Retrying|Could not fetch")  # after these, pip too says that it found no version
 _DISK_FULL = re.compile("ENOSPC|No space left on device")
@@ -82,7 +83,7 @@ def _install(registry: str, label: str, say: Say, fill: Callable[[Path], None]) 
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(folder, lambda: say(f"Waiting for another loopwalk to install {label}")):
+        with locked(Path(f"{folder}.lock"), lambda: say(f"Waiting for another loopwalk to install {label}")):
             if _label_of(folder) != label:
                 say(f"Installing {label} from {registry} (first use only)")
                 _fill_whole(folder, label, fill)
@@ -104,7 +105,7 @@ def installed() -> dict[Path, str]:
 def uninstall_all(say: Say) -> None:
     """An install that is under way is left to finish first."""
     for lock in sorted(engines_folder().glob("*/*.lock")):
-        with _locked(lock.with_suffix(""), lambda: say("Waiting for another loopwalk to finish an install")):
+        with locked(lock, lambda: say("Waiting for another loopwalk to finish an install")):
             _remove(lock.with_suffix(""))
     shutil.rmtree(engines_folder() / "downloads", ignore_errors=True)
 
@@ -113,22 +114,6 @@ def _label_of(folder: Path) -> str | None:
     with suppress(OSError, ValueError):
         return (folder / _MARKER).read_bytes().decode()
     return None
-
-
-@contextmanager
-def _locked(folder: Path, waiting: Callable[[], None]) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(f"{folder}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        waiting()
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _fill_whole(folder: Path, label: str, fill: Callable[[Path], None]) -> None:
@@ -161,7 +146,7 @@ def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessE
         fix = "Put that right, or set LOOPWALK_CACHE_DIR to another folder."
         return HarnessError(f"cannot install {label} in {engines_folder()}: {why}. {fix}")
     if _NO_SUCH_RELEASE.search(error.log) and not _UNREACHED.search(error.log):
-        return InputError(f"{registry} does not have {label}. Check the name and the release.")
+        return InputError(f"{registry} does not have {label}. Check the name and the release.\n{error}")
     return HarnessError(f"cannot install {label} from {registry}. {_OFFLINE_HINT}\n{error}")
 
 

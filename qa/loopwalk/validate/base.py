@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopwalk.errors import InputError
-from loopwalk.validate.repo import Repo, fields, git
+from loopwalk.process.git import git
+from loopwalk.validate.repo import Repo, fields
 
 _DEEPEN = "Run `git fetch --unshallow`, or pass --base."
 

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import attrs
 
+from loopwalk.process.git import git, try_git
 from loopwalk.validate.base import Base
 from loopwalk.validate.index import index_copy
-from loopwalk.validate.repo import Repo, fields, git, try_git, unignored
+from loopwalk.validate.repo import Repo, fields, unignored
 from loopwalk.validate.scope import Kind, Scope
 from loopwalk.validate.tree import behind_link
 

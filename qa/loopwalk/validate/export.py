@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import attrs
 
+from loopwalk.process.git import git
 from loopwalk.validate.change import Change
 from loopwalk.validate.index import borrow_objects
-from loopwalk.validate.repo import git
 
 _INJECTED = Path(__file__).with_name("injected")
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from loopwalk.validate.repo import Repo, git
+from loopwalk.process.git import git
+from loopwalk.validate.repo import Repo
 from loopwalk.validate.scope import Kind, Scope
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import attrs
 
 from loopwalk.process import StartError
+from loopwalk.process.git import plain_environment
 from loopwalk.process.supervisor import SpawnRequest
 from loopwalk.process.supervisor_client import run_supervised
-from loopwalk.validate.repo import Repo, plain_environment
+from loopwalk.validate.repo import Repo
 
 INSIDE = "LOOPWALK_VALIDATING"
 MAX_LOG_BYTES = 256 * 2**20

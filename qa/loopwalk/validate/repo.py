@@ -1,48 +1,11 @@
-"""A git checkout, and running git in it without its hooks or the caller's repository variables."""
+"""A git checkout, and the questions that validate and the guard ask about it."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from loopwalk.errors import HarnessError, InputError
-from loopwalk.process import Output, run_helper
-
-# Git sets these for its hooks. Inherited, they would aim a check's own git at this repository.
-_LOCAL_VARIABLES = frozenset(
-    {
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-        "GIT_COMMON_DIR",
-        "GIT_CONFIG",
-        "GIT_DIR",
-        "GIT_GRAFT_FILE",
-        "GIT_IMPLICIT_WORK_TREE",
-        "GIT_INDEX_FILE",
-        "GIT_INTERNAL_SUPER_PREFIX",
-        "GIT_OBJECT_DIRECTORY",
-        "GIT_PREFIX",
-        "GIT_SHALLOW_FILE",
-        "GIT_WORK_TREE",
-    }
-)
-_QUIET = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false")
-_GIT_SECONDS = 600
-
-
-def plain_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
-
-
-def try_git(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> Output:
-    environment = {**plain_environment(), "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
-    return run_helper(["git", *_QUIET, *args], cwd=folder, env=environment, stdin=stdin, timeout=_GIT_SECONDS)
-
-
-def git(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> bytes:
-    output = try_git(folder, *args, env=env, stdin=stdin)
-    if output.code:
-        raise HarnessError(f"git failed in {folder}: {output.complaint}")
-    return output.stdout
+from loopwalk.errors import InputError
+from loopwalk.process.git import git, try_git
 
 
 def fields(output: bytes) -> list[str]:

@@ -1,6 +1,5 @@
 """One validation, from measuring the change to writing the certificate."""
 
-import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import attrs
 
 from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.errors import InputError
+from loopwalk.storage import locked
 from loopwalk.validate import summary
 from loopwalk.validate.base import find_base
 from loopwalk.validate.certificate import (
@@ -168,12 +168,8 @@ class Validation:
         if os.environ.get(INSIDE) == str(self.repo.git_dir):
             raise InputError("a check runs `loopwalk validate`, which would never end. Remove that check.")
         self.repo.state.mkdir(exist_ok=True)
-        with open(self.repo.state / "validate.lock", "w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.say("Waiting for another validation of this checkout.")
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        waiting = partial(self.say, "Waiting for another validation of this checkout.")
+        with locked(self.repo.state / "validate.lock", waiting):
             yield
 
 
