@@ -1,12 +1,13 @@
 """Finding a project's settings: loopwalk.toml, or [tool.loopwalk] in pyproject.toml."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
 from loopwalk.documents.convert import Place
-from loopwalk.documents.read import Document, read_document, read_text
+from loopwalk.documents.read import Document, parse_document, read_text
 from loopwalk.errors import InputError, suggest
 
 T = TypeVar("T")
@@ -16,10 +17,11 @@ SECTIONS = ("run", "ledger", "validate", "guard")
 
 @attrs.frozen
 class Settings:
-    """Each feature reads its own section, so a fault in one does not stop the others."""
+    """Each feature reads its own section, so an error in one does not stop the others."""
 
     document: Document
     at: Place
+    table: dict[str, Any]
 
     @property
     def root(self) -> Path:
@@ -30,16 +32,26 @@ class Settings:
 
 
 def settings_in(folder: Path) -> Settings | None:
+    settings = unchecked_settings(folder, lambda path: read_text(path) if path.is_file() else None)
+    if settings and (errors := _section_errors(settings)):
+        raise InputError(*errors)
+    return settings
+
+
+def unchecked_settings(folder: Path, text_of: Callable[[Path], str | None]) -> Settings | None:
+    """`text_of` reads a file, perhaps from an earlier commit, and gives None if there is none."""
     own, shared = folder / "loopwalk.toml", folder / "pyproject.toml"
-    if own.is_file():
-        document = read_document(own)
-        return _checked(document, (), document.data)
-    # A pyproject.toml that never mentions us is not ours to find fault with.
-    if shared.is_file() and "loopwalk" in read_text(shared):
-        document = read_document(shared)
-        tools = document.data.get("tool")
-        if isinstance(tools, dict) and "loopwalk" in tools:
-            return _checked(document, ("tool", "loopwalk"), tools["loopwalk"])
+    if (text := text_of(own)) is not None:
+        document = parse_document(own, text)
+        return Settings(document, (), document.data)
+    # A pyproject.toml that never mentions loopwalk is not parsed, so its errors stop nothing.
+    if "loopwalk" in (text := text_of(shared) or ""):
+        document, at = parse_document(shared, text), ("tool", "loopwalk")
+        match document.data:
+            case {"tool": {"loopwalk": dict(table)}}:
+                return Settings(document, at, table)
+            case {"tool": {"loopwalk": _}}:
+                raise InputError(document.error(at, "expected a table"))
     return None
 
 
@@ -59,9 +71,8 @@ def project_root() -> Path:
     return settings.root if settings else Path.cwd()
 
 
-def _checked(document: Document, at: Place, table: object) -> Settings:
-    if not isinstance(table, dict):
-        raise InputError(document.error(at, "expected a table"))
+def _section_errors(settings: Settings) -> list[str]:
+    document, at, table = settings.document, settings.at, settings.table
     known = (*SECTIONS, "format")
     errors = [
         document.error((*at, key), f"unknown section {key!r}; {suggest(key, SECTIONS)}")
@@ -71,6 +82,4 @@ def _checked(document: Document, at: Place, table: object) -> Settings:
     if (version := table.get("format", 1)) != 1:
         fix = "Upgrade loopwalk" if isinstance(version, int) and version > 1 else "Write format = 1"
         errors.append(document.error((*at, "format"), f"this loopwalk reads format 1. {fix}."))
-    if errors:
-        raise InputError(*errors)
-    return Settings(document, at)
+    return errors

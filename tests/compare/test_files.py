@@ -87,7 +87,7 @@ UNKNOWN = {
     "grown large": ("a.yaml", "a: 1", "a: 1" + " " * MAX_OTHER_BYTES, "over the 256 KiB"),
     "invalid": ("a.json", "[1,", '["1",', "not valid JSON"),
     "invalid, with masked words": ("a.json", "[T1,", "[T2,", "not valid JSON"),
-    "a duplicate key": ("a.json", '{"a":1,"a":2}', '{"a":2,"a":1}', "duplicate key"),
+    "a duplicate key": ("a.json", '{"a":1,"a":2}', '{"a":2,"a":1}', "given twice"),
     "invalid, with bookkeeping": ("log.json", '{"seen": 1,', '{"seen": 2,', "not valid JSON"),
     "no UTF-8": ("a.yaml", b"a: \xff", b"a:  \xff", "can't decode"),
     "binary under a known suffix": ("a.json", b"\0a", b"b,", "not valid JSON"),
@@ -169,7 +169,7 @@ def test_some_files_have_no_lines(name, content):
 def test_only_a_file_that_breaks_its_format_has_a_parse_error():
     assert parse_error("a.yaml", b"a: [\n").startswith("not valid YAML: while parsing")
     assert "\n" not in parse_error("a.yaml", b"a: [\n")
-    assert len(parse_error("a.json", b'{"%s": 1, "%s": 2}' % (b"k" * 300, b"k" * 300))) == 200
+    assert len(parse_error("a.yaml", b"%s: 1\n%s: 2" % (b"k" * 300, b"k" * 300))) == 200
     assert parse_error("a.json", b"[1]") == parse_error("a.txt", b"[") == ""
     assert parse_error("a.json", f"[{LARGE}".encode()) == ""
 

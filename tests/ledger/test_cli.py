@@ -141,7 +141,7 @@ def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, stat
         ('"record"', '"other"', "not a record saved by a failed post"),
         ('"format": 1', '"format": 2', "Upgrade loopwalk"),
         ('"kind": "qa-report"', '"kind": "a b"', "lower-case letters"),
-        ('"seconds": 4.5', '"seconds": NaN', "NaN is not a number"),
+        ('"seconds": 4.5', '"seconds": NaN', "NaN is not JSON"),
     ],
 )
 def test_retry_refuses_a_file_that_was_changed(cli, old, new, fault):

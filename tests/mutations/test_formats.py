@@ -31,9 +31,9 @@ def test_data_is_plain(path, content, data):
     [
         pytest.param("a.md", b"---\na: 1\n", "never closed", id="open front matter"),
         pytest.param("a.md", b"\xff", "decode", id="no UTF-8"),
-        pytest.param("a.json", b'{"a": 1, "a": 2}', "duplicate key 'a'", id="a duplicate key"),
-        pytest.param("a.json", b"NaN", "not a number", id="NaN"),
-        pytest.param("a.json", b"[" * 5000 + b"]" * 5000, "too deeply", id="deep nesting"),
+        pytest.param("a.json", b'{"a": 1, "a": 2}', "'a' is given twice", id="a duplicate key"),
+        pytest.param("a.json", b"NaN", "NaN is not JSON", id="NaN"),
+        pytest.param("a.json", b"[" * 5000 + b"]" * 5000, "more than 100 deep", id="deep nesting"),
         pytest.param("a.yaml", ALIAS_BOMB.encode(), "run away", id="runaway aliases"),
         pytest.param("a.txt", b"a: 1", "hold data", id="plain text"),
     ],

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopwalk.documents.write import toml_lines
 from loopwalk.errors import InputError
 from loopwalk.model.comparisons import leaves
-from loopwalk.scenario.write import toml_value
 from loopwalk.target.load import bundled_names, load_target
 from target.shell import SEEDED
 
@@ -123,7 +123,7 @@ def slipped(draw, path):
             table[draw(st.sampled_from([f"{key}s", "", "releases"]))] = table.pop(key, 0)
         else:
             table[key] = copy.deepcopy(draw(st.sampled_from(SLIPS)))
-    return "".join(f"{toml_value(key)} = {toml_value(value)}\n" for key, value in data.items())
+    return toml_lines(data)
 
 
 @pytest.mark.parametrize("name", ["target.toml", "more/commands.toml", "every-action.toml"])

@@ -32,7 +32,7 @@ _WORDS: dict[Any, str] = {
 
 
 class ShapeError(Exception):
-    """Data does not fit a record. Holds every fault, each with its place."""
+    """Data does not fit a record. Holds every error, each with its place."""
 
     def __init__(self, errors: list[tuple[Place, str]]) -> None:
         super().__init__("; ".join(f"{spell(place)}: {message}" for place, message in errors))
@@ -40,7 +40,7 @@ class ShapeError(Exception):
 
 
 def structure(data: object, cls: type[T], *, unknown_keys: bool = False) -> T:
-    """With `unknown_keys`, those are passed over, as in a report that a later release wrote."""
+    """With `unknown_keys`, keys that `cls` lacks are ignored, as in a report that a later release wrote."""
     try:
         return (_tolerant if unknown_keys else _converter).structure(data, cls)
     except (cattrs.BaseValidationError, ValueError) as error:
@@ -124,7 +124,7 @@ def _checked(annotation: Any, hook: Hook) -> Hook:
 
 
 def _choice(annotation: Any) -> Hook:
-    choices = {getattr(one, "value", one): one for one in get_args(annotation) or annotation}
+    choices = {getattr(choice, "value", choice): choice for choice in get_args(annotation) or annotation}
 
     def choose(value: Any, _: Any) -> Any:
         if value not in choices:

@@ -1,7 +1,6 @@
 """Reading the TOML and JSON files that users write, and pointing at a place in one."""
 
 import codecs
-import json
 import re
 import tomllib
 from functools import cached_property
@@ -11,17 +10,14 @@ from typing import Any, TypeVar
 import attrs
 
 from loopwalk.documents.convert import Place, ShapeError, spell, structure
+from loopwalk.documents.strict_json import strict_json
+from loopwalk.documents.toml_places import declaring_lines
 from loopwalk.errors import InputError
 
 T = TypeVar("T")
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
 _WIDE_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
-_KEYS = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
-_TOML_LINE = re.compile(
-    rf"\s*(?:(?P<open>\[\[?)\s*(?P<table>{_KEYS})\s*\]\]?\s*(?:#.*)?$|(?P<key>{_KEYS})\s*=)"
-)
 _TYPING_SLIPS = {"“”‘’": "curly quotes; use straight ones", "\u00a0": "a no-break space; use a plain one"}
 
 
@@ -36,7 +32,7 @@ class Document:
         return f"{self.path}{f':{line}' if line else ''}: {spell(place)}: {message}"
 
     def structure(self, cls: type[T], at: Place = ()) -> T:
-        """The table at `at` as a record, or an InputError that lists every fault in it."""
+        """The table at `at` as a record, or an InputError that lists every error in it."""
         data: Any = self.data
         for part in at:
             data = data.get(part, {}) if isinstance(data, dict) else data
@@ -47,33 +43,12 @@ class Document:
 
     def _line_of(self, place: Place) -> int | None:
         """The TOML line that declares the longest leading part of `place`."""
-        best: tuple[int, int | None] = (0, None)
-        for here, number in self._declarations:
-            depth = min(len(here), len(place))
-            if depth > best[0] and here[:depth] == place[:depth]:
-                best = (depth, number)
-        return best[1]
+        lines = self._declaring_lines
+        return next((lines[place[:size]] for size in range(len(place), 0, -1) if place[:size] in lines), None)
 
     @cached_property
-    def _declarations(self) -> list[tuple[Place, int]]:
-        declared = []
-        table: Place = ()
-        counts: dict[Place, int] = {}
-        for number, line in enumerate(self.text.split("\n"), 1):
-            if not (found := _TOML_LINE.match(line)):
-                continue
-            keys = [key.strip("\"'") for key in re.findall(_KEY, found["table"] or found["key"])]
-            if found["table"]:
-                table = ()
-                for key in keys[:-1]:
-                    table = (*table, key)
-                    table = (*table, counts[table]) if table in counts else table
-                table = (*table, keys[-1])
-                if found["open"] == "[[":
-                    counts[table] = counts.get(table, -1) + 1
-                    table = (*table, counts[table])
-            declared.append((table if found["table"] else (*table, *keys), number))
-        return declared
+    def _declaring_lines(self) -> dict[Place, int]:
+        return {} if _language(self.path) == "JSON" else declaring_lines(self.text)
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
@@ -94,13 +69,19 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
 
 
 def read_document(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Document:
-    """Parse a `.json` file as JSON and any other as TOML."""
-    text = re.sub("\r\n?", "\n", read_text(path, limit))
-    language = "JSON" if path.suffix.lower() == ".json" else "TOML"
+    return parse_document(path, read_text(path, limit))
+
+
+def parse_document(path: Path, text: str) -> Document:
+    """Parse the text of a `.json` file as JSON, and any other as TOML."""
+    text, language = re.sub("\r\n?", "\n", text), _language(path)
     if "\x00" in text:
         raise InputError(f"{path}: holds NUL bytes, as UTF-16 without a BOM does. Save the file as UTF-8.")
     try:
-        data = json.loads(text, object_pairs_hook=_once_each) if language == "JSON" else tomllib.loads(text)
+        if language == "JSON":  # NaN gets through, as in TOML, so that the loader can name its place
+            data = strict_json(text, unique_keys=True, parse_float=float, parse_constant=float)
+        else:
+            data = tomllib.loads(text)
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Flatten it.") from None
     except ValueError as error:
@@ -110,12 +91,8 @@ def read_document(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Document:
     return Document(path, text, data)
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key {next(key for key in keys if keys.count(key) > 1)!r} is given twice")
-    return table
+def _language(path: Path) -> str:
+    return "JSON" if path.suffix.lower() == ".json" else "TOML"
 
 
 def _syntax_error(path: Path, text: str, language: str, error: ValueError) -> str:

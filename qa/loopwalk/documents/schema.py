@@ -60,11 +60,11 @@ class _Builder:
         if isinstance(annotation, enum.EnumMeta):
             return {"enum": [member.value for member in annotation]}  # type: ignore[var-annotated]
         if origin in (Union, types.UnionType):
-            members = [self._of(one) for one in arguments if self.nulls or one is not type(None)]
+            members = [self._of(member) for member in arguments if self.nulls or member is not type(None)]
             return members[0] if len(members) == 1 else {"anyOf": members}
         if origin is tuple and arguments[-1] is not Ellipsis:
             size = len(arguments)
-            items = [self._of(one) for one in arguments]
+            items = [self._of(argument) for argument in arguments]
             return {"type": "array", "items": items, "minItems": size, "maxItems": size}
         if origin in (tuple, list):
             return {"type": "array", "items": self._of(arguments[0])}

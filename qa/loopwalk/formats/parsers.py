@@ -5,10 +5,11 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
+from loopwalk.documents.strict_json import MAX_DEPTH, strict_json
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-MAX_DEPTH = 100
 _ALIAS_ALLOWANCE = 50_000  # nodes that aliases may add to a document
 
 
@@ -84,11 +85,7 @@ def _refuse_runaway(root: Any, allowance: int) -> None:
 
 
 def _load_json(text: str) -> Any:
-    return json.loads(text, object_pairs_hook=_unique, parse_constant=_refuse_constant)
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a number")
+    return strict_json(text, unique_keys=True, parse_float=float)  # 1e999 is well formed
 
 
 def _load_toml(text: str) -> Any:

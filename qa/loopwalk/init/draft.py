@@ -1,6 +1,5 @@
 """A target.toml in the making: values, each with what was seen or why it is a guess."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,8 +8,8 @@ import attrs
 
 from loopwalk.compare.layout import Layout
 from loopwalk.documents.convert import structure
+from loopwalk.documents.write import assignment, toml_key
 from loopwalk.model.target import TargetSpec
-from loopwalk.scenario.write import toml_value
 from loopwalk.text import one_line
 
 Table = tuple[str, ...]
@@ -100,7 +99,7 @@ class TargetDraft:
     def _lines(self, table: Table) -> Iterator[str]:
         active = self._is_active(table)
         if table:
-            yield f"{'' if active else '# '}[{'.'.join(map(_key, table))}]\n"
+            yield f"{'' if active else '# '}[{'.'.join(map(toml_key, table))}]\n"
         for key, declaration in self.tables[table].items():
             label = "GUESS: " if declaration.active else "SUGGESTION: "
             yield comment(label + declaration.note if declaration.guess else declaration.note)
@@ -111,24 +110,3 @@ class TargetDraft:
 def comment(text: str) -> str:
     lines = textwrap.wrap(one_line(text, 600), _WIDTH - 2, break_long_words=False, break_on_hyphens=False)
     return "".join(f"# {line}\n" for line in lines)
-
-
-def assignment(key: str, value: Any) -> str:
-    line = f"{_key(key)} = {_value(value, block=True)}"
-    if len(line) > _WIDTH and isinstance(value, list):
-        return f"{_key(key)} = [\n" + "".join(f"    {_value(item)},\n" for item in value) + "]\n"
-    return f"{line}\n"
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
-
-
-def _value(value: Any, *, block: bool = False) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key(key)} = {_value(inner)}' for key, inner in value.items())} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
-        return f"'{value}'"  # a regex is easier to read with no second backslash
-    return toml_value(value, block=block)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from loopwalk.documents.convert import unstructure
 from loopwalk.documents.names import MANIFEST
+from loopwalk.documents.write import assignment
 from loopwalk.errors import HarnessError, InputError
-from loopwalk.init.draft import TargetDraft, assignment, comment
+from loopwalk.init.draft import TargetDraft, comment
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import TrialResult

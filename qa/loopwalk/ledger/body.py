@@ -1,9 +1,10 @@
 """A record's JSON body: parsing it strictly, writing it safely, and telling a retry from news."""
 
 import json
-import math
 import re
 from typing import Any
+
+from loopwalk.documents.strict_json import strict_json
 
 MAX_DEPTH = 64
 
@@ -21,16 +22,13 @@ _SUSPECT = re.compile("[`\x7f-\U0010ffff]")
 def parse_body(text: str) -> dict[str, Any]:
     """Raises ValueError with a reason that reads well after the name of the text's source."""
     try:
-        body = json.loads(text, object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)
+        body = strict_json(text, unique_keys=True, max_depth=MAX_DEPTH)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
         ) from None
-    except RecursionError:
-        raise ValueError(f"nested more than {MAX_DEPTH} levels deep") from None
     if not isinstance(body, dict):
         raise ValueError("the top level is not an object, as in { ... }")
-    _check_depth(body)
     return body
 
 
@@ -72,28 +70,3 @@ def _escaped(character: str) -> str:
     if character in "`\x7f":
         return f"\\u{ord(character):04x}"
     return character if character.isprintable() else json.dumps(character)[1:-1]
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ValueError(f"the key {key[:60]!r} is given twice")
-        table[key] = value
-    return table
-
-
-def _finite(spelling: str) -> float:
-    if not math.isfinite(number := float(spelling)):
-        raise ValueError(f"{spelling[:30]} is not a number that JSON can hold")
-    return number
-
-
-def _check_depth(body: dict[str, Any]) -> None:
-    level: list[Any] = [body]
-    for _ in range(MAX_DEPTH):
-        members = (one.values() if isinstance(one, dict) else one for one in level)
-        level = [inner for group in members for inner in group if isinstance(inner, dict | list)]
-        if not level:
-            return
-    raise ValueError(f"nested more than {MAX_DEPTH} levels deep")

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from loopwalk.documents.slots import fill as fill
+from loopwalk.documents.slots import literal as literal
+from loopwalk.documents.slots import slots_in as slots_in
 from loopwalk.errors import suggest
 from loopwalk.model.filters import ABSENT, FILTERS, REGEX_FILTERS
 
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 _PLAIN_ROOTS = ("stdout", "stderr", "text", "exit", "kind")
 _PART = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\|\||[^|])+""")
 _FILTER = re.compile(r"""([\w-]+)(?:\s+(?:'([^']*)'|"(.*)"))?""", re.DOTALL)
-_SLOT = re.compile(r"(?<!\\p)\{([A-Za-z_][\w-]*)(!*)\}")
 _NOTHING: Mapping[str, str] = {}
 
 
@@ -52,27 +54,6 @@ class Selector:
                     value, fill(argument, slots, re.escape if name in REGEX_FILTERS else str)
                 )
         return value
-
-
-def fill(template: str, slots: Mapping[str, str], escape: Any = str) -> str:
-    """Put values in for the slots that are known, and `{word}` for `{word!}`. Other braces stay."""
-
-    def filled(found: re.Match[str]) -> str:
-        name, marks = found.groups()
-        if marks:
-            return f"{{{name}{marks[1:]}}}"
-        return str(escape(slots[name])) if name in slots else found[0]
-
-    return _SLOT.sub(filled, template)
-
-
-def literal(text: str) -> str:
-    """The template that gives this text, whatever braces it has."""
-    return _SLOT.sub(r"{\1\2!}", text)
-
-
-def slots_in(template: str) -> list[str]:
-    return [name for name, marks in _SLOT.findall(template) if not marks]
 
 
 @lru_cache(maxsize=4096)

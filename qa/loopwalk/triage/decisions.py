@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
+import tomlkit
 
 from loopwalk.documents.convert import unstructure
 from loopwalk.documents.read import read_text
+from loopwalk.documents.write import assignment, toml_lines
 from loopwalk.errors import InputError
 from loopwalk.model.finding import Finding
 from loopwalk.model.inputs import RACE
 from loopwalk.model.run import Group, Run, Stale
 from loopwalk.model.step import ScenarioFile
-from loopwalk.scenario.write import scenario_text, toml_value
+from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 from loopwalk.target.load import Target
 from loopwalk.target.releases import release_range, within
@@ -187,21 +188,14 @@ def _check_range(candidate: HoldCandidate, releases: str | None) -> None:
 
 def entry_text(entry: HeldEntry) -> str:
     data = unstructure(entry)
-    lists = {
-        key: "".join(f"    {_inline(row)},\n" for row in data.pop(key, ())) for key in ("covers", "seen")
-    }
-    lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in data.items())
-    return lines + "".join(f"{key} = [\n{rows}]\n" for key, rows in lists.items() if rows)
-
-
-def _inline(table: dict[str, Any]) -> str:
-    return f"{{ {', '.join(f'{key} = {toml_value(value)}' for key, value in table.items())} }}"
+    lists = {key: data.pop(key) for key in ("covers", "seen") if key in data}
+    return toml_lines(data) + "".join(
+        assignment(key, rows, item_per_line=True) for key, rows in lists.items() if rows
+    )
 
 
 def _updated(path: Path, entry: HeldEntry) -> str:
     """With the comments that someone wrote in it."""
-    import tomlkit
-
     document, fresh = tomlkit.parse(re.sub("\r\n?", "\n", read_text(path))), tomlkit.parse(entry_text(entry))
     for key in [key for key in document if key not in fresh]:
         del document[key]

@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 
 import attrs
-import tomlkit
 
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_document
+from loopwalk.documents.slots import fill, slots_in
+from loopwalk.documents.write import toml_lines
 from loopwalk.errors import Exit, InputError
 from loopwalk.text import counted
 from loopwalk.validate.change import Change
@@ -107,7 +108,7 @@ class Prover:
             *matching(self.config.tests, self.change.files),
             *matching(template.paths, self.change.files),
         }
-        one_by_one = any("{file}" in word or "{dir}" in word for word in template.run)
+        one_by_one = any(slot in ("file", "dir") for word in template.run for slot in slots_in(word))
         outcomes: Outcomes = {}
         attempts = []
         with exported(self.change, self.config.share, sorted(overlay)) as export:
@@ -170,23 +171,23 @@ def _aim_engine(export: Export, manifest: Path) -> None:
         env = {name: export.moved(value) for name, value in target.get("env", {}).items()}
         env["PYTHONPATH"] = export.python_path(env.get("PYTHONPATH"))
         target |= {"env": env, "command": export.command(target.get("command", ()))}
-        text = tomlkit.dumps(target)
+        text = toml_lines(target)
         manifest.unlink()  # it may be a link
         manifest.write_text(text, encoding="utf-8")
 
 
 def _filled(template: Sequence[str], files: list[str], names: list[str]) -> list[str]:
     values = {
-        "{file}": _operand(files[0]),
-        "{dir}": _operand(posixpath.dirname(files[0])),
-        "{names}": "|".join(re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", name) for name in names) or ".*",
+        "file": _operand(files[0]),
+        "dir": _operand(posixpath.dirname(files[0])),
+        "names": "|".join(re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", name) for name in names) or ".*",
     }
     argv: list[str] = []
     for word in template:
         if word == "{files}":
             argv += map(_operand, files)
         else:
-            argv.append(re.sub(r"\{(file|dir|names)\}", lambda found: values[found[0]], word))
+            argv.append(fill(word, values))
     return argv
 
 

@@ -2,16 +2,18 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import attrs
 
 from loopwalk.documents.convert import ShapeError, structure
 from loopwalk.documents.names import MANIFEST
+from loopwalk.errors import InputError
+from loopwalk.settings import unchecked_settings
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Config, Rule
 from loopwalk.validate.inventory import first_group
@@ -122,9 +124,8 @@ def _with_defaults(config: Config) -> list[Rule]:
 
 
 def _settings(texts: dict[str, str]) -> dict[str, Any]:
-    with suppress(ValueError, AttributeError, RecursionError):
-        own, shared = (texts[name] for name in SETTINGS_FILES)
-        table = tomllib.loads(own) if own else tomllib.loads(shared).get("tool", {}).get("loopwalk")
-        if isinstance(table, dict):
-            return table
+    """Unchecked, so that the base's protections hold even if another of its sections is misspelt."""
+    with suppress(InputError):
+        if settings := unchecked_settings(Path(), lambda path: texts[path.name] or None):
+            return settings.table
     return {}
