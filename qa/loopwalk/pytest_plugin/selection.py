@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from _pytest.mark.expression import Expression
 
 from loopwalk.errors import InputError
+from loopwalk.expressions import evaluate
 from loopwalk.pytest_plugin.keys import LAST_FAILED, MARK
 from loopwalk.runner.settings import RunSettings, run_settings
 from loopwalk.text import printable
@@ -85,6 +85,6 @@ def _failed_last(config: pytest.Config) -> set[str]:
 
 def _admits_mark(expression: str) -> bool:
     try:
-        return Expression.compile(expression).evaluate(lambda name, /, **_: name == MARK)
-    except SyntaxError:  # pytest reports it
+        return evaluate(expression, lambda name: name == MARK)
+    except ValueError:  # pytest reports it
         return False

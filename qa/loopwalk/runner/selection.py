@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.expressions import evaluate
 from loopwalk.scenario.plan import Scenario
 from loopwalk.scenario.templates import TemplateError
 from loopwalk.target.grammar import Grammar
@@ -12,15 +13,12 @@ from loopwalk.target.grammar import Grammar
 
 def matching(scenarios: Sequence[Scenario], expression: str) -> list[Scenario]:
     """`expression` is as pytest's -k: parts of names, with and, or, not and brackets."""
-    from _pytest.mark.expression import Expression
-
-    try:
-        compiled = Expression.compile(expression)
-    except SyntaxError as error:
-        raise InputError(f"-k {expression!r}: {error.msg}. Write it like 'ship and not gate'.") from None
 
     def chosen(name: str) -> bool:
-        return compiled.evaluate(lambda word, /, **_: word.lower() in name.lower())
+        try:
+            return evaluate(expression, lambda word: word.lower() in name.lower())
+        except ValueError as error:
+            raise InputError(f"-k {expression!r}: {error}. Write it like 'ship and not gate'.") from None
 
     if not (found := [scenario for scenario in scenarios if chosen(scenario.name)]):
         raise InputError(f"-k {expression!r} matches no scenario. `loopwalk list` shows them.")
