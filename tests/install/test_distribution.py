@@ -34,11 +34,11 @@ def copy_of_source(shell):
     return source
 
 
-def assert_it_works(venv):
+def assert_it_works(venv, data_in=None):
     assert "PASSED" in sh(venv / "bin/loopwalk", "run", "git")
     where = "from loopwalk.target.load import load_target; print(load_target('gsd').fixtures)"
     fixtures = Path(sh(venv / "bin/python", "-c", where).strip())
-    assert fixtures.is_relative_to(venv) and any(fixtures.iterdir())
+    assert fixtures.is_relative_to(data_in or venv) and any(fixtures.iterdir())
 
 
 @pytest.mark.qa
@@ -77,3 +77,17 @@ def test_it_installs_from_a_git_address(shell):
     (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     shutil.rmtree(source)
     assert_it_works(venv)
+
+
+@pytest.mark.qa
+@pytest.mark.parametrize("editable", [False, True], ids=["built into a wheel", "installed in place"])
+def test_a_source_release_finds_its_bundled_targets(shell, editable):
+    venv = shell.root / "mon café"
+    sh(sys.executable, "-m", "build", "--sdist", "--outdir", shell.root, copy_of_source(shell))
+    shutil.rmtree(shell.root / "source")
+    sh("tar", "-xf", *shell.root.glob("*.tar.gz"), cwd=shell.root)
+    [source] = shell.root.glob("loopwalk-*/")
+    sh(sys.executable, "-m", "venv", "--without-pip", venv)
+    sh(*PIP, "--python", venv / "bin/python", "install", "--no-deps", *["--editable"] * editable, source)
+    (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert_it_works(venv, source if editable else venv)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,11 @@ TARGET_FORMAT = 1
 _TWICE = "an earlier file of this target gives this too; keep one"
 
 
+@cache
 def bundled_root() -> Path:
-    """An editable install copies the data once, so a checkout is read from the checkout."""
+    """In the source tree scenarios-path.txt names the top-level folder. A wheel has another copy of it."""
     package = Path(__file__).resolve().parents[1]
-    checkout = package.parents[1] / "scenarios"
-    return (
-        checkout if package.parent.name == "qa" and checkout.is_dir() else package / "bundled" / "scenarios"
-    )
+    return (package / (package / "scenarios-path.txt").read_text("utf-8").strip()).resolve()
 
 
 def bundled_names() -> list[str]:
