@@ -192,5 +192,5 @@ def _weight(value: object) -> int:
     """Roughly the bytes that remembering it keeps in use."""
     if isinstance(value, Outcome):
         written = sum(change.after.size for change in value.result.changes if change.after)
-        return 8 * len(value.roots["text"]) + written + _weight(value.world)
+        return 8 * len(value.roots.get("text", "")) + written + _weight(value.world)
     return 4096 + (32 * len(value.entries) if isinstance(value, World) else 0)
