@@ -64,7 +64,7 @@ def test_a_host_is_blocked_once_in_its_own_words(repo, host, file, fixed, text):
     ran = [fire(repo, file, *begin)]
     repo.write({"app.py": "two\n"})
     ran += [fire(repo, file, *event) for event in (stop, begin, stop)]
-    assert [one.returncode for one in ran] == [0] * 4
+    assert [process.returncode for process in ran] == [0] * 4
     assert ran[0].stdout == ran[2].stdout == ""
     block = json.loads(ran[1].stdout)
     assert "app.py" in block.pop(text) and block == fixed

@@ -109,7 +109,7 @@ def test_each_session_has_its_own_record(repo):
     start(repo, session_id="../b")
     repo.write(EDIT)
     start(repo, session_id="late")
-    assert [blocks(repo, session_id=one) for one in ("../a", "late", "../b")] == [True, False, True]
+    assert [blocks(repo, session_id=session) for session in ("../a", "late", "../b")] == [True, False, True]
 
 
 def test_an_interrupted_turns_edits_stay_in_view(repo):
@@ -135,7 +135,9 @@ def test_a_subfolder_is_the_same_checkout(repo):
     assert "web/app.js" in hook("turn-end", repo.root / "web")["reason"]
 
 
-@pytest.mark.parametrize("command", [("worktree", "add", "--detach"), ("clone", ".")], ids=lambda one: one[0])
+@pytest.mark.parametrize(
+    "command", [("worktree", "add", "--detach"), ("clone", ".")], ids=lambda command: command[0]
+)
 def test_a_turn_that_moved_to_another_checkout_says_that_it_was_not_checked(repo, command):
     repo.start()
     start(repo)

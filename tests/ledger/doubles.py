@@ -1,4 +1,4 @@
-"""GitHub and GitLab on loopback, with the awkward parts of their documented behaviour."""
+"""GitHub and GitLab on loopback, with the unusual parts of their documented behaviour."""
 
 import json
 import re
@@ -101,7 +101,9 @@ class _Forge(Server):
         del self.comments[comment]
 
     def texts(self):
-        return {number: one["body"] for number, one in self.comments.items() if not one.get("system")}
+        return {
+            number: comment["body"] for number, comment in self.comments.items() if not comment.get("system")
+        }
 
     def spoil(self):
         self.script["GET"] += [(500, {"message": "boom"}, {})] * 9

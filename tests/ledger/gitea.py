@@ -46,8 +46,8 @@ class GiteaIssue:
 
     def texts(self):
         return {
-            one["id"]: one["body"]
-            for one in self._call("GET", f"{self._issues}/{self.issue}/comments").json()
+            comment["id"]: comment["body"]
+            for comment in self._call("GET", f"{self._issues}/{self.issue}/comments").json()
         }
 
     def spoil(self):

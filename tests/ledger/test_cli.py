@@ -29,7 +29,7 @@ def run(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("content", "fault"),
+    ("content", "message"),
     [
         (b"", "it is empty"),
         (b'{\n"a": }', "not valid JSON at line 2, column 6"),
@@ -39,13 +39,13 @@ def run(*arguments):
     ],
     ids=range(5),
 )
-def test_a_bad_body_is_named_and_nothing_is_created(cli, content, fault):
+def test_a_bad_body_is_named_and_nothing_is_created(cli, content, message):
     Path("body.json").write_bytes(content)
     for source, name in [("body.json", "body.json"), ("-", "standard input")]:
         outcome = cli(*POST, source, stdin=content)
         assert (outcome.code, outcome.err.count("\n"), Path("runs").exists()) == (2, 1, False)
         assert outcome.err.startswith(f"loopwalk: {name}")
-        assert fault in outcome.err
+        assert message in outcome.err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -58,7 +58,7 @@ def test_a_body_may_come_from_windows(cli, encoding):
 
 
 @pytest.mark.parametrize(
-    ("option", "fault"),
+    ("option", "message"),
     [
         ("--kind=Phase_Outcome", "lower-case letters, digits and hyphens"),
         ("--skill=qa id=PO-1-9", "with no spaces"),
@@ -70,10 +70,10 @@ def test_a_body_may_come_from_windows(cli, encoding):
         ("--attr=phase", "write KEY=VALUE"),
     ],
 )
-def test_a_bad_option_is_refused(cli, folder, option, fault):
+def test_a_bad_option_is_refused(cli, folder, option, message):
     outcome = cli.post(folder, {}, option)
     assert (outcome.code, folder.texts()) == (2, {})
-    assert fault in outcome.err
+    assert message in outcome.err
 
 
 def test_a_bad_kind_is_not_an_empty_read(cli, folder):
@@ -136,7 +136,7 @@ def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, stat
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "fault"),
+    ("old", "new", "message"),
     [
         ('"record"', '"other"', "not a record saved by a failed post"),
         ('"format": 1', '"format": 2', "Upgrade loopwalk"),
@@ -144,11 +144,11 @@ def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, stat
         ('"seconds": 4.5', '"seconds": NaN', "NaN is not JSON"),
     ],
 )
-def test_retry_refuses_a_file_that_was_changed(cli, old, new, fault):
+def test_retry_refuses_a_file_that_was_changed(cli, old, new, message):
     Path("kept.json").write_text(
         (Path(__file__).parent / "frozen/unposted.json").read_text().replace(old, new)
     )
     outcome = cli("retry", "kept.json")
     assert outcome.code == 2
     assert outcome.err.startswith("loopwalk: kept.json")
-    assert fault in outcome.err
+    assert message in outcome.err

@@ -9,12 +9,12 @@ from loopwalk.ledger import DamagedLedgerError, read
 from loopwalk.ledger.comment import Comment
 
 
-def test_a_caller_gets_the_faults_one_by_one_and_none_is_said_to_be_left_out(folder):
+def test_a_caller_gets_the_errors_one_by_one_and_none_is_said_to_be_left_out(folder):
     for _ in range(21):
         folder.add(unsealed(1))
     with pytest.raises(DamagedLedgerError) as caught:
         read(folder.address, warn=pytest.fail)
-    assert [fault.partition(":")[0] for fault in caught.value.errors] == ["duplicate"] * 20
+    assert [message.partition(":")[0] for message in caught.value.errors] == ["duplicate"] * 20
     assert str(caught.value).endswith(caught.value.errors[-1])
 
 

@@ -94,8 +94,8 @@ def test_a_near_miss_is_loud_when_it_was_updated_a_second_or_more_later(millisec
     ids=range(8),
 )
 def test_bad_attributes_are_named(pairs, reason):
-    [fault] = scanned(f"<!-- phase-outcome:v1 {pairs} -->{FENCE}").unparsed
-    assert fault.startswith(f"comment 1 claims phase-outcome:v1, but {reason}")
+    [message] = scanned(f"<!-- phase-outcome:v1 {pairs} -->{FENCE}").unparsed
+    assert message.startswith(f"comment 1 claims phase-outcome:v1, but {reason}")
 
 
 @pytest.mark.parametrize(
@@ -116,8 +116,8 @@ def test_bad_attributes_are_named(pairs, reason):
     ids=range(11),
 )
 def test_bad_bodies_are_named(rest, reason):
-    [fault] = scanned(header(1) + rest).unparsed
-    assert fault.startswith(f"comment 1 claims phase-outcome:v1, but its body {reason}")
+    [message] = scanned(header(1) + rest).unparsed
+    assert message.startswith(f"comment 1 claims phase-outcome:v1, but its body {reason}")
 
 
 def test_only_the_json_fence_is_the_body():

@@ -22,7 +22,7 @@ def load():
 
 
 def escaped(text):
-    return "".join(f"%{ord(one):02x}" if one in "%|\r\n" else one for one in text)
+    return "".join(f"%{ord(character):02x}" if character in "%|\r\n" else character for character in text)
 
 
 def save(notes):
@@ -44,11 +44,11 @@ def main(verb="", *rest):
         values = os.urandom(4).hex(), time.strftime("%Y-%m-%dT%H:%M:%S"), "open", rest[0]
         save([*notes, dict(zip(FIELDS, values, strict=True))])
         return print(f"Added note {values[0]}.")
-    note = next((one for one in notes if one["id"] == rest[0]), None) or sys.exit(f"no note {rest[0]}")
+    note = next((note for note in notes if note["id"] == rest[0]), None) or sys.exit(f"no note {rest[0]}")
     if verb == "show":
         return print(json.dumps(note))
     note |= {"edit": {"text": rest[-1]}, "done": {"status": "done"}}.get(verb, {})
-    return save([one for one in notes if verb != "rm" or one is not note])
+    return save([other for other in notes if verb != "rm" or other is not note])
 
 
 main(*sys.argv[1:])

@@ -109,9 +109,9 @@ def test_the_start_becomes_the_set_up_and_later_edits_become_moves(jar):
 def test_a_crash_in_the_given_commands_is_told_and_the_scenario_still_passes(jar):
     assert "Found already: `peek` dies of a runtime error" in jar.printed
     run = jar.run()
-    assert [(one.oracle, one.provoked) for one in run.findings if one.severity == "violation"] == [
-        ("crash", True)
-    ]
+    assert [
+        (finding.oracle, finding.provoked) for finding in run.findings if finding.severity == "violation"
+    ] == [("crash", True)]
     assert ("add", "Runner {{ bean }}") in [
         record.result.argv for record in run.traces[0].steps if record.result
     ]
@@ -184,7 +184,7 @@ def test_git_raises_no_false_alarm(tmp_path):
 
 
 def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
-    """Between the survey and the trial, this tool stops listing what it stores."""
+    """Between the observation and the trial, this tool stops listing what it stores."""
     (tmp_path / "box.sh").write_text(
         'case $1 in add) echo "$2" >> items ;; list) [ -e "$MUTE" ] || cat items ;; esac'
     )

@@ -95,8 +95,8 @@ def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell,
 
     mended = Path(__file__).with_name("mended_notes.py")
     benches = Bench.open(str(tmp_path / "qa")), Bench.open(str(tmp_path / "qa"), mended)
-    findings = {one.repro: one for path in saved_runs(tmp_path) for one in load_run(path).failed}
-    assert {one.oracle for one in findings.values()} >= {"crash", "interrupt-safety", "lost-update"}
+    findings = {finding.repro: finding for path in saved_runs(tmp_path) for finding in load_run(path).failed}
+    assert {finding.oracle for finding in findings.values()} >= {"crash", "interrupt-safety", "lost-update"}
     for repro, finding in findings.items():
         live, fixed = (replay(bench, Path(repro)) for bench in benches)
         assert (live.answer, fixed.answer) == ("still fails", "fixed"), (finding.title, live.why, fixed.why)

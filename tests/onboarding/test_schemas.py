@@ -15,7 +15,7 @@ def published(kind):
     return json.loads((DOCS / "schemas" / f"{kind}.schema.json").read_text())
 
 
-def faults(kind, data):
+def schema_errors(kind, data):
     return [
         f"{error.json_path}: {error.message}" for error in Draft7Validator(published(kind)).iter_errors(data)
     ]
@@ -35,12 +35,12 @@ def test_every_bundled_file_fits_its_schema(name):
     scenarios = {*target.folder.glob("*.toml"), *target.folder.glob("parts/**/*.toml")} - declarations
     assert scenarios
     kinds = dict.fromkeys(declarations, "target") | dict.fromkeys(scenarios, "scenario")
-    found = {path.name: faults(kind, read_document(path).data) for path, kind in kinds.items()}
+    found = {path.name: schema_errors(kind, read_document(path).data) for path, kind in kinds.items()}
     assert not {name: some for name, some in found.items() if some}
 
 
 def test_what_init_writes_fits_the_schemas(jar):
-    assert faults("target", jar.target) == faults("scenario", {"steps": jar.steps}) == []
+    assert schema_errors("target", jar.target) == schema_errors("scenario", {"steps": jar.steps}) == []
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_what_init_writes_fits_the_schemas(jar):
 def test_the_schema_refuses_what_the_loader_refuses(text):
     with pytest.raises(ShapeError):
         structure(tomllib.loads(text), spec_class_with())
-    assert faults("target", tomllib.loads(text))
+    assert schema_errors("target", tomllib.loads(text))
 
 
 def test_editors_get_descriptions_and_defaults():

@@ -20,7 +20,7 @@ def test_a_write_keeps_the_mode_and_goes_through_a_link():
     ("mishap", "raised"),
     [(OSError(errno.ENOSPC, "No space"), HarnessError), (KeyboardInterrupt(), KeyboardInterrupt)],
 )
-def test_a_write_that_fails_leaves_the_old_file_and_no_draft(monkeypatch, mishap, raised):
+def test_a_write_that_fails_leaves_the_old_file_and_no_temporary_file(monkeypatch, mishap, raised):
     def fail(_):
         raise mishap
 

@@ -51,7 +51,7 @@ class Shell:
     def errors(self):
         with pytest.raises(InputError) as caught:
             self.bench().scenarios()
-        return [fault.replace(f"{self.folder}/", "") for fault in caught.value.errors]
+        return [message.replace(f"{self.folder}/", "") for message in caught.value.errors]
 
     def transitions(self, *steps, **top):
         """The steps alone, with no probes. With none given, those of the one scenario that is there."""

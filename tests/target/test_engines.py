@@ -56,8 +56,8 @@ def test_a_virtualenv_has_no_digest(shell):
 )
 def test_a_missing_engine_says_what_to_do(shell, command, more, said):
     shell.declare(more, command)
-    [fault] = shell.errors()
-    assert said in fault
+    [message] = shell.errors()
+    assert said in message
 
 
 def test_the_release_that_is_found_picks_the_command(shell):

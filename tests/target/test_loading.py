@@ -26,11 +26,11 @@ def test_format_1_of_targets_and_scenarios_is_still_walked(shell):
     assert all(run.oracles[name].checked for name in ("expectation", "agreement", "round-trip"))
 
 
-def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
+def test_errors_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
     shell.declare('include = ["more/*.toml"]\n[commands.list]\nefect = "read"\n[counters.n]\nread = "lst"\n')
     shell.put("more/a.toml", '[commands.add]\neffect = "writes"\n\n[masks.id]\npattern = "("\n')
-    *faults, pattern, name = shell.errors()
-    assert faults == [
+    *messages, pattern, name = shell.errors()
+    assert messages == [
         "target.toml:4: commands.list.efect: unknown key 'efect'; did you mean 'effect'?",
         "more/a.toml:2: commands.add.effect: unknown value 'writes'; did you mean 'write'?",
     ]
@@ -60,10 +60,10 @@ def test_faults_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
         ('[files.plan]\nglob = "[z-a].md"', "is not a glob"),
     ],
 )
-def test_one_slip_gives_one_fault(shell, more, said):
+def test_one_slip_gives_one_error(shell, more, said):
     shell.declare(more)
-    [fault] = shell.errors()
-    assert fault.startswith("target.toml:") and said in fault
+    [message] = shell.errors()
+    assert message.startswith("target.toml:") and said in message
 
 
 def test_included_files_add_up_but_may_not_disagree(shell):
@@ -127,7 +127,7 @@ def slipped(draw, path):
 
 
 @pytest.mark.parametrize("name", ["target.toml", "more/commands.toml", "every-action.toml"])
-def test_any_slip_is_either_harmless_or_a_fault_that_names_its_file(shell, name):
+def test_any_slip_is_either_harmless_or_an_error_that_names_its_file(shell, name):
     shutil.copytree(FROZEN, shell.folder, dirs_exist_ok=True)
     bench, refused = shell.bench(), []
 
@@ -139,7 +139,7 @@ def test_any_slip_is_either_harmless_or_a_fault_that_names_its_file(shell, name)
             bench.scenarios() if name == "every-action.toml" else load_target(str(shell.folder)).spec_for("1")
         except InputError as error:
             refused.append(error)
-            assert error.errors and all(fault.startswith(str(shell.folder)) for fault in error.errors)
+            assert error.errors and all(message.startswith(str(shell.folder)) for message in error.errors)
 
     load()
     assert refused

@@ -37,7 +37,9 @@ class Ran(NamedTuple):
         return found
 
     def lines(self, name: str) -> list[str]:
-        return [line for one in self.report["results"] if one["name"] == name for line in one["lines"]]
+        return [
+            line for result in self.report["results"] if result["name"] == name for line in result["lines"]
+        ]
 
 
 def check(name: str, script: str = "true", **keys: object) -> dict[str, object]:

@@ -150,7 +150,9 @@ def test_a_passing_check_leaves_nothing_running(repo, tmp_path):
     assert survivors(tmp_path) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name
+)
 def test_a_stopped_validate_leaves_nothing_running_and_no_certificate(repo, tmp_path, number):
     repo.start(check("server", f'test -e "$NOTES/hang" || exit 0; {LITTER}; touch "$NOTES/up"; wait'))
     repo.write({"app.py": "two\n"})

@@ -1,4 +1,4 @@
-"""Faults in the settings: each names the file, the place and the fix."""
+"""Errors in the settings: each names the file, the place and the fix."""
 
 import pytest
 
@@ -26,7 +26,7 @@ RULE = "[[validate.rules]]\n"
     ],
     ids=lambda text: text[-24:],
 )
-def test_a_fault_is_refused(repo, text, place, fix):
+def test_a_bad_setting_is_refused(repo, text, place, fix):
     repo.write({"loopwalk.toml": text})
     ran = repo.validate()
     assert ran.code == 2 and f"loopwalk.toml{place}" in ran.err and fix in ran.err

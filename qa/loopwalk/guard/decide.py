@@ -10,7 +10,7 @@ from loopwalk.guard.policy import read_policy
 from loopwalk.guard.turns import Turn, Turns
 from loopwalk.validate.certificate import read_certificate
 from loopwalk.validate.repo import Repo, find_repo
-from loopwalk.validate.scope import Kind
+from loopwalk.validate.scope import FileClass
 from loopwalk.validate.tree import differences, read_tree
 
 
@@ -61,7 +61,7 @@ def _judge(repo: Repo, turns: Turns, turn: Turn | None) -> Decision:
     decision = Decision()
     if tree.code != turn.code and not _certified(repo, tree.code, policy.settings):
         edits = differences(turns.files_at_start(turn), tree.files)
-        changed: dict[str, Kind] = {path: kind for path, kind in edits.items() if kind != Kind.DOCS}
+        changed: dict[str, FileClass] = {path: kind for path, kind in edits.items() if kind != FileClass.DOCS}
         if changed and turn.blocks < policy.max_blocks:
             reason = wording.reason(repo, policy, changed)
             turns.write(turn._replace(blocks=turn.blocks + 1, open=True))

@@ -62,9 +62,13 @@ def _folders(event: dict[str, Any]) -> tuple[Path, list[Path]]:
         *(roots if isinstance(roots, list) else []),
         os.environ.get("CLAUDE_PROJECT_DIR"),
     ]
-    first, *others = [*(Path(one) for one in named if one and isinstance(one, str)), Path()]
+    first, *others = [*(Path(folder) for folder in named if folder and isinstance(folder, str)), Path()]
     # Cursor names every root of the workspace, and runs the hook in the one that holds its settings.
-    if _is_cursor(event) and not event.get("cwd") and any(one.resolve() == Path.cwd() for one in others[:-1]):
+    if (
+        _is_cursor(event)
+        and not event.get("cwd")
+        and any(other.resolve() == Path.cwd() for other in others[:-1])
+    ):
         return Path(), others
     return first, others
 

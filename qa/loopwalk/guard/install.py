@@ -24,7 +24,7 @@ _OURS = re.compile(r"(?=.*loopwalk)(?:'[^']*'|[^;&|'])* guard turn-(?:start|end)
 
 @attrs.define
 class AgentSettings:
-    """One host's settings file. Reading it finds every fault, before any file is written."""
+    """One host's settings file. Reading it finds every error, before any file is written."""
 
     repo: Repo
     host: Host
@@ -110,7 +110,9 @@ class AgentSettings:
 
     def _installed(self) -> bool:
         hooks = self.data.get("hooks", {})
-        return any(_is_ours(one) for event in self.host.events for one in _handlers(hooks.get(event, [])))
+        return any(
+            _is_ours(handler) for event in self.host.events for handler in _handlers(hooks.get(event, []))
+        )
 
     @property
     def _receipt_path(self) -> Path:

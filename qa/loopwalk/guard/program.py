@@ -25,5 +25,5 @@ def hook_program(root: Path, root_in_shell: str) -> str:
     return shlex.join([program, *rest])
 
 
-def _same_file(one: str, other: Path) -> bool:
-    return other.exists() and other.samefile(one)
+def _same_file(path: str, other: Path) -> bool:
+    return other.exists() and other.samefile(path)

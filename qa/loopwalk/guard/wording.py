@@ -10,15 +10,15 @@ from loopwalk.guard.program import own_command
 from loopwalk.text import counted, one_line
 from loopwalk.validate.base import find_base, same_as_base
 from loopwalk.validate.repo import Repo
-from loopwalk.validate.scope import Kind
+from loopwalk.validate.scope import FileClass
 
 _NAMED = 20  # hosts cut messages at 10,000 characters
 _COMPARED = 500  # more names might not fit on git's command line
 
 
-def reason(repo: Repo, policy: Policy, changed: dict[str, Kind]) -> str:
+def reason(repo: Repo, policy: Policy, changed: dict[str, FileClass]) -> str:
     files = "\n".join(f"  {name}" for name in _names(changed, _NAMED))
-    if Kind.CODE not in changed.values():
+    if FileClass.CODE not in changed.values():
         return (
             f"This turn changed only CI files, which no local run can certify:\n{files}\n"
             "Tell the user that they are unverified until CI has run."
@@ -33,13 +33,13 @@ def reason(repo: Repo, policy: Policy, changed: dict[str, Kind]) -> str:
     )
 
 
-def let_through(changed: dict[str, Kind]) -> str:
+def let_through(changed: dict[str, FileClass]) -> str:
     return (
         f"loopwalk guard: this turn ends with changes that are not validated: {', '.join(_names(changed, 5))}"
     )
 
 
-def _names(changed: dict[str, Kind], most: int) -> list[str]:
+def _names(changed: dict[str, FileClass], most: int) -> list[str]:
     # An odd name is quoted, so that it cannot be read as part of the advice.
     names = [
         one_line(path if path.isprintable() and " " not in path else json.dumps(path, ensure_ascii=False))
@@ -48,9 +48,9 @@ def _names(changed: dict[str, Kind], most: int) -> list[str]:
     return names + ([f"and {counted(len(changed) - most, 'other')}"] if len(changed) > most else [])
 
 
-def _outside_the_change(repo: Repo, policy: Policy, changed: dict[str, Kind]) -> bool:
+def _outside_the_change(repo: Repo, policy: Policy, changed: dict[str, FileClass]) -> bool:
     """Work committed on a main line with no upstream is no longer in the change, and chooses no check."""
-    code = [path for path, kind in changed.items() if kind == Kind.CODE]
+    code = [path for path, kind in changed.items() if kind == FileClass.CODE]
     with suppress(LoopwalkError, OSError):
         return len(code) > _COMPARED or bool(same_as_base(repo, find_base(repo, policy.main), code))
     return False

@@ -10,7 +10,7 @@ from loopwalk.documents.strict_json import strict_json
 from loopwalk.init import words
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.draft import TargetDraft
-from loopwalk.init.ids import literal, selectors_for
+from loopwalk.init.ids import escape_regex, selectors_for
 from loopwalk.init.observations import Observations
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.filters import as_text
@@ -137,7 +137,7 @@ def declare_negative(observed: Observations, command: CommandPattern, draft: Tar
     )
     if said:
         draft.guess(command.table, "exits", {"negative": [1]}, 'with these words, exit 1 means "no".')
-        draft.seen(command.table, "negative", [f"text | match '{literal(said[0])}'"])
+        draft.seen(command.table, "negative", [f"text | match '{escape_regex(said[0])}'"])
     elif failed and not any(call.stderr.strip() or re.search("error", call.stdout, re.I) for call in failed):
         draft.guess(
             command.table, "exits", {"negative": [1]}, 'it exits 1 with no complaint, which means "no".'

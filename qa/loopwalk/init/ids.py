@@ -26,7 +26,7 @@ def json_path(path: Sequence[str | int], *, general: bool = False) -> str:
     return "$" + "".join(map(part, path))
 
 
-def literal(text: str) -> str:
+def escape_regex(text: str) -> str:
     """A regex for this text that can stand between a selector's quotes."""
     return re.sub(r"\\([ #&~-])", r"\1", re.escape(text)).replace("'", r"\x27").replace("\\\t", r"\t")
 
@@ -110,13 +110,13 @@ def _patterns(call: RecordedCall, at: re.Match[str], line: int) -> Iterator[tupl
         for size in (2, 1):
             lead = re.search(rf"(?:[A-Za-z]+\W{{1,3}}){{{size}}}$", left)
             if lead and not typed & set(TOKEN.findall(lead[0])):
-                yield 0, literal(lead[0]) + group
+                yield 0, escape_regex(lead[0]) + group
     if left.endswith("#"):
         yield 1, f"#{group}"
     if not re.search(r"\w", left):
         yield 2, rf"^\W*{group}"
     if right[:1].strip():
-        yield 3, rf"\b{group}{literal(right[0])}"
+        yield 3, rf"\b{group}{escape_regex(right[0])}"
     yield 4, rf"\b{group}\b"
     yield 5, rf"\A(?:.*\n){{{line}}}.*?\b{group}\b"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loopwalk.init import words
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.draft import TargetDraft
-from loopwalk.init.ids import json_path, literal
+from loopwalk.init.ids import escape_regex, json_path
 from loopwalk.init.observations import Observations
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.filters import is_number
@@ -90,7 +90,7 @@ def _sources(read: CommandPattern, answer: RecordedCall) -> Iterator[_CountSourc
     else:
         for label, noun in re.findall(r"^ *(([A-Za-z][A-Za-z ]*?):? +)\d+ *$", answer.stdout, re.MULTILINE):
             yield _CountSource(
-                read, rf"stdout | match '^ *{literal(label.rstrip())} +(\d+) *$'", noun.lower()
+                read, rf"stdout | match '^ *{escape_regex(label.rstrip())} +(\d+) *$'", noun.lower()
             )
         for noun in re.findall(r"(?:^|, )\d+ ([a-z]+?)s?(?=[,.]|$)", answer.stdout, re.MULTILINE):
             yield _CountSource(read, rf"stdout | match '(?:^|, )(\d+) {noun}s?(?:[,.]|$)'", noun)

@@ -23,7 +23,7 @@ _ROUNDS = 4
 
 @attrs.frozen
 class TrialResult:
-    shown: dict[int, Finding]  # by step: faults that the given commands show by themselves
+    shown: dict[int, Finding]  # by step: defects that the given commands show by themselves
     failing: list[str]  # what could not be mended
 
 

@@ -11,7 +11,7 @@ from loopwalk.compare.layout import Layout
 from loopwalk.compare.states import diff_states
 from loopwalk.init import words
 from loopwalk.init.draft import TargetDraft
-from loopwalk.init.ids import TOKEN, UUID, json_path, literal
+from loopwalk.init.ids import TOKEN, UUID, escape_regex, json_path
 from loopwalk.init.observations import Observations
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.state_files import file_table, glob_for
@@ -191,7 +191,7 @@ def _varying_words(first: list[str], second: list[str]) -> Iterator[tuple[str, s
                 ):
                     yield "id", _random_pattern([word[0], twin])
                 elif label:
-                    yield label[1].lower(), rf"(?<={literal(label[0])})[\w.+/=-]+"
+                    yield label[1].lower(), rf"(?<={escape_regex(label[0])})[\w.+/=-]+"
 
 
 def _volatile_files(

@@ -103,7 +103,7 @@ def _folder(root: Path, name: str, writing: bool) -> Path:
         r"[\w-]+(\.[\w-]+)+(:\d+)?/.+/issues/\d+|[\w./-]+#\d+$", name
     ):
         raise InputError(f"{one_line(name)}: this looks like an issue. Give its whole URL, {_EXAMPLE}.")
-    nearest = next(one for one in (folder, *folder.parents) if os.path.lexists(one))
+    nearest = next(ancestor for ancestor in (folder, *folder.parents) if os.path.lexists(ancestor))
     if not nearest.is_dir():
         raise InputError(f"{nearest}: not a folder. A ledger is a folder or an issue's URL.")
     if writing and not os.access(nearest, os.W_OK | os.X_OK):
@@ -148,7 +148,9 @@ def _project_api(forge: Forge, site: str, project: str) -> str:
         # Groups nest, so only the environment can tell a group from the folder that GitLab is served under.
         page = f"{site}/{project}"
         roots = (os.environ.get(name, "").rstrip("/") for name in ("GITLAB_HOST", "CI_SERVER_URL"))
-        root = next((one for one in roots if one.startswith(site) and page.startswith(f"{one}/")), site)
+        root = next(
+            (prefix for prefix in roots if prefix.startswith(site) and page.startswith(f"{prefix}/")), site
+        )
         return f"{root}/api/v4/projects/{quote(unquote(page[len(root) + 1 :]), safe='')}"
     *folders, owner, repository = project.split("/")
     if forge == "github" and is_github_cloud(host_of(site)):

@@ -6,7 +6,7 @@ from loopwalk.ledger.record import Record, digest_of
 
 
 def audit(series: Sequence[Record]) -> Iterator[str]:
-    """Every fault in records of one kind, which come sorted by ordinal."""
+    """Every error in records of one kind, which come sorted by ordinal."""
     before: Record | None = None
     for record in series:
         yield from _edits(record)

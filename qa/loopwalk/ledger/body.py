@@ -39,15 +39,15 @@ def inert_json(data: object, indent: int | None = 2) -> str:
     return _SUSPECT.sub(lambda found: _escaped(found[0]), text)
 
 
-def substance(body: dict[str, Any]) -> dict[str, Any]:
+def without_stamp_and_times(body: dict[str, Any]) -> dict[str, Any]:
     """The body less its stamp and times: the part that a retry repeats."""
     timeless: dict[str, Any] = _timeless({key: value for key, value in body.items() if key != "suite"})
     return timeless
 
 
-def same_json(one: object, other: object) -> bool:
+def same_json(first: object, second: object) -> bool:
     """Unlike ==, this tells true from 1."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
 def _timeless(value: Any) -> Any:

@@ -82,7 +82,7 @@ def _add(ledger: Ledger, adapter: Adapter, draft: Draft, warn: Warn) -> Posted:
             if not sent:
                 raise
             raise HarnessError(f"{doubt}\nThe outcome is unknown: {error}\n{_SAFE_TO_REPEAT}") from None
-        if arrived := [one for one in found.records if one.attributes.get("digest") in sent]:
+        if arrived := [record for record in found.records if record.attributes.get("digest") in sent]:
             return Posted(arrived[0], new=True)
         if attempt == _ATTEMPTS:
             break

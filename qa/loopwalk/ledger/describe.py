@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from loopwalk.ledger.body import same_json, substance
+from loopwalk.ledger.body import same_json, without_stamp_and_times
 from loopwalk.text import counted, one_line
 
 Body = dict[str, Any]
@@ -35,13 +35,13 @@ def headline(body: Body) -> str:
         if body["totals"].get("held"):
             counts.append(f"{_shown(body['totals']['held'])} held")
         return "\n".join(filter(None, [f"{engine} {_shown(body['verdict'])}".strip(), ", ".join(counts)]))
-    fields = sorted(_leaves(substance(body)), key=lambda field: field[0] not in _LEADING_KEYS)
+    fields = sorted(_leaves(without_stamp_and_times(body)), key=lambda field: field[0] not in _LEADING_KEYS)
     return "\n".join(_first_few([f"{place}: {_shown(value)}" for place, value in fields])) or "(empty)"
 
 
 def changes(before: Body, after: Body) -> list[str]:
     """What differs, most important first. The stamp and times are not news."""
-    old, new = substance(before), substance(after)
+    old, new = without_stamp_and_times(before), without_stamp_and_times(after)
     if not (_is_run(old) and _is_run(new)):
         return _first_few(_field_changes(old, new))
     old_groups, new_groups = _groups(old.pop("groups")), _groups(new.pop("groups"))
@@ -65,7 +65,7 @@ def _groups(groups: list[Any]) -> dict[str, Body]:
 
 def _group_changes(old: dict[str, Body], new: dict[str, Body], *, conclusive: bool) -> Iterator[str]:
     fresh = [group for key, group in new.items() if key not in old]
-    for group in sorted(fresh, key=lambda one: one.get("severity") != "violation"):
+    for group in sorted(fresh, key=lambda group: group.get("severity") != "violation"):
         yield f"new {_group_name(group)}"
     for key, was in old.items():
         if key not in new:

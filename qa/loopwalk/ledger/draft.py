@@ -11,7 +11,7 @@ import attrs
 
 from loopwalk.documents.convert import unstructure
 from loopwalk.errors import InputError
-from loopwalk.ledger.body import inert_json, parse_body, same_json, substance
+from loopwalk.ledger.body import inert_json, parse_body, same_json, without_stamp_and_times
 from loopwalk.ledger.describe import headline, suite_label
 from loopwalk.ledger.record import BOOKKEEPING, KIND, Record, digest_of
 from loopwalk.stamp import Stamp, harness_stamp, stamp
@@ -35,7 +35,9 @@ class Draft:
 
     def repeats(self, record: Record) -> bool:
         theirs = {key: value for key, value in record.attributes.items() if key not in BOOKKEEPING}
-        return theirs == self.attributes and same_json(substance(record.body), substance(self.body))
+        return theirs == self.attributes and same_json(
+            without_stamp_and_times(record.body), without_stamp_and_times(self.body)
+        )
 
     def compose(self, after: Record | None, issue: int | None, max_characters: int) -> str:
         """The sealed comment that follows `after`."""

@@ -36,15 +36,17 @@ _REPAIR = (
 class Scan:
     records: tuple[Record, ...]  # in the order of their comments
     near_misses: tuple[str, ...]  # a warning for each
-    unparsed: tuple[str, ...]  # a fault for each record that does not parse
+    unparsed: tuple[str, ...]  # an error for each record that does not parse
 
     def series(self, kind: str) -> list[Record]:
         """One kind's records by ordinal. Of two with the same ordinal, the earlier comment is first."""
-        return sorted((one for one in self.records if one.kind == kind), key=lambda one: one.ordinal)
+        return sorted(
+            (record for record in self.records if record.kind == kind), key=lambda record: record.ordinal
+        )
 
     def latest(self, kind: str) -> Record | None:
         """The highest ordinal. After a collision that is the earlier comment, which is the one to keep."""
-        return max(self.series(kind), key=lambda one: one.ordinal, default=None)
+        return max(self.series(kind), key=lambda record: record.ordinal, default=None)
 
 
 def scan(comments: Sequence[Comment], expected_kinds: Iterable[str] = ()) -> Scan:
@@ -107,7 +109,9 @@ def _attributes(pairs: str) -> dict[str, str]:
 
 def _body(text: str) -> dict[str, Any]:
     blocks = _fence_parser().parse(text)
-    fences = [one.content for one in blocks if one.type == "fence" and one.info.strip().lower() == "json"]
+    fences = [
+        block.content for block in blocks if block.type == "fence" and block.info.strip().lower() == "json"
+    ]
     if len(fences) != 1:
         raise ValueError(f"its body must be one ```json fence, and it has {len(fences) or 'none'}")
     if _UNDECODED.search(fences[0]):

@@ -1,4 +1,4 @@
-"""Reading scenario files, with every fault in them reported at once."""
+"""Reading scenario files, with every error in them reported at once."""
 
 import difflib
 import os
@@ -19,7 +19,7 @@ from loopwalk.scenario.plan import Planned, Scenario, with_inputs
 from loopwalk.scenario.templates import Fixture, TemplateError, needed_names, read_fixture
 from loopwalk.target.checks import parse_errors
 from loopwalk.target.engine import Engine
-from loopwalk.target.partial_load import MAX_ERRORS, and_more, salvage
+from loopwalk.target.partial_load import MAX_ERRORS, and_more, load_partly
 from loopwalk.target.releases import release_range, within
 
 MAX_USE_DEPTH = 32
@@ -89,7 +89,7 @@ class Loader:
             if not difflib.get_close_matches("steps", document.data, cutoff=0.7):
                 fix = "Add one under [[steps]], or if this is no scenario, start its name with _."
                 raise InputError(f"{path}: there are no steps. {fix}")
-            file, _, errors, self._damaged[path] = salvage(document, ScenarioFile, SCENARIO_FORMAT)
+            file, _, errors, self._damaged[path] = load_partly(document, ScenarioFile, SCENARIO_FORMAT)
             self._errors |= dict.fromkeys(errors)
             self._files[path] = document, file
         return self._files[path]
@@ -115,7 +115,7 @@ class Loader:
         if not file.out_of_order:
             misplaced = order_errors(steps, self._engine.loop, seeded=file.seed is not None)
             self._errors |= dict.fromkeys(
-                f"{path}: {one.removeprefix(f'{path.name}: ')}" for one in misplaced
+                f"{path}: {message.removeprefix(f'{path.name}: ')}" for message in misplaced
             )
         return Scenario(path.stem, file, with_inputs(steps, file.inputs), path)
 

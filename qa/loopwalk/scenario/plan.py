@@ -21,7 +21,7 @@ class Planned:
     scopes: tuple[dict[str, Any], ...] = ()  # `with` tables, outermost first; each may use the ones before
     conditions: tuple[tuple[int, str], ...] = ()  # each `when`, with how many scopes it can see
     literal: bool = False
-    awkward: tuple[str, ...] = ()  # a repro's `inputs`, which its steps alone may no longer show
+    inputs: tuple[str, ...] = ()  # a repro's `inputs`, which its steps alone may no longer show
 
     def concrete(self, known: Mapping[str, Any]) -> Step | None:
         """None when a condition leaves the step out. Raises TemplateError."""
@@ -59,7 +59,9 @@ def with_each_input(stdin: str | tuple[str, ...], change: Callable[[str], str]) 
 def _argv(words: tuple[str, ...], names: Mapping[str, Any]) -> tuple[str, ...]:
     """A word that is one expression for a list becomes several arguments."""
     values = [resolve(word, names) for word in words]
-    return tuple(as_text(one) for value in values for one in (value if isinstance(value, list) else [value]))
+    return tuple(
+        as_text(item) for value in values for item in (value if isinstance(value, list) else [value])
+    )
 
 
 def filled_texts(step: Step) -> Iterator[str]:
@@ -83,7 +85,7 @@ def planned_in(file: ScenarioFile) -> tuple[Planned, ...]:
 
 
 def with_inputs(steps: Sequence[Planned], inputs: tuple[str, ...]) -> tuple[Planned, ...]:
-    return (*steps[:-1], *(attrs.evolve(last, awkward=inputs) for last in steps[-1:]))
+    return (*steps[:-1], *(attrs.evolve(last, inputs=inputs) for last in steps[-1:]))
 
 
 @attrs.frozen

@@ -155,7 +155,9 @@ class Grammar:
         for group, flag in self._flags.items():
             for start in range(len(argv) - len(group) + 1):
                 words = tuple(argv[start : start + len(group)])
-                if all(_pattern(one).fullmatch(word) for one, word in zip(group, words, strict=True)):
+                if all(
+                    _pattern(template).fullmatch(word) for template, word in zip(group, words, strict=True)
+                ):
                     yield flag, words
 
 
@@ -181,7 +183,7 @@ class _Reading:
 
     def take(self, group: Group) -> bool:
         head = self.remaining[: len(group)]
-        found = [_pattern(one).fullmatch(word) for one, (_, word) in zip(group, head, strict=False)]
+        found = [_pattern(template).fullmatch(word) for template, (_, word) in zip(group, head, strict=False)]
         if len(head) < len(group) or not all(found):
             return False
         if not _is_flag(group) and head[0][1].startswith("--") and not self.past_flags:

@@ -18,7 +18,7 @@ from loopwalk.model.sources import Scoped
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.checks import declaration_errors
-from loopwalk.target.partial_load import MAX_ERRORS, salvage
+from loopwalk.target.partial_load import MAX_ERRORS, load_partly
 from loopwalk.target.plugins import Plugin, plugin_in, spec_class_with
 from loopwalk.target.releases import release_range, within
 
@@ -89,7 +89,7 @@ def load_target(reference: str, more: Iterable[object] = ()) -> Target:
     whole = not errors
     for document in documents:
         try:
-            part = salvage(document, cls, TARGET_FORMAT)
+            part = load_partly(document, cls, TARGET_FORMAT)
         except InputError as error:
             errors, whole = [*errors, *error.errors], False
             continue

@@ -1,4 +1,4 @@
-"""Reading what can be read of a faulty document, so that its other faults show in the same pass."""
+"""Reading what can be read of a document with errors, so that its other errors show in the same pass."""
 
 import copy
 import math
@@ -17,15 +17,15 @@ MAX_ERRORS = 50  # that are listed for one file
 MAX_NESTING = 64
 
 
-class Salvaged(NamedTuple, Generic[T]):
+class PartialLoad(NamedTuple, Generic[T]):
     record: T
-    data: dict[str, Any]  # without the keys that were at fault
+    data: dict[str, Any]  # without the keys that were in error
     errors: list[str]
     damaged: set[Place]  # the tables that lost a key; what else seems wrong there may follow from that
 
 
-def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
-    """Raises InputError when so much is wrong that further faults would only be echoes."""
+def load_partly(document: Document, cls: type[T], format: int) -> PartialLoad[T]:
+    """Raises InputError when so much is wrong that further errors would only follow from those."""
     if isinstance(version := document.data.get("format"), int) and version > format:
         raise InputError(
             document.error(("format",), f"this loopwalk reads format {format}. Upgrade loopwalk.")
@@ -39,7 +39,7 @@ def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
         misshapen = {place for place, _ in error.errors}
         found = [*error.errors, *(problem for problem in found if problem[0] not in misshapen)]
     if not found:
-        return Salvaged(record, document.data, [], set())
+        return PartialLoad(record, document.data, [], set())
     errors, data = listed(document, found), copy.deepcopy(document.data)
     try:
         return _without([place for place, _ in found], data, cls, errors)
@@ -47,7 +47,7 @@ def salvage(document: Document, cls: type[T], format: int) -> Salvaged[T]:
         raise InputError(*errors) from None
 
 
-def _without(places: list[Place], data: dict[str, Any], cls: type[T], errors: list[str]) -> Salvaged[T]:
+def _without(places: list[Place], data: dict[str, Any], cls: type[T], errors: list[str]) -> PartialLoad[T]:
     damaged = set()
     for place in places:
         while isinstance(place[-1], int):  # without one item, a list would shift
@@ -59,7 +59,7 @@ def _without(places: list[Place], data: dict[str, Any], cls: type[T], errors: li
         if len(place) <= 2 and isinstance(lost, dict | list):
             raise LookupError("it may have declared names that others use")
         damaged.add(place[:-1])
-    return Salvaged(structure(data, cls), data, errors, damaged)
+    return PartialLoad(structure(data, cls), data, errors, damaged)
 
 
 def listed(document: Document, errors: Iterable[tuple[Place, str]]) -> list[str]:

@@ -13,7 +13,7 @@ from loopwalk.process.git import git, try_git
 from loopwalk.validate.base import Base
 from loopwalk.validate.index import index_copy
 from loopwalk.validate.repo import Repo, fields, unignored
-from loopwalk.validate.scope import Kind, Scope
+from loopwalk.validate.scope import FileClass, Scope
 from loopwalk.validate.tree import behind_link
 
 MAX_TEXT_BYTES = 8 * 2**20
@@ -25,10 +25,10 @@ class Change:
     repo: Repo
     base: Base
     scope: Scope
-    files: dict[str, Kind]
+    files: dict[str, FileClass]
     _old_texts: dict[str, str] = attrs.field(init=False, factory=dict)
 
-    def of_kind(self, *kinds: Kind) -> list[str]:
+    def of_kind(self, *kinds: FileClass) -> list[str]:
         return [path for path, kind in self.files.items() if kind in kinds]
 
     @cached_property
@@ -46,7 +46,7 @@ class Change:
         return frozenset(
             path
             for path in unignored(self.repo.root)
-            if (self.exists(path) if path in self.files else self.scope.kind(path) != Kind.SECRET)
+            if (self.exists(path) if path in self.files else self.scope.kind(path) != FileClass.SECRET)
         )
 
     def exists(self, path: str) -> bool:
@@ -83,12 +83,12 @@ class Change:
             (path, number, line)
             for path in old
             for number, line in enumerate(self.new_text(path).split("\n"), 1)
-            if not take(old[path], line)
+            if not use_up(old[path], line)
         ]
         gone: Counter[str] = Counter()
         for lines in old.values():
             gone.update(lines)
-        return [(path, number, line) for path, number, line in new if not take(gone, line)]
+        return [(path, number, line) for path, number, line in new if not use_up(gone, line)]
 
 
 def read_change(repo: Repo, base: Base, scope: Scope) -> Change:
@@ -106,10 +106,10 @@ def read_change(repo: Repo, base: Base, scope: Scope) -> Change:
     ]
     names = {name for path in {*paths, *repo.untracked()} for name in _spread(repo, path)}
     kinds = {path: scope.kind(path) for path in sorted(names)}
-    return Change(repo, base, scope, {path: kind for path, kind in kinds.items() if kind != Kind.SECRET})
+    return Change(repo, base, scope, {path: kind for path, kind in kinds.items() if kind != FileClass.SECRET})
 
 
-def take(counts: Counter[str], key: str) -> bool:
+def use_up(counts: Counter[str], key: str) -> bool:
     """Use up one of `key`, if any is left."""
     if counts[key] <= 0:
         return False

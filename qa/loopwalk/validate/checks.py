@@ -10,13 +10,13 @@ from loopwalk.validate.config import Check, Config
 from loopwalk.validate.export import exported
 from loopwalk.validate.failures import failing_lines, new_failures
 from loopwalk.validate.index import everything_staged
-from loopwalk.validate.launcher import Attempt, Launcher
+from loopwalk.validate.launcher import CommandRun, Launcher
 from loopwalk.validate.results import Result, Status, listed
-from loopwalk.validate.scope import Kind, matching
+from loopwalk.validate.scope import FileClass, matching
 
 
 def chosen_by_code(check: Check, change: Change) -> bool:
-    return bool(matching(check.paths, change.of_kind(Kind.CODE, Kind.CI)))
+    return bool(matching(check.paths, change.of_kind(FileClass.CODE, FileClass.CI)))
 
 
 def chosen_by_docs(check: Check, change: Change) -> bool:
@@ -25,9 +25,12 @@ def chosen_by_docs(check: Check, change: Change) -> bool:
         glob
         for glob in check.paths
         if glob.startswith("!")
-        or any(change.scope.kind(name) == Kind.DOCS for name in _examples(glob.removeprefix("./").strip("/")))
+        or any(
+            change.scope.kind(name) == FileClass.DOCS
+            for name in _examples(glob.removeprefix("./").strip("/"))
+        )
     )
-    return bool(matching(about_docs, change.of_kind(Kind.DOCS)))
+    return bool(matching(about_docs, change.of_kind(FileClass.DOCS)))
 
 
 def _examples(glob: str) -> tuple[str, str]:
@@ -63,14 +66,14 @@ class CheckRunner:
         failed = attrs.evolve(result, status=Status.FAIL, detail=first.ending, lines=lines)
         return self._sort(check, first, failed) if check.tolerate else failed
 
-    def _attempt(self, check: Check, label: str) -> Attempt:
+    def _attempt(self, check: Check, label: str) -> CommandRun:
         repo, env = self.change.repo, dict(check.env)
         with ExitStack() as stack:
             if check.temporary_index:
                 env |= stack.enter_context(everything_staged(repo, self.change.scope))
             return self.launcher.run(label, check.run, repo.root / check.cwd, env, check.timeout)
 
-    def _sort(self, check: Check, first: Attempt, failed: Result) -> Result:
+    def _sort(self, check: Check, first: CommandRun, failed: Result) -> Result:
         if "flaky" in check.tolerate and self._attempt(check, f"{check.name}.again").passed:
             detail = f"flaky: {first.ending}, then passed when run again"
             return attrs.evolve(failed, status=Status.WARN, detail=detail, sorted_as="flaky")
@@ -79,7 +82,7 @@ class CheckRunner:
             return attrs.evolve(failed, detail=first.ending + again)
         return self._sort_by_base(check, first, failed)
 
-    def _sort_by_base(self, check: Check, first: Attempt, failed: Result) -> Result:
+    def _sort_by_base(self, check: Check, first: CommandRun, failed: Result) -> Result:
         with exported(self.change, self.config.share) as export:
             argv, env = export.command(check.run), export.environment(check.env)
             on_base = self.launcher.run(

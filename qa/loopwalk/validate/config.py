@@ -1,4 +1,4 @@
-"""The [validate] section, and the faults in it that types alone do not show."""
+"""The [validate] section, and the errors in it that types alone do not show."""
 
 import graphlib
 import math
@@ -133,7 +133,7 @@ def _errors(config: Config) -> InputErrors:
 
 
 def _check_errors(at: Place, check: Check, checks: tuple[Check, ...]) -> InputErrors:
-    names = [one.name for one in checks]
+    names = [check.name for check in checks]
     if names.index(check.name) != at[-1]:
         yield (*at, "name"), f"two checks are named {check.name!r}; rename one"
     for name in check.after:

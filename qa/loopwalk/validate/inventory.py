@@ -111,8 +111,8 @@ def _python_tests(path: str, nodes: list[ast.stmt], within: str) -> Iterator[Ite
 
 def _declared(path: str, text: str, declaration: re.Pattern[str]) -> Iterator[Item]:
     found = list(declaration.finditer(text))
-    for this, end in zip(found, [*(one.start() for one in found[1:]), len(text)], strict=False):
-        yield Item(path, first_group(this), " ".join(text[this.end() : end].split()))
+    for match, end in zip(found, [*(later.start() for later in found[1:]), len(text)], strict=False):
+        yield Item(path, first_group(match), " ".join(text[match.end() : end].split()))
 
 
 def first_group(found: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ MAX_LOG_BYTES = 256 * 2**20
 
 
 @attrs.frozen
-class Attempt:
+class CommandRun:
     log: Path
     timeout: float
     code: int = 0
@@ -68,15 +68,15 @@ class Launcher:
 
     def run(
         self, label: str, argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float
-    ) -> Attempt:
+    ) -> CommandRun:
         if self._cancelled.is_set():
             raise KeyboardInterrupt
         log = self._new_log(label)
         if not cwd.is_dir():
-            return Attempt(log, timeout, unstarted=f"the folder {cwd} does not exist; correct `cwd`")
+            return CommandRun(log, timeout, unstarted=f"the folder {cwd} does not exist; correct `cwd`")
         if not _exists(argv[0], cwd, env.get("PATH")):
             advice = "; give each argument as a string of its own in `run`" if " " in argv[0] else ""
-            return Attempt(
+            return CommandRun(
                 log, timeout, unstarted=f"the program {argv[0]!r} is missing{advice}", missing=True
             )
         request = SpawnRequest(
@@ -85,8 +85,8 @@ class Launcher:
         try:
             [finished] = run_supervised(request, self._cancelled.is_set)
         except StartError as error:
-            return Attempt(log, timeout, unstarted=str(error))
-        return Attempt(log, timeout, **finished.ended._asdict())
+            return CommandRun(log, timeout, unstarted=str(error))
+        return CommandRun(log, timeout, **finished.ended._asdict())
 
     def _new_log(self, label: str) -> Path:
         stem = name = re.sub(r"[^\w.-]+", "-", label, flags=re.ASCII).strip(".-")[:80].lower() or "check"

@@ -24,7 +24,7 @@ from loopwalk.validate.config import Config, Template
 from loopwalk.validate.export import Export, exported
 from loopwalk.validate.failures import read_log
 from loopwalk.validate.inventory import Item, changed_tests, is_pytest_file, scenarios_before_and_after
-from loopwalk.validate.launcher import Attempt, Launcher
+from loopwalk.validate.launcher import CommandRun, Launcher
 from loopwalk.validate.results import Result, Status, listed
 from loopwalk.validate.schedule import Task
 from loopwalk.validate.scope import matching
@@ -57,7 +57,11 @@ class Prover:
         if "scenarios" in self.config.prove:
             old, new = scenarios_before_and_after(change)
             known = {scenario.body for scenario in old}
-            if files := [one.path for one in new if one.body not in known and one.path not in claimed]:
+            if files := [
+                scenario.path
+                for scenario in new
+                if scenario.body not in known and scenario.path not in claimed
+            ]:
                 tasks.append(Task("scenarios", partial(self._by_walk, files)))
         return tasks
 
@@ -67,7 +71,7 @@ class Prover:
 
     def _run(
         self, name: str, argv: Sequence[str], export: Export, env: dict[str, str] | None = None
-    ) -> Attempt:
+    ) -> CommandRun:
         command, timeout = export.command(argv), self.config.proof_timeout
         return self.launcher.run(f"{name}.proof", command, export.root, export.environment(env), timeout)
 
@@ -124,7 +128,7 @@ class Prover:
         return _verdict(template.name, "test run", outcomes, attempts)
 
 
-def _verdict(name: str, noun: str, outcomes: Outcomes, attempts: list[Attempt]) -> Result:
+def _verdict(name: str, noun: str, outcomes: Outcomes, attempts: list[CommandRun]) -> Result:
     words = {False: "passed without the change", True: "failed there, as wanted", None: "did not load or run"}
     groups = {outcome: [test for test in outcomes if outcomes[test] is outcome] for outcome in words}
     status = Status.PASS if groups[True] else Status.SKIP

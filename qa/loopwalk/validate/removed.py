@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable
 
-from loopwalk.validate.change import Change, take
+from loopwalk.validate.change import Change, use_up
 from loopwalk.validate.config import Config
 from loopwalk.validate.inventory import (
     Item,
@@ -16,7 +16,10 @@ from loopwalk.validate.scope import matcher
 
 
 def removed(change: Change, config: Config, old_config: Config, pattern: str) -> list[str]:
-    checks = [[Item("", one.name, repr(one.run)) for one in each.checks] for each in (old_config, config)]
+    checks = [
+        [Item("", check.name, repr(check.run)) for check in version.checks]
+        for version in (old_config, config)
+    ]
     return [
         *_tests(change, config, old_config, pattern),
         *(f"scenario {scenario.path}" for scenario in _lost(*scenarios_before_and_after(change))),
@@ -43,7 +46,7 @@ def _tests(change: Change, config: Config, old_config: Config, pattern: str) -> 
 
 
 def _stayed(test: Item, old: list[Item]) -> bool:
-    return any(one.label == test.label for one in old)
+    return any(earlier.label == test.label for earlier in old)
 
 
 def _file(path: str, text: str) -> Item:
@@ -59,6 +62,6 @@ def _lost(old: list[Item], new: list[Item]) -> list[Item]:
     ]
     for key in keys:
         old_keys, new_keys = Counter(map(key, old)), Counter(map(key, new))
-        old = [item for item in old if not take(new_keys, key(item))]
-        new = [item for item in new if not take(old_keys, key(item))]
+        old = [item for item in old if not use_up(new_keys, key(item))]
+        new = [item for item in new if not use_up(old_keys, key(item))]
     return old

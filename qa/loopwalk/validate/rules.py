@@ -46,7 +46,7 @@ class Rules:
         rules: dict[object, Rule] = {}
         for number, rule in enumerate([*own, *(inherited if self._old_settings else [])]):
             key = rule.paths if rule.kind == "protected" else number
-            rules[key] = max(rules.get(key, rule), rule, key=lambda one: _STRICTNESS.index(one.level))
+            rules[key] = max(rules.get(key, rule), rule, key=lambda rival: _STRICTNESS.index(rival.level))
         return [rule for rule in rules.values() if rule.level != "off"]
 
     def _apply(self, rule: Rule) -> tuple[str, list[str]]:
@@ -105,7 +105,11 @@ class Rules:
             edited = [name for name in edited if name == "loopwalk.toml" and name in change.at_base]
         held = {path: re.match(r"(.*/)?held/", path) for path in change.files}
         targets = {path: f"{found[1] or ''}{MANIFEST}" for path, found in held.items() if found}
-        return edited + [path for path, one in targets.items() if one in change.at_base or change.exists(one)]
+        return edited + [
+            path
+            for path, manifest in targets.items()
+            if manifest in change.at_base or change.exists(manifest)
+        ]
 
     @cached_property
     def _old_settings(self) -> dict[str, Any]:

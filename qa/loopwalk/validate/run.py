@@ -30,7 +30,7 @@ from loopwalk.validate.repo import Repo
 from loopwalk.validate.results import Report, Result, Status, count, listed
 from loopwalk.validate.rules import Rules
 from loopwalk.validate.schedule import Task, run_tasks
-from loopwalk.validate.scope import Kind
+from loopwalk.validate.scope import FileClass
 from loopwalk.validate.tree import Tree, UnknownTree, differences, read_tree
 
 _NO_CHECKS = """\
@@ -63,7 +63,7 @@ class Validation:
             earlier, kept = self._earlier_pass(before, settings)
             if before and earlier and earlier.fingerprint == before.fingerprint:
                 return _report(change, kept, before, certified=True, reused=True)
-            if change.of_kind(Kind.CODE) and not (self.config.checks or self.config.rules):
+            if change.of_kind(FileClass.CODE) and not (self.config.checks or self.config.rules):
                 raise InputError(_NO_CHECKS.format(root=self.repo.root))
             # Gone before anything runs, so that a run which is stopped leaves none either.
             remove_certificate(self.repo)
@@ -126,8 +126,12 @@ class Validation:
         elif not count(ran, Status.FAIL):  # a test that fails here too proves nothing by failing there
             results += run_all(Prover(change, config, launcher).tasks())
         results += Rules(change, config).results()
-        code = change.of_kind(Kind.CODE)
-        if code and not self.every_check and not any(chosen_by_code(one, change) for one in config.checks):
+        code = change.of_kind(FileClass.CODE)
+        if (
+            code
+            and not self.every_check
+            and not any(chosen_by_code(check, change) for check in config.checks)
+        ):
             results.append(Result("tree", "coverage", Status.WARN, "no check's paths match", listed(code)))
         return results
 
@@ -141,9 +145,9 @@ class Validation:
                 "files changed while the checks ran. Run again; if a check writes them, have git ignore them"
             )
             return [_obstacle(Status.FAIL, why, list(differences(before.files, after.files)))]
-        if change.of_kind(Kind.CODE) or renewing:
+        if change.of_kind(FileClass.CODE) or renewing:
             return []
-        if ci := change.of_kind(Kind.CI):
+        if ci := change.of_kind(FileClass.CI):
             return [
                 _obstacle(Status.WARN, "only CI files changed, and only a run of CI can vouch for them", ci)
             ]

@@ -19,7 +19,7 @@ CI = (
 )
 
 
-class Kind(StrEnum):
+class FileClass(StrEnum):
     CODE = "c"
     DOCS = "d"
     CI = "i"
@@ -34,14 +34,18 @@ class Scope(NamedTuple):
     max_file_mib: float = 256
     max_total_mib: float = 4096
 
-    def kind(self, path: str) -> Kind:
+    def kind(self, path: str) -> FileClass:
         # Otherwise a setting could excuse the edit that made it.
         if path in SETTINGS_FILES:
-            return Kind.CODE
-        for globs, kind in ((self.secrets, Kind.SECRET), (self.ci, Kind.CI), (self.docs, Kind.DOCS)):
+            return FileClass.CODE
+        for globs, kind in (
+            (self.secrets, FileClass.SECRET),
+            (self.ci, FileClass.CI),
+            (self.docs, FileClass.DOCS),
+        ):
             if matcher(globs)(path):
                 return kind
-        return Kind.CODE
+        return FileClass.CODE
 
 
 @cache

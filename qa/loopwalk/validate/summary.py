@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from loopwalk.text import counted, one_line
 from loopwalk.validate.change import Change
 from loopwalk.validate.results import Report, Result, Status, count
-from loopwalk.validate.scope import Kind
+from loopwalk.validate.scope import FileClass
 
 _WORDS = {Status.PASS: "ok", Status.WARN: "warn", Status.FAIL: "failed", Status.SKIP: "skip"}
 _WIDEST_NAME = 32
@@ -17,7 +17,7 @@ def heading(change: Change) -> str:
     since = one_line(base.label) + (f" ({base.commit[:8]})" if base.commit else "")
     if not change.files:
         return f"Nothing changed since {since}."
-    docs_only = "" if change.of_kind(Kind.CODE, Kind.CI) else ", docs only"
+    docs_only = "" if change.of_kind(FileClass.CODE, FileClass.CI) else ", docs only"
     return f"{counted(len(change.files), 'file')} changed since {since}{docs_only}."
 
 

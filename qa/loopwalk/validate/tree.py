@@ -19,7 +19,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.text import one_line
 from loopwalk.validate import stored
 from loopwalk.validate.repo import Repo, unignored
-from loopwalk.validate.scope import Kind, Scope
+from loopwalk.validate.scope import FileClass, Scope
 
 _MIB = 2**20
 _SECOND = 10**9
@@ -32,7 +32,7 @@ class UnknownTree(HarnessError):
 
 
 class Tree(NamedTuple):
-    files: dict[str, str]  # path -> its Kind, then f, x or l, then a digest
+    files: dict[str, str]  # path -> its FileClass, then f, x or l, then a digest
     fingerprint: str
     code: str  # the same, without docs
 
@@ -46,7 +46,7 @@ def read_tree(repo: Repo, scope: Scope) -> Tree:
         cache = {"paths": [], "stamps": [], "entries": []}
     paths = sorted(found)
     stamps = list(map(hash, map(_STAMP, map(found.__getitem__, paths))))
-    entries, secret, docs = cache["entries"], Kind.SECRET.value, Kind.DOCS.value
+    entries, secret, docs = cache["entries"], FileClass.SECRET.value, FileClass.DOCS.value
     if paths != cache["paths"] or stamps != cache["stamps"] or len(entries) != len(paths):
         entries = _still_known(cache, paths, stamps, scope)
         _check_sizes({p: found[p] for p, e in zip(paths, entries, strict=True) if e != secret}, scope)
@@ -62,11 +62,11 @@ def read_tree(repo: Repo, scope: Scope) -> Tree:
     return Tree(files, whole, whole if len(code) == len(files) else _fingerprint(code))
 
 
-def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, Kind]:
+def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, FileClass]:
     """The paths that were added, edited or removed, each with its kind."""
     differing = sorted([*(path for path in new if new[path] != old.get(path)), *(old.keys() - new.keys())])
     return {
-        path: Kind((new.get(path) or old[path])[0])
+        path: FileClass((new.get(path) or old[path])[0])
         for path in differing
         if old.get(path, "")[1:] != new.get(path, "")[1:]
     }

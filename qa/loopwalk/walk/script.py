@@ -39,7 +39,7 @@ def transitions(
         transition = _taken(
             executor,
             position,
-            StepRecord(step, planned.origin, uses=_uses(planned, step, captured), awkward=planned.awkward),
+            StepRecord(step, planned.origin, uses=_uses(planned, step, captured), awkward=planned.inputs),
         )
         for name in step.capture:
             known.pop(name, None)

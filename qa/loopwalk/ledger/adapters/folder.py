@@ -13,7 +13,7 @@ from loopwalk.ledger.comment import Comment
 from loopwalk.storage import write_atomic
 
 _NUMBERED = re.compile(r"[0-9]+\.md")
-_DRAFT = re.compile(r"\.[0-9]+\.md\.[0-9a-f]+\.tmp")
+_TEMPORARY = re.compile(r"\.[0-9]+\.md\.[0-9a-f]+\.tmp")
 # Above the largest record, so only a stray file is ever cut short.
 _BYTES_READ = 8 * 2**20
 
@@ -51,7 +51,7 @@ class Folder:
                 self._path.mkdir(parents=True, exist_ok=True)
                 # The kernel drops this lock when its holder dies, so a killed writer blocks nobody.
                 held.enter_context(FileLock(self._path / ".lock", timeout=self._max_wait))
-                for name in filter(_DRAFT.fullmatch, os.listdir(self._path)):  # left by a killed writer
+                for name in filter(_TEMPORARY.fullmatch, os.listdir(self._path)):  # left by a killed writer
                     (self._path / name).unlink()
             except Timeout:
                 raise HarnessError(

@@ -36,7 +36,11 @@ class Redirect:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         # Only the later ones: a validation inside a validation has two of these, which would ask each other.
-        finders = [one for one in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(one, "find_spec")]
+        finders = [
+            finder
+            for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]
+            if hasattr(finder, "find_spec")
+        ]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec is None or not spec.has_location or spec.origin is None:
             return spec

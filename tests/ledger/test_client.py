@@ -15,7 +15,7 @@ BROKEN = (500, {"message": "boom"}, {})
 
 
 @pytest.mark.parametrize(
-    ("key", "one", "other", "records"),
+    ("key", "first", "second", "records"),
     [
         ("when", "2026-03-01T10:00:00Z", "2026-03-01 10:05:00+01:00", 1),
         ("seconds", 1.5, 2, 1),
@@ -31,9 +31,9 @@ BROKEN = (500, {"message": "boom"}, {})
         ("inner", {"suite": "a"}, {"suite": "b"}, 2),
     ],
 )
-def test_only_times_are_ignored_in_a_retry(cli, folder, key, one, other, records):
-    cli.posted(folder, {key: one})
-    assert cli.posted(folder, {key: other})["ordinal"] == records
+def test_only_times_are_ignored_in_a_retry(cli, folder, key, first, second, records):
+    cli.posted(folder, {key: first})
+    assert cli.posted(folder, {key: second})["ordinal"] == records
 
 
 def test_the_same_body_from_another_skill_is_news(cli, folder):
@@ -89,7 +89,7 @@ def test_a_filter_does_not_hide_damage(cli, folder):
     assert cli.read(folder, "--skill", "qa", "--latest").code == 1
 
 
-def test_every_fault_is_reported_up_to_a_limit(cli, folder):
+def test_every_error_is_reported_up_to_a_limit(cli, folder):
     for _ in range(23):
         folder.add(unsealed(1))
     report = cli.read(folder).err

@@ -10,7 +10,7 @@ seeds.midway = {}
 CALL = {"run": ["true"]}
 
 
-def test_every_fault_is_listed_and_nothing_runs(shell):
+def test_every_error_is_listed_and_nothing_runs(shell):
     shell.declare(LOOP)
     shell.scenario(f"touch {shell.root}/ran", name="sound")
     shell.put(
@@ -64,14 +64,14 @@ def test_every_fault_is_listed_and_nothing_runs(shell):
         ({"use": "parts/start", "repeat": 50_001}, "more than 100,000 steps"),
     ],
 )
-def test_one_slip_gives_one_fault(shell, step, said):
+def test_one_slip_gives_one_error(shell, step, said):
     shell.declare("provenance = true")
     shell.put("parts/start.toml", "steps = [{ run = [] }]")
     shell.put("fixtures/plan.md", "{# provenance: template plan #}\n")
     shell.put("fixtures/bare.md", "")
     shell.scenario(step)
-    [fault] = shell.errors()
-    assert fault.startswith("walk.json: steps[0]") and said in fault
+    [message] = shell.errors()
+    assert message.startswith("walk.json: steps[0]") and said in message
 
 
 @pytest.mark.parametrize(
@@ -87,12 +87,12 @@ def test_one_slip_gives_one_fault(shell, step, said):
 )
 def test_a_file_that_is_no_scenario(shell, text, said):
     shell.put("a.toml", text)
-    [fault] = shell.errors()
-    assert fault.startswith("a.toml") and said in fault
+    [message] = shell.errors()
+    assert message.startswith("a.toml") and said in message
 
 
 @pytest.mark.parametrize("step", [{"rnu": "a"}, {"mkdir": "/"}])
-def test_a_flood_of_faults_is_cut_short(shell, step):
+def test_a_flood_of_errors_is_cut_short(shell, step):
     shell.scenario(*[step] * 500)
     assert shell.errors()[50:] == ["walk.json: more errors follow. Mend these 50 first."]
 
