@@ -27,7 +27,7 @@ def _npm(shell, monkeypatch):
     shell.scenario("call")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["SIGINT", "SIGKILL"])
 def test_an_interrupted_install_is_never_used(shell, number):
     hold = shell.put("../hold", "")
     with shell.start(under=("env", "--default-signal")) as run:
@@ -58,9 +58,21 @@ def test_two_runs_install_once(shell):
 @pytest.mark.parametrize(
     ("complaint", "raised", "said"),
     [
-        ("npm error code ETARGET", InputError, "npm does not have tool@1.0.0"),
-        ("npm error code ENOTFOUND", HarnessError, "(?s)needs the network.*--engine.*ENOTFOUND"),
-        ("npm error code ENOSPC", HarnessError, "No space left on device. .* LOOPWALK_CACHE_DIR"),
+        pytest.param(
+            "npm error code ETARGET", InputError, "npm does not have tool@1.0.0", id="no such release"
+        ),
+        pytest.param(
+            "npm error code ENOTFOUND",
+            HarnessError,
+            "(?s)needs the network.*--engine.*ENOTFOUND",
+            id="no network",
+        ),
+        pytest.param(
+            "npm error code ENOSPC",
+            HarnessError,
+            "No space left on device. .* LOOPWALK_CACHE_DIR",
+            id="a full disk",
+        ),
     ],
 )
 def test_a_failed_install_says_why_and_leaves_nothing(shell, complaint, raised, said):

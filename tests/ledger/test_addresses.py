@@ -48,14 +48,38 @@ def secret_for(url):
 @pytest.mark.parametrize(
     ("url", "variables", "api"),
     [
-        (f"{GITHUB}#issuecomment-1", "", "https://api.github.com/repos/o/r"),
-        ("https://www.github.com/o/r/pull/5/", "", "https://api.github.com/repos/o/r"),
-        (ENTERPRISE, "", "https://code.test/api/v3/repos/o/r"),
-        (GITEA, "GH_HOST=code.test", "https://code.test/api/v3/repos/o/r"),
-        (GITEA, "GITHUB_SERVER_URL=https://code.test GITEA_ACTIONS=1", "https://code.test/api/v1/repos/o/r"),
-        (GITLAB, "", "https://code.test/api/v4/projects/g%2Fo%2Fr"),
-        (GITLAB, "GITLAB_HOST=https://code.test/g", "https://code.test/g/api/v4/projects/o%2Fr"),
-        ("forgejo+http://code.test:3000/git/o/r/issues/5", "", "http://code.test:3000/git/api/v1/repos/o/r"),
+        pytest.param(
+            f"{GITHUB}#issuecomment-1", "", "https://api.github.com/repos/o/r", id="a link to a comment"
+        ),
+        pytest.param(
+            "https://www.github.com/o/r/pull/5/",
+            "",
+            "https://api.github.com/repos/o/r",
+            id="a pull request on www",
+        ),
+        pytest.param(ENTERPRISE, "", "https://code.test/api/v3/repos/o/r", id="GitHub Enterprise"),
+        pytest.param(
+            GITEA, "GH_HOST=code.test", "https://code.test/api/v3/repos/o/r", id="GH_HOST names the host"
+        ),
+        pytest.param(
+            GITEA,
+            "GITHUB_SERVER_URL=https://code.test GITEA_ACTIONS=1",
+            "https://code.test/api/v1/repos/o/r",
+            id="Gitea Actions",
+        ),
+        pytest.param(GITLAB, "", "https://code.test/api/v4/projects/g%2Fo%2Fr", id="GitLab with a subgroup"),
+        pytest.param(
+            GITLAB,
+            "GITLAB_HOST=https://code.test/g",
+            "https://code.test/g/api/v4/projects/o%2Fr",
+            id="GitLab under a path",
+        ),
+        pytest.param(
+            "forgejo+http://code.test:3000/git/o/r/issues/5",
+            "",
+            "http://code.test:3000/git/api/v1/repos/o/r",
+            id="a forge in the scheme",
+        ),
     ],
 )
 def test_an_issue_url_names_its_api(environment, url, variables, api):
@@ -68,17 +92,18 @@ def test_an_issue_url_names_its_api(environment, url, variables, api):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("", "LEDGER is not a name"),
-        ("https://code.test/o/r", "not an issue's URL"),
-        ("ftp://code.test/o/r/issues/5", "not an issue's URL"),
-        ("https://code.test:port/o/r/issues/5", "bad host or port"),
-        ("https://ann:hunter2@code.test/o/r/issues/5", "put the token in a variable"),
-        (f"githib+{GITEA}", "did you mean 'github'"),
-        ("code.test/o/r/issues/5", "Give its whole URL"),
-        ("o/r#5", "Give its whole URL"),
-        (f"{__file__}/inside", "not a folder"),
+        pytest.param("", "LEDGER is not a name", id="empty"),
+        pytest.param("https://code.test/o/r", "not an issue's URL", id="a repository"),
+        pytest.param("ftp://code.test/o/r/issues/5", "not an issue's URL", id="ftp"),
+        pytest.param("https://code.test:port/o/r/issues/5", "bad host or port", id="a bad port"),
+        pytest.param(
+            "https://ann:hunter2@code.test/o/r/issues/5", "put the token in a variable", id="a password"
+        ),
+        pytest.param(f"githib+{GITEA}", "did you mean 'github'", id="a misspelt forge"),
+        pytest.param("code.test/o/r/issues/5", "Give its whole URL", id="no scheme"),
+        pytest.param("o/r#5", "Give its whole URL", id="a short reference"),
+        pytest.param(f"{__file__}/inside", "not a folder", id="inside a file"),
     ],
-    ids=range(9),
 )
 def test_a_bad_address_is_refused_with_advice(text, advice):
     with pytest.raises(InputError, match=advice) as caught:
@@ -95,7 +120,15 @@ def test_the_default_folder_belongs_to_the_project(cli, monkeypatch):
     assert (check_ledger().folder / "1.md").samefile("../qa/runs/1.md")
 
 
-@pytest.mark.parametrize("line", ["max_wait = -1", 'max_wait = "2m"', f'folder = "{GITEA}"', 'foldr = "x"'])
+@pytest.mark.parametrize(
+    "line",
+    [
+        pytest.param("max_wait = -1", id="a negative wait"),
+        pytest.param('max_wait = "2m"', id="a wait as text"),
+        pytest.param(f'folder = "{GITEA}"', id="a URL as the folder"),
+        pytest.param('foldr = "x"', id="a misspelt key"),
+    ],
+)
 def test_bad_settings_are_named_by_file_and_line(cli, line):
     Path("loopwalk.toml").write_text(f"[ledger]\n{line}\n")
     outcome = cli("read")
@@ -108,18 +141,37 @@ def test_bad_settings_are_named_by_file_and_line(cli, line):
 @pytest.mark.parametrize(
     ("url", "variables", "secret"),
     [
-        (GITHUB, "GH_TOKEN=a GITHUB_TOKEN=b", "a"),
-        (GITHUB, "GITHUB_TOKEN=b", "b"),
-        (GITHUB, "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test", None),
-        (GITHUB, "GH_ENTERPRISE_TOKEN=a GITLAB_TOKEN=b GITEA_TOKEN=c", None),
-        (ENTERPRISE, "GH_TOKEN=a GITHUB_TOKEN=b", None),
-        (ENTERPRISE, "GITHUB_ENTERPRISE_TOKEN=a", "a"),
-        (ENTERPRISE, "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test", "b"),
-        (GITLAB, "GITLAB_ACCESS_TOKEN=a GITLAB_HOST=code.test", "a"),
-        (GITLAB, "GITLAB_TOKEN=a GITLAB_HOST=other.test", None),
-        (GITEA, "FORGEJO_TOKEN=a", "a"),
-        (GITEA, "GH_TOKEN=a GITHUB_TOKEN=b GITLAB_TOKEN=c", None),
-        (GITEA, "GITEA_TOKEN=a GITEA_SERVER_URL=https://other.test", None),
+        pytest.param(GITHUB, "GH_TOKEN=a GITHUB_TOKEN=b", "a", id="GH_TOKEN comes first"),
+        pytest.param(GITHUB, "GITHUB_TOKEN=b", "b", id="GITHUB_TOKEN"),
+        pytest.param(
+            GITHUB,
+            "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test",
+            None,
+            id="another server's workflow token",
+        ),
+        pytest.param(
+            GITHUB,
+            "GH_ENTERPRISE_TOKEN=a GITLAB_TOKEN=b GITEA_TOKEN=c",
+            None,
+            id="other forges' tokens on GitHub",
+        ),
+        pytest.param(ENTERPRISE, "GH_TOKEN=a GITHUB_TOKEN=b", None, id="public tokens on Enterprise"),
+        pytest.param(ENTERPRISE, "GITHUB_ENTERPRISE_TOKEN=a", "a", id="the Enterprise token"),
+        pytest.param(
+            ENTERPRISE,
+            "GITHUB_TOKEN=b GITHUB_SERVER_URL=https://code.test",
+            "b",
+            id="Enterprise's own workflow token",
+        ),
+        pytest.param(GITLAB, "GITLAB_ACCESS_TOKEN=a GITLAB_HOST=code.test", "a", id="GitLab's own host"),
+        pytest.param(GITLAB, "GITLAB_TOKEN=a GITLAB_HOST=other.test", None, id="another GitLab host"),
+        pytest.param(GITEA, "FORGEJO_TOKEN=a", "a", id="the Forgejo token"),
+        pytest.param(
+            GITEA, "GH_TOKEN=a GITHUB_TOKEN=b GITLAB_TOKEN=c", None, id="other forges' tokens on Gitea"
+        ),
+        pytest.param(
+            GITEA, "GITEA_TOKEN=a GITEA_SERVER_URL=https://other.test", None, id="another Gitea host"
+        ),
     ],
 )
 def test_a_variable_is_used_only_for_its_own_host(environment, programs, url, variables, secret):

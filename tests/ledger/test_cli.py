@@ -31,13 +31,12 @@ def run(*arguments):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "it is empty"),
-        (b'{\n"a": }', "not valid JSON at line 2, column 6"),
-        (b"[1]", "the top level is not an object"),
-        (b'{"a": "\xe9"}', "this is not UTF-8 text"),
-        (b" " * (8 * 2**20 + 1), "larger than the limit of 8 MiB"),
+        pytest.param(b"", "it is empty", id="empty"),
+        pytest.param(b'{\n"a": }', "not valid JSON at line 2, column 6", id="not JSON"),
+        pytest.param(b"[1]", "the top level is not an object", id="a list"),
+        pytest.param(b'{"a": "\xe9"}', "this is not UTF-8 text", id="not UTF-8"),
+        pytest.param(b" " * (8 * 2**20 + 1), "larger than the limit of 8 MiB", id="too large"),
     ],
-    ids=range(5),
 )
 def test_a_bad_body_is_named_and_nothing_is_created(cli, content, message):
     Path("body.json").write_bytes(content)
@@ -60,14 +59,16 @@ def test_a_body_may_come_from_windows(cli, encoding):
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ("--kind=Phase_Outcome", "lower-case letters, digits and hyphens"),
-        ("--skill=qa id=PO-1-9", "with no spaces"),
-        ("--skill=a-->", "with no spaces"),
-        ("--skill=", "with no spaces"),
-        ("--attr=digest=0", "loopwalk sets this one"),
-        ("--attr=skill=a", "give the skill with --skill"),
-        ("--attr=Phase=1", "name it with lower-case letters"),
-        ("--attr=phase", "write KEY=VALUE"),
+        pytest.param(
+            "--kind=Phase_Outcome", "lower-case letters, digits and hyphens", id="a kind in capitals"
+        ),
+        pytest.param("--skill=qa id=PO-1-9", "with no spaces", id="a skill with a space"),
+        pytest.param("--skill=a-->", "with no spaces", id="a skill that ends the comment"),
+        pytest.param("--skill=", "with no spaces", id="an empty skill"),
+        pytest.param("--attr=digest=0", "loopwalk sets this one", id="a reserved attribute"),
+        pytest.param("--attr=skill=a", "give the skill with --skill", id="skill as an attribute"),
+        pytest.param("--attr=Phase=1", "name it with lower-case letters", id="an attribute in capitals"),
+        pytest.param("--attr=phase", "write KEY=VALUE", id="an attribute with no value"),
     ],
 )
 def test_a_bad_option_is_refused(cli, folder, option, message):
@@ -121,7 +122,13 @@ def test_a_record_that_cannot_be_kept_is_printed(cli, folder):
     assert cli.records("other")[0]["body"]["verdict"] == "passed"
 
 
-@pytest.mark.parametrize(("error", "status"), [(RuntimeError("ours"), 0), (KeyboardInterrupt(), 1)])
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        pytest.param(RuntimeError("ours"), 0, id="a harness fault"),
+        pytest.param(KeyboardInterrupt(), 1, id="an interrupt"),
+    ],
+)
 def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, status):
     def fail(*_):
         raise error
@@ -138,10 +145,10 @@ def test_our_own_fault_or_an_interrupt_keeps_the_record(monkeypatch, error, stat
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"record"', '"other"', "not a record saved by a failed post"),
-        ('"format": 1', '"format": 2', "Upgrade loopwalk"),
-        ('"kind": "qa-report"', '"kind": "a b"', "lower-case letters"),
-        ('"seconds": 4.5', '"seconds": NaN', "NaN is not JSON"),
+        pytest.param('"record"', '"other"', "not a record saved by a failed post", id="no record"),
+        pytest.param('"format": 1', '"format": 2', "Upgrade loopwalk", id="a later format"),
+        pytest.param('"kind": "qa-report"', '"kind": "a b"', "lower-case letters", id="a bad kind"),
+        pytest.param('"seconds": 4.5', '"seconds": NaN', "NaN is not JSON", id="NaN"),
     ],
 )
 def test_retry_refuses_a_file_that_was_changed(cli, old, new, message):

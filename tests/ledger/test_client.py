@@ -17,18 +17,18 @@ BROKEN = (500, {"message": "boom"}, {})
 @pytest.mark.parametrize(
     ("key", "first", "second", "records"),
     [
-        ("when", "2026-03-01T10:00:00Z", "2026-03-01 10:05:00+01:00", 1),
-        ("seconds", 1.5, 2, 1),
-        ("duration_ms", 10, 20, 1),
-        ("elapsed", "3s", "4s", 1),
-        ("finishedAt", 1_772_000_000, 1_772_000_009, 1),
-        ("steps", [{"seconds": 1}], [{"seconds": 2}], 1),
-        ("timeout_seconds", 30, 60, 2),
-        ("failed_at", 3, 4, 2),
-        ("finished", 11, 12, 2),
-        ("time", True, False, 2),
-        ("due", "2026-03-01", "2026-03-02", 2),
-        ("inner", {"suite": "a"}, {"suite": "b"}, 2),
+        pytest.param("when", "2026-03-01T10:00:00Z", "2026-03-01 10:05:00+01:00", 1, id="a timestamp"),
+        pytest.param("seconds", 1.5, 2, 1, id="seconds"),
+        pytest.param("duration_ms", 10, 20, 1, id="milliseconds"),
+        pytest.param("elapsed", "3s", "4s", 1, id="a duration as text"),
+        pytest.param("finishedAt", 1_772_000_000, 1_772_000_009, 1, id="an epoch time"),
+        pytest.param("steps", [{"seconds": 1}], [{"seconds": 2}], 1, id="a nested time"),
+        pytest.param("timeout_seconds", 30, 60, 2, id="a timeout is no time"),
+        pytest.param("failed_at", 3, 4, 2, id="a small number is no time"),
+        pytest.param("finished", 11, 12, 2, id="a count of finished"),
+        pytest.param("time", True, False, 2, id="a boolean is no time"),
+        pytest.param("due", "2026-03-01", "2026-03-02", 2, id="a date is no time"),
+        pytest.param("inner", {"suite": "a"}, {"suite": "b"}, 2, id="an inner suite is no stamp"),
     ],
 )
 def test_only_times_are_ignored_in_a_retry(cli, folder, key, first, second, records):
@@ -111,7 +111,16 @@ def test_a_record_that_could_not_be_read_back_is_not_sent(cli, folder):
     assert "nothing was posted, as it could not be read back:\ncomment to be posted claims" in outcome.err
 
 
-@pytest.mark.parametrize("answer", [HANG_UP, BROKEN, (202, {}, {}), (200, [], {}), (201, {"id": "x"}, {})])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        pytest.param(HANG_UP, id="hung up"),
+        pytest.param(BROKEN, id="a server error"),
+        pytest.param((202, {}, {}), id="accepted with no id"),
+        pytest.param((200, [], {}), id="a list"),
+        pytest.param((201, {"id": "x"}, {}), id="an id that is text"),
+    ],
+)
 def test_a_post_that_is_never_confirmed_is_tried_three_times(cli, github, answer):
     github.script["POST"] = [answer] * 9
     outcome = cli.post(github, {})

@@ -68,7 +68,14 @@ def test_a_failure_on_a_later_page_fails_the_scan(cli, double):
 
 
 @pytest.mark.parametrize(
-    "page", [b"<html>Sign in</html>", {"a": 1}, [1], [{"body": "x"}], [{"id": 1, "body": 2}]]
+    "page",
+    [
+        pytest.param(b"<html>Sign in</html>", id="a sign-in page"),
+        pytest.param({"a": 1}, id="an object"),
+        pytest.param([1], id="a list of numbers"),
+        pytest.param([{"body": "x"}], id="a comment with no id"),
+        pytest.param([{"id": 1, "body": 2}], id="a body that is no text"),
+    ],
 )
 def test_an_answer_that_is_no_listing_fails_the_scan(cli, github, page):
     github.script["GET"] = [(200, page, {})]
@@ -119,12 +126,22 @@ def test_a_write_follows_no_redirect(cli, double, status):
 @pytest.mark.parametrize(
     ("answer", "seconds"),
     [
-        ((429, {}, {"Retry-After": 7}), 7),
-        ((403, {}, {"Retry-After": 7, "x-ratelimit-remaining": 0, "x-ratelimit-reset": 1}), 7),
-        ((429, {}, {"Retry-After": formatdate(2_000_000_020, usegmt=True)}), 20),
-        ((403, {}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 2_000_000_030}), 30),
-        ((403, {"message": "You hit a secondary rate limit"}, {}), 60),
-        ((429, b"Retry later", {}), 60),
+        pytest.param((429, {}, {"Retry-After": 7}), 7, id="Retry-After in seconds"),
+        pytest.param(
+            (403, {}, {"Retry-After": 7, "x-ratelimit-remaining": 0, "x-ratelimit-reset": 1}),
+            7,
+            id="Retry-After before the reset",
+        ),
+        pytest.param(
+            (429, {}, {"Retry-After": formatdate(2_000_000_020, usegmt=True)}), 20, id="Retry-After as a date"
+        ),
+        pytest.param(
+            (403, {}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 2_000_000_030}),
+            30,
+            id="the reset time",
+        ),
+        pytest.param((403, {"message": "You hit a secondary rate limit"}, {}), 60, id="a secondary limit"),
+        pytest.param((429, b"Retry later", {}), 60, id="no hint"),
     ],
 )
 @pytest.mark.parametrize("method", ["GET", "POST"])

@@ -9,22 +9,45 @@ from loopwalk.ledger.describe import changes, headline
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        (run_body(), run_body(seconds=9, suite={"source": "unknown"}), []),
-        (
+        pytest.param(
+            run_body(), run_body(seconds=9, suite={"source": "unknown"}), [], id="only times and stamp"
+        ),
+        pytest.param(
             run_body(),
             run_body(group("a")),
             ["verdict passed → failed", "new violation: a", "violations 0 → 1"],
+            id="a new violation",
         ),
-        (run_body(group("a")), run_body(group("b")), ["new violation: b", "gone violation: a"]),
-        (run_body(group("a")), run_body(group("a", held=True)), ["now held violation: a"]),
-        (run_body(group("a")), run_body(group("a", severity="smell")), ["now a smell: a"]),
-        (
+        pytest.param(
+            run_body(group("a")),
+            run_body(group("b")),
+            ["new violation: b", "gone violation: a"],
+            id="another violation",
+        ),
+        pytest.param(
+            run_body(group("a")), run_body(group("a", held=True)), ["now held violation: a"], id="now held"
+        ),
+        pytest.param(
+            run_body(group("a")), run_body(group("a", severity="smell")), ["now a smell: a"], id="now a smell"
+        ),
+        pytest.param(
             run_body(group("a")),
             run_body(verdict="inconclusive"),
             ["verdict failed → inconclusive", "not seen violation: a", "violations 1 → 0"],
+            id="an inconclusive run",
         ),
-        ({"a": {"b": 1}, "c": 1}, {"a": {"b": True}, "d": []}, ["a.b 1 → true", "d added: []", "c removed"]),
-        ({}, dict.fromkeys("abcdefg", 1), [*(f"{key} added: 1" for key in "abcde"), "and 2 more"]),
+        pytest.param(
+            {"a": {"b": 1}, "c": 1},
+            {"a": {"b": True}, "d": []},
+            ["a.b 1 → true", "d added: []", "c removed"],
+            id="plain fields",
+        ),
+        pytest.param(
+            {},
+            dict.fromkeys("abcdefg", 1),
+            [*(f"{key} added: 1" for key in "abcde"), "and 2 more"],
+            id="many fields",
+        ),
     ],
 )
 def test_changes_between_bodies(before, after, expected):

@@ -14,14 +14,35 @@ WORKFLOW = {"GITHUB_SERVER_URL": SITE}
 @pytest.mark.parametrize(
     ("project", "variables", "api"),
     [
-        ("https://gitlab.com/o/r", {}, "https://gitlab.com/api/v4/projects/o%2Fr"),
-        ("https://acme.ghe.com/o/r", {}, "https://api.acme.ghe.com/repos/o/r"),
-        ("https://github.com:443/o/r", {}, "https://api.github.com/repos/o/r"),
-        (f"{SITE}/o/r", WORKFLOW, f"{SITE}/api/v3/repos/o/r"),
-        (f"{SITE}/o/r", {"GH_HOST": f"{SITE}/"}, f"{SITE}/api/v3/repos/o/r"),
-        (f"{SITE}/o/r", WORKFLOW | {"FORGEJO_ACTIONS": "true"}, f"{SITE}/api/v1/repos/o/r"),
-        (f"{SITE}/lab/o/r/-", {"CI_SERVER_URL": f"{SITE}/lab/"}, f"{SITE}/lab/api/v4/projects/o%2Fr"),
-        (f"{SITE}/o/r/-", {"CI_SERVER_URL": f"{SITE}/lab"}, f"{SITE}/api/v4/projects/o%2Fr"),
+        pytest.param(
+            "https://gitlab.com/o/r", {}, "https://gitlab.com/api/v4/projects/o%2Fr", id="gitlab.com"
+        ),
+        pytest.param("https://acme.ghe.com/o/r", {}, "https://api.acme.ghe.com/repos/o/r", id="ghe.com"),
+        pytest.param(
+            "https://github.com:443/o/r", {}, "https://api.github.com/repos/o/r", id="an explicit port"
+        ),
+        pytest.param(f"{SITE}/o/r", WORKFLOW, f"{SITE}/api/v3/repos/o/r", id="a workflow"),
+        pytest.param(
+            f"{SITE}/o/r", {"GH_HOST": f"{SITE}/"}, f"{SITE}/api/v3/repos/o/r", id="GH_HOST with a slash"
+        ),
+        pytest.param(
+            f"{SITE}/o/r",
+            WORKFLOW | {"FORGEJO_ACTIONS": "true"},
+            f"{SITE}/api/v1/repos/o/r",
+            id="Forgejo Actions",
+        ),
+        pytest.param(
+            f"{SITE}/lab/o/r/-",
+            {"CI_SERVER_URL": f"{SITE}/lab/"},
+            f"{SITE}/lab/api/v4/projects/o%2Fr",
+            id="GitLab under a path",
+        ),
+        pytest.param(
+            f"{SITE}/o/r/-",
+            {"CI_SERVER_URL": f"{SITE}/lab"},
+            f"{SITE}/api/v4/projects/o%2Fr",
+            id="outside GitLab's path",
+        ),
     ],
 )
 def test_the_host_or_the_environment_names_the_forge(monkeypatch, project, variables, api):
@@ -35,7 +56,11 @@ def test_a_trailing_slash_names_the_same_issue():
 
 
 @pytest.mark.parametrize(
-    ("text", "advice"), [("https://code..test/o/r/issues/5", "bad host"), ("ru\0ns", "not a name")]
+    ("text", "advice"),
+    [
+        pytest.param("https://code..test/o/r/issues/5", "bad host", id="an empty label"),
+        pytest.param("ru\0ns", "not a name", id="NUL"),
+    ],
 )
 def test_a_name_that_the_system_would_choke_on_is_refused(text, advice):
     with pytest.raises(InputError, match=advice):

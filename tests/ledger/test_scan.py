@@ -24,28 +24,28 @@ def sorted_as(text, **options):
 @pytest.mark.parametrize(
     ("line", "verdict"),
     [
-        (header(3), "record"),
-        (f"{header(3)}\r", "record"),
-        ("<!-- 9-x:v1 skill=a=b id=X-0-12 -->", "record"),
-        (f"{header(3)}\r\r", "near miss"),
-        (f"{header(3)} ", "near miss"),
-        (f"\t{header(3)}", "near miss"),
-        (f"\ufeff{header(3)}", "near miss"),
-        (f"{header(3)}\u2028more", "near miss"),
-        (header(3) * 2, "near miss"),
-        (header(3).upper(), "near miss"),
-        (header(3).replace(" skill", "  skill"), "near miss"),
-        (header(3).replace("=qa", "="), "near miss"),
-        (header(3).removesuffix(" -->"), "near miss"),
-        (header(3, kind="snake_case"), "near miss"),
-        ("<!-- phase-outcome:v1 -->", "near miss"),
-        ("<!-- unheard-of:v1 oops -->", "near miss"),
-        ("Is QA-Report:v1 the format?", "near miss"),
-        ("", "plain"),
-        ("pushed image app:v1", "plain"),
-        ("<!-- phase-outcome -->", "plain"),
-        (header(3).replace(":v1", ":v10"), "plain"),
-        (header(3).replace(":v1", ":v2"), "plain"),
+        pytest.param(header(3), "record", id="a header"),
+        pytest.param(f"{header(3)}\r", "record", id="CRLF"),
+        pytest.param("<!-- 9-x:v1 skill=a=b id=X-0-12 -->", "record", id="odd but valid names"),
+        pytest.param(f"{header(3)}\r\r", "near miss", id="two CRs"),
+        pytest.param(f"{header(3)} ", "near miss", id="a trailing space"),
+        pytest.param(f"\t{header(3)}", "near miss", id="a leading tab"),
+        pytest.param(f"\ufeff{header(3)}", "near miss", id="a BOM"),
+        pytest.param(f"{header(3)}\u2028more", "near miss", id="a line separator"),
+        pytest.param(header(3) * 2, "near miss", id="two headers"),
+        pytest.param(header(3).upper(), "near miss", id="capitals"),
+        pytest.param(header(3).replace(" skill", "  skill"), "near miss", id="two spaces"),
+        pytest.param(header(3).replace("=qa", "="), "near miss", id="an empty value"),
+        pytest.param(header(3).removesuffix(" -->"), "near miss", id="not closed"),
+        pytest.param(header(3, kind="snake_case"), "near miss", id="a kind with an underscore"),
+        pytest.param("<!-- phase-outcome:v1 -->", "near miss", id="no attributes"),
+        pytest.param("<!-- unheard-of:v1 oops -->", "near miss", id="an unknown kind"),
+        pytest.param("Is QA-Report:v1 the format?", "near miss", id="a mention in prose"),
+        pytest.param("", "plain", id="empty"),
+        pytest.param("pushed image app:v1", "plain", id="an image tag"),
+        pytest.param("<!-- phase-outcome -->", "plain", id="no version"),
+        pytest.param(header(3).replace(":v1", ":v10"), "plain", id="version 10"),
+        pytest.param(header(3).replace(":v1", ":v2"), "plain", id="version 2"),
     ],
 )
 def test_the_first_line_decides(line, verdict):
@@ -82,16 +82,33 @@ def test_a_near_miss_is_loud_when_it_was_updated_a_second_or_more_later(millisec
 @pytest.mark.parametrize(
     ("pairs", "reason"),
     [
-        ("skill=qa", "its attribute id is missing"),
-        ("id=PO-57-1 id=PO-57-2", "its attribute id is given twice"),
-        (f"{'k' * 99}=1 {'k' * 99}=2", f"its attribute {'k' * 39}… is given twice"),
-        ("id=PO-57-0", "its attribute id=PO-57-0 is not PREFIX-ISSUE-ORDINAL, as in PO-57-3"),
-        ("id=PO-57-٣", "its attribute id=PO-57-٣ is not PREFIX-ISSUE-ORDINAL, as in PO-57-3"),
-        (f"id=P-5-{'9' * 5000}", f"its attribute id=P-5-{'9' * 35}… is not PREFIX"),
-        ("id=PO-57-1 digest=abc", "its attribute digest=abc is not 64 hexadecimal digits"),
-        ("id=PO-57-1 prev=abc", "its attribute prev=abc is not 64 hexadecimal digits"),
+        pytest.param("skill=qa", "its attribute id is missing", id="no id"),
+        pytest.param("id=PO-57-1 id=PO-57-2", "its attribute id is given twice", id="id twice"),
+        pytest.param(
+            f"{'k' * 99}=1 {'k' * 99}=2", f"its attribute {'k' * 39}… is given twice", id="a long key twice"
+        ),
+        pytest.param(
+            "id=PO-57-0",
+            "its attribute id=PO-57-0 is not PREFIX-ISSUE-ORDINAL, as in PO-57-3",
+            id="ordinal 0",
+        ),
+        pytest.param(
+            "id=PO-57-٣",
+            "its attribute id=PO-57-٣ is not PREFIX-ISSUE-ORDINAL, as in PO-57-3",
+            id="an Arabic digit",
+        ),
+        pytest.param(
+            f"id=P-5-{'9' * 5000}", f"its attribute id=P-5-{'9' * 35}… is not PREFIX", id="a huge ordinal"
+        ),
+        pytest.param(
+            "id=PO-57-1 digest=abc",
+            "its attribute digest=abc is not 64 hexadecimal digits",
+            id="a short digest",
+        ),
+        pytest.param(
+            "id=PO-57-1 prev=abc", "its attribute prev=abc is not 64 hexadecimal digits", id="a short prev"
+        ),
     ],
-    ids=range(8),
 )
 def test_bad_attributes_are_named(pairs, reason):
     [message] = scanned(f"<!-- phase-outcome:v1 {pairs} -->{FENCE}").unparsed
@@ -101,19 +118,40 @@ def test_bad_attributes_are_named(pairs, reason):
 @pytest.mark.parametrize(
     ("rest", "reason"),
     [
-        ("", "must be one ```json fence, and it has none"),
-        ("\n```\n{}\n```", "must be one ```json fence, and it has none"),
-        (FENCE * 2, "must be one ```json fence, and it has 2"),
-        (FENCE.replace("{}", "[]"), "does not parse: the top level is not an object"),
-        (FENCE.replace("{}", '{"a": 1,}'), "does not parse: not valid JSON at line 1, column"),
-        (FENCE.replace("{}", '{"a": 1, "a": 2}'), "does not parse: the key 'a' is given twice"),
-        (FENCE.replace("{}", '{"a": NaN}'), "does not parse: NaN is not JSON"),
-        (FENCE.replace("{}", '{"a": 1e999}'), "does not parse: 1e999 is not JSON"),
-        (FENCE.replace("{}", "[" * 100_000), "does not parse: nested more than 64 deep"),
-        (FENCE.replace("{}", '{"a":' * 65 + "1" + "}" * 65), "does not parse: nested more than 64 deep"),
-        (FENCE.replace("{}", '{"a": "\udce9"}'), "is not UTF-8 text"),
+        pytest.param("", "must be one ```json fence, and it has none", id="no fence"),
+        pytest.param(
+            "\n```\n{}\n```", "must be one ```json fence, and it has none", id="a fence with no language"
+        ),
+        pytest.param(FENCE * 2, "must be one ```json fence, and it has 2", id="two fences"),
+        pytest.param(
+            FENCE.replace("{}", "[]"), "does not parse: the top level is not an object", id="a list"
+        ),
+        pytest.param(
+            FENCE.replace("{}", '{"a": 1,}'),
+            "does not parse: not valid JSON at line 1, column",
+            id="a trailing comma",
+        ),
+        pytest.param(
+            FENCE.replace("{}", '{"a": 1, "a": 2}'),
+            "does not parse: the key 'a' is given twice",
+            id="a key twice",
+        ),
+        pytest.param(FENCE.replace("{}", '{"a": NaN}'), "does not parse: NaN is not JSON", id="NaN"),
+        pytest.param(
+            FENCE.replace("{}", '{"a": 1e999}'), "does not parse: 1e999 is not JSON", id="an infinite number"
+        ),
+        pytest.param(
+            FENCE.replace("{}", "[" * 100_000),
+            "does not parse: nested more than 64 deep",
+            id="endless nesting",
+        ),
+        pytest.param(
+            FENCE.replace("{}", '{"a":' * 65 + "1" + "}" * 65),
+            "does not parse: nested more than 64 deep",
+            id="one level too deep",
+        ),
+        pytest.param(FENCE.replace("{}", '{"a": "\udce9"}'), "is not UTF-8 text", id="not UTF-8"),
     ],
-    ids=range(11),
 )
 def test_bad_bodies_are_named(rest, reason):
     [message] = scanned(header(1) + rest).unparsed

@@ -72,19 +72,26 @@ def test_a_terminal_that_cannot_show_a_character_gets_it_spelt_out(monkeypatch):
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        (
+        pytest.param(
             run_body(group("a"), group("b")),
             run_body(group("c", severity="smell"), group("d")),
             ["new violation: d", "new smell: c", "gone violation: a", "gone violation: b"],
+            id="violations before smells",
         ),
-        (run_body(group("a", held=True)), run_body(group("a")), ["no longer held violation: a"]),
-        (
+        pytest.param(
+            run_body(group("a", held=True)),
+            run_body(group("a")),
+            ["no longer held violation: a"],
+            id="no longer held",
+        ),
+        pytest.param(
             run_body(group("a", title=""), group("b", title="", oracle="")),
             run_body(group("c"), group("d")),
             ["new violation: c", "new violation: d", "gone violation: crash", "gone violation: b"],
+            id="no title",
         ),
-        ({"log": "x" * 99 + "a"}, {"log": "x" * 99 + "b"}, ["log changed"]),
-        ({"who": []}, {"who": ["Zoë"]}, ['who [] → ["Zoë"]']),
+        pytest.param({"log": "x" * 99 + "a"}, {"log": "x" * 99 + "b"}, ["log changed"], id="a long value"),
+        pytest.param({"who": []}, {"who": ["Zoë"]}, ['who [] → ["Zoë"]'], id="an accent"),
     ],
 )
 def test_a_change_is_put_in_words_that_tell_it_apart(before, after, expected):
@@ -102,10 +109,10 @@ def test_a_list_is_not_cut_to_save_a_single_line():
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ({"phase": 1, "status": "done"}, "status: done\nphase: 1"),
-        ({"verdict": "passed", "groups": []}, "verdict: passed\ngroups: []"),
-        ({"totals": {}, "groups": []}, "totals: {}\ngroups: []"),
-        ({}, "(empty)"),
+        pytest.param({"phase": 1, "status": "done"}, "status: done\nphase: 1", id="a status"),
+        pytest.param({"verdict": "passed", "groups": []}, "verdict: passed\ngroups: []", id="no totals"),
+        pytest.param({"totals": {}, "groups": []}, "totals: {}\ngroups: []", id="no verdict"),
+        pytest.param({}, "(empty)", id="empty"),
     ],
 )
 def test_a_body_that_is_no_run_is_listed_with_its_outcome_first(body, expected):
@@ -115,8 +122,8 @@ def test_a_body_that_is_no_run_is_listed_with_its_outcome_first(body, expected):
 @pytest.mark.parametrize(
     ("suite", "label"),
     [
-        ({"source": "git", "sha": "a" * 40, "dirty": True}, "aaaaaaa+dirty"),
-        ({"source": "unknown"}, "unknown"),
+        pytest.param({"source": "git", "sha": "a" * 40, "dirty": True}, "aaaaaaa+dirty", id="dirty"),
+        pytest.param({"source": "unknown"}, "unknown", id="unknown"),
     ],
 )
 def test_a_suite_that_cannot_be_checked_out_again_says_so(suite, label):

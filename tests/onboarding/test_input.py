@@ -26,13 +26,27 @@ def words_of(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("t add 'a  b' \"c \\\"d\\\"\" e\\ f ''", [["t", "add", "a  b", 'c "d"', "e f", ""]]),
-        ("#!/bin/sh\n\nt a#b # why\r\nt b\r", [["t", "a#b"], ["t", "b"]]),
-        ("t a \\\n  b && t c; t d", [["t", "a", "b"], ["t", "c"], ["t", "d"]]),
-        ("t '$A' \"$A\" ${A}z \\$A ~/f a~ '$1'", [["t", "$A", "x y", "x yz", "$A", "/h/f", "a~", "$1"]]),
-        ("t a >/dev/null 2>&1 || true", [["t", "a"]]),
-        ("```console\n$ t a\nIt's done (1 | 2)\n$ t b\n```", [["t", "a"], ["t", "b"]]),
-        ("t\u00a0a 'one\ntwo'", [["t", "a", "one\ntwo"]]),
+        pytest.param(
+            "t add 'a  b' \"c \\\"d\\\"\" e\\ f ''", [["t", "add", "a  b", 'c "d"', "e f", ""]], id="quotes"
+        ),
+        pytest.param("#!/bin/sh\n\nt a#b # why\r\nt b\r", [["t", "a#b"], ["t", "b"]], id="comments"),
+        pytest.param(
+            "t a \\\n  b && t c; t d", [["t", "a", "b"], ["t", "c"], ["t", "d"]], id="continuations and lists"
+        ),
+        pytest.param(
+            "t '$A' \"$A\" ${A}z \\$A ~/f a~ '$1'",
+            [["t", "$A", "x y", "x yz", "$A", "/h/f", "a~", "$1"]],
+            id="variables",
+        ),
+        pytest.param("t a >/dev/null 2>&1 || true", [["t", "a"]], id="discarded output"),
+        pytest.param(
+            "```console\n$ t a\nIt's done (1 | 2)\n$ t b\n```",
+            [["t", "a"], ["t", "b"]],
+            id="a console transcript",
+        ),
+        pytest.param(
+            "t\u00a0a 'one\ntwo'", [["t", "a", "one\ntwo"]], id="a no-break space and a quoted newline"
+        ),
     ],
 )
 def test_lines_are_split_as_a_shell_would(text, expected):
@@ -42,10 +56,12 @@ def test_lines_are_split_as_a_shell_would(text, expected):
 @pytest.mark.parametrize(
     ("line", "written"),
     [
-        ("echo a  b > f", b"a b\n"),
-        ("echo -n a >> f", b"a"),
-        ("printf 'a\\tb\\n' > f", b"a\tb\n"),
-        ("cat > f <<'END'\n# Title\n$ it's | text\nEND", b"# Title\n$ it's | text\n"),
+        pytest.param("echo a  b > f", b"a b\n", id="echo"),
+        pytest.param("echo -n a >> f", b"a", id="echo -n appends"),
+        pytest.param("printf 'a\\tb\\n' > f", b"a\tb\n", id="printf"),
+        pytest.param(
+            "cat > f <<'END'\n# Title\n$ it's | text\nEND", b"# Title\n$ it's | text\n", id="a heredoc"
+        ),
     ],
 )
 def test_files_are_written_without_a_shell(line, written):
@@ -60,19 +76,19 @@ def test_files_are_written_without_a_shell(line, written):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("jar add 'open", "quote is never closed"),
-        ("jar list | head", "no pipes"),
-        ("jar add < f", "input is closed"),
-        ("jar add “Broad bean”", "typographic"),
-        ("jar add $(date)", "NAME=$(tool ...)"),
-        ("jar add $TOKEN", "--pass-env TOKEN"),
-        ("jar show $ID3", "announced 0 ids"),
-        ("jar list > out.txt", "Leave the > out"),
-        ("cat > f <<END\nnever closed", "no line says END"),
-        ("cd somewhere", "leave `cd` out"),
-        ("shake-it", "put `jar` first"),
-        ("false", "false ended with status 1"),
-        ("echo x > /etc/loopwalk-test", "outside the workspace"),
+        pytest.param("jar add 'open", "quote is never closed", id="an open quote"),
+        pytest.param("jar list | head", "no pipes", id="a pipe"),
+        pytest.param("jar add < f", "input is closed", id="redirected input"),
+        pytest.param("jar add “Broad bean”", "typographic", id="curly quotes"),
+        pytest.param("jar add $(date)", "NAME=$(tool ...)", id="a substitution"),
+        pytest.param("jar add $TOKEN", "--pass-env TOKEN", id="an unset variable"),
+        pytest.param("jar show $ID3", "announced 0 ids", id="an id not yet given"),
+        pytest.param("jar list > out.txt", "Leave the > out", id="redirected output"),
+        pytest.param("cat > f <<END\nnever closed", "no line says END", id="an open heredoc"),
+        pytest.param("cd somewhere", "leave `cd` out", id="cd"),
+        pytest.param("shake-it", "put `jar` first", id="an unknown program"),
+        pytest.param("false", "false ended with status 1", id="a failing program"),
+        pytest.param("echo x > /etc/loopwalk-test", "outside the workspace", id="a path outside"),
     ],
 )
 def test_a_bad_line_is_named_and_nothing_is_written(tmp_path, line, message):
@@ -85,13 +101,15 @@ def test_a_bad_line_is_named_and_nothing_is_written(tmp_path, line, message):
 @pytest.mark.parametrize(
     ("commands", "words", "message"),
     [
-        ("# nothing\n", JAR, "there is no command"),
-        ("shake\n", JAR, "usage: jar COMMAND"),
-        ("list\n", ["no-such-tool-here"], "is not on PATH"),
-        ("list\n", [str(HERE / "jar.txt")], "is not executable"),
-        ("list\n", ["jar", "--package", "jar"], "NAME@RELEASE"),
-        ("list\n", [*JAR, "--out", "commands.txt/qa"], "is not a folder"),
-        ("20\n", ["sleep", "--timeout", "0.1"], "did not end within 0.1 s"),
+        pytest.param("# nothing\n", JAR, "there is no command", id="no command"),
+        pytest.param("shake\n", JAR, "usage: jar COMMAND", id="nothing succeeds"),
+        pytest.param("list\n", ["no-such-tool-here"], "is not on PATH", id="not on PATH"),
+        pytest.param("list\n", [str(HERE / "jar.txt")], "is not executable", id="not executable"),
+        pytest.param("list\n", ["jar", "--package", "jar"], "NAME@RELEASE", id="a bad package"),
+        pytest.param(
+            "list\n", [*JAR, "--out", "commands.txt/qa"], "is not a folder", id="out is inside a file"
+        ),
+        pytest.param("20\n", ["sleep", "--timeout", "0.1"], "did not end within 0.1 s", id="a timeout"),
     ],
 )
 def test_what_cannot_work_is_refused_with_its_cause(tmp_path, commands, words, message):

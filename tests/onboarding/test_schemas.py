@@ -46,14 +46,14 @@ def test_what_init_writes_fits_the_schemas(jar):
 @pytest.mark.parametrize(
     "text",
     [
-        'comand = ["a"]',
-        'command = "a"',
-        "timeout = true",
-        'commands.a.effect = "reads"',
-        "commands.a.changed = 1",
-        'engine.runtime = { program = "node" }',
-        'types.a.spellings = [{ from_ = "a", to = "b" }]',
-        "setup = [{ run = [1] }]",
+        pytest.param('comand = ["a"]', id="a misspelt key"),
+        pytest.param('command = "a"', id="a string for a list"),
+        pytest.param("timeout = true", id="a boolean for a number"),
+        pytest.param('commands.a.effect = "reads"', id="an unknown effect"),
+        pytest.param("commands.a.changed = 1", id="a number for a boolean"),
+        pytest.param('engine.runtime = { program = "node" }', id="an incomplete runtime"),
+        pytest.param('types.a.spellings = [{ from_ = "a", to = "b" }]', id="a field's Python name"),
+        pytest.param("setup = [{ run = [1] }]", id="a number in run"),
     ],
 )
 def test_the_schema_refuses_what_the_loader_refuses(text):

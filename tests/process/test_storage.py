@@ -18,7 +18,10 @@ def test_a_write_keeps_the_mode_and_goes_through_a_link():
 
 @pytest.mark.parametrize(
     ("mishap", "raised"),
-    [(OSError(errno.ENOSPC, "No space"), HarnessError), (KeyboardInterrupt(), KeyboardInterrupt)],
+    [
+        pytest.param(OSError(errno.ENOSPC, "No space"), HarnessError, id="a full disk"),
+        pytest.param(KeyboardInterrupt(), KeyboardInterrupt, id="an interrupt"),
+    ],
 )
 def test_a_write_that_fails_leaves_the_old_file_and_no_temporary_file(monkeypatch, mishap, raised):
     def fail(_):

@@ -47,12 +47,12 @@ def test_every_key_filter_test_and_kind_is_described():
 @pytest.mark.parametrize(
     ("row", "limit"),
     [
-        ("fixture file", f"{MAX_DOCUMENT_BYTES >> 20} MiB"),
-        ("and repeats", f"{MAX_STEPS:,}"),
-        ("on each stream", f"{MAX_OUTPUT_BYTES >> 20} MiB"),
-        ("One file in the workspace", f"{MAX_FILE_BYTES >> 20} MiB"),
-        ("The workspace", f"{MAX_WORLD_BYTES >> 20} MiB, {MAX_ENTRIES:,} files"),
-        ("The result cache", f"{MAX_CACHE_BYTES >> 20} MiB"),
+        pytest.param("fixture file", f"{MAX_DOCUMENT_BYTES >> 20} MiB", id="document size"),
+        pytest.param("and repeats", f"{MAX_STEPS:,}", id="steps"),
+        pytest.param("on each stream", f"{MAX_OUTPUT_BYTES >> 20} MiB", id="output"),
+        pytest.param("One file in the workspace", f"{MAX_FILE_BYTES >> 20} MiB", id="file size"),
+        pytest.param("The workspace", f"{MAX_WORLD_BYTES >> 20} MiB, {MAX_ENTRIES:,} files", id="workspace"),
+        pytest.param("The result cache", f"{MAX_CACHE_BYTES >> 20} MiB", id="cache"),
     ],
 )
 def test_the_stated_limits_are_the_real_ones(row, limit):

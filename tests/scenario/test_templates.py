@@ -17,14 +17,14 @@ NAMES = {"ids": [1, 2], "item": {"keys": "a"}}
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        ("{{ ids }}", [1, 2]),
-        ("{{- ids[0] -}}", 1),
-        ("{{ ids[0] }}{{ ids[1] }}", "12"),
-        ("{{ ids | map('string') }}", ["1", "2"]),
-        ("{{ range(2) }}", [0, 1]),
-        ("{{ other | default('<&>') }}\n", "<&>\n"),
-        ("{{ ids[0] }}\r\n\r", "1\r\n\r"),
-        ("${#ids} {a}", "${#ids} {a}"),
+        pytest.param("{{ ids }}", [1, 2], id="a list"),
+        pytest.param("{{- ids[0] -}}", 1, id="trimmed"),
+        pytest.param("{{ ids[0] }}{{ ids[1] }}", "12", id="two expressions"),
+        pytest.param("{{ ids | map('string') }}", ["1", "2"], id="a generator"),
+        pytest.param("{{ range(2) }}", [0, 1], id="a range"),
+        pytest.param("{{ other | default('<&>') }}\n", "<&>\n", id="no HTML escapes"),
+        pytest.param("{{ ids[0] }}\r\n\r", "1\r\n\r", id="line endings"),
+        pytest.param("${#ids} {a}", "${#ids} {a}", id="shell braces"),
     ],
 )
 def test_one_expression_keeps_its_type(text, value):
@@ -61,8 +61,10 @@ def test_only_steps_that_need_a_missing_value_are_skipped(shell):
     assert [bool(record.skipped) for record in records] == [False, True, False]
 
 
-@pytest.mark.parametrize("body", ["one\ntwo\n", "{{ 'one' }}\ntwo\n"])
-@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+@pytest.mark.parametrize(
+    "body", [pytest.param("one\ntwo\n", id="plain"), pytest.param("{{ 'one' }}\ntwo\n", id="a template")]
+)
+@pytest.mark.parametrize("ending", [pytest.param("\r\n", id="CRLF"), pytest.param("\r", id="CR")])
 def test_a_fixture_loses_its_header_however_it_was_saved(shell, body, ending):
     shell.put("fixtures/a.md", f"\ufeff{{# provenance: template plan #}} \n{body}".replace("\n", ending))
     [record] = shell.walk({"write": "a.md", "fixture": "a.md"})

@@ -44,14 +44,24 @@ def test_a_virtualenv_has_no_digest(shell):
 @pytest.mark.parametrize(
     ("command", "more", "said"),
     [
-        (["no-such-tool"], "", "is not on PATH. Install it"),
-        (["./target.toml"], "", "is not executable"),
-        (["sh", "{target}/gone.sh"], "", "gone.sh is missing"),
-        (["sh", "{engine}/a"], "", "needs a package"),
-        (["sh"], 'engine.needs = ["no-such-tool"]', "engine.needs: no-such-tool is not on PATH"),
-        (["sh"], 'engine.files = ["scr"]', "engine.files: scr is missing"),
-        (["sh"], 'engine.npm = "a"', "say which release"),
-        (["sh"], 'loop = "l"\nfacts.l.exec = ["echo", "[1]"]', "must be a list of objects"),
+        pytest.param(["no-such-tool"], "", "is not on PATH. Install it", id="not on PATH"),
+        pytest.param(["./target.toml"], "", "is not executable", id="not executable"),
+        pytest.param(["sh", "{target}/gone.sh"], "", "gone.sh is missing", id="a missing script"),
+        pytest.param(["sh", "{engine}/a"], "", "needs a package", id="no package"),
+        pytest.param(
+            ["sh"],
+            'engine.needs = ["no-such-tool"]',
+            "engine.needs: no-such-tool is not on PATH",
+            id="a missing helper",
+        ),
+        pytest.param(["sh"], 'engine.files = ["scr"]', "engine.files: scr is missing", id="a missing file"),
+        pytest.param(["sh"], 'engine.npm = "a"', "say which release", id="no release"),
+        pytest.param(
+            ["sh"],
+            'loop = "l"\nfacts.l.exec = ["echo", "[1]"]',
+            "must be a list of objects",
+            id="a bad loop fact",
+        ),
     ],
 )
 def test_a_missing_engine_says_what_to_do(shell, command, more, said):

@@ -38,13 +38,19 @@ def match(text):
 @pytest.mark.parametrize(
     ("text", "name", "args", "effect"),
     [
-        ("task add milk", "task add", {"title": "milk"}, "write"),
-        ("task add --due=1 --tag a milk", "task add", {"title": "milk", "day": "1", "tag": "a"}, "write"),
-        ("query task.show 1", "task show", {"id": "1"}, "read"),
-        ("task show all", "task show all", {}, "read"),
-        ("task list --whatever 3", "task list", {}, "read"),
-        ("task add milk --dry-run", "task add", {"title": "milk"}, "dry-run"),
-        ("stage -- --dry-run b", "stage", {"paths": "--dry-run"}, "write"),
+        pytest.param("task add milk", "task add", {"title": "milk"}, "write", id="a slot"),
+        pytest.param(
+            "task add --due=1 --tag a milk",
+            "task add",
+            {"title": "milk", "day": "1", "tag": "a"},
+            "write",
+            id="options",
+        ),
+        pytest.param("query task.show 1", "task show", {"id": "1"}, "read", id="an alias"),
+        pytest.param("task show all", "task show all", {}, "read", id="a literal before a slot"),
+        pytest.param("task list --whatever 3", "task list", {}, "read", id="an open command"),
+        pytest.param("task add milk --dry-run", "task add", {"title": "milk"}, "dry-run", id="a flag"),
+        pytest.param("stage -- --dry-run b", "stage", {"paths": "--dry-run"}, "write", id="a flag after --"),
     ],
 )
 def test_a_call_that_fits_gets_its_declaration(text, name, args, effect):
@@ -55,12 +61,12 @@ def test_a_call_that_fits_gets_its_declaration(text, name, args, effect):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("task add", "task add"),
-        ("task show 1 --delete", "task show"),
-        ("task drop 7", "task drop"),
-        ("purge task list", "purge"),
-        ("--version", "--version"),
-        ("", "(no arguments)"),
+        pytest.param("task add", "task add", id="a missing argument"),
+        pytest.param("task show 1 --delete", "task show", id="an unknown option"),
+        pytest.param("task drop 7", "task drop", id="an unknown subcommand"),
+        pytest.param("purge task list", "purge", id="an unknown first word"),
+        pytest.param("--version", "--version", id="only a flag"),
+        pytest.param("", "(no arguments)", id="no arguments"),
     ],
 )
 def test_any_other_call_promises_nothing(text, name):

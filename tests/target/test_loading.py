@@ -41,23 +41,39 @@ def test_errors_of_shape_and_of_meaning_come_at_once_from_every_file(shell):
 @pytest.mark.parametrize(
     ("more", "said"),
     [
-        ('[comands.a]\n[counters.n]\nread = "a"', "did you mean 'commands'?"),
-        ("format = 2\nnovel = 1", "Upgrade loopwalk"),
-        ("timeout = 0", "positive number"),
-        ('include = ["nowhere/*.toml"]', "no file in"),
-        ('env = { A = "{projct}" }', "did you mean 'project'?"),
-        ('env = { "A=B" = "" }', "a name without `=`"),
-        ('[commands."don\'t"]', "cannot split"),
-        ('[commands.a]\noptions = [""]', "this is empty"),
-        ('[commands.a]\nrun = "a {text}"\nowns.lines = ["{txt}"]', "did you mean 'text'?"),
-        ('[commands.a]\nreleases = "old"', "not a range of releases"),
-        ("[commands.a]\nensures = [{ value = 2026-01-01 }]", 'put it in quotes: "2026-01-01"'),
-        ('[files.plan]\nglob = "a"\nlike = "plans"', "did you mean 'plan'?"),
-        ('[[overrides]]\nreleases = "<2"\ntimout = 1', "overrides[0].timout: unknown key"),
-        ("[[overrides]]\ntimeout = 1", "say which releases"),
-        ('[oracles.crash]\nseverity = "off"', "say why"),
-        ("state.ignore = ['cache\\']", "is not a glob"),
-        ('[files.plan]\nglob = "[z-a].md"', "is not a glob"),
+        pytest.param(
+            '[comands.a]\n[counters.n]\nread = "a"', "did you mean 'commands'?", id="a misspelt table"
+        ),
+        pytest.param("format = 2\nnovel = 1", "Upgrade loopwalk", id="a later format"),
+        pytest.param("timeout = 0", "positive number", id="a zero timeout"),
+        pytest.param('include = ["nowhere/*.toml"]', "no file in", id="an empty include"),
+        pytest.param('env = { A = "{projct}" }', "did you mean 'project'?", id="a misspelt placeholder"),
+        pytest.param('env = { "A=B" = "" }', "a name without `=`", id="a bad variable name"),
+        pytest.param('[commands."don\'t"]', "cannot split", id="an open quote"),
+        pytest.param('[commands.a]\noptions = [""]', "this is empty", id="an empty option"),
+        pytest.param(
+            '[commands.a]\nrun = "a {text}"\nowns.lines = ["{txt}"]',
+            "did you mean 'text'?",
+            id="a misspelt slot",
+        ),
+        pytest.param('[commands.a]\nreleases = "old"', "not a range of releases", id="a bad range"),
+        pytest.param(
+            "[commands.a]\nensures = [{ value = 2026-01-01 }]",
+            'put it in quotes: "2026-01-01"',
+            id="a bare date",
+        ),
+        pytest.param(
+            '[files.plan]\nglob = "a"\nlike = "plans"', "did you mean 'plan'?", id="a misspelt kind of file"
+        ),
+        pytest.param(
+            '[[overrides]]\nreleases = "<2"\ntimout = 1',
+            "overrides[0].timout: unknown key",
+            id="a misspelt key in an override",
+        ),
+        pytest.param("[[overrides]]\ntimeout = 1", "say which releases", id="an override for no release"),
+        pytest.param('[oracles.crash]\nseverity = "off"', "say why", id="off with no reason"),
+        pytest.param("state.ignore = ['cache\\']", "is not a glob", id="a trailing backslash"),
+        pytest.param('[files.plan]\nglob = "[z-a].md"', "is not a glob", id="a reversed range in a glob"),
     ],
 )
 def test_one_slip_gives_one_error(shell, more, said):
@@ -92,12 +108,11 @@ def test_a_release_gets_its_own_declarations(shell):
 @pytest.mark.parametrize(
     ("reference", "said"),
     [
-        ("gti", "did you mean 'git'"),
-        ("git@latest", "not a release"),
-        ("tmp", "loopwalk init"),
-        ("x" * 300, "neither"),
+        pytest.param("gti", "did you mean 'git'", id="a misspelt name"),
+        pytest.param("git@latest", "not a release", id="not a release"),
+        pytest.param("tmp", "loopwalk init", id="a folder with no target"),
+        pytest.param("x" * 300, "neither", id="a name too long"),
     ],
-    ids=range(4),
 )
 def test_a_target_that_is_not_there(reference, said):
     with pytest.raises(InputError, match=said):

@@ -79,7 +79,10 @@ def test_checks_start_together_each_in_its_own_group_with_its_own_log(repo):
     assert len(groups - {os.getpgrp()}) == 2
 
 
-@pytest.mark.parametrize(("jobs", "options"), [(1, []), (3, ["--jobs", "1"])])
+@pytest.mark.parametrize(
+    ("jobs", "options"),
+    [pytest.param(1, [], id="the setting"), pytest.param(3, ["--jobs", "1"], id="the flag over the setting")],
+)
 def test_the_job_limit_holds(repo, jobs, options):
     alone = 'mkdir "$NOTES/busy" && sleep 0.2 && rmdir "$NOTES/busy"'
     repo.start(check("a", alone), check("b", alone), jobs=jobs)

@@ -14,6 +14,10 @@ from loopwalk.validate.config import Config, read_config
 ROOT = Path(__file__).parents[2]
 
 
+def first_line(example):
+    return example.partition("\n")[0]
+
+
 def examples(language):
     pages = [(ROOT / "docs" / name).read_text() for name in ("validate.md", "guard.md")]
     return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)]
@@ -23,18 +27,18 @@ def steady(text):
     return re.sub(r"\(([0-9a-f]{8}|[\d.]+ s)\)", "()", text)
 
 
-@pytest.mark.parametrize("number", range(len(examples("toml"))))
-def test_settings_are_accepted(tmp_path, number):
-    (tmp_path / "loopwalk.toml").write_text(examples("toml")[number])
+@pytest.mark.parametrize("settings", examples("toml"), ids=first_line)
+def test_settings_are_accepted(tmp_path, settings):
+    (tmp_path / "loopwalk.toml").write_text(settings)
     assert (read_config(tmp_path), read_guard_config(tmp_path)) != (Config(), GuardConfig())
 
 
-@pytest.mark.parametrize("number", range(len(examples("console"))))
-def test_commands_print_what_is_shown(repo, monkeypatch, number):
+@pytest.mark.parametrize("transcript", examples("console"), ids=first_line)
+def test_commands_print_what_is_shown(repo, monkeypatch, transcript):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     repo.commit({"loopwalk.toml": examples("toml")[0]})
     repo.git("switch", "--create", "feature")
-    for step in re.split(r"^\$ ", examples("console")[number], flags=re.MULTILINE)[1:]:
+    for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
         printed = subprocess.check_output(command, shell=True, cwd=repo.root, text=True)
         assert re.fullmatch(".*".join(map(re.escape, steady(shown).split("..."))), steady(printed)), printed

@@ -99,10 +99,10 @@ def test_a_moved_or_reformatted_test_is_not_run_there(repo):
 @pytest.mark.parametrize(
     ("script", "status"),
     [
-        ("grep -q two app.py", "pass"),
-        ("test -e app.py", "warn"),
-        ("echo 'Cannot find module x'; exit 1", "skip"),
-        ("no-such-program", "skip"),
+        pytest.param("grep -q two app.py", "pass", id="fails on the base"),
+        pytest.param("test -e app.py", "warn", id="passes on the base"),
+        pytest.param("echo 'Cannot find module x'; exit 1", "skip", id="a missing module"),
+        pytest.param("no-such-program", "skip", id="a missing program"),
     ],
 )
 def test_other_frameworks_use_a_command_template(repo, script, status):
