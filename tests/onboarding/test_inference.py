@@ -212,3 +212,17 @@ def test_an_id_that_only_a_listing_shows_is_captured_there(tmp_path):
     assert list(made.steps[1]["capture"]) == ["id1"] and made.steps[3]["run"] == ["show", "{{ id1 }}"]
     assert made.target["types"]["id"]["ids"]["read"] == "list"
     assert not made.violations()
+
+
+def test_braces_that_were_typed_are_not_taken_for_slots(tmp_path):
+    (tmp_path / "box.sh").write_text(
+        'case $2 in add) echo "$4" >> items ;; list) [ "$3$MARK" = "@{up}{mark}" ] && cat items ;; esac'
+    )
+    commands = "export MARK={mark}\nadd --format={id} 'Red hat'\nlist @{up}"
+    made = init(tmp_path, commands, "sh", "box.sh", "{mode}")
+    assert made.target["command"][-1] == "{mode!}"
+    assert made.target["env"] == {"MARK": "{mark!}"}
+    assert made.commands["add"]["run"] == "add '--format={id!}' {text}"
+    assert made.commands["list"]["run"] == "list '@{up!}'"
+    assert made.commands["add"]["reads_back"][0]["read"] == "list"
+    assert not made.violations()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from loopwalk.compare.layout import Layout
+from loopwalk.documents.slots import literal
 from loopwalk.init import words
 from loopwalk.init.answers import written
 from loopwalk.init.command_patterns import CommandPattern, Slot
@@ -223,7 +224,10 @@ class Claims:
                     and before.get(path) != value
                     and not any(isinstance(part, int) for part in path)
                 ):
-                    yield start | {"select": json_path(path), "value": value}
+                    yield start | {
+                        "select": json_path(path),
+                        "value": literal(value) if isinstance(value, str) else value,
+                    }
                     return
 
     def _is_settled(self) -> bool:

@@ -7,15 +7,15 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.documents.slots import literal, slots_in
 from loopwalk.init import words
 from loopwalk.init.captures import Word, may_be_id, split
 from loopwalk.init.observations import Observations
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.model.selectors import slots_in
 
-# `value` is new to the tool; `known` was given to an earlier write; `fixed` cannot be spelt in a template.
-Role = Literal["id", "path", "value", "known", "fixed"]
-_PRECEDENCE: tuple[Role, ...] = ("fixed", "id", "path", "value", "known")
+# `value` is new to the tool; `known` was given to an earlier write.
+Role = Literal["id", "path", "value", "known"]
+_PRECEDENCE: tuple[Role, ...] = ("id", "path", "value", "known")
 Roles = tuple[Role | None, ...]
 
 
@@ -73,7 +73,7 @@ class CommandPattern:
     @property
     def template(self) -> str:
         argv = self.calls[0].argv
-        spelt = list(map(shlex.quote, argv))
+        spelt = [shlex.quote(literal(word)) for word in argv]
         for slot in self.slots:
             spelt[slot.index] = f"{split(argv)[slot.index].prefix}{{{slot.name}}}"
         return " ".join(spelt)
@@ -87,7 +87,7 @@ def group_calls(observed: Observations) -> list[CommandPattern]:
         pairs = zip(split(call.argv), roles[call], strict=True)
         given += [word.value for word, role in pairs if role == "value" and call.ok]
         if observed.only_prepares(call):  # set-up calls are never varied, so they get no slots
-            roles[call] = tuple("fixed" if slots_in(word) else None for word in call.argv)
+            roles[call] = (None,) * len(call.argv)
     groups: list[list[RecordedCall]] = []
     for call in sorted(observed.calls, key=lambda call: -sum(map(bool, roles[call]))):
         group = next((group for group in groups if _fits(call, group[0], roles)), None)
@@ -118,8 +118,8 @@ def _role(
     observed: Observations, call: RecordedCall, index: int, word: Word, given: Sequence[str]
 ) -> Role | None:
     value = word.value
-    if slots_in(value) and not call.changes:
-        return "fixed"
+    if slots_in(value) and not call.changes:  # a format or a revision, which another value would break
+        return None
     if (
         word.is_flag
         or not value
@@ -139,7 +139,7 @@ def _role(
     if value.isdecimal() and not word.label and may_be_id(call.argv, index):
         creates = words.has(call.argv[:1], words.CREATES)
         return "value" if creates and _stored(observed, call, value) else "id"
-    if " " in value or slots_in(value) or (writes and _stored(observed, call, value)):
+    if " " in value or (writes and _stored(observed, call, value)):
         return "value"
     if writes and (value[0].isupper() or value.isdecimal() or word.label in words.CHOICES):
         return "value"

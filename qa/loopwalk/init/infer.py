@@ -3,6 +3,7 @@
 import attrs
 
 from loopwalk.documents.convert import unstructure
+from loopwalk.documents.slots import literal
 from loopwalk.execute.executor import Executor
 from loopwalk.init import answers
 from loopwalk.init.claims import Claims
@@ -18,6 +19,7 @@ from loopwalk.init.state_files import declare_derived, declare_files, declare_st
 from loopwalk.init.volatility import declare_masks
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
+from loopwalk.scenario.templates import is_template
 
 _PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["TMPDIR"]: "{scratch}"}
 
@@ -103,10 +105,11 @@ def _declare_rest(observed: Observations, command: CommandPattern, draft: Target
 
 def _without_shared_env(steps: list[Step], draft: TargetDraft) -> list[Step]:
     envs = [step.env for step in steps if step.run is not None]
-    # Braces mean one thing in a step and another in [env], so such a value stays where it is.
-    plain = {name: value for name, value in envs[0].items() if "{" not in value}
+    # [env] takes no Jinja, so such a value stays in its step.
+    plain = {name: value for name, value in envs[0].items() if not is_template(value)}
     shared = {name: value for name, value in plain.items() if all(env.get(name) == value for env in envs)}
     for name, value in shared.items():
+        value = literal(value)
         for folder, placeholder in _PLACEHOLDERS.items():
             value = value.replace(folder, placeholder)
         draft.seen(("env",), name, value)

@@ -111,7 +111,7 @@ class Types:
         self._makers |= {value: (command, slot) for value in values if value not in self._makers}
         telling = len(slot.label) > 1 and slot.label not in (*_SWITCHES, *words.VERBS)
         label = slot.label if telling else self._answered_as(command, slot)
-        kind = "choice" if slot.role == "fixed" else self._kind(command, label, values)
+        kind = self._kind(command, label, values)
         fallback = command.verbs[-1] if kind == "choice" and command.verbs else kind
         if all(map(words.MOMENT.fullmatch, values)):
             # A start and an end that drew on one list would too often be equal.

@@ -11,6 +11,7 @@ import attrs
 
 from loopwalk.documents.convert import structure
 from loopwalk.documents.read import Document
+from loopwalk.documents.slots import literal
 from loopwalk.errors import InputError
 from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
@@ -67,11 +68,11 @@ class Tool:
 
         def placed(index: int, word: str) -> str:
             if not os.path.isfile(word) or (index == 0 and "/" not in word):
-                return word
+                return literal(word)
             path = Path(os.path.abspath(word))
             if folder is None or not path.is_relative_to(Path.cwd()):
-                return str(path)
-            return f"{{target}}/{os.path.relpath(path, folder.resolve())}"
+                return literal(str(path))
+            return f"{{target}}/{literal(os.path.relpath(path, folder.resolve()))}"
 
         return [placed(index, word) for index, word in enumerate(self.typed)]
 
