@@ -19,8 +19,8 @@ from loopwalk.model.trace import Mutated
 
 SPEC = spec(f"""{STAMP}
 masks.own = {{ select = "$.own", commands = ["get"] }}
-commands.get.run = "get {{id}}"
-types.id.canonical = "unpad"
+commands.get = {{ run = "get {{id}}", slots.id = "number" }}
+types.number.canonical = "unpad"
 """)
 MASKER = Masker.of(SPEC)
 
@@ -143,6 +143,7 @@ SPELLINGS = {
     "a key more": ({}, {"id": "01"}, False),
     "only another type": ({"done": True}, {"done": "true"}, False),
     "a fraction": ({"n": 1.5}, {"n": 1.05}, False),
+    "a prefix": ({"id": "1"}, {"id": "X1"}, False),
 }
 
 

@@ -18,7 +18,7 @@ LARGE = " " * MAX_OTHER_BYTES
 
 def changes(before, after, owns="{}", argument="9", canaries=(), target=""):
     """Of the call `put ARGUMENT`. With `owns` None, the command declares none."""
-    target += 'types.id.canonical = "unpad"\ncommands.put.run = "put {id}"\n'
+    target += 'types.n.canonical = "unpad"\ncommands.put.run = "put {id}"\ncommands.put.slots.id = "n"\n'
     target += f"commands.put.owns = {owns}" if owns else ""
     argv = ("put", argument)
     match = Grammar(spec(target)).match(Invocation(argv))
@@ -108,6 +108,12 @@ LOSSES = {
         [task(1, "new"), task(2, "leek", "bob"), task(3, "kale", None)],
         ["owner: ann"],
     ),
+    "overwritten twice, while a new record has it": (
+        [A, B],
+        [A | {"owner": "bob"}, B | {"owner": "bob"}, C],
+        ["owner: ann -> owner: bob"] * 2,
+    ),
+    "a line after lost punctuation": ("a\n\n***\nkale\n", "a\n", ["kale"]),
 }
 NO_LOSSES = {
     "inserted first": ([A, B], [task(7, "new"), A, B]),
@@ -125,6 +131,7 @@ NO_LOSSES = {
     "no longer valid": ({"a.json": [A]}, {"a.json": "["}),
     "mended": ({"a.json": "[kale"}, {"a.json": "[]"}),
     "too large": ({"a.yaml": "a: 1"}, {"a.yaml": "b: 1" + LARGE}),
+    "a table padded": ("|a|b|\n", "| a | b |\n"),
 }
 OWNED = {
     "a record named by its id": ([A, B, C], [A, C], BY_ID, "2", []),
@@ -183,6 +190,7 @@ OWNED = {
     "a tail that was given": ("Plan: a tail\n", "tail\n", "{ lines = ['^Plan'] }", "tail", []),
     "a tail without letters": ("Plan: a 12\n", "12\n", "{ lines = ['^Plan'] }", "9", []),
     "nothing declared": ([A, B], [A], None, "9", []),
+    "an id with a colon": ([A, task("a: b", "leek")], [A], BY_ID, "a: b", []),
 }
 
 
@@ -220,6 +228,20 @@ def test_a_long_list_is_matched_by_its_rare_values():
     records = [{"title": f"t{index}.", "done": False} for index in range(120)]
     after = numbered([{"title": "new", "done": False}, *records[:-1], {"title": "t119."}])
     assert lost(numbered(records), after) == ["done: false"]
+
+
+def edits(before, after):
+    return changes({"a.json": before}, {"a.json": after}, None)[0].edits
+
+
+def test_equal_items_are_matched_however_common_they_are():
+    assert edits(["x"] * 60, ["y", *["x"] * 60]) == ("+: y (string)",)
+
+
+def test_a_value_that_over_a_hundred_records_have_matches_none_of_them():
+    before, edited = [{"k": "x"}] * 50, {"k": "x", "n": 1}
+    assert edits(before, [edited] * 50)[0] == "+n: 1 (number) at 0"
+    assert edits(before, [edited] * 51)[0] == "-k: x (string)"
 
 
 def test_a_file_reports_at_most_twelve_lines():
@@ -288,6 +310,25 @@ CANARIES = {
         None,
         "{}",
         [Loss("ask Robin", "dropped", "", "remark", False)],
+    ),
+    "below a blank first line": ("\n- 9 ask Robin\n", "x", None, []),
+    "a block after an owned remark": (
+        "- ask Robin\nfirst zq\n\nlast zq\n",
+        "x\n",
+        "{ lines = ['^- '] }",
+        [Loss(CODE.text, "dropped", "", "code")],
+    ),
+    "a block cut to its first line": (
+        "first zq\n\nlast zq\n",
+        "first zq",
+        None,
+        [Loss(CODE.text, "rewritten", "", "code")],
+    ),
+    "beside another lost line": (
+        "ask Robin\nkale\n",
+        "x\n",
+        "{}",
+        [Loss("ask Robin", "dropped", "", "remark", False), Loss("kale", "dropped")],
     ),
 }
 

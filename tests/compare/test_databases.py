@@ -44,6 +44,17 @@ def test_a_database_is_its_schema_and_its_rows(script, expected):
     assert compared(old, new) == expected
 
 
+def test_a_table_after_those_of_sqlite_is_read():
+    start = "CREATE TABLE first (id INTEGER PRIMARY KEY AUTOINCREMENT);" + NOTES
+    assert compared(database(start), database(start + "DELETE FROM notes")) == DIFFERENT
+
+
+def test_an_edit_of_the_schema_has_its_place():
+    worlds = (world({"db": database(NOTES + more)}) for more in ("", "CREATE VIEW v AS SELECT 1"))
+    [change] = changes_between(layout(), *worlds)
+    assert change.edits == ("+sqlite_schema.view v: CREATE VIEW v AS SELECT 1 (string) at sqlite_schema",)
+
+
 def test_a_full_text_index_is_its_rows():
     assert compared(database(SEARCH), database(SEARCH + "UPDATE search SET body = 'a'")) == SAME
     assert compared(database(SEARCH), database(SEARCH + "UPDATE search SET body = 'b'")) == DIFFERENT
@@ -68,7 +79,14 @@ def test_a_row_is_shown_as_lines():
 
 UNREADABLE = {
     "cut short": (database(NOTES)[:5000], "SQLite cannot read it"),
-    "no header": (sqlite.MAGIC, "SQLite cannot read it"),
+    "no header": (sqlite.MAGIC, "SQLite cannot read it: file is not a database"),
+    "a page that nothing uses": (
+        database(
+            NOTES
+            + "CREATE TABLE t (a); PRAGMA writable_schema = ON; DELETE FROM sqlite_master WHERE name = 't'"
+        ),
+        "never used",
+    ),
     "too large": (database(NOTES).ljust(MAX_BYTES["sqlite"] + 1), "over the 32,768 KiB"),
     "an index without its text": (
         database("CREATE VIRTUAL TABLE s USING fts5(a, CONTENT = '')"),
@@ -153,9 +171,17 @@ def test_a_log_that_is_not_whole_is_unknown(connection, tmp_path):
     assert diff.unknown.startswith("a-db: SQLite cannot read it")
 
 
+def test_a_log_that_cannot_be_applied_says_why():
+    with pytest.raises(ValueError, match=r"^its write-ahead log is not whole$"):
+        sqlite.recovered(database(NOTES), {"-wal": bytes(33)})
+    with pytest.raises(ValueError, match=r"not a database|unable to serialize"):
+        sqlite.recovered(sqlite.MAGIC * 99, {"-journal": b"x"})
+
+
 def test_an_empty_log_is_no_change():
-    content = database(NOTES)
-    assert changes_between(layout(), world({"db": content}), world({"db": content, "db-wal": ""})) == ()
+    before = {"db": database(NOTES)}
+    found = changes_between(layout(), world(before), world(before | {"db-wal": "", "other": ""}))
+    assert [change.path for change in found] == ["other"]
 
 
 def test_a_database_that_is_rewritten_alike_is_changed_without_effect():
@@ -167,3 +193,4 @@ def test_only_a_database_has_companions():
     before = world({"work": "a", "db": database(NOTES)})
     after = world({**before.entries, "work-journal": "b", "db-old": "c"})
     assert [change.path for change in changes_between(layout(), before, after)] == ["db-old", "work-journal"]
+    assert whole_file(after, "work") == file("a")

@@ -57,6 +57,7 @@ DIFFERING = {
     "a Markdown body with a NUL": ("a.md", "---\nn: 1\n---\na\0", "---\nn: 1\n---\nb\0"),
     "NULs after front matter": ("a.md", "---\nn: 1\n---\n", "---\nn: 1\n---\n\0\0"),
     "a byte and its escape": ("a.txt", b"caf\xe9", rb"caf\xe9"),
+    "masked keys and a list": ("a.json", {"T1": 1, "T2": 2}, {"T3": [1, 2]}),
 }
 ALIKE = {
     "key order and spacing": ("a.json", '{"a":1,"b":[2]}', '{\n "b": [2],\n "a": 1\n}\n'),
@@ -153,6 +154,10 @@ def test_values_are_shown_to_masks_and_regions_as_lines():
     ]
 
 
+def test_markdown_without_front_matter_has_no_value():
+    assert layout().substance("a.md", file("x")) == [Line("x")]
+
+
 WITHOUT_LINES = {
     "derived": ("cache.txt", "a"),
     "link": ("a", link("b")),
@@ -179,6 +184,16 @@ def test_a_slot_in_a_region_stands_for_its_text():
     assert within(lines, Line("1.2"), {"id": "1.2"})
     assert within(sections, Line("x", ("1.2",)), {"id": "1.2"})
     assert not within(lines, Line("1x2"), {"id": "1.2"})
+
+
+def test_a_region_is_a_template_for_a_command_even_without_arguments():
+    escaped = Region(lines=("^{id!}$",))
+    assert within(escaped, Line("{id}"), {})
+    assert within(escaped, Line("{id!}"))
+
+
+def test_only_a_value_is_spelled_with_a_type():
+    assert (Line("n: 1", type="number").spelled, Line("n: 1").spelled) == ("n: 1 (number)", "n: 1")
 
 
 PATHS = {

@@ -30,6 +30,16 @@ STATES = {
     "masked names of binary files": ({"T1": b"\0a", "T2": b"\0b"}, {"T3": b"\0b", "T4": b"\0a"}, ()),
     "masked names with other content": ({"T1.txt": "a"}, {"T2.txt": "b"}, ("*.txt",)),
     "one masked name more": ({"T1.txt": "a"}, {"T2.txt": "a", "T3.txt": "a"}, ("*.txt",)),
+    "masked names in another order of bytes": (
+        {"T1.txt": "T1 a", "T2.txt": "T2 b"},
+        {"T3.txt": "T1 b", "T4.txt": "T2 a"},
+        (),
+    ),
+    "masked names in another order of values": (
+        {"T1.json": ["T1", 1], "T2.json": ["T2", 2]},
+        {"T3.json": ["T1", 2], "T4.json": ["T2", 1]},
+        (),
+    ),
 }
 
 
@@ -89,6 +99,13 @@ TWINS_ALIKE = {
     "not written": (in_file("a.json", "[1]", "[1] // x"),) * 2,
     "a stray that moves with its folder": (({}, {"d/a.bak": "x"}), ({}, {"e/a.bak": "x"})),
     "a stray in the way of a backup": (({}, {"a.bak": "x"}), ({"a.bak": "y"}, {"a.bak": "x"})),
+    "types changed in two files": (
+        ({"a.json": {"n": 1}, "b.json": {"m": 1}}, {"a.json": {"n": "1"}, "b.json": {"m": "1"}}),
+        in_file("a.json", {"n": 1, "k": 2}, {"n": "1", "k": 2}),
+    ),
+    "an added list that the write extends": edited(
+        "a.json", {"n": 1}, {"n": 1, "x": ["a"]}, {"n": 1, "x": ["b"]}, {"n": 1, "x": ["a", "b"]}
+    ),
 }
 TWINS_UNLIKE = {
     "the wrong box ticked": (CRLF, in_file("a.md", "- [x] a\n- [ ] b\n", "- [ ] a\n- [x] b\n")),
@@ -117,6 +134,7 @@ TWINS_UNLIKE = {
     "a row": beside(CRLF, "db", *(database(f"CREATE TABLE t AS SELECT {n} AS n") for n in (1, 2))),
     "a file with the name of a stray": beside(({}, {"d/a.bak": "x"}), "e/a.bak", "y", "z"),
     "a lost file with the name of a stray": beside(({}, {"d/a.bak": "x"}), "e/a.bak", "y", None),
+    "an old line doubled": (NOTED, in_file("a.md", LIST + "c\n", LIST + "c\na\nnote\n")),
 }
 TWINS_UNKNOWN = {
     "large": beside(CRLF, "b.yaml", "a: 1" + LARGE, "a: 2" + LARGE),
@@ -124,6 +142,10 @@ TWINS_UNKNOWN = {
     "binary on one side": beside(CRLF, "b.bin", b"", b"\0"),
     "invalid, with the same words": beside(CRLF, "b.json", "[1", "[1,"),
     "made invalid by the mutation": edited("b.json", "[1]", "[1] // x", "[2]", "[2] // x"),
+    "made invalid by the first of two mutations": (
+        ({"b.json": "[1]", "c": ""}, {"b.json": "[1] // x", "c": "x"}),
+        in_file("b.json", "[2]", "[2] // x"),
+    ),
 }
 
 
@@ -198,6 +220,12 @@ def tagged(*tags):
 
 def test_a_value_that_moves_between_records_is_a_net_change():
     assert net(tagged("x", ""), tagged("", "x"))["the new text 'x' at a.json:1.tags"] == 1
+
+
+def test_a_whole_record_has_no_place_in_net_changes():
+    start = {"a.json": [{"k": "x"}]}
+    assert net(start, {"a.json": [], "b.json": [{"k": "x"}]}) == {}
+    assert net(start, {"a.json": []}) == {"the removal of 'k'": 1, "the removal of 'x'": 1}
 
 
 ORDERS = {

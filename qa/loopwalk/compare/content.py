@@ -124,7 +124,10 @@ def normalized(tree: Tree | None, mask: Callable[[str], str]) -> Any:
         groups: dict[str, list[Any]] = {}
         for key, inner in tree.items():
             groups.setdefault(mask(key), []).append(normalized(inner, mask))
-        return {key: _sorted(group) if group[1:] else group[0] for key, group in sorted(groups.items())}
+        # Keys that mask alike must not pass for one key with a list.
+        return {
+            key: {"alike": _sorted(group)} if group[1:] else group[0] for key, group in sorted(groups.items())
+        }
     if isinstance(tree, list):
         items = [normalized(item, mask) for item in tree]
         return _sorted(items) if isinstance(tree, Rows) else items

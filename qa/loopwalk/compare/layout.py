@@ -124,7 +124,7 @@ def in_sections(region: Region, line: Line, slots: Mapping[str, str] | None = No
 
 
 def _found(pattern: str, text: str, slots: Mapping[str, str] | None) -> bool:
-    return bool(regex(fill(pattern, slots, re.escape) if slots else pattern).search(text))
+    return bool(regex(pattern if slots is None else fill(pattern, slots, re.escape)).search(text))
 
 
 def parse_error(name: str, content: bytes) -> str:

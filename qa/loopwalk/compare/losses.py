@@ -201,5 +201,5 @@ def _key(value: Line) -> str:
 
 
 def _nearest(text: str, candidates: list[str]) -> str:
-    near = difflib.get_close_matches(text[:400], [line[:400] for line in candidates[:200]], n=1, cutoff=0.6)
+    near = difflib.get_close_matches(text[:400], [line[:400] for line in candidates[:200]])
     return near[0] if near else ""
