@@ -109,7 +109,7 @@ def test_a_daemon_is_blamed_on_its_own_call_and_no_other_is_swept(shell, hostile
     )
     with shell.bench().calling(jobs=2) as executor, ThreadPoolExecutor(1) as threads:
         executor.call(executor.start, Invocation(("true",)))
-        waiting = threads.submit(executor.call, executor.start, (innocent,))
+        waiting = threads.submit(executor.call, executor.start, Invocation((innocent,)))
         assert executor.call(executor.start, Invocation((f"{guilty}; {STARTED}",))).result.left_running == 1
         with open(swept, "r+b", buffering=0) as pipe:
             pipe.write(b"x")
