@@ -2,7 +2,7 @@
 
 import pytest
 
-from onboarding.driving import HERE, init
+from onboarding.driving import HERE, init, python
 
 DIARY = ("sh", str(HERE / "diary.sh"))
 BOOKINGS = """
@@ -82,3 +82,16 @@ def test_export_is_the_tools_own_unless_it_names_variables(tmp_path):
     made = init(tmp_path, "B=2\nexport A=1 B\nbook 9:00 9:30 attic\nexport\nexport --all\n", *DIARY)
     assert made.target["env"] == {"A": "1", "B": "2"}
     assert [step["run"] for step in made.steps[1:]] == [["export"], ["export", "--all"]]
+
+
+STORES = {
+    "a database": "import sqlite3; sqlite3.connect('db').execute(f'create table {sys.argv[2]} (a)')",
+    "another binary file": "open('db', 'a').write(sys.argv[2] + chr(0))",
+}
+
+
+@pytest.mark.parametrize(("store", "excused"), zip(STORES.values(), (False, True), strict=True), ids=STORES)
+def test_a_refusal_may_change_only_bytes_that_cannot_be_compared(tmp_path, store, excused):
+    (tmp_path / "tool.py").write_text(f"import sys\n{store}")
+    made = init(tmp_path, "add beans\nadd peas\n", *python(tmp_path / "tool.py"))
+    assert ("partial" in made.commands["add"]) is excused

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from loopwalk.compare.databases import is_database
 from loopwalk.compare.layout import Layout
 from loopwalk.documents.strict_json import strict_json
 from loopwalk.init import words
@@ -46,7 +47,7 @@ def declare_effect(
     elif changing:
         draft.seen(table, "effect", "write")
         files = (new for call in changing for name, _, new in call.changes if layout.watched(name))
-        if any(new and new.kind == "file" and new.text is None for new in files):
+        if any(new and new.kind == "file" and new.text is None and not is_database(new) for new in files):
             why = "It writes binary files, whose bytes may change when nothing that matters does."
             draft.guess(table, "partial", why, "delete this if a refusal must leave every byte as it was.")
     elif named_write:
