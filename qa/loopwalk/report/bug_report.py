@@ -62,9 +62,11 @@ def _steps(program: str, history: Sequence[StepRecord]) -> list[str]:
     if (left_out := len(lines) - _STEPS_SHOWN) > 0:
         lines[:left_out] = [f"# {counted(left_out, 'earlier step')}, which the script has"]
     last = history[-1]
+    starts = {probe.snapshot for probe in last.probes} | {state.start for state in last.states}
     for number, probe in enumerate(last.probes[:_PROBES_SHOWN], 1):
-        note = ", ".join(filter(None, [f"probe {number}", circumstances(last, probe)]))
-        lines.append(f"{one_line(probe.result.invocation.shell(program), 300)}  # {note}")
+        name = f"probe {number}" if f"probe{number}" in starts else ""
+        note = ", ".join(filter(None, [name, circumstances(last, probe)]))
+        lines.append(one_line(probe.result.invocation.shell(program), 300) + (f"  # {note}" if note else ""))
     if (left_out := len(last.probes) - _PROBES_SHOWN) > 0:
         lines.append(f"# and {counted(left_out, 'more probe')}")
     return [one_line(text, 400) for text in lines]
