@@ -84,14 +84,16 @@ def test_export_is_the_tools_own_unless_it_names_variables(tmp_path):
     assert [step["run"] for step in made.steps[1:]] == [["export"], ["export", "--all"]]
 
 
-STORES = {
-    "a database": "import sqlite3; sqlite3.connect('db').execute(f'create table {sys.argv[2]} (a)')",
-    "another binary file": "open('db', 'a').write(sys.argv[2] + chr(0))",
-}
-
-
-@pytest.mark.parametrize(("store", "excused"), zip(STORES.values(), (False, True), strict=True), ids=STORES)
+@pytest.mark.parametrize(
+    ("store", "excused"),
+    [
+        pytest.param(
+            "import sqlite3; sqlite3.connect('db').execute(f'create table {word} (a)')", False, id="SQLite"
+        ),
+        pytest.param("open('db', 'a').write(word + chr(0))", True, id="another binary file"),
+    ],
+)
 def test_a_refusal_may_change_only_bytes_that_cannot_be_compared(tmp_path, store, excused):
-    (tmp_path / "tool.py").write_text(f"import sys\n{store}")
-    made = init(tmp_path, "add beans\nadd peas\n", *python(tmp_path / "tool.py"))
+    (tmp_path / "tool.py").write_text(f"import sys\nword = sys.argv[2]\n{store}")
+    made = init(tmp_path, "tool add beans\ntool add peas\n", "--", *python(tmp_path / "tool.py"))
     assert ("partial" in made.commands["add"]) is excused
