@@ -51,9 +51,9 @@ def faulty(tmp_path_factory):
 def test_it_goes_on_after_a_finding_and_gives_each_case_once(faulty):
     _, out, run = faulty
     assert len(list(out.glob("*.toml"))) == len(run.groups)
-    assert {one.oracle for one in run.failed} == {"round-trip", "collateral"}
-    assert len({one.case for one in run.findings}) == len(run.findings) > len(run.groups)
-    assert run.exploration.curve.keys() == {one.group for one in run.findings}
+    assert {finding.oracle for finding in run.failed} == {"round-trip", "collateral"}
+    assert len({finding.case for finding in run.findings}) == len(run.findings) > len(run.groups)
+    assert run.exploration.curve.keys() == {finding.group for finding in run.findings}
     assert run.status == 1
 
 
@@ -65,16 +65,17 @@ def test_each_repro_is_small_and_shows_its_finding_as_a_plain_scenario(faulty):
     folder, _, run = faulty
     for finding in run.failed:
         assert len(engine_calls(finding.repro)) <= 4 or Path(finding.repro).parent.name == "cases"
-        assert finding.fingerprint in {one.fingerprint for one in planted.run(folder, finding.repro).failed}
+        replayed = planted.run(folder, finding.repro)
+        assert finding.fingerprint in {again.fingerprint for again in replayed.failed}
 
 
 def test_the_next_run_starts_from_the_corpus(faulty):
     folder, out, first = faulty
     assert not explored(folder, calls=90, seed=4).exploration.curve.keys() >= {
-        one.group for one in first.failed
+        finding.group for finding in first.failed
     }
     again = explored(folder, out, calls=90, seed=4)
-    assert {one.group for one in again.failed} >= {one.group for one in first.failed}
+    assert {finding.group for finding in again.failed} >= {finding.group for finding in first.failed}
 
 
 def test_a_damaged_corpus_is_passed_over(tmp_path):
@@ -83,7 +84,7 @@ def test_a_damaged_corpus_is_passed_over(tmp_path):
     (corpus / "repro-0-0.toml").write_text("[[steps")
     (corpus / "repro-0-1.toml").write_text('steps = [{ run = ["set", "owner", "Ash"], probes = ["usual"] }]')
     # `set` is never generated, so only the file after the damaged one can show this.
-    assert [one.command for one in explored(folder, tmp_path / "out", calls=30).failed] == ["set"]
+    assert [finding.command for finding in explored(folder, tmp_path / "out", calls=30).failed] == ["set"]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,9 @@ def test_showed_again_is_said_only_after_a_real_rerun(tmp_path):
         f"command = {json.dumps(['sh', '-c', script, 'sh'])}\n"
         'commands.add = { run = "add {text}", effect = "write" }\ncommands.list.effect = "read"\n'
     )
-    [crash] = [one for one in explored(tmp_path, calls=150, seed=1).findings if one.oracle == "crash"]
+    [crash] = [
+        finding for finding in explored(tmp_path, calls=150, seed=1).findings if finding.oracle == "crash"
+    ]
     assert (crash.shown, crash.tries, crash.fails) == (0, 2, False)
 
 
@@ -137,7 +140,7 @@ def test_a_seed_repeats_exactly_even_with_its_own_corpus(tmp_path):
 def test_sequences_find_what_takes_a_history(tmp_path):
     folder = sequences_only(planted.target(tmp_path, "rename-reopens"), "add", "done", "rename")
     run = explored(folder, tmp_path / "out", calls=450, seed=1)
-    repros = [[argv[0] for argv in engine_calls(one.repro)] for one in run.failed]
+    repros = [[argv[0] for argv in engine_calls(finding.repro)] for finding in run.failed]
     assert any(words[-2:] == ["done", "rename"] for words in repros), repros
 
 
@@ -166,7 +169,7 @@ def test_ctrl_c_loses_no_finding(tmp_path, ctrl_c):
 
     run = explored(planted.target(tmp_path, "lowers-values"), out, interrupt_after_the_first, calls=5000)
     assert run.status == 130
-    assert [one.repro for one in run.failed] == [str(path) for path in saved]
+    assert [finding.repro for finding in run.failed] == [str(path) for path in saved]
     assert run.totals.calls < 500
 
 
@@ -180,7 +183,7 @@ def test_a_call_that_hangs_does_not_outlast_the_time(tmp_path):
 def test_shards_merge_to_the_findings_of_one_run(faulty):
     folder, _, whole = faulty
     parts = [explored(folder, calls=220, seed=3, shard=(index, 2)) for index in (1, 2)]
-    groups = [{one.group for one in run.failed} for run in (*parts, merged(parts), whole)]
+    groups = [{finding.group for finding in run.failed} for run in (*parts, merged(parts), whole)]
     assert parts[0].exploration.curve != parts[1].exploration.curve
     assert groups[2] >= groups[3]
 
@@ -206,10 +209,19 @@ def test_a_command_that_may_not_be_generated_is_called_only_as_its_scenario_says
     assert [call for call in calls if call.startswith("push")] == ["push one"]
 
 
-def test_what_a_scenario_provokes_on_purpose_is_left_to_run(tmp_path):
-    folder = sequences_only(planted.target(tmp_path, "cuts-at-pipe"), "list")
-    planted.scenario(folder, "known", {"run": ["add", "a|b"], "provokes": "round-trip"})
-    assert explored(folder, calls=12).failed == ()
+@pytest.mark.parametrize(
+    ("marked", "reported"),
+    [pytest.param({"provokes": "crash"}, [], id="provoked"), pytest.param({}, ["crash"], id="not provoked")],
+)
+def test_what_a_scenario_provokes_on_purpose_is_left_to_run(tmp_path, marked, reported):
+    script = f'[ "$1" = list ] || {{ touch {tmp_path}/reached; kill -SEGV $$; }}'
+    (tmp_path / "target.toml").write_text(
+        f'command = {json.dumps(["sh", "-c", script, "sh"])}\ncommands.list.effect = "read"\n'
+    )
+    planted.scenario(tmp_path, "known", {"run": ["break"], "outcome": "any", **marked})
+    run = explored(tmp_path, calls=20)
+    assert (tmp_path / "reached").exists()
+    assert [finding.oracle for finding in run.failed] == reported
 
 
 def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):
@@ -218,8 +230,8 @@ def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):
         "[commands.list]\noptions = [\"--sort 'by name'\", '{paths...}']\n"
     )
     with Bench.open(str(tmp_path)).calling() as executor:
-        generator, trail = Generator(executor), Prefix(WalkState(executor.start))
-        calls = [generator.call(trail, "list", Random(seed)).run for seed in range(20)]
+        generator, prefix = Generator(executor), Prefix(WalkState(executor.start))
+        calls = [generator.call(prefix, "list", Random(seed)).run for seed in range(20)]
     assert {word for argv in calls for word in argv} == {"list", "--sort", "by name", "a"}
 
 

@@ -9,8 +9,7 @@ import planted
 from loopwalk.cli.explore import command as explore_command
 from loopwalk.cli.shrink import command
 from loopwalk.errors import InputError
-from loopwalk.explore.shrink import minimise
-from loopwalk.perturb.point import bisect_changes
+from loopwalk.perturb.reduce import bisect_changes, minimise
 from loopwalk.store.saved import save_run
 
 subsets = strategies.sets(strategies.integers(0, 19), max_size=4)
@@ -24,9 +23,9 @@ def test_minimise_keeps_exactly_what_is_needed(needed):
 
 @settings(derandomize=True, database=None, max_examples=60, deadline=None)
 @given(subsets)
-def test_each_culprit_is_found_alone(guilty):
-    found = list(bisect_changes(list(range(20)), lambda parts: bool(guilty & set(parts))))
-    assert found == [[one] for one in sorted(guilty)]
+def test_each_change_that_matters_is_found_alone(relevant):
+    found = list(bisect_changes(list(range(20)), lambda parts: bool(relevant & set(parts))))
+    assert found == [[change] for change in sorted(relevant)]
 
 
 def test_changes_that_matter_only_together_are_found_together():
@@ -55,7 +54,9 @@ def test_steps_and_words_that_do_not_matter_go(tmp_path):
     assert [step["run"] for step in steps] == [["init"], ["add", "beans |"]]
     assert "to 2 steps with 2 engine calls" in result.output
     assert (folder / "long.json").read_bytes() == before
-    assert [one.oracle for one in planted.run(folder, str(folder / "long.min.toml")).failed] == ["round-trip"]
+    assert [finding.oracle for finding in planted.run(folder, str(folder / "long.min.toml")).failed] == [
+        "round-trip"
+    ]
 
 
 def test_lines_that_do_not_matter_go(tmp_path):
@@ -87,10 +88,13 @@ def test_a_passing_scenario_is_refused(tmp_path):
         shrink(planted.scenario(planted.target(tmp_path), "fine", "add one"))
 
 
-@pytest.mark.parametrize("text", ["soon", "0", "-5m", "1.2.3s"])
+@pytest.mark.parametrize(
+    "text", ["soon", "0", "-5m", "1.2.3s"], ids=["a word", "zero", "negative", "two points"]
+)
 def test_a_bad_time_is_refused_with_an_example(text):
     result = CliRunner().invoke(explore_command, ["git", "--time", text])
-    assert (result.exit_code, "like 90s" in result.output) == (2, True)
+    assert result.exit_code == 2
+    assert "like 90s" in result.output
 
 
 def test_a_finding_is_shrunk_by_its_fingerprint(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""How much an exploration may spend, and how much of that is kept back for shrinking."""
+"""How much an exploration may spend, and how much of that is reserved for shrinking."""
 
 import math
 import time
@@ -33,7 +33,7 @@ class BudgetTracker:
         self._calls = math.inf if budget.calls is None else budget.calls
         self._seconds = math.inf if budget.seconds is None else budget.seconds * (1 - _SECONDS_TO_REPORT)
         self.end = self._start + self._seconds
-        self.keep_back(0)
+        self.reserve(0)
 
     @property
     def rate(self) -> float:
@@ -52,7 +52,7 @@ class BudgetTracker:
             counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
         )
 
-    def keep_back(self, groups: int, further_cases: int = 0) -> None:
+    def reserve(self, groups: int, further_cases: int = 0) -> None:
         calls = groups * _CALLS_TO_SHRINK_ONE + further_cases * _CALLS_FOR_A_CASE
         self._counter.max_calls = self._calls - min(calls, self._calls * _MOST_FOR_SHRINKING)
         seconds = calls / max(self.rate, 1e-3) * 1.5

@@ -76,7 +76,7 @@ class _Explorer:
             self._shrink()
         except KeyboardInterrupt:
             self._interrupted = True
-        self._remember()
+        self._save_corpus()
         examples = sorted(
             [*self._store.examples.values(), *self._store.further.values()], key=lambda example: example.name
         )
@@ -87,7 +87,7 @@ class _Explorer:
             engine.loop,
             tuple(Trace(example.name, example.history, example.finding.title) for example in examples),
             tuple(
-                demote_unconfirmed(_placed(example), example.finding.shown, example.finding.tries)
+                demote_unconfirmed(_reported(example), example.finding.shown, example.finding.tries)
                 for example in examples
             ),
             self._store.judgement.tallies,
@@ -108,14 +108,14 @@ class _Explorer:
         )
         self._work(self._until(_SCRIPTS, scripts))
         with suppress(Stopped):
-            sweep.settle(loader.recipe("setup"))
+            sweep.collect_starts(loader.recipe("setup"))
         known = (partial(sweep.replay, steps) for steps in self._corpus.walks(loader))
-        self._work(self._until(_CORPUS, self._own(known)))
-        shapes = self._own(sweep.shapes(seeds))
-        first = in_turn(self._own(sweep.early()), islice(shapes, _FIRST_SHAPES), ratio=6)
+        self._work(self._until(_CORPUS, self._in_shard(known)))
+        shapes = self._in_shard(sweep.shapes(seeds))
+        first = in_turn(self._in_shard(sweep.early()), islice(shapes, _FIRST_SHAPES), ratio=6)
         self._work(self._until(_SWEEP, first))
         if self._search_state.scripted:
-            later = in_turn(in_turn(first, self._own(sweep.later()), ratio=2), shapes, ratio=20)
+            later = in_turn(in_turn(first, self._in_shard(sweep.later()), ratio=2), shapes, ratio=20)
             self._work(in_turn(later, self._sequences(moves), ratio=_SWEEP_TASKS_PER_ROUND))
 
     def _sequences(self, moves: Mapping[str, Sequence[Planned]]) -> Iterator[Task]:
@@ -136,7 +136,7 @@ class _Explorer:
 
     def _shrink(self) -> None:
         """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
-        self._tracker.keep_back(0)
+        self._tracker.reserve(0)
         store = self._store
         self._work(partial(self._rerun, example) for example in (*store.violations, *store.further.values()))
         smells = [example for example in store.examples.values() if not example.finding.fails]
@@ -153,11 +153,11 @@ class _Explorer:
                 partial(self._shrink_once, *pair) for pair in zip(shrinkers[:wanted], passes, strict=False)
             )
 
-    def _shrink_once(self, shrinker: Shrinker, one_pass: Task) -> None:
+    def _shrink_once(self, shrinker: Shrinker, run_pass: Task) -> None:
         before = shrinker.best
         self._listen(Busy(f"shrinking {before.name}", self._executor.counter.calls))
         try:
-            one_pass()
+            run_pass()
         finally:
             if shrinker.best is not before:
                 self._store.keep(shrinker.best)
@@ -196,17 +196,17 @@ class _Explorer:
         while self._tracker.spent < share and (task := next(pending, None)):
             yield task
 
-    def _own(self, tasks: Iterable[Task]) -> Iterator[Task]:
+    def _in_shard(self, tasks: Iterable[Task]) -> Iterator[Task]:
         index, total = self._budget.shard or (1, 1)
         return (task for number, task in enumerate(tasks) if number % total == index - 1)
 
-    def _remember(self) -> None:
+    def _save_corpus(self) -> None:
         for example in self._store.violations:
             self._corpus.add(example.repro)
         for prefix in self._search_state.novel[-_KEPT_WALKS:]:
             steps = {
-                at: without_checks(record.step)
-                for at, record in enumerate(prefix.history)
+                index: without_checks(record.step)
+                for index, record in enumerate(prefix.history)
                 if record.needed_later
             }
             self._corpus.add(scenario_from(prefix.history, steps))
@@ -268,7 +268,7 @@ class _Explorer:
         return "" if (commands - setup or commands) & search.succeeded else "no call ever succeeded"
 
 
-def _placed(example: Counterexample) -> Finding:
+def _reported(example: Counterexample) -> Finding:
     steps = len(example.repro.steps)
     repro = str(example.path.absolute()) if example.path else None
     return attrs.evolve(

@@ -1,7 +1,7 @@
-"""Making ordinary calls and moves from a target's declarations."""
+"""Making ordinary calls and starting states from a target's declarations."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -12,8 +12,8 @@ from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import RELATIONS
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
-from loopwalk.perturb.point import existing
-from loopwalk.target.grammar import with_flags
+from loopwalk.perturb.point import existing, passable
+from loopwalk.target.grammar import Group, with_flags
 
 _ORDINARY = {
     "text": ("Sow the beans", "Water the beds"),
@@ -26,7 +26,7 @@ _ORDINARY = {
 
 class Generator:
     def __init__(self, executor: Executor) -> None:
-        self._executor, self._spec = executor, executor.spec
+        self._executor, self._spec, grammar = executor, executor.spec, executor.grammar
         self.commands = [name for name, command in self._spec.commands.items() if command.generate]
         self.writes = [
             name for name in self.commands if self._spec.commands[name].effect not in ("read", "tidy")
@@ -35,23 +35,64 @@ class Generator:
         sources = {
             name for table in self._spec.tables if table.affected for name in table.commands(self._spec)
         }
+        self._slot_types = {
+            (name, optional): {
+                slot: self._spec.type_name(name, slot)
+                for slot in (*grammar.slots(name), *(grammar.slots(name, optional=True) if optional else ()))
+            }
+            for name in self.commands
+            for optional in (False, True)
+        }
         self._surveys = [name for name in self.reads if name in sources] or self.reads
 
     def may_vary(self, result: RunResult) -> bool:
         """A scenario may call what the target forbids us to call by ourselves."""
         return self._spec.command_of(result.command).generate
 
+    def slot_types(self, name: str, *, optional: bool = False) -> Mapping[str, str]:
+        """The type's name for each required slot of a command, and with `optional` for every slot."""
+        return self._slot_types[name, optional]
+
+    def type(self, type_name: str) -> SlotType:
+        return self._spec.types.get(type_name, SlotType())
+
+    def is_id(self, type_name: str) -> bool:
+        """Its values name things in the state, so they are found and not made up."""
+        kind = self.type(type_name)
+        return kind.kind == "id" or kind.ids is not None or kind.files is not None
+
+    def examples(self, type_name: str) -> list[str]:
+        kind = self.type(type_name)
+        return passable(kind.examples or _ORDINARY.get(kind.kind, ()))
+
+    def values(self, prefix: Prefix, type_name: str) -> list[str]:
+        """Those that are listed after this walk, or else the ids that it minted, or else examples."""
+        kind = self.type(type_name)
+        if kind.ids is not None or kind.files is not None:
+            return existing(self._executor, prefix.position.world, kind)
+        minted = passable(call.minted for record in prefix.history for call in record.calls if call.minted)
+        return minted if kind.kind == "id" and minted else self.examples(type_name)
+
+    def step(
+        self, name: str, values: Mapping[str, str], switches: Iterable[Group], probes: tuple[str, ...]
+    ) -> Step:
+        call = self._executor.grammar.invocation(name, values)
+        assert call, "a required slot has no value"
+        flags = [word for switch in switches for word in switch]
+        return Step(run=with_flags(call.argv, flags), stdin=call.stdin, outcome="any", probes=probes)
+
     def call(self, prefix: Prefix, name: str, random: Random, *probes: str) -> Step | None:
-        """None if the world has nothing for one of its slots."""
+        """An ordinary call. None if the world has nothing for one of its required slots."""
         grammar, values = self._executor.grammar, {}
         wanted = [slot for slot in grammar.slots(name, optional=True) if random.random() < 0.75]
         for slot in (*grammar.slots(name), *wanted):
-            if choices := self._values(prefix, self._spec.type_name(name, slot), random):
+            if choices := self.values(prefix, self._spec.type_name(name, slot)):
                 values[slot] = random.choice(choices)
-        if (call := grammar.invocation(name, values)) is None:
+        if not values.keys() >= set(grammar.slots(name)):
             return None
-        switches = [word for switch in grammar.switches(name) if random.random() < 0.5 for word in switch]
-        return Step(run=with_flags(call.argv, switches), stdin=call.stdin, outcome="any", probes=probes)
+        return self.step(
+            name, values, (switch for switch in grammar.switches(name) if random.random() < 0.5), probes
+        )
 
     def survey(self, prefix: Prefix, random: Random) -> Step | None:
         """A read that has every declared relation checked."""
@@ -60,34 +101,6 @@ class Generator:
             if step := self.call(prefix, random.choice(names), random, RELATIONS):
                 return step
         return None
-
-    def names(self, prefix: Prefix, recipe: Recipe, random: Random) -> dict[str, Any] | None:
-        """Values for the templates of a move."""
-        names = {name: random.choice(choices) for name, choices in recipe.vary.items() if choices}
-        for name, kind in recipe.slots.items():
-            if not (choices := self._values(prefix, kind, random)):
-                return None
-            names[name] = random.choice(choices)
-        return names
-
-    def _values(self, prefix: Prefix, type_name: str, random: Random) -> Sequence[str]:
-        kind = self._spec.types.get(type_name, SlotType())
-        if kind.ids is None and kind.files is None:
-            minted = [call.minted for record in prefix.history for call in record.calls if call.minted]
-            if kind.kind == "id" and minted:
-                return minted
-            return kind.examples or _ORDINARY.get(kind.kind, ())
-        # Now and then an id from earlier in the walk, which may be gone by now.
-        used = [
-            value
-            for record in prefix.history
-            for call in record.calls
-            for slot, value in call.args.items()
-            if call.ok and self._spec.type_name(call.command, slot) == type_name
-        ]
-        if used and random.random() < 0.25:
-            return used[-4:]
-        return existing(self._executor, prefix.position.world, kind)
 
 
 def shapes(seeds: Mapping[str, Recipe], random: Random) -> Iterator[tuple[str, dict[str, Any]]]:

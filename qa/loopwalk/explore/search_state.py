@@ -52,7 +52,7 @@ class SearchState:
         return self.reached(prefix.then(self.executor, step))
 
     def reached(self, prefix: Prefix) -> Prefix:
-        self.note(prefix.history)
+        self.record(prefix.history)
         record = prefix.history[-1]
         with self._lock:
             shapes = set(map(_shape, record.calls)) - self._shapes
@@ -78,9 +78,9 @@ class SearchState:
             self.executor, self._judge, prefix.history, prefix.last, self._muted, _RACE_ROUNDS
         )
         for branch in branches_of(family, point):
-            self.note([*prefix.history[:-1], *branch.steps], len(branch.steps))
+            self.record([*prefix.history[:-1], *branch.steps], len(branch.steps))
 
-    def note(self, history: Sequence[StepRecord], count: int = 1) -> None:
+    def record(self, history: Sequence[StepRecord], count: int = 1) -> None:
         self.actions += count
         for record in history[len(history) - count :]:
             self.succeeded.update(call.command for call in record.calls if call.ok and call.declared)
@@ -90,7 +90,7 @@ class SearchState:
         calls = self.executor.counter.calls
         self.store.judge(history, count, calls)
         violations = len(self.store.violations)
-        self.tracker.keep_back(violations, len(self.store.further))
+        self.tracker.reserve(violations, len(self.store.further))
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
         self._listen(Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls))

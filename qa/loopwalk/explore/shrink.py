@@ -248,7 +248,7 @@ def _parses(step: Step) -> bool:
     return not parse_error(step.write or "", (step.text or "").encode("utf-8", "replace"))
 
 
-def _alike(one: str, other: str) -> bool:
+def _alike(first: str, second: str) -> bool:
     """By their first words, since the rest is detail. A count that has changed is another case."""
-    counts = {re.split("[^0-9]", text)[0] for text in (one, other)}
-    return len(counts) == 1 and SequenceMatcher(a=one[:24], b=other[:24]).ratio() > 0.6
+    counts = {re.split("[^0-9]", text)[0] for text in (first, second)}
+    return len(counts) == 1 and SequenceMatcher(a=first[:24], b=second[:24]).ratio() > 0.6

@@ -41,9 +41,9 @@ class Sweep:
         prefixes = self._scripts.setdefault(scenario.name, [])
         for prefix in self._empty.following(transitions(self._executor, scenario.steps, scenario.file.vars)):
             prefixes.append(prefix)
-            self._search_state.note(prefix.history)
+            self._search_state.record(prefix.history)
 
-    def settle(self, setup: Sequence[Planned]) -> None:
+    def collect_starts(self, setup: Sequence[Planned]) -> None:
         """Called once the scripts have ended, in whatever order."""
         if prepared := list(self._empty.following(transitions(self._executor, setup, {}))):
             self._empty = prepared[-1]
@@ -103,15 +103,17 @@ class Sweep:
             if prefixes := sorted(self._scripted(name), key=lambda prefix: len(prefix.history)):
                 self._search_state.perturb(prefixes[-1], family)
             return
-        # A command that fails may work once the others have made what it needs, so it gets a second chance.
-        for chance in range(1 if family is self._families[0] else 2):
-            if prefix := self._executor.memoized(("site", name, chance), partial(self._site, name, chance)):
+        # A command that fails may work once the others have made what it needs, so it gets a second attempt.
+        for attempt in range(1 if family is self._families[0] else 2):
+            if prefix := self._executor.memoized(
+                ("working call", name, attempt), partial(self._working_call, name, attempt)
+            ):
                 self._search_state.perturb(prefix, family)
                 return
 
-    def _site(self, name: str, chance: int) -> Prefix | None:
+    def _working_call(self, name: str, attempt: int) -> Prefix | None:
         """A call of this command that works, with its usual probes."""
-        random, search, best = Random(f"{self._seed} {name} {chance}"), self._search_state, None
+        random, search, best = Random(f"{self._seed} {name} {attempt}"), self._search_state, None
         for prefix, step in self._candidates(name, random):
             taken = search.take(
                 prefix, attrs.evolve(step, probes=(USUAL, *self._executor.schedule.asked_on("first-call")))

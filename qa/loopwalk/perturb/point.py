@@ -1,6 +1,7 @@
 """A step to perturb: what a family is given."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import attrs
@@ -105,12 +106,15 @@ def existing(
 ) -> list[str]:
     """The ids or paths of a type that a world holds."""
     if kind.files:
-        return [name for name in sorted(world.entries) if _fits(kind.files, name, world)]
+        return passable(name for name in sorted(world.entries) if _fits(kind.files, name, world))
     listed = Reader(executor, world, carried=carried).read(kind.ids, slots or {}) if kind.ids else None
     values = listed.value if listed and isinstance(listed.value, list) else []
-    return list(
-        dict.fromkeys(as_text(value) for value in values if value is not None and "\0" not in as_text(value))
-    )
+    return passable(dict.fromkeys(as_text(value) for value in values if value is not None))
+
+
+def passable(values: Iterable[str]) -> list[str]:
+    """An engine may print an id that no argument can carry, with a NUL or a lone surrogate in it."""
+    return [value for value in values if not re.search("[\0\ud800-\udfff]", value)]
 
 
 def _fits(glob: str, name: str, world: World) -> bool:
