@@ -114,6 +114,17 @@ LOSSES = {
         ["owner: ann -> owner: bob"] * 2,
     ),
     "a line after lost punctuation": ("a\n\n***\nkale\n", "a\n", ["kale"]),
+    "a field that is all of a new record": (
+        [A, B],
+        [task(1, "kale", None, n=7, m=9), B, {"owner": "ann", "id": 3}],
+        ["owner: ann"],
+    ),
+    "a field with a colon, like that of a new record": (
+        [task(1, "kale", "ann: x")],
+        [task(1, "kale", None), task(2, "leek", "bob: x")],
+        ["owner: ann: x"],
+    ),
+    "a list in a list": ({"t": [["x"], ["y"]]}, {"t": [["x"]]}, ["t: y"]),
 }
 NO_LOSSES = {
     "inserted first": ([A, B], [task(7, "new"), A, B]),
@@ -330,6 +341,12 @@ CANARIES = {
         "{}",
         [Loss("ask Robin", "dropped", "", "remark", False), Loss("kale", "dropped")],
     ),
+    "with a copy on an owned line": (
+        "ask Robin\n- ask Robin\n",
+        "x\n",
+        "{ lines = ['^- '] }",
+        [Loss("ask Robin", "dropped", "", "remark", False)],
+    ),
 }
 
 
@@ -380,6 +397,11 @@ def test_edits_give_the_place_and_type_of_a_value():
         "+n: <masked> (string) at 1",
         "+: 5 (number)",
     )
+
+
+def test_a_change_without_effect_has_no_edits():
+    [change] = changes({"a.json": {"T1": 1}}, {"a.json": {"T2": 1}}, None, target=STAMP)
+    assert (change.effective, change.edits) == (False, ())
 
 
 def test_edits_are_cut():

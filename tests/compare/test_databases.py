@@ -60,6 +60,12 @@ def test_a_full_text_index_is_its_rows():
     assert compared(database(SEARCH), database(SEARCH + "UPDATE search SET body = 'b'")) == DIFFERENT
 
 
+def test_reading_a_database_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert list(sqlite.read_database(database(NOTES)).tables) == ["notes"]
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_row_is_shown_as_lines():
     content = database(r"""
         CREATE TABLE e (a); CREATE TABLE t (a, b, c);

@@ -47,3 +47,7 @@ def test_an_expectation_is_described(test, wanted, text):
 def test_a_string_contains_the_text_of_a_value():
     assert expects({"contains": 1}, "a1")
     assert not expects({"contains": 1}, "null")
+
+
+def test_no_value_has_a_type_of_its_own():
+    assert expects({"type": "absent"}, ABSENT)
