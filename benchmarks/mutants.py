@@ -36,7 +36,9 @@ PARTS = {
         "test_whole_runs test_any_",
     ),
     "oracles": Part(
-        "loopwalk_oracles/*.py", "oracles/test_*.py", "test_controls test_faults test_judging test_plugins"
+        "loopwalk_oracles/*.py",
+        "oracles/test_*.py",
+        "test_controls test_faults test_inverse test_judging test_long_walks test_plugins test_properties",
     ),
     "classifier": Part(
         "loopwalk/execute/classify.py loopwalk/execute/outputs.py loopwalk/execute/crash_patterns.py "
