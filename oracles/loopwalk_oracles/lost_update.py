@@ -11,6 +11,7 @@ from loopwalk import (
     Reading,
     Scene,
     StepRecord,
+    Unknown,
     Verdicts,
     describe,
     oracle,
@@ -40,15 +41,19 @@ def serial(experiment: Experiment) -> None:
         return
     left = _marks(experiment, acknowledged, experiment.after)
     missing: Counter[str] | None = None
+    visible = True
     for number, order in enumerate(_orders([call.result.invocation for call in acknowledged])):
         end, calls = experiment.before, []
         for call in order:
             calls.append(experiment.run(end, call, f"serial/{number}"))
             end = calls[-1].end
-        lacking = _marks(experiment, calls, end) - left
+        marks = _marks(experiment, calls, end)
+        if not marks and any(call.result.effects for call in calls):
+            visible = False
+        lacking = marks - left
         if not (missing := lacking if missing is None else missing & lacking):
             break
-    reading = Reading("missing", True, sorted(missing or ())[:20], "serial")
+    reading = Reading("missing", visible, sorted(missing or ())[:20], "serial")
     experiment.observe(Observation("race", "acknowledged writes", (reading,)))
 
 
@@ -122,7 +127,8 @@ def lost_update(scene: Scene) -> Verdicts:
                 f"missing: {'; '.join(missing[:4])}",
             )
         else:
-            yield PASS
+            blind = Unknown(f"what `{name}` writes cannot be read; declare `reads_back` on it")
+            yield PASS if observed.readings[0].found else blind
             continue
         # One missing lock fails every command that rewrites the file.
         rewritten = [change for change in scene.step.calls[-1].effects if change.how == "changed"]

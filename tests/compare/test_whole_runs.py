@@ -120,3 +120,29 @@ def test_a_database_is_judged_by_its_rows(mode, verb, statement, expected):
     target(SQLITE_TARGET, walk=["add kale", "add leek", "add beet", "preview", "list"])
     assert violations() == expected
     assert latest_run().doubts == ()
+
+
+def test_answers_whose_keys_mask_alike_are_still_compared():
+    tool('print(json.dumps({"T1": 1, "T2": 2} if verb == "list" else {"T3": 2}))')
+    step = {"run": ["ls"], "same_as": ["list"]}
+    target("masks.time = { pattern = 'T\\d' }", walk=[step])
+    assert violations() == [("equivalence", "ls")]
+
+
+def test_a_filter_for_ids_does_not_make_other_words_equal():
+    tool('open("log.txt", "w").write(rest[0] + (" open" if rest[0] == "1" else " done"))')
+    declared = """
+commands.mark = { run = "mark {id}", effect = "write" }
+types.id = { kind = "id", canonical = "match '^0*(\\\\d+)$'" }
+"""
+    target(declared, walk=[{"run": ["mark", "01"], "same_as": ["mark", "1"]}])
+    assert violations() == [("equivalence", "mark")]
+
+
+@pytest.mark.parametrize(("end", "tally"), [("chr(10)", (1, 0)), ("chr(0)", (0, 1))], ids=["text", "binary"])
+def test_a_race_on_a_store_that_cannot_be_read_is_unknown(end, tally):
+    tool(f'open("db", "a").write(rest[0] + {end})')
+    target(walk=[{"parallel": [["add", "beans"], ["add", "peas"]]}])
+    assert violations() == []
+    judged = latest_run().oracles["lost-update"]
+    assert (judged.checked, judged.unknown) == tally

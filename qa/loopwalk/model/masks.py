@@ -57,7 +57,14 @@ class Masker:
 
     def _strings(self, value: Any, names: dict[str, str]) -> Any:
         if isinstance(value, dict):
-            return {self.text(key, names): self._strings(inner, names) for key, inner in value.items()}
+            groups: dict[str, list[Any]] = {}
+            for key, inner in value.items():
+                groups.setdefault(self.text(key, names), []).append(self._strings(inner, names))
+            # Keys that mask alike must not hide one another.
+            return {
+                key: {"alike": sorted(group, key=as_text)} if group[1:] else group[0]
+                for key, group in groups.items()
+            }
         if isinstance(value, list):
             return [self._strings(inner, names) for inner in value]
         return self.text(value, names) if isinstance(value, str) else value

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
 import attrs
@@ -11,7 +12,7 @@ from loopwalk.compare.changes import diff_of
 from loopwalk.compare.states import StateDiff, diff_states, diff_twins, net_changes
 from loopwalk.execute.checkout import checked_out
 from loopwalk.execute.executor import Executor, Outcome
-from loopwalk.model.filters import as_text
+from loopwalk.model.filters import ABSENT, as_text
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import RELATIONS, USUAL, ProbeKind
@@ -72,6 +73,10 @@ def is_wanted(step: Step, kind: ProbeKind, label: str, *, usually: bool) -> bool
     if (usually and USUAL in asked) or (RELATIONS in asked and RELATIONS in kind.asked_on):
         return True
     return any(f"{label}/".startswith(f"{name}/") or name.startswith(f"{label}/") for name in asked)
+
+
+def _canonical(filters: str, word: str) -> str:
+    return word if (plain := refine(filters, word)) is ABSENT else as_text(plain)
 
 
 class Experiment:
@@ -139,7 +144,7 @@ class Experiment:
                 self._executor.layout,
                 (start._world, self.before._world),
                 (outcome.world, self.after._world),
-                lambda word: as_text(refine(filters, word)),  # an engine may echo an id as it was spelt
+                partial(_canonical, filters),  # an engine may echo an id as it was spelt
             )
         probe = Probe(self._kind.label, outcome.result, "other", *differing, role="control")
         return self._add(start, outcome, probe)
