@@ -221,7 +221,7 @@ def test_what_a_scenario_provokes_on_purpose_is_left_to_run(tmp_path, marked, re
     planted.scenario(tmp_path, "known", {"run": ["break"], "outcome": "any", **marked})
     run = explored(tmp_path, calls=20)
     assert (tmp_path / "reached").exists()
-    assert [finding.oracle for finding in run.failed] == reported
+    assert [finding.oracle for finding in run.findings if finding.oracle == "crash"] == reported
 
 
 def test_a_generated_call_spells_its_options_as_they_were_declared(tmp_path):

@@ -1,6 +1,7 @@
 """What the state machine generates, seen in the calls that a small engine gets."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -147,6 +148,21 @@ def test_nothing_of_hypothesis_reaches_the_user_when_the_engine_is_random(tmp_pa
     assert ended.returncode in (0, 1)
     assert not re.search("(?i)hypothesis[. ]|flaky|traceback", ended.stdout + ended.stderr)
     assert list(tmp_path.rglob(".hypothesis")) == []
+
+
+def test_a_seed_draws_the_same_values_in_another_process(sound, tmp_path):
+    """That process hashes strings in another way, and has other modules loaded."""
+    _, calls = sound
+    argv = [sys.executable, "-m", "loopwalk", "explore", str(target(tmp_path)), "--calls", "400"]
+    env = {**os.environ, "PYTHONHASHSEED": "random"}
+    subprocess.run([*argv, "--jobs", "1", "--seed", "1"], cwd=tmp_path, env=env, check=True)
+
+    def drawn(log):
+        """Not all calls, since those of a race come in any order, and their number moves the end."""
+        return [call for call in dict.fromkeys(log) if re.fullmatch("add Sow [a-z]{5}", call)][:4]
+
+    assert len(drawn(calls)) == 4
+    assert drawn(calls_in(tmp_path)) == drawn(calls)
 
 
 def test_an_error_that_comes_once_in_a_walk_is_not_taken_for_flakiness(tmp_path):
