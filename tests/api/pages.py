@@ -26,8 +26,9 @@ def first_cells(name, heading):
 def oracle_rows():
     """What the table in oracles.md must say."""
     oracles = sorted(
-        load_plugins(None, TargetSpec()).oracles.values(), key=lambda one: (one.severity == "smell", one.id)
+        load_plugins(None, TargetSpec()).oracles.values(),
+        key=lambda oracle: (oracle.severity == "smell", oracle.id),
     )
-    for one in oracles:
-        needs = re.sub(r"\[\w+\.NAME\]|[\w.]+ = \S+|(?<!`)\b\w+[._]\w+", r"`\g<0>`", one.needs)
-        yield f"| `{one.id}` | {one.severity} | {one.summary} | {needs or 'always on'} |"
+    for oracle in oracles:
+        needs = re.sub(r"\[\w+\.NAME\]|[\w.]+ = \S+|(?<!`)\b\w+[._]\w+", r"`\g<0>`", oracle.needs)
+        yield f"| `{oracle.id}` | {oracle.severity} | {oracle.summary} | {needs or 'always on'} |"

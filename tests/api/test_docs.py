@@ -28,7 +28,7 @@ def test_the_regrade_and_the_provoking_step_work(tmp_path):
     regrade, step = blocks("oracles.md", "toml")
     folder = planted.target(tmp_path, "prose", "plain-error", more=regrade)
     (folder / "example.toml").write_text(f'{step}[[steps]]\nrun = ["about"]')
-    found = [(one.oracle, one.fails) for one in planted.run(folder, "example").findings]
+    found = [(finding.oracle, finding.fails) for finding in planted.run(folder, "example").findings]
     assert found == [("json-contract", False), ("untyped-success", True)]
 
 

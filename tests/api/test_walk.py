@@ -41,10 +41,10 @@ def test_a_refusal_is_a_result_unless_the_step_expects_success(walk):
 def test_probes_run_and_only_violations_fail(tmp_path):
     with Walk(planted.target(tmp_path, "lowers-values", "prose", "random-file")) as walk:
         walk.run("about")
-        assert ([one.oracle for one in walk.findings], walk.failed) == (["untyped-success"], [])
+        assert ([finding.oracle for finding in walk.findings], walk.failed) == (["untyped-success"], [])
         walk.run("set", "owner", "Ash")
         walk.run("add", "a")
-    assert [one.oracle for one in walk.failed] == ["round-trip", "determinism"]
+    assert [finding.oracle for finding in walk.failed] == ["round-trip", "determinism"]
 
 
 def test_a_walk_starts_from_a_seed(tmp_path):
@@ -61,13 +61,13 @@ def test_a_test_brings_its_own_oracle_and_mutation(tmp_path):
         for call in scene.step.calls:
             yield Objection(("long",), "Too long", "1", call.minted) if call.minted == "2" else PASS
 
-    shout = Mutation("shout", "Capitals", lambda one: Edit({one.path: one.content.upper()}), keeps=False)
+    shout = Mutation("shout", "Capitals", lambda file: Edit({file.path: file.content.upper()}), keeps=False)
     with Walk(planted.target(tmp_path), plugins=[few_tasks, shout]) as walk:
         walk.run("add", "a")
         walk.run("add", "b")
         walk.step(mutate="shout", files="TODO.md")
         assert "## TASKS" in walk.read("TODO.md")
-        assert [(one.oracle, one.argv) for one in walk.failed] == [("few-tasks", ("add", "b"))]
+        assert [(finding.oracle, finding.argv) for finding in walk.failed] == [("few-tasks", ("add", "b"))]
     with pytest.raises(InputError, match="neither an oracle nor a mutation"):
         Walk(tmp_path / "planted", plugins=[few_tasks.check])
 

@@ -56,7 +56,7 @@ def test_a_scenario_built_to_fail_fails(bench, tmp_path):
     path = tmp_path / "wrong.toml"
     path.write_text('[[steps]]\nrun = ["init", "new-project"]\nexpect = { "$.project_exists" = true }\n')
     wrong = run_scenarios(bench, bench.scenarios([str(path)]), Options(cache=False))
-    assert ([one.oracle for one in wrong.failed], wrong.status) == (["expectation"], 1)
+    assert ([finding.oracle for finding in wrong.failed], wrong.status) == (["expectation"], 1)
 
 
 def test_the_docs_list_exactly_the_held_findings():

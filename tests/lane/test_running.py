@@ -95,7 +95,10 @@ def test_ctrl_c_stops_the_session_and_the_engine(project):
     assert session.returncode == 2
     assert not psutil.wait_procs(hung, timeout=30)[1]
     report = project.report()
-    assert (report["interrupted"], [one["name"] for one in report["scenarios"]]) == (True, ["early"])
+    assert (report["interrupted"], [scenario["name"] for scenario in report["scenarios"]]) == (
+        True,
+        ["early"],
+    )
 
 
 def _hanging(pid):

@@ -49,14 +49,16 @@ def test_two_workers_give_one_report(project, workers):
     assert outcome.text.count("= loopwalk =") == 1
 
     alone, report = planted.run(project.target), project.report()
-    assert [one["fingerprint"] for one in report["findings"]] == [one.fingerprint for one in alone.findings]
-    assert {name: one["checked"] for name, one in report["oracles"].items()} == {
+    assert [finding["fingerprint"] for finding in report["findings"]] == [
+        finding.fingerprint for finding in alone.findings
+    ]
+    assert {name: tally["checked"] for name, tally in report["oracles"].items()} == {
         name: tally.checked for name, tally in alone.oracles.items()
     }
     assert all((project.root / finding["repro"]).is_file() for finding in report["findings"])
     assert len(list(project.root.glob(".loopwalk/runs/*.json"))) == 1
     suites = ElementTree.parse(project.root / "out.xml").getroot()
-    assert [(one.get("name"), one.get("failures")) for one in suites] == [
+    assert [(suite.get("name"), suite.get("failures")) for suite in suites] == [
         ("planted.settings", "1"),
         ("planted.tasks", "1"),
     ]

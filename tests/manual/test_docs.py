@@ -40,7 +40,9 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", prose(linked))
-            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_readme_lists_every_page():

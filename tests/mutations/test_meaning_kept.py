@@ -98,7 +98,7 @@ def test_together_on_ordinary_files(path, windows):
 @pytest.mark.parametrize("path", FILES)
 @SEEDED
 @given(data=st.data(), windows=st.booleans(), cut=st.booleans())
-def test_alone_and_together_on_awkward_files(path, data, windows, cut):
+def test_alone_and_together_on_edge_case_files(path, data, windows, cut):
     text = data.draw(TEXTS[path])
     content = saved(path, text.removesuffix("\n") if cut else text, windows)
     for names in [*([name] for name in KEEPING), RESTYLING, KEEPING]:

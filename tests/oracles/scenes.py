@@ -33,7 +33,9 @@ def write(line="put a", **fields):
 def step(result, *evidence, keys=None, **fields):
     """`evidence` is probes, observations and mutations."""
     sorts = {"probes": Probe, "observations": Observation, "mutated": Mutated}
-    found = {name: tuple(one for one in evidence if isinstance(one, cls)) for name, cls in sorts.items()}
+    found = {
+        name: tuple(piece for piece in evidence if isinstance(piece, cls)) for name, cls in sorts.items()
+    }
     fields = {"changed_state": bool(result.changes), **found, **fields}
     return StepRecord(Step(run=result.argv, **keys or {}), results=(result,), **fields)
 
@@ -45,7 +47,7 @@ def race(*results, keys=None, **fields):
 def seen(kind, *values, name="n", **fields):
     """An observation whose sources are called a, b, c and so on."""
     readings = (
-        Reading(source, True, one, f"p/{source}") for source, one in zip("abcde", values, strict=False)
+        Reading(source, True, value, f"p/{source}") for source, value in zip("abcde", values, strict=False)
     )
     return Observation(kind, name, tuple(readings), **fields)
 
@@ -58,18 +60,18 @@ def verdicts(oracle, *steps, target=""):
     """Of the last step. One that the judge would throw out fails the test."""
     spec = structure(tomllib.loads(target), spec_class_with())
     scene = Scene(spec, History(steps), len(steps) - 1, Masker.of(spec), Masker.of(spec, twins=True))
-    return [one for one in oracle.check(scene) if _well_formed(one)]
+    return [verdict for verdict in oracle.check(scene) if _well_formed(verdict)]
 
 
 def objection(oracle, *steps, target=""):
     """The only one, among any number of passes."""
-    [found] = (one for one in verdicts(oracle, *steps, target=target) if one is not PASS)
+    [found] = (verdict for verdict in verdicts(oracle, *steps, target=target) if verdict is not PASS)
     return found
 
 
 def causes(oracle, *steps, target=""):
     """ "pass", or the cause with its parts joined; a smell's ends in a question mark."""
     return [
-        "pass" if one is PASS else "/".join(one.cause) + "?" * one.smell
-        for one in verdicts(oracle, *steps, target=target)
+        "pass" if verdict is PASS else "/".join(verdict.cause) + "?" * verdict.smell
+        for verdict in verdicts(oracle, *steps, target=target)
     ]

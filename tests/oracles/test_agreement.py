@@ -9,14 +9,16 @@ from oracles.scenes import call, causes, objection, seen, step, verdicts
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ((), []),
-        ((1,), []),
-        ((1, 1.0, 1), ["pass"]),
-        ((1, 2), ["n/b/higher"]),
-        ((1, "1"), ["n/b/other"]),
-        ((1, 2, 2), ["n/a/lower"]),  # the reference stands alone against two
-        ((1, 1, 2, 2, 2), ["n/c/higher"]),
-        ((2, 1, 3), ["n/b/lower", "n/c/higher"]),
+        pytest.param((), [], id="no-source"),
+        pytest.param((1,), [], id="one-source"),
+        pytest.param((1, 1.0, 1), ["pass"], id="all-agree"),
+        pytest.param((1, 2), ["n/b/higher"], id="second-higher"),
+        pytest.param((1, "1"), ["n/b/other"], id="other-type"),
+        pytest.param(
+            (1, 2, 2), ["n/a/lower"], id="reference-outvoted"
+        ),  # the reference stands alone against two
+        pytest.param((1, 1, 2, 2, 2), ["n/c/higher"], id="reference-has-support"),
+        pytest.param((2, 1, 3), ["n/b/lower", "n/c/higher"], id="all-differ"),
     ],
 )
 def test_agreement_blames_the_source_that_dissents(values, expected):

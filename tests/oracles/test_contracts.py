@@ -24,11 +24,13 @@ def test_a_flood_is_told_from_an_odd_exit_and_a_probe_is_judged_too():
 @pytest.mark.parametrize(
     ("result", "expected"),
     [
-        (call(output="jsonl"), ["pass"]),
-        (call(**REFUSED), ["pass"]),
-        (call(output="text"), []),
-        (call(kind=Kind.UNSTRUCTURED_ERROR, output="json"), []),
-        (call(kind=Kind.UNEXPECTED_EXIT, output="json", malformed="too much"), []),
+        pytest.param(call(output="jsonl"), ["pass"], id="jsonl"),
+        pytest.param(call(**REFUSED), ["pass"], id="refusal"),
+        pytest.param(call(output="text"), [], id="text"),
+        pytest.param(call(kind=Kind.UNSTRUCTURED_ERROR, output="json"), [], id="plain-error"),
+        pytest.param(
+            call(kind=Kind.UNEXPECTED_EXIT, output="json", malformed="too much"), [], id="unexpected-exit"
+        ),
     ],
 )
 def test_json_contract_counts_only_what_promised_json(result, expected):
@@ -76,11 +78,25 @@ def test_a_conflict_needs_all_its_marks(code, expected):
 @pytest.mark.parametrize(
     ("oracle", "probed", "cause"),
     [
-        (built_in.crash, call("get", Kind.CRASH, 1, crash="KeyError"), ("KeyError",)),
-        (built_in.json_contract, call("get", Kind.PROSE, malformed="no"), ("malformed", "get")),
-        (built_in.json_contract, call("get", envelope_promised=True), ("plain error", "get")),
-        (built_in.read_only_idempotence, write("get", effect="read"), ("get",)),
-        (built_in.value_hygiene, call("get", junk=(Junk("$.a", "NaN"),)), ("NaN", "get")),
+        pytest.param(built_in.crash, call("get", Kind.CRASH, 1, crash="KeyError"), ("KeyError",), id="crash"),
+        pytest.param(
+            built_in.json_contract,
+            call("get", Kind.PROSE, malformed="no"),
+            ("malformed", "get"),
+            id="malformed",
+        ),
+        pytest.param(
+            built_in.json_contract,
+            call("get", envelope_promised=True),
+            ("plain error", "get"),
+            id="plain-error",
+        ),
+        pytest.param(
+            built_in.read_only_idempotence, write("get", effect="read"), ("get",), id="read-that-writes"
+        ),
+        pytest.param(
+            built_in.value_hygiene, call("get", junk=(Junk("$.a", "NaN"),)), ("NaN", "get"), id="leaked-value"
+        ),
     ],
 )
 def test_a_fault_in_a_probe_blames_that_call_and_asks_for_it_again(oracle, probed, cause):
@@ -89,7 +105,10 @@ def test_a_fault_in_a_probe_blames_that_call_and_asks_for_it_again(oracle, probe
     assert isinstance(found.evidence, dict)
 
 
-@pytest.mark.parametrize(("outcome", "expected"), [("any", []), ("ok", ["prose"])])
+@pytest.mark.parametrize(
+    ("outcome", "expected"),
+    [pytest.param("any", [], id="any-outcome"), pytest.param("ok", ["prose"], id="success-expected")],
+)
 def test_prose_from_a_generated_misuse_is_no_smell(outcome, expected):
     record = step(call(kind=Kind.PROSE, declared=False), keys={"outcome": outcome})
     assert causes(built_in.untyped_success, record, target="commands.put = {}") == expected
@@ -98,9 +117,19 @@ def test_prose_from_a_generated_misuse_is_no_smell(outcome, expected):
 @pytest.mark.parametrize(
     ("result", "cause", "told"),
     [
-        (call(kind=Kind.TIMEOUT, exit_code=-9), "timeout", "timeout, exit -9"),
-        (call(kind=Kind.UNEXPECTED_EXIT, exit_code=7), "exit 7", "unexpected-exit, exit 7"),
-        (call(error={"code": 1}), "error with success", 'json, exit 0: {"code": 1}'),
+        pytest.param(call(kind=Kind.TIMEOUT, exit_code=-9), "timeout", "timeout, exit -9", id="timeout"),
+        pytest.param(
+            call(kind=Kind.UNEXPECTED_EXIT, exit_code=7),
+            "exit 7",
+            "unexpected-exit, exit 7",
+            id="unexpected-exit",
+        ),
+        pytest.param(
+            call(error={"code": 1}),
+            "error with success",
+            'json, exit 0: {"code": 1}',
+            id="error-with-success",
+        ),
     ],
 )
 def test_each_way_to_end_badly_has_its_own_cause(result, cause, told):
@@ -108,7 +137,13 @@ def test_each_way_to_end_badly_has_its_own_cause(result, cause, told):
     assert (found.cause, found.seen, found.evidence) == ((cause, "put"), told, {"exit": result.exit_code})
 
 
-@pytest.mark.parametrize("result", [call(malformed="no JSON"), call(error={"code": 1}, **REFUSED)])
+@pytest.mark.parametrize(
+    "result",
+    [
+        pytest.param(call(malformed="no JSON"), id="malformed"),
+        pytest.param(call(error={"code": 1}, **REFUSED), id="refusal"),
+    ],
+)
 def test_a_malformed_answer_or_a_refusal_still_ends_well(result):
     assert causes(built_in.exit_contract, step(result)) == ["pass"]
 
@@ -116,11 +151,11 @@ def test_a_malformed_answer_or_a_refusal_still_ends_well(result):
 @pytest.mark.parametrize(
     ("fields", "told"),
     [
-        ({"crash": "a", "error": "b", "stderr": "c", "value": "d"}, ': "a"'),
-        ({"error": "b", "stderr": "c", "value": "d"}, ': "b"'),
-        ({"stderr": " c\n", "value": "d"}, ': "c"'),
-        ({"stderr": "\n", "value": "d"}, ': "d"'),
-        ({}, ""),
+        pytest.param({"crash": "a", "error": "b", "stderr": "c", "value": "d"}, ': "a"', id="crash"),
+        pytest.param({"error": "b", "stderr": "c", "value": "d"}, ': "b"', id="error"),
+        pytest.param({"stderr": " c\n", "value": "d"}, ': "c"', id="stderr"),
+        pytest.param({"stderr": "\n", "value": "d"}, ': "d"', id="value"),
+        pytest.param({}, "", id="nothing"),
     ],
 )
 def test_a_finding_quotes_the_most_telling_thing_that_the_call_said(fields, told):
@@ -131,10 +166,12 @@ def test_a_finding_quotes_the_most_telling_thing_that_the_call_said(fields, told
 @pytest.mark.parametrize(
     ("line", "message", "cause"),
     [
-        ("put", "KeyError: 'a' at 0x1f", "KeyError: … at …"),
-        ("put okra", "cannot put okra", "cannot put …"),  # a short word may be there by chance
-        ("put okra-pods pods", "no okra-pods", "no …"),
-        ("put", "x" * 200, "x" * 80),
+        pytest.param("put", "KeyError: 'a' at 0x1f", "KeyError: … at …", id="quoted-text-and-address"),
+        pytest.param(
+            "put okra", "cannot put okra", "cannot put …", id="short-word-kept"
+        ),  # a short word may be there by chance
+        pytest.param("put okra-pods pods", "no okra-pods", "no …", id="overlapping-arguments"),
+        pytest.param("put", "x" * 200, "x" * 80, id="long-message"),
     ],
 )
 def test_the_cause_of_a_crash_is_the_start_of_its_message_without_the_arguments(line, message, cause):

@@ -14,14 +14,16 @@ def test_the_clean_engine_meets_every_oracle_and_raises_nothing(tmp_path):
     assert [name for name, tally in run.oracles.items() if not tally.checked] == []
     branches = (branch for trace in run.traces for record in trace.steps for branch in record.branches)
     assert {branch.family for branch in branches} == FAMILIES.keys()
-    assert all(one.is_on(run.declarations) for one in Bench.open(str(folder)).plugins.oracles.values())
+    assert all(oracle.is_on(run.declarations) for oracle in Bench.open(str(folder)).plugins.oracles.values())
 
 
 def test_git_raises_no_violation():
     bench = Bench.open("git")
     run = run_scenarios(bench, bench.scenarios(), Options(tuple(FAMILIES), jobs=2, cache=False))
     # A violation that did not show again is a smell by now, and was a false alarm all the same.
-    assert [one.title for one in run.findings if one.severity == "violation" or one.tries] == []
+    assert [
+        finding.title for finding in run.findings if finding.severity == "violation" or finding.tries
+    ] == []
     assert run.status == 0
     assert all(
         run.oracles[name].checked for name in ("agreement", "round-trip", "equivalence", "lost-update")

@@ -11,15 +11,21 @@ from oracles.scenes import REFUSED, call, causes, objection, race, seen, step
 @pytest.mark.parametrize(
     ("result", "keys", "expected"),
     [
-        (call(), {"outcome": "error"}, ["put/accepted"]),
-        (call(**REFUSED), {}, ["put/refused"]),
-        (call(**REFUSED), {"outcome": "any"}, ["put/n/equals"]),
-        (call(**REFUSED), {"provokes": "crash"}, ["put/n/equals"]),
-        (call(), {"provokes": "crash", "outcome": "error"}, ["put/accepted"]),
-        (call(kind=Kind.NEGATIVE), {}, ["pass", "put/n/equals"]),
-        (call(kind=Kind.SOFT_ERROR, effect="read"), {}, ["pass", "put/n/equals"]),
-        (call(kind=Kind.SOFT_ERROR, effect="write"), {}, ["put/refused"]),
-        (call(kind=Kind.CRASH), {}, []),
+        pytest.param(call(), {"outcome": "error"}, ["put/accepted"], id="wrongly-accepted"),
+        pytest.param(call(**REFUSED), {}, ["put/refused"], id="wrongly-refused"),
+        pytest.param(call(**REFUSED), {"outcome": "any"}, ["put/n/equals"], id="any-outcome"),
+        pytest.param(call(**REFUSED), {"provokes": "crash"}, ["put/n/equals"], id="provoked-refusal"),
+        pytest.param(
+            call(), {"provokes": "crash", "outcome": "error"}, ["put/accepted"], id="provoked-but-accepted"
+        ),
+        pytest.param(call(kind=Kind.NEGATIVE), {}, ["pass", "put/n/equals"], id="negative"),
+        pytest.param(
+            call(kind=Kind.SOFT_ERROR, effect="read"), {}, ["pass", "put/n/equals"], id="soft-error-of-read"
+        ),
+        pytest.param(
+            call(kind=Kind.SOFT_ERROR, effect="write"), {}, ["put/refused"], id="soft-error-of-write"
+        ),
+        pytest.param(call(kind=Kind.CRASH), {}, [], id="crash"),
     ],
 )
 def test_a_wrong_outcome_is_one_finding_and_not_one_for_each_expectation(result, keys, expected):

@@ -92,7 +92,7 @@ def test_a_fault_is_found_by_its_oracle_alone_and_its_repro_shows_it(tmp_path, n
     finding = run.groups[0].example
     for wanted, said in zip(words, (finding.title, finding.expected, finding.seen), strict=True):
         assert wanted in said
-    assert {one for one, tally in run.oracles.items() if tally.fired} == {fault.oracle}
+    assert {oracle_id for oracle_id, tally in run.oracles.items() if tally.fired} == {fault.oracle}
 
     (tmp_path / "run.json").write_text(as_json(run))
     assert Bench.open(str(folder)).judge.again(load_run(tmp_path / "run.json")).findings == run.findings
@@ -100,4 +100,4 @@ def test_a_fault_is_found_by_its_oracle_alone_and_its_repro_shows_it(tmp_path, n
     text, suffix = scenario_text(repro_of(finding, run.history(finding)))
     (repro := tmp_path / f"repro{suffix}").write_text(text)
     tries = (planted.run(folder, str(repro)) for _ in range(5 if finding.intermittent else 1))
-    assert any(finding.fingerprint in {one.fingerprint for one in again.findings} for again in tries)
+    assert any(finding.fingerprint in {finding.fingerprint for finding in again.findings} for again in tries)

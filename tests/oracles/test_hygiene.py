@@ -17,12 +17,12 @@ values.date = { select = "$.date", matches = '\\d+', commands = ["put"] }
 @pytest.mark.parametrize(
     ("row", "expected"),
     [
-        ({"done": 1, "all": 1}, None),
-        ({"done": 9}, None),
-        ({"done": "many", "all": 1}, None),
-        ({"done": 0}, "at least 1"),
-        ({"done": 10}, "at most 9"),
-        ({"done": 3, "all": 2}, "at most $.all, which is 2"),
+        pytest.param({"done": 1, "all": 1}, None, id="at-lower-end"),
+        pytest.param({"done": 9}, None, id="at-upper-end"),
+        pytest.param({"done": "many", "all": 1}, None, id="not-a-number"),
+        pytest.param({"done": 0}, "at least 1", id="too-low"),
+        pytest.param({"done": 10}, "at most 9", id="too-high"),
+        pytest.param({"done": 3, "all": 2}, "at most $.all, which is 2", id="above-other-field"),
     ],
 )
 def test_ranges_include_their_ends(row, expected):
@@ -34,18 +34,23 @@ def test_ranges_include_their_ends(row, expected):
 @pytest.mark.parametrize(
     ("record", "expected"),
     [
-        (step(call(value={"date": "1x"})), ["pass", "date"]),
-        (step(call("get", value={"date": "1x"})), ["pass"]),
-        (step(call(value={"date": "1x"}, args={"day": "1x"})), ["pass"]),
-        (step(call(value={"date": "1x"}), damaged=True), ["pass"]),
-        (step(call(value={"date": "1x"}, **REFUSED)), []),
-        (step(call(value={"a": {"at": ["/etc/x"]}})), ["outside/at?"]),
-        (step(call("put /etc/x", value=["/etc/x", "/help", "/@workspace/project/a"])), ["pass"]),
-        (step(call(value={"tool": "/usr/bin/x"})), ["pass"]),
-        (step(call(value="NaN\n", junk=(Junk("$", "NaN"),))), ["NaN/$"]),
-        (
+        pytest.param(step(call(value={"date": "1x"})), ["pass", "date"], id="bad-date"),
+        pytest.param(step(call("get", value={"date": "1x"})), ["pass"], id="other-command"),
+        pytest.param(step(call(value={"date": "1x"}, args={"day": "1x"})), ["pass"], id="echoed-argument"),
+        pytest.param(step(call(value={"date": "1x"}), damaged=True), ["pass"], id="damaged-files"),
+        pytest.param(step(call(value={"date": "1x"}, **REFUSED)), [], id="refusal"),
+        pytest.param(step(call(value={"a": {"at": ["/etc/x"]}})), ["outside/at?"], id="outside-path"),
+        pytest.param(
+            step(call("put /etc/x", value=["/etc/x", "/help", "/@workspace/project/a"])),
+            ["pass"],
+            id="harmless-paths",
+        ),
+        pytest.param(step(call(value={"tool": "/usr/bin/x"})), ["pass"], id="tool-path"),
+        pytest.param(step(call(value="NaN\n", junk=(Junk("$", "NaN"),))), ["NaN/$"], id="bare-nan"),
+        pytest.param(
             step(write(junk=(Junk("$.a", "NaN"), Junk("$.b", "NaN")), changes=(change(junk=("NaN",)),))),
             ["NaN/put"],
+            id="repeated-nan",
         ),
     ],
 )
@@ -67,15 +72,30 @@ def test_only_files_outside_the_state_are_strays():
 @pytest.mark.parametrize(
     ("probed", "cause", "told", "evidence"),
     [
-        (
+        pytest.param(
             call("get", value={"a": "NaN"}, junk=(Junk("$.a", "NaN"),)),
             ("NaN", "get"),
             'NaN at $.a in {"a": "NaN"}',
             {"where": "$.a"},
+            id="nan-in-answer",
         ),
-        (write("get", changes=(change(junk=("NaN",)),)), ("NaN", "get"), "NaN in a.md", {"diff": "a.md\n+x"}),
-        (call("get", value=["/etc/x"]), ("outside", "$"), "/etc/x", {"where": "$[*]"}),
-        (call("get", value={"rows": [{"done": 0}]}), ("share",), "0", {"selector": "$.done", "value": 0}),
+        pytest.param(
+            write("get", changes=(change(junk=("NaN",)),)),
+            ("NaN", "get"),
+            "NaN in a.md",
+            {"diff": "a.md\n+x"},
+            id="nan-in-file",
+        ),
+        pytest.param(
+            call("get", value=["/etc/x"]), ("outside", "$"), "/etc/x", {"where": "$[*]"}, id="outside-path"
+        ),
+        pytest.param(
+            call("get", value={"rows": [{"done": 0}]}),
+            ("share",),
+            "0",
+            {"selector": "$.done", "value": 0},
+            id="out-of-range",
+        ),
     ],
 )
 def test_a_bad_value_is_shown_with_its_place_and_the_probe_that_gave_it(probed, cause, told, evidence):

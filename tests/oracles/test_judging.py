@@ -83,11 +83,11 @@ def test_a_fingerprint_outlasts_the_folder_the_values_and_the_place(tmp_path):
 def test_a_provoked_violation_is_shown_and_fails_only_when_it_is_gone(tmp_path):
     step = {"run": ["show", "9"], "provokes": "json-contract"}
     shown = walk(tmp_path, "plain-error", step)
-    assert ([(one.oracle, one.provoked) for one in shown.findings], shown.status) == (
+    assert ([(finding.oracle, finding.provoked) for finding in shown.findings], shown.status) == (
         [("json-contract", True)],
         0,
     )
-    assert [one.title for one in walk(tmp_path, "", step).failed] == [
+    assert [finding.title for finding in walk(tmp_path, "", step).failed] == [
         "`show` no longer provokes json-contract"
     ]
 
@@ -95,7 +95,7 @@ def test_a_provoked_violation_is_shown_and_fails_only_when_it_is_gone(tmp_path):
 def test_provoking_one_oracle_excuses_no_other_and_no_other_step(tmp_path):
     step = {"run": ["done", "9"], "provokes": "json-contract"}
     run = walk(tmp_path, "plain-error refusal-writes", step, "done 8")
-    assert sorted((one.step, one.oracle) for one in run.failed) == [
+    assert sorted((finding.step, finding.oracle) for finding in run.failed) == [
         (1, "honest-outcome"),
         (2, "honest-outcome"),
         (2, "json-contract"),
@@ -105,7 +105,10 @@ def test_provoking_one_oracle_excuses_no_other_and_no_other_step(tmp_path):
 def test_a_failed_step_hides_no_later_finding(tmp_path):
     failing = plain("show 9", capture={"id": "$.id"})
     run = walk(tmp_path, "lowers-values", failing, plain("done {{id}}"), "set owner Ash")
-    assert [(one.step, one.oracle) for one in run.failed] == [(1, "expectation"), (3, "round-trip")]
+    assert [(finding.step, finding.oracle) for finding in run.failed] == [
+        (1, "expectation"),
+        (3, "round-trip"),
+    ]
     assert [bool(record.skipped) for record in run.traces[0].steps] == [False, False, True, False]
 
 
@@ -115,7 +118,7 @@ def test_probes_leave_the_walk_as_it_would_be_without_them(tmp_path):
     look = {"exec": ["sh", "-c", "ls -A . .todo; cat TODO.md .todo/state.json"], "outcome": "ok"}
     probed = walk(tmp_path, faults, *lines, look, perturb=["canaries", "clones", "old-writes", "spellings"])
     bare = walk(tmp_path, faults, *map(plain, lines), look)
-    assert {"write-idempotence", "read-only-idempotence"} <= {one.oracle for one in probed.findings}
+    assert {"write-idempotence", "read-only-idempotence"} <= {finding.oracle for finding in probed.findings}
     seen, expected = (run.traces[0].steps[-1].results[0].value for run in (probed, bare))
     assert (seen, '"ticks": 1' in seen) == (expected, True)
 
@@ -123,15 +126,17 @@ def test_probes_leave_the_walk_as_it_would_be_without_them(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "step", "severity", "found", "status"),
     [
-        ("lowers-values", "set owner Ash", "smell", ["smell"], 0),
-        ("lowers-values", "set owner Ash", "off", [], 0),
-        ("prose", "about", "violation", ["violation"], 1),
+        pytest.param("lowers-values", "set owner Ash", "smell", ["smell"], 0, id="to-smell"),
+        pytest.param("lowers-values", "set owner Ash", "off", [], 0, id="to-off"),
+        pytest.param("prose", "about", "violation", ["violation"], 1, id="to-violation"),
     ],
 )
 def test_a_target_may_regrade_an_oracle(tmp_path, fault, step, severity, found, status):
     name = planted.FAULTS[fault].oracle
     run = walk(tmp_path, fault, step, more=f'[oracles.{name}]\nseverity = "{severity}"\nreason = "Agreed"')
-    assert [(one.severity, one.reason) for one in run.findings] == [(one, "Agreed") for one in found]
+    assert [(finding.severity, finding.reason) for finding in run.findings] == [
+        (grade, "Agreed") for grade in found
+    ]
     assert (run.status, name in run.oracles) == (status, severity != "off")
 
 
@@ -220,11 +225,11 @@ def test_no_smell_oracle_changes_the_status_of_a_run(judged, behaviours):
         # A fault on the way to the reports would change the exit status too.
         assert run_from(json.loads(as_json(again)), Path("run.json")).status == status
         assert again.verdict.upper() in terminal_text(again)
-        assert all(repro_of(one, again.history(one)).steps for one in again.findings)
+        assert all(repro_of(finding, again.history(finding)).steps for finding in again.findings)
 
 
 def test_nor_does_one_in_a_real_run(tmp_path):
     added = [smell_oracle(0, [Objection(("all",), "Smells", "a", "b")]), smell_oracle(1, [SystemExit(1)])]
     run = walk(tmp_path, "", "set owner a", plugins=added, perturb=["spellings", "mixed-values"])
-    assert (run.status, {one.oracle for one in run.smells}) == (0, {"smell-0"})
+    assert (run.status, {finding.oracle for finding in run.smells}) == (0, {"smell-0"})
     assert run.oracles["smell-1"].unknown

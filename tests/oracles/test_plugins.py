@@ -38,23 +38,45 @@ def test_a_targets_own_file_adds_oracles_and_mutations(tmp_path):
     folder = with_plugin(tmp_path, SHOUTING + SWAP)
     swap = {"mutate": "swap", "files": "TODO.md", "expect": {"file:TODO.md": {"contains": "tASKS"}}}
     run = planted.run(folder, planted.scenario(folder, "loud", "set owner ASH", swap))
-    assert [(one.oracle, one.seen, one.shown) for one in run.findings] == [("no-shouting", "ASH", 1)]
+    assert [(finding.oracle, finding.seen, finding.shown) for finding in run.findings] == [
+        ("no-shouting", "ASH", 1)
+    ]
     assert run.oracles["no-shouting"].checked == 2
 
 
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (None, r"target\.toml:1.*there is no 'mine\.py'"),
-        ("x = 1", r"mine\.py: it defines no oracle or mutation"),
-        ("\ndef (", r"mine\.py:2: .*SyntaxError"),
-        ("\n\nimport nowhere", r"mine\.py:3: .*nowhere"),
-        ("raise SystemExit(0)", r"mine\.py:1: .*SystemExit"),
-        (SHOUTING.replace("no-shouting", "crash"), r"mine\.py: the oracle 'crash' has an id that is taken"),
-        (SHOUTING.replace("no-shouting", "No Shouting"), r"mine\.py: the oracle 'No Shouting' needs an id"),
-        (SHOUTING.replace("(scene)", "(scene, more)"), r"'no-shouting' must be a function of one argument"),
-        (SHOUTING.replace('capitals"', 'capitals", severity="grave"'), r"mine\.py:3: .*'grave'"),
-        (SWAP.replace('"swap"', '"crlf"'), r"the mutation 'crlf' has an id that is taken"),
+        pytest.param(None, r"target\.toml:1.*there is no 'mine\.py'", id="missing-file"),
+        pytest.param("x = 1", r"mine\.py: it defines no oracle or mutation", id="defines-nothing"),
+        pytest.param("\ndef (", r"mine\.py:2: .*SyntaxError", id="syntax-error"),
+        pytest.param("\n\nimport nowhere", r"mine\.py:3: .*nowhere", id="import-error"),
+        pytest.param("raise SystemExit(0)", r"mine\.py:1: .*SystemExit", id="exits"),
+        pytest.param(
+            SHOUTING.replace("no-shouting", "crash"),
+            r"mine\.py: the oracle 'crash' has an id that is taken",
+            id="oracle-id-taken",
+        ),
+        pytest.param(
+            SHOUTING.replace("no-shouting", "No Shouting"),
+            r"mine\.py: the oracle 'No Shouting' needs an id",
+            id="bad-id",
+        ),
+        pytest.param(
+            SHOUTING.replace("(scene)", "(scene, more)"),
+            r"'no-shouting' must be a function of one argument",
+            id="two-arguments",
+        ),
+        pytest.param(
+            SHOUTING.replace('capitals"', 'capitals", severity="grave"'),
+            r"mine\.py:3: .*'grave'",
+            id="bad-severity",
+        ),
+        pytest.param(
+            SWAP.replace('"swap"', '"crlf"'),
+            r"the mutation 'crlf' has an id that is taken",
+            id="mutation-id-taken",
+        ),
     ],
 )
 def test_a_bad_plugin_is_refused_by_name(tmp_path, source, message):
@@ -79,7 +101,7 @@ def run_with_installed(tmp_path, source):
 def test_an_installed_package_adds_an_oracle_by_entry_point(tmp_path):
     done = run_with_installed(tmp_path, SHOUTING)
     assert done.returncode == 1, done.stderr
-    assert [one["oracle"] for one in json.loads(done.stdout)["findings"]] == ["no-shouting"]
+    assert [finding["oracle"] for finding in json.loads(done.stdout)["findings"]] == ["no-shouting"]
 
 
 def test_an_installed_package_that_is_broken_is_named(tmp_path):

@@ -20,20 +20,28 @@ def edit(path, existed):
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [
-        ([count(2)], []),
-        ([count(2), count(2)], ["pass"]),
-        ([count(2), count(None)], []),
-        ([count(9), count(1, 2)], ["pass"]),
-        ([count(2, 1)], ["n"]),
-        ([count(2), count(0, key="other"), count(1)], ["n"]),
-        ([count(2), count(1, key="other")], []),
-        ([count(2), count(1, line="reset")], []),
-        ([count(2), step(call("reset")), count(1)], []),
-        ([count(2), edit("a.md", True), count(1)], []),
-        ([count(2), edit("a.plan", False), count(1)], []),
-        ([count(2), edit("a.md", False), count(1)], ["n"]),
-        ([count(2), StepRecord(Step(exec=("rm",)), results=(write(),)), count(1)], []),
-        ([count(2), StepRecord(Step(exec=("ls",)), results=(call(),)), count(1)], ["n"]),
+        pytest.param([count(2)], [], id="first-reading"),
+        pytest.param([count(2), count(2)], ["pass"], id="steady"),
+        pytest.param([count(2), count(None)], [], id="unreadable"),
+        pytest.param([count(9), count(1, 2)], ["pass"], id="rises-within-step"),
+        pytest.param([count(2, 1)], ["n"], id="falls-within-step"),
+        pytest.param([count(2), count(0, key="other"), count(1)], ["n"], id="falls-across-other-key"),
+        pytest.param([count(2), count(1, key="other")], [], id="other-key"),
+        pytest.param([count(2), count(1, line="reset")], [], id="reset-in-same-step"),
+        pytest.param([count(2), step(call("reset")), count(1)], [], id="reset-between"),
+        pytest.param([count(2), edit("a.md", True), count(1)], [], id="file-overwritten"),
+        pytest.param([count(2), edit("a.plan", False), count(1)], [], id="plan-created"),
+        pytest.param([count(2), edit("a.md", False), count(1)], ["n"], id="other-file-created"),
+        pytest.param(
+            [count(2), StepRecord(Step(exec=("rm",)), results=(write(),)), count(1)],
+            [],
+            id="exec-that-writes",
+        ),
+        pytest.param(
+            [count(2), StepRecord(Step(exec=("ls",)), results=(call(),)), count(1)],
+            ["n"],
+            id="exec-that-reads",
+        ),
     ],
 )
 def test_a_counter_may_fall_only_for_a_declared_reason(steps, expected):
@@ -51,9 +59,11 @@ def test_a_fall_points_back_to_the_reading_before():
 @pytest.mark.parametrize(
     ("resolved", "expected"),
     [
-        (Reading("resolved", False), "n/is malformed or resolves to nothing"),
-        (Reading("resolved", True, "go", argv=("try", "go"), refused=True), "n/is refused"),
-        (Reading("resolved", True, "go"), "pass"),
+        pytest.param(Reading("resolved", False), "n/is malformed or resolves to nothing", id="unresolved"),
+        pytest.param(
+            Reading("resolved", True, "go", argv=("try", "go"), refused=True), "n/is refused", id="refused"
+        ),
+        pytest.param(Reading("resolved", True, "go"), "pass", id="accepted"),
     ],
 )
 def test_a_route_must_resolve_and_be_accepted(resolved, expected):
@@ -63,7 +73,11 @@ def test_a_route_must_resolve_and_be_accepted(resolved, expected):
 
 @pytest.mark.parametrize(
     ("source", "before", "expected"),
-    [("file", "reset", []), ("file", "get", ["n"]), ("read", "reset", ["n"])],
+    [
+        pytest.param("file", "reset", [], id="stored-after-reset"),
+        pytest.param("file", "get", ["n"], id="stored-after-read"),
+        pytest.param("read", "reset", ["n"], id="read-after-reset"),
+    ],
 )
 def test_only_a_stored_count_may_fall_a_step_after_its_cause(source, before, expected):
     target = f'counters.n = {{ {source} = "a", lowered_by = ["reset"] }}'

@@ -12,11 +12,11 @@ from oracles.scenes import REFUSED, call, causes, objection, step, verdicts, wri
 @pytest.mark.parametrize(
     ("again", "expected"),
     [
-        (call(value={"at": 2, "n": 1}), "pass"),
-        (call(value={"at": 1, "n": 2}), "answer/n"),
-        (call(value=[]), "answer/put"),
-        (call(value={"at": 1, "n": 1}, error={"why": 1}), "answer/put"),
-        (call(value={"at": 1, "n": 1}, exit_code=3), "answer/put"),
+        pytest.param(call(value={"at": 2, "n": 1}), "pass", id="masked-field"),
+        pytest.param(call(value={"at": 1, "n": 2}), "answer/n", id="other-value"),
+        pytest.param(call(value=[]), "answer/put", id="other-type"),
+        pytest.param(call(value={"at": 1, "n": 1}, error={"why": 1}), "answer/put", id="other-error"),
+        pytest.param(call(value={"at": 1, "n": 1}, exit_code=3), "answer/put", id="other-exit"),
     ],
 )
 def test_determinism_compares_whole_answers_under_the_masks(again, expected):
@@ -39,19 +39,26 @@ def edit(path):
 @pytest.mark.parametrize(
     ("repeatable", "between", "expected"),
     [
-        ("no", [], []),
-        ("at-once", [step(call("get"))], ["put/at once"]),
-        ("at-once", [step(write("put b", args={"id": "b"}))], []),
-        ("always", [step(write("put b", args={"id": "b"}))], ["put/later"]),
-        ("always", [step(write("put a --force"))], []),
-        ("always", [step(write("undo"))], []),
-        ("always", [step(call("undo", **REFUSED))], ["put/at once"]),
-        ("always", [step(write("other", declared=False))], []),
-        ("always", [edit("a.md")], []),
-        ("always", [edit("b.md")], ["put/later"]),
-        ("always", [StepRecord(Step(checkout=True))], []),
-        ("always", [StepRecord(Step(exec=("rm",)), results=(write("rm"),))], []),
-        ("always", [StepRecord(Step(exec=("ls",)), results=(call("ls"),))], ["put/at once"]),
+        pytest.param("no", [], [], id="not-repeatable"),
+        pytest.param("at-once", [step(call("get"))], ["put/at once"], id="at-once-after-read"),
+        pytest.param("at-once", [step(write("put b", args={"id": "b"}))], [], id="at-once-after-write"),
+        pytest.param("always", [step(write("put b", args={"id": "b"}))], ["put/later"], id="other-id"),
+        pytest.param("always", [step(write("put a --force"))], [], id="same-id-forced"),
+        pytest.param("always", [step(write("undo"))], [], id="undone"),
+        pytest.param("always", [step(call("undo", **REFUSED))], ["put/at once"], id="undo-refused"),
+        pytest.param("always", [step(write("other", declared=False))], [], id="undeclared-write"),
+        pytest.param("always", [edit("a.md")], [], id="same-file-edited"),
+        pytest.param("always", [edit("b.md")], ["put/later"], id="other-file-edited"),
+        pytest.param("always", [StepRecord(Step(checkout=True))], [], id="checkout"),
+        pytest.param(
+            "always", [StepRecord(Step(exec=("rm",)), results=(write("rm"),))], [], id="exec-that-writes"
+        ),
+        pytest.param(
+            "always",
+            [StepRecord(Step(exec=("ls",)), results=(call("ls"),))],
+            ["put/at once"],
+            id="exec-that-reads",
+        ),
     ],
 )
 def test_a_repeat_may_work_again_once_something_undid_it(repeatable, between, expected):
@@ -59,7 +66,8 @@ def test_a_repeat_may_work_again_once_something_undid_it(repeatable, between, ex
     steps = step(write()), *between, step(write())
     assert causes(built_in.write_idempotence, *steps, target=target) == expected
     assert all(
-        one.since == len(steps) - 1 for one in verdicts(built_in.write_idempotence, *steps, target=target)
+        verdict.since == len(steps) - 1
+        for verdict in verdicts(built_in.write_idempotence, *steps, target=target)
     )
 
 
@@ -110,13 +118,13 @@ def test_a_read_that_mends_a_damaged_file_is_only_a_smell():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("plain words", ("put", "at once")),
-        ("a\nb", ("line break", "notes")),
-        ("a $& b", ("pattern", "notes")),
-        ("a ", ("padding", "notes")),
+        pytest.param("plain words", ("put", "at once"), id="plain"),
+        pytest.param("a\nb", ("line break", "notes"), id="line-break"),
+        pytest.param("a $& b", ("pattern", "notes"), id="pattern"),
+        pytest.param("a ", ("padding", "notes"), id="padding"),
     ],
 )
-def test_a_repeat_that_does_more_is_blamed_on_an_awkward_value_before_the_command(text, cause):
+def test_a_repeat_that_does_more_is_blamed_on_an_edge_case_value_before_the_command(text, cause):
     result = write(args={"text": text})
     found = objection(built_in.write_idempotence, step(result, Probe("repeat", result, "after")))
     assert (found.cause, found.needs, found.since) == (cause, ("repeat",), 0)
@@ -124,14 +132,22 @@ def test_a_repeat_that_does_more_is_blamed_on_an_awkward_value_before_the_comman
 
 
 @pytest.mark.parametrize(
-    ("result", "damaged"), [(write(**REFUSED), False), (write(effect="tidy"), False), (write(), True)]
+    ("result", "damaged"),
+    [
+        pytest.param(write(**REFUSED), False, id="refused"),
+        pytest.param(write(effect="tidy"), False, id="tidy"),
+        pytest.param(write(), True, id="damaged-files"),
+    ],
 )
 def test_only_a_successful_write_on_sound_files_must_be_repeatable(result, damaged):
     record = step(result, Probe("repeat", result, "after"), damaged=damaged)
     assert causes(built_in.write_idempotence, record) == []
 
 
-@pytest.mark.parametrize(("undone", "expected"), [("a", []), ("b", ["put/later"])])
+@pytest.mark.parametrize(
+    ("undone", "expected"),
+    [pytest.param("a", [], id="same-id"), pytest.param("b", ["put/later"], id="other-id")],
+)
 def test_an_undo_that_another_call_made_up_for_excuses_only_its_own_id(undone, expected):
     calls = [("put", "a"), ("undo", undone), ("put", "b"), ("put", "a")]
     steps = (step(write(f"{command} {id}", args={"id": id})) for command, id in calls)

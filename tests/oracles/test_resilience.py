@@ -11,10 +11,10 @@ from oracles.scenes import REFUSED, call, causes, change, objection, race, seen,
 @pytest.mark.parametrize(
     ("second", "expected"),
     [
-        (write(minted="1"), "1 was given out more than once"),
-        (write(minted="2"), None),
-        (write("other", minted="1"), None),
-        (write(minted="1", **REFUSED), None),
+        pytest.param(write(minted="1"), "1 was given out more than once", id="same-id"),
+        pytest.param(write(minted="2"), None, id="other-id"),
+        pytest.param(write("other", minted="1"), None, id="other-command"),
+        pytest.param(write(minted="1", **REFUSED), None, id="refused"),
     ],
 )
 def test_two_acknowledged_racers_may_not_get_one_id(second, expected):
@@ -24,7 +24,13 @@ def test_two_acknowledged_racers_may_not_get_one_id(second, expected):
     assert getattr(found, "seen", None) == expected
 
 
-@pytest.mark.parametrize(("cleared", "expected"), [(call(), "stale lock"), (call(**REFUSED), "pass")])
+@pytest.mark.parametrize(
+    ("cleared", "expected"),
+    [
+        pytest.param(call(), "stale lock", id="removal-helps"),
+        pytest.param(call(**REFUSED), "pass", id="still-refused"),
+    ],
+)
 def test_leftovers_are_blamed_only_if_removing_them_helps(cleared, expected):
     probes = Probe("kill", call(**REFUSED), "other"), Probe("kill/cleared", cleared, "other")
     record = step(write(), *probes, interruption=Interruption((), ("lock",)))
@@ -34,9 +40,9 @@ def test_leftovers_are_blamed_only_if_removing_them_helps(cleared, expected):
 @pytest.mark.parametrize(
     ("result", "clone", "expected"),
     [
-        (write(), call(kind=Kind.NEGATIVE), "pass"),
-        (write(), call(**REFUSED), "fails in a clone"),
-        (call("get"), call(**REFUSED), "get"),
+        pytest.param(write(), call(kind=Kind.NEGATIVE), "pass", id="negative"),
+        pytest.param(write(), call(**REFUSED), "fails in a clone", id="write-refused"),
+        pytest.param(call("get"), call(**REFUSED), "get", id="read-refused"),
     ],
 )
 def test_a_clone_may_say_no_but_not_refuse(result, clone, expected):
@@ -46,8 +52,8 @@ def test_a_clone_may_say_no_but_not_refuse(result, clone, expected):
 @pytest.mark.parametrize(
     ("killed", "retry", "cause"),
     [
-        (Interruption(("notes",), ()), call(), "torn"),
-        (Interruption((), ()), call(kind=Kind.CRASH), "crash after"),
+        pytest.param(Interruption(("notes",), ()), call(), "torn", id="torn-file"),
+        pytest.param(Interruption((), ()), call(kind=Kind.CRASH), "crash after", id="crash-on-retry"),
     ],
 )
 def test_a_finding_from_a_kill_asks_for_the_kill_again(killed, retry, cause):
@@ -57,7 +63,13 @@ def test_a_finding_from_a_kill_asks_for_the_kill_again(killed, retry, cause):
     assert (found.cause[0], found.needs) == (cause, ("kill",))
 
 
-@pytest.mark.parametrize("oracle", [built_in.interrupt_safety, built_in.fresh_checkout])
+@pytest.mark.parametrize(
+    "oracle",
+    [
+        pytest.param(built_in.interrupt_safety, id="interrupt-safety"),
+        pytest.param(built_in.fresh_checkout, id="fresh-checkout"),
+    ],
+)
 def test_a_write_that_was_neither_killed_nor_cloned_is_not_judged(oracle):
     assert causes(oracle, step(write())) == []
 
@@ -96,7 +108,10 @@ def test_a_lost_update_is_grouped_by_the_file_that_the_racers_rewrite():
 
 @pytest.mark.parametrize(
     ("missing", "told"),
-    [(["'-'", "'Okra'", "'Yam'"], "'Okra'; 'Yam'"), (list("abcdef"), "a; b; c; d")],
+    [
+        pytest.param(["'-'", "'Okra'", "'Yam'"], "'Okra'; 'Yam'", id="own-words"),
+        pytest.param(list("abcdef"), "a; b; c; d", id="first-four"),
+    ],
 )
 def test_a_lost_update_quotes_the_racers_own_words_if_any_went_missing(missing, told):
     racers = (write(args={"text": text}) for text in ("Okra", "Yam"))

@@ -12,22 +12,22 @@ LONG = "Okra " + "long " * 20
 @pytest.mark.parametrize(
     ("written", "read", "expected"),
     [
-        ("Okra a", "Okra a", ["pass"]),
-        ("", "default", []),
-        ("Okra a", None, ["missing/put/n"]),
-        ("Okra a", "Yam", ["missing/put/n"]),
-        ("Okra\nb", "Okra", ["line breaks/notes"]),
-        ("Okra $& b", "Okra old b", ["replacement patterns/notes"]),
-        ('Okra "b"', "Okra b", ["quotes/notes"]),
-        ("Okra C:\\new", "Okra C:\new", ["backslashes/notes"]),
-        ("Okra (b)", "Okra", ["brackets and markup/notes"]),
-        ("Okra #b", "Okra", ["colons and hashes/notes"]),
-        ("Okra café", "Okra caf?", ["non-ASCII text/notes"]),
-        ("Okra pod", "Okra", ["plain words/notes"]),
-        (LONG + "end", LONG[:60], ["long text/notes"]),
-        ("007", 7, ["text that looks like a number or null/notes"]),
-        (" Okra  pod ", "Okra pod", ["spaces/notes?"]),
-        ("Okra", "Okra and more", ["the text around a value/notes"]),
+        pytest.param("Okra a", "Okra a", ["pass"], id="intact"),
+        pytest.param("", "default", [], id="empty"),
+        pytest.param("Okra a", None, ["missing/put/n"], id="missing"),
+        pytest.param("Okra a", "Yam", ["missing/put/n"], id="unrelated"),
+        pytest.param("Okra\nb", "Okra", ["line breaks/notes"], id="line-break"),
+        pytest.param("Okra $& b", "Okra old b", ["replacement patterns/notes"], id="replacement-pattern"),
+        pytest.param('Okra "b"', "Okra b", ["quotes/notes"], id="quotes"),
+        pytest.param("Okra C:\\new", "Okra C:\new", ["backslashes/notes"], id="backslash"),
+        pytest.param("Okra (b)", "Okra", ["brackets and markup/notes"], id="brackets"),
+        pytest.param("Okra #b", "Okra", ["colons and hashes/notes"], id="hash"),
+        pytest.param("Okra café", "Okra caf?", ["non-ASCII text/notes"], id="non-ascii"),
+        pytest.param("Okra pod", "Okra", ["plain words/notes"], id="plain-words"),
+        pytest.param(LONG + "end", LONG[:60], ["long text/notes"], id="long-text"),
+        pytest.param("007", 7, ["text that looks like a number or null/notes"], id="number-like"),
+        pytest.param(" Okra  pod ", "Okra pod", ["spaces/notes?"], id="spaces"),
+        pytest.param("Okra", "Okra and more", ["the text around a value/notes"], id="text-added"),
     ],
 )
 def test_a_failed_round_trip_is_grouped_by_what_was_mangled(written, read, expected):
@@ -49,16 +49,16 @@ def read_back(written, read, result=None, **fields):
 @pytest.mark.parametrize(
     ("written", "read", "symptom"),
     [
-        ("Okra\n", "Okra", "line breaks"),
-        ("Yam\npod", "Yam", "line breaks"),
-        (" Yam|pod", "Yam", "pipes"),
-        (" a|b c|d", "a|b ", "plain words"),
-        ("Okra  pod\n", "Okra pod", "plain words"),
-        ("Okra |b", "Okra |", "pipes"),
-        ("Okra |ab", "Okra |a", "plain words"),
-        ("Okra b|", "Okra", "plain words"),
-        (LONG, LONG[:40], "plain words"),
-        (LONG, LONG[:41], "long text"),
+        pytest.param("Okra\n", "Okra", "line breaks", id="trailing-line-break"),
+        pytest.param("Yam\npod", "Yam", "line breaks", id="inner-line-break"),
+        pytest.param(" Yam|pod", "Yam", "pipes", id="padding-and-pipe"),
+        pytest.param(" a|b c|d", "a|b ", "plain words", id="pipe-away-from-break"),
+        pytest.param("Okra  pod\n", "Okra pod", "plain words", id="spaces-squeezed"),
+        pytest.param("Okra |b", "Okra |", "pipes", id="pipe-before-break"),
+        pytest.param("Okra |ab", "Okra |a", "plain words", id="pipe-two-before-break"),
+        pytest.param("Okra b|", "Okra", "plain words", id="pipe-after-break"),
+        pytest.param(LONG, LONG[:40], "plain words", id="cut-at-40"),
+        pytest.param(LONG, LONG[:41], "long text", id="cut-at-41"),
     ],
 )
 def test_the_symptom_is_in_the_characters_on_both_sides_of_the_break(written, read, symptom):
@@ -68,11 +68,13 @@ def test_the_symptom_is_in_the_characters_on_both_sides_of_the_break(written, re
 @pytest.mark.parametrize(
     ("record", "expected"),
     [
-        (read_back("007", "x" * 11), "text that looks like a number or null/notes"),
-        (read_back("007", "x" * 12), "missing/put/n"),
-        (read_back("Okra|b", "Okra", test="contains"), "pipes/notes"),
-        (read_back("Okra", "Okra pod", test="lacks"), "missing/put/n"),
-        (read_back("Okra|b", "Okra", write(changes=())), "pipes/"),
+        pytest.param(
+            read_back("007", "x" * 11), "text that looks like a number or null/notes", id="near-in-length"
+        ),
+        pytest.param(read_back("007", "x" * 12), "missing/put/n", id="much-longer"),
+        pytest.param(read_back("Okra|b", "Okra", test="contains"), "pipes/notes", id="contains"),
+        pytest.param(read_back("Okra", "Okra pod", test="lacks"), "missing/put/n", id="lacks"),
+        pytest.param(read_back("Okra|b", "Okra", write(changes=())), "pipes/", id="no-file-changed"),
     ],
 )
 def test_a_value_is_called_mangled_only_where_what_was_read_could_be_it(record, expected):
@@ -88,13 +90,18 @@ def test_a_mangled_value_is_shown_where_it_stands_in_a_long_answer():
 @pytest.mark.parametrize(
     ("written", "reading", "told"),
     [
-        ("Okra|b", Reading("get", True, ["Okra"]), '["Okra"]'),
-        ("Okra", Reading("get", True, ["Turnip"]), '["Turnip"]'),
-        ("007", Reading("get", True, 7), "7"),
-        ("007", Reading("get", True, "Yam " * 3), '"Yam Yam Yam "'),
-        ("Okra", Reading("get", False), "nothing"),
-        ("Okra", Reading("get", False, refused=True), "a refusal"),
-        ("Okra", Reading("get", False, refused=True, refusal="exit 1"), "a refusal, exit 1"),
+        pytest.param("Okra|b", Reading("get", True, ["Okra"]), '["Okra"]', id="list-with-part"),
+        pytest.param("Okra", Reading("get", True, ["Turnip"]), '["Turnip"]', id="unrelated-list"),
+        pytest.param("007", Reading("get", True, 7), "7", id="number"),
+        pytest.param("007", Reading("get", True, "Yam " * 3), '"Yam Yam Yam "', id="longer-text"),
+        pytest.param("Okra", Reading("get", False), "nothing", id="nothing"),
+        pytest.param("Okra", Reading("get", False, refused=True), "a refusal", id="refusal"),
+        pytest.param(
+            "Okra",
+            Reading("get", False, refused=True, refusal="exit 1"),
+            "a refusal, exit 1",
+            id="refusal-with-reason",
+        ),
     ],
 )
 def test_any_other_reading_is_shown_whole(written, reading, told):

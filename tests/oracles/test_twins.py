@@ -9,7 +9,7 @@ from oracles.scenes import REFUSED, call, causes, mutated, objection, step, verd
 
 
 def twin(clean, dirty, *changes, **fields):
-    clean, dirty = (one if hasattr(one, "argv") else call(value=one) for one in (clean, dirty))
+    clean, dirty = (answer if hasattr(answer, "argv") else call(value=answer) for answer in (clean, dirty))
     return step(dirty, Probe("clean", clean, "other"), *changes, **fields)
 
 
@@ -56,10 +56,12 @@ def test_an_id_may_be_echoed_as_it_was_spelt(answer, passes):
 @pytest.mark.parametrize(
     ("clean", "damaged", "expected"),
     [
-        (1, 1, "pass"),
-        (1, call(**REFUSED), "pass"),
-        (1, call(value=2, warnings=("odd",)), "pass"),
-        (call(value=1, warnings=("old",)), call(value=2, warnings=("old",)), "notes"),
+        pytest.param(1, 1, "pass", id="same-answer"),
+        pytest.param(1, call(**REFUSED), "pass", id="refusal"),
+        pytest.param(1, call(value=2, warnings=("odd",)), "pass", id="new-warning"),
+        pytest.param(
+            call(value=1, warnings=("old",)), call(value=2, warnings=("old",)), "notes", id="old-warning"
+        ),
     ],
 )
 def test_damage_is_silent_without_a_new_warning(clean, damaged, expected):
@@ -74,7 +76,13 @@ def test_a_spelling_is_grouped_by_the_type_that_was_respelt():
     ]
 
 
-@pytest.mark.parametrize("oracle", [built_in.equivalence, built_in.silent_damage])
+@pytest.mark.parametrize(
+    "oracle",
+    [
+        pytest.param(built_in.equivalence, id="equivalence"),
+        pytest.param(built_in.silent_damage, id="silent-damage"),
+    ],
+)
 def test_a_call_with_no_clean_twin_is_not_judged(oracle):
     assert causes(oracle, step(call(), mutated(keeps=False))) == []
 

@@ -66,7 +66,7 @@ def hostile_run(tmp_path):
     ]
     run = planted.run(parrot(tmp_path, echo=steps))
     texts = {"title": HOSTILE, "expected": f"{HOSTILE}\n```\n# {HOSTILE}", "seen": HOSTILE, "reason": HOSTILE}
-    return attrs.evolve(run, findings=tuple(attrs.evolve(one, **texts) for one in run.findings))
+    return attrs.evolve(run, findings=tuple(attrs.evolve(finding, **texts) for finding in run.findings))
 
 
 def long_run(run, count):

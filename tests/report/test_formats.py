@@ -27,7 +27,7 @@ def test_junit_has_a_case_for_each_step_and_fails_only_for_violations(faulty):
     assert [(suite.get("name"), int(suite.get("tests"))) for suite in root] == [
         (f"planted.{trace.name}", len(trace.steps)) for trace in faulty.traces
     ]
-    assert int(root.get("failures")) == len({(one.scenario, one.step) for one in faulty.failed})
+    assert int(root.get("failures")) == len({(finding.scenario, finding.step) for finding in faulty.failed})
     cases = {case.get("name"): case for case in root.iter("testcase")}
     assert "02 [plan] add 'Sow beans'" in cases
     failure = cases["5 set colour Green"].find("failure")
@@ -37,12 +37,14 @@ def test_junit_has_a_case_for_each_step_and_fails_only_for_violations(faulty):
 
 
 def test_junit_skips_what_is_held_and_errs_on_what_is_inconclusive(faulty):
-    held = tuple(attrs.evolve(one, held=True) for one in faulty.findings)
+    held = tuple(attrs.evolve(finding, held=True) for finding in faulty.findings)
     root = parsed(
         as_junit(attrs.evolve(faulty, findings=held, doubts=(Doubt("tasks", 0, "no disk", "", True),)))
     )
     assert root.get("failures") == "0"
-    assert len(root.findall("*/*/skipped")) == len({(one.scenario, one.step) for one in faulty.failed})
+    assert len(root.findall("*/*/skipped")) == len(
+        {(finding.scenario, finding.step) for finding in faulty.failed}
+    )
     assert root.find("*/*/error").get("message") == "tasks, step 1: no disk"
 
 

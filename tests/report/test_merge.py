@@ -51,7 +51,7 @@ def test_parts_with_no_numbers_keep_their_order(walked):
     whole, shards = walked
     parts = [attrs.evolve(shard, shard=None) for shard in shards]
     assert [trace.name for trace in merged(parts).traces] == [
-        one.name for part in parts for one in part.traces
+        trace.name for part in parts for trace in part.traces
     ]
     assert merged([whole]) == whole
 
@@ -143,7 +143,7 @@ def test_an_interrupted_shard_is_no_pass(clean):
 )
 def test_a_case_that_showed_again_in_one_part_stands_in_all(faulty, regrades):
     faulty = attrs.evolve(faulty, declarations=attrs.evolve(faulty.declarations, oracles=regrades))
-    finding = next(one for one in faulty.failed if one.oracle == "round-trip")
+    finding = next(finding for finding in faulty.failed if finding.oracle == "round-trip")
 
     def part(name, length, counts):
         own = demote_unconfirmed(attrs.evolve(finding, scenario=name, length=length), *counts)
@@ -151,9 +151,9 @@ def test_a_case_that_showed_again_in_one_part_stands_in_all(faulty, regrades):
 
     unlucky, lucky = part("a", 2, (0, 2)), part("b", 9, (1, 1))
     assert unlucky.verdict == "passed"
-    assert [(one.fails, one.shown, one.reason) for one in merged([unlucky, lucky]).findings] == [
-        (True, 1, "")
-    ] * 2
+    assert [
+        (finding.fails, finding.shown, finding.reason) for finding in merged([unlucky, lucky]).findings
+    ] == [(True, 1, "")] * 2
 
 
 def test_shards_that_selected_other_scenarios_are_refused(tmp_path):
@@ -202,7 +202,9 @@ def test_merging_on_a_machine_that_has_only_the_reports(tmp_path, monkeypatch):
     assert (missing.code, "shard 2/2 is missing" in missing.err) == (2, True)
     lost = loopwalk("merge", "1.json", "2.json", "--json", "all.json")
     assert (lost.code, "Give --target" in lost.err) == (1, True)
-    finding = next(one for one in read_json("all.json")["findings"] if one["oracle"] == "expectation")
+    finding = next(
+        finding for finding in read_json("all.json")["findings"] if finding["oracle"] == "expectation"
+    )
     assert loopwalk("run", moved, finding["repro"]).code == 1
 
     Path(moved, "held").mkdir()

@@ -214,7 +214,7 @@ def test_a_call_shows_its_env_stdin_and_cwd_as_text(visit, tmp_path):
 
 def test_ten_thousand_steps(visit, faulty):
     tasks = attrs.evolve(
-        faulty.traces[1], steps=tuple(attrs.evolve(one, branches=()) for one in faulty.traces[1].steps)
+        faulty.traces[1], steps=tuple(attrs.evolve(step, branches=()) for step in faulty.traces[1].steps)
     )
     run = long_run(attrs.evolve(faulty, traces=(tasks,), findings=()), 10_000)
     late = attrs.evolve(faulty.failed[0], scenario="tasks", step=8764, branch=())

@@ -37,7 +37,7 @@ def test_the_keys_that_readers_rely_on(faulty):
     assert report["oracles"]["round-trip"]["checked"] > report["oracles"]["round-trip"]["fired"] > 0
     steps = [(step["at"], step["argv"], step["kind"]) for step in report["scenarios"][1]["steps"]]
     assert steps[:2] == [(None, ["init"], "json"), ("plan", ["add", "Sow beans"], "json")]
-    finding = next(one for one in report["findings"] if one["oracle"] == "round-trip")
+    finding = next(finding for finding in report["findings"] if finding["oracle"] == "round-trip")
     assert (finding["severity"], finding["scenario"], finding["held"]) == ("violation", "settings", False)
     assert finding["fingerprint"] in Path(finding["repro"]).read_text()
     assert finding["group"] in [group["group"] for group in report["groups"]]
@@ -73,7 +73,9 @@ def test_reports_fit_the_schema(faulty, comparison):
 
 def test_the_frozen_sample_still_loads_and_renders():
     run = load_run(SAMPLES / "report-1.json")
-    assert [(one.oracle, one.scenario, one.step) for one in run.failed] == [("round-trip", "settings", 4)]
+    assert [(finding.oracle, finding.scenario, finding.step) for finding in run.failed] == [
+        ("round-trip", "settings", 4)
+    ]
     assert all(run.failed[0].fingerprint in render() for render in renderers(run).values())
 
 

@@ -17,7 +17,9 @@ from loopwalk.store.saved import save_run, saved_runs
 @pytest.fixture
 def fresh(faulty):
     """As a runner gives it: with no repro yet."""
-    return attrs.evolve(faulty, findings=tuple(attrs.evolve(one, repro=None) for one in faulty.findings))
+    return attrs.evolve(
+        faulty, findings=tuple(attrs.evolve(finding, repro=None) for finding in faulty.findings)
+    )
 
 
 def repros(run):
@@ -31,7 +33,9 @@ def test_each_case_gets_a_repro_that_shows_it(fresh, tmp_path):
     assert len(by_case) > len(repros(run)) >= len({finding.fingerprint for finding in run.findings}) > 3
     again = planted.run(Path(run.provenance.engine.location), *by_case.values())
     for case, path in by_case.items():
-        assert any(one.scenario == Path(path).stem and one.case.includes(case) for one in again.findings)
+        assert any(
+            finding.scenario == Path(path).stem and finding.case.includes(case) for finding in again.findings
+        )
 
 
 def test_past_a_budget_fingerprints_share_their_groups_repro(fresh, tmp_path, monkeypatch):
@@ -39,7 +43,7 @@ def test_past_a_budget_fingerprints_share_their_groups_repro(fresh, tmp_path, mo
     run = save_run(fresh, tmp_path)
     assert len(repros(run)) == len(run.groups) < len({finding.fingerprint for finding in run.findings})
     for group in run.groups:
-        assert all(group.example.fingerprint in Path(one.repro).read_text() for one in group.findings)
+        assert all(group.example.fingerprint in Path(finding.repro).read_text() for finding in group.findings)
 
 
 def test_a_repro_that_exists_is_kept_and_one_that_does_not_is_made(fresh, tmp_path):

@@ -156,7 +156,7 @@ def test_the_life_of_an_entry(tmp_path):
         == 0
     )
     [record] = json.loads(loopwalk("ledger", "read", "log", "--kind", "decision-resolution", "--json").out)
-    assert [(one["decision"], one["group"]) for one in record["body"]["decisions"]] == [
+    assert [(decision["decision"], decision["group"]) for decision in record["body"]["decisions"]] == [
         ("hold", finding.group)
     ]
 
@@ -164,13 +164,15 @@ def test_the_life_of_an_entry(tmp_path):
     assert loopwalk("run", folder, "settings").status == 0
     smell = loopwalk("triage", "--check")
     assert smell.status == 1 and "only in prose" in smell.out
-    assert [one["oracle"] for one in json.loads(loopwalk("triage", "--json").out)] == ["untyped-success"]
+    assert [finding["oracle"] for finding in json.loads(loopwalk("triage", "--json").out)] == [
+        "untyped-success"
+    ]
     loopwalk("triage", "--hold-all", "--reason", "meant for people", "--issue", "#3")
     assert loopwalk("triage", "--check").status == 0
 
     planted.switch(folder, "prose")
     assert loopwalk("run", folder, "settings").status == 0
-    assert [one.group for one in latest_run().stale] == [finding.group]
+    assert [entry.group for entry in latest_run().stale] == [finding.group]
     assert loopwalk("triage", "--check").status == 1
     assert loopwalk("triage", "--prune", "--check").status == 0
     assert {path.name.rpartition("-")[0] for path in (folder / "held").rglob("*.toml")} == {"untyped-success"}

@@ -86,7 +86,7 @@ def test_generated_steps_fetch_their_ids_anew(announce):
     notes(announce=announce)
     target(NOTES_TARGET, walk=["add kale"])
     loopwalk("explore", "qa", "--calls", 90, "--seed", 1, "--jobs", 1)
-    finding = next(one for one in latest_run().failed if one.command == "edit")
+    finding = next(finding for finding in latest_run().failed if finding.command == "edit")
     assert_it_follows_the_bug(finding.repro, announce=announce)
 
     notes(announce=announce)

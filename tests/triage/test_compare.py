@@ -56,7 +56,7 @@ def test_changes_are_grouped_by_command_and_what_varies_is_left_out(tmp_path):
     old, new = (planted.run(tiny(tmp_path, side)) for side in ("old", "new"))
     comparison = compare(old, new)
     told = {
-        command: {(one.aspect, one.where, one.count, one.downstream) for one in changes}
+        command: {(change.aspect, change.where, change.count, change.downstream) for change in changes}
         for command, changes in comparison.changes.items()
     }
     assert told == {
@@ -109,7 +109,7 @@ def test_a_release_against_itself_shows_nothing(tmp_path):
     race = {"parallel": [["set", "owner", "Ash"], ["set", "place", "Shed"]], "outcome": "any"}
     scenario = planted.scenario(folder, "short", "about", "set owner Elm", race)
     old, new = (planted.run(folder, scenario) for _ in range(2))
-    assert {one.oracle for one in old.findings} == {"round-trip", "determinism", "lost-update"}
+    assert {finding.oracle for finding in old.findings} == {"round-trip", "determinism", "lost-update"}
     comparison = checked(folder, old, new)
     assert (comparison.differs, comparison.status, comparison.compared) == (False, 0, 4)
 
@@ -136,10 +136,14 @@ def test_a_scenario_that_a_release_cannot_run_is_listed(tmp_path):
 
 @pytest.mark.qa
 def test_gsd_between_two_releases_and_against_itself():
-    old, new, again = (planted.run(f"gsd@{one}", "contracts") for one in ("1.11.0", "1.14.0", "1.14.0"))
-    changes = [one for some in compare(old, new).changes.values() for one in some]
-    assert any(one.aspect == "result kind" and "--confirm" in one.new for one in changes)
-    assert any(one.aspect == "exit code" and "--pick" in one.argv and one.old == "0" for one in changes)
+    old, new, again = (
+        planted.run(f"gsd@{version}", "contracts") for version in ("1.11.0", "1.14.0", "1.14.0")
+    )
+    changes = [change for some in compare(old, new).changes.values() for change in some]
+    assert any(change.aspect == "result kind" and "--confirm" in change.new for change in changes)
+    assert any(
+        change.aspect == "exit code" and "--pick" in change.argv and change.old == "0" for change in changes
+    )
     itself = compare(new, again)
     assert itself.compared and not itself.differs
 

@@ -45,7 +45,7 @@ def test_a_step_that_worked_and_now_crashes_fails_even_if_that_crash_is_held():
     hold_all()
     tool(source.format('"ab"'))
     assert compared()[0] == 1
-    assert [one.argv for one in latest_run().failed] == [("get", "b")]
+    assert [finding.argv for finding in latest_run().failed] == [("get", "b")]
 
 
 def test_paths_and_line_numbers_are_no_change():
@@ -114,7 +114,7 @@ def test_a_race_that_never_shows_again_fails_nothing(tmp_path):
     )
     target(ADD, walk=[START, {"parallel": [["add", "kale"], ["add", "leek"]]}])
     assert run().status == 0
-    assert [(one.oracle, one.shown) for one in latest_run().smells] == [("lost-update", 0)]
+    assert [(finding.oracle, finding.shown) for finding in latest_run().smells] == [("lost-update", 0)]
     Path(flag).unlink()
     status, found = compared()
     assert (status, found["new"], [group["oracle"] for group in found["unchecked"]]) == (

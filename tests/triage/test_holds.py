@@ -39,7 +39,7 @@ def test_a_hold_is_for_its_commands_until_one_step_extends_it():
     hold_all()
     tool(SEGFAULT.format("True"))
     ended, [entry] = run(), entries()
-    assert {one.command for one in latest_run().failed} == {"add", "list"}
+    assert {finding.command for finding in latest_run().failed} == {"add", "list"}
     said = " ".join(ended.out.split())
     assert f'resembles the hold {entry.group}, "known". That covers `old` on a plain call' in said
     assert "resembles the hold" in loopwalk("triage", "--list").out
@@ -71,7 +71,9 @@ def test_a_hold_for_an_edge_case_value_covers_no_other_input(condition, inputs):
     target(GET, walk=["get a"])
     hold_all("--only", "values")
     tool(SEGFAULT.format(condition))
-    assert [(one.inputs, bool(one.resembles)) for one in failing("--only", "values")] == [(inputs, True)]
+    assert [(finding.inputs, bool(finding.resembles)) for finding in failing("--only", "values")] == [
+        (inputs, True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,7 @@ def test_a_hold_for_edge_case_input_in_a_scenario_covers_no_plain_call(step):
     target(GET, walk=[step, "get a"])
     hold_all()
     tool(SEGFAULT.format("True"))
-    assert [one.argv for one in failing()] == [("get", "a")]
+    assert [finding.argv for finding in failing()] == [("get", "a")]
 
 
 def test_a_hold_for_a_plain_call_covers_edge_cases():
@@ -103,7 +105,7 @@ def test_a_held_expectation_hides_no_other():
     target(GET, colour=[expecting("get colour", "Green")], size=[expecting("get size", "10")])
     hold_all()
     tool('print({"colour": "Green"}.get(rest[0], "wrong"))')
-    assert [one.argv for one in failing()] == [("get", "size")]
+    assert [finding.argv for finding in failing()] == [("get", "size")]
     assert len(latest_run().stale) == 1
 
 
@@ -113,9 +115,9 @@ def test_a_held_expectation_covers_one_wrong_answer_in_one_scenario():
     target(GET, first=again[1:], second=again)
     hold_all()
     tool('print("green")')
-    assert [one.scenario for one in failing()] == ["second"]
+    assert [finding.scenario for finding in failing()] == ["second"]
     tool('print("red" if not os.path.exists("a") else "Green")')
-    assert [one.seen for one in failing()] == ['"red"']
+    assert [finding.seen for finding in failing()] == ['"red"']
     tool('print("green" if not os.path.exists("a") else "Green")')
     Path("qa/first.json").rename("qa/renamed.json")
     assert run().status == 0
@@ -144,7 +146,7 @@ def test_explore_does_not_let_a_held_command_hide_another():
     loopwalk("triage", "--hold-all", "--reason", "known")
     assert (explore(1), explore(2)) == (0, 0)
     tool(SEGFAULT.format('"|" in rest[0]'))
-    assert (explore(3), {one.command for one in latest_run().failed}) == (1, {"b"})
+    assert (explore(3), {finding.command for finding in latest_run().failed}) == (1, {"b"})
 
 
 @pytest.mark.parametrize(
@@ -197,15 +199,19 @@ def test_holds_and_repros_survive_an_edit_to_the_target(edit):
     tool(STORE)
     target(before, walk=["set abc|d", {"run": ["set", "|"]}])
     hold_all()
-    old = [one for one in latest_run().findings if one.oracle == "round-trip"]
-    assert len({one.group for one in old}) == 2
+    old = [finding for finding in latest_run().findings if finding.oracle == "round-trip"]
+    assert len({finding.group for finding in old}) == 2
 
     target(after)
     assert run().status == 0 and loopwalk("triage", "--check").status == 0
-    ids = [(one.group, one.fingerprint) for one in latest_run().findings if one.oracle == "round-trip"]
-    assert not same_ids or ids == [(one.group, one.fingerprint) for one in old]
+    ids = [
+        (finding.group, finding.fingerprint)
+        for finding in latest_run().findings
+        if finding.oracle == "round-trip"
+    ]
+    assert not same_ids or ids == [(finding.group, finding.fingerprint) for finding in old]
     shutil.rmtree(".loopwalk")
-    assert [loopwalk("replay", one.fingerprint, "qa").status for one in old] == [1, 1]
+    assert [loopwalk("replay", finding.fingerprint, "qa").status for finding in old] == [1, 1]
 
 
 def agreeing(**keys):
@@ -221,7 +227,7 @@ def test_a_renamed_quantity_stays_held_and_hides_no_other():
     target(agreeing(items="a", notes="b"))
     assert run().status == 0
     target(agreeing(tasks="a", notes="b"), walk=[{"write": "broken", "text": ""}, "list"])
-    assert [one.cause[0] for one in failing()] == ["notes"]
+    assert [finding.cause[0] for finding in failing()] == ["notes"]
 
 
 def test_a_held_refusal_stays_held_in_another_checkout(tmp_path, monkeypatch):
@@ -241,7 +247,7 @@ def test_a_held_expectation_covers_one_of_two_steps_that_are_alike():
     target(walk=["add", "undo", count, "add", "clear", count])
     hold_all()
     tool(source.format(("add", "undo", "clear")))
-    assert [one.step for one in failing()] == [5]
+    assert [finding.step for finding in failing()] == [5]
 
 
 @pytest.mark.parametrize(
@@ -265,7 +271,7 @@ def test_a_hold_for_a_file_that_does_not_parse_covers_no_healthy_one():
     )
     hold_all()
     tool(SEGFAULT.format("True"))
-    assert [one.scenario for one in failing()] == ["good"]
+    assert [finding.scenario for finding in failing()] == ["good"]
 
 
 def test_a_held_crash_survives_a_renamed_command_and_an_earlier_read():

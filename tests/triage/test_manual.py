@@ -14,7 +14,9 @@ PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def example(page, language):
-    [found] = [one.content for one in MarkdownIt().parse((DOCS / page).read_text()) if one.info == language]
+    [found] = [
+        token.content for token in MarkdownIt().parse((DOCS / page).read_text()) if token.info == language
+    ]
     return found
 
 

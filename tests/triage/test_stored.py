@@ -25,21 +25,25 @@ def project(monkeypatch, elsewhere):
 
 def stored_ids():
     entries = entries_in(Path("qa/held")).entries.values()
-    return [one for entry in entries for one in (entry.group, read_repro(Path("qa/held", entry.repro)).shows)]
+    return [
+        stored_id
+        for entry in entries
+        for stored_id in (entry.group, read_repro(Path("qa/held", entry.repro)).shows)
+    ]
 
 
 def test_each_entry_still_holds_its_defect():
     assert run(*VALUES).status == 0
-    assert len({one.group for one in latest_run().findings if one.held}) == 4
+    assert len({finding.group for finding in latest_run().findings if finding.held}) == 4
     assert loopwalk("triage", "--check").status == 0
 
 
 def test_each_id_still_resolves_from_an_entry_and_from_a_new_run():
     ids = stored_ids()
-    assert [loopwalk("replay", one, "qa").status for one in ids] == [1] * 8
+    assert [loopwalk("replay", stored_id, "qa").status for stored_id in ids] == [1] * 8
     run(*VALUES)
     shutil.rmtree("qa/held")
-    assert [loopwalk("replay", one).status for one in ids] == [1] * 8
+    assert [loopwalk("replay", stored_id).status for stored_id in ids] == [1] * 8
 
 
 def test_an_entry_still_holds_after_its_files_are_told_apart():
@@ -62,7 +66,7 @@ def test_an_entry_still_holds_after_its_files_are_told_apart():
 def test_an_entry_holds_no_other_defect(monkeypatch, broken, calls):
     monkeypatch.setenv("BROKEN", broken)
     found = failing()
-    assert calls <= {one.argv for one in found} and all(one.resembles for one in found)
+    assert calls <= {finding.argv for finding in found} and all(finding.resembles for finding in found)
 
 
 def test_an_entry_is_extended_in_place_and_loses_nothing(monkeypatch):
@@ -75,7 +79,7 @@ def test_an_entry_is_extended_in_place_and_loses_nothing(monkeypatch):
 def test_a_regrade_of_a_crash_by_its_cause_still_applies():
     with open("qa/target.toml", "a") as manifest:
         manifest.write('oracles.crash = { cause = "KeyError: …", reason = "By design" }\n')
-    assert {one.command for one in failing("--no-baseline") if one.oracle == "crash"} == {"old"}
+    assert {finding.command for finding in failing("--no-baseline") if finding.oracle == "crash"} == {"old"}
 
 
 def test_the_frozen_entries_of_format_2_hold_the_same_defects():

@@ -79,7 +79,7 @@ def test_a_terminal_is_asked_about_each_group(folder):
         os.close(theirs)
     assert done.returncode == 0
     assert "[1 of 2] violation" in shown and "[2 of 2] smell" in shown
-    assert [(one.group, one.reason, one.issue) for one in entries(folder)] == [
+    assert [(entry.group, entry.reason, entry.issue) for entry in entries(folder)] == [
         (finding.group, "values are folded", "#12")
     ]
     assert Path(f"bug-{finding.group}.md").read_text().startswith("# What `set` writes")
@@ -90,11 +90,11 @@ def test_a_bug_report_keeps_text_as_text_and_its_script_works(folder):
     report = loopwalk("triage", "--bug-report", found(folder, "odd", oracle="round-trip").group).out
     tokens = MarkdownIt().parse(report)
     assert "\x1b" not in report and str(folder) not in report
-    assert [one.content.strip() for one in tokens if one.type == "html_block"] == [
+    assert [token.content.strip() for token in tokens if token.type == "html_block"] == [
         "<details><summary>repro.sh</summary>",
         "</details>",
     ]
     assert re.search(r"(?m)^planted get colour$", report)
-    [script] = [one.content for one in tokens if one.info == "sh"]
+    [script] = [token.content for token in tokens if token.info == "sh"]
     assert sh(script).status == 3
     assert sh(script, ENGINE=str(folder / "todo.py")).status == 1

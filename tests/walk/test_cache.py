@@ -95,11 +95,11 @@ def test_an_engine_that_changes_during_the_run_is_not_cached(shell):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda path, _: path.write_bytes(path.read_bytes()[:-3]),
-        lambda path, _: path.write_bytes(b""),
-        lambda path, other: shutil.copy(other, path),
-        lambda path, _: (path.unlink(), path.mkdir()),
-        lambda path, _: (path.unlink(), os.mkfifo(path)),
+        pytest.param(lambda path, _: path.write_bytes(path.read_bytes()[:-3]), id="truncated"),
+        pytest.param(lambda path, _: path.write_bytes(b""), id="empty"),
+        pytest.param(lambda path, other: shutil.copy(other, path), id="other-entry"),
+        pytest.param(lambda path, _: (path.unlink(), path.mkdir()), id="folder"),
+        pytest.param(lambda path, _: (path.unlink(), os.mkfifo(path)), id="fifo"),
     ],
 )
 def test_damage_reads_as_a_miss_and_heals(shell, damage):
@@ -148,7 +148,12 @@ def test_the_script_that_the_command_names_is_in_the_key(shell):
 
 
 @pytest.mark.parametrize(
-    "argv", [["cat", "{path}"], ["sh", "-c", "true; cat '{path}' >a"], ["sh", "-c", 'cat "$HELPERS/a b"']]
+    "argv",
+    [
+        pytest.param(["cat", "{path}"], id="argument"),
+        pytest.param(["sh", "-c", "true; cat '{path}' >a"], id="in-shell-script"),
+        pytest.param(["sh", "-c", 'cat "$HELPERS/a b"'], id="through-variable"),
+    ],
 )
 def test_a_file_that_an_exec_step_names_is_in_the_key(shell, argv):
     helper = shell.put("../helpers/a b", "one")
@@ -160,7 +165,9 @@ def test_a_file_that_an_exec_step_names_is_in_the_key(shell, argv):
 
 
 @pytest.mark.parametrize(
-    "options", [{"cache": False}, {"keep": True}, {"perturb": ("values",)}], ids=lambda one: next(iter(one))
+    "options",
+    [{"cache": False}, {"keep": True}, {"perturb": ("values",)}],
+    ids=lambda options: next(iter(options)),
 )
 def test_a_fresh_result_that_contradicts_an_entry_removes_all_of_that_engine(shell, options):
     library = shell.put("../unknown/lib.sh", "V=1")
@@ -171,7 +178,7 @@ def test_a_fresh_result_that_contradicts_an_entry_removes_all_of_that_engine(she
     assert shell.run().verdict == "passed"
     bench = shell.bench()
     assert run_scenarios(bench, bench.scenarios(["walk"]), Options(jobs=1, **options)).verdict == "failed"
-    assert {one.scenario for one in shell.run().failed} == {"walk", "other"}
+    assert {finding.scenario for finding in shell.run().failed} == {"walk", "other"}
 
 
 def test_a_fresh_result_that_agrees_removes_nothing(shell):
@@ -181,7 +188,11 @@ def test_a_fresh_result_that_agrees_removes_nothing(shell):
 
 
 @pytest.mark.parametrize(
-    "step", [{"parallel": [["echo 1"], ["echo 2"]]}, {"run": ["echo 1 >a"], "probes": ["kill"]}]
+    "step",
+    [
+        pytest.param({"parallel": [["echo 1"], ["echo 2"]]}, id="race"),
+        pytest.param({"run": ["echo 1 >a"], "probes": ["kill"]}, id="kill"),
+    ],
 )
 def test_a_scripted_race_or_kill_is_made_again(shell, step):
     shell.scenario(step)

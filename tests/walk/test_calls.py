@@ -129,10 +129,10 @@ def test_a_read_with_no_arguments_is_called_for_a_read_back(shell):
     """
     shell.declare(declared, command=["sh", "{target}/tool.sh"])
     shell.scenario({"run": ["put", "okra"]})
-    assert [one.oracle for one in shell.run().failed] == ["round-trip"]
+    assert [finding.oracle for finding in shell.run().failed] == ["round-trip"]
 
 
 def test_a_rule_for_values_sees_them_as_json_spells_them(shell):
     shell.declare('values.flag = { select = "$.on", matches = "true|false" }')
     shell.scenario("""echo '{"on": true}'""", """echo '{"on": 1}'""")
-    assert [one.seen for one in shell.run().failed] == ["1"]
+    assert [finding.seen for finding in shell.run().failed] == ["1"]

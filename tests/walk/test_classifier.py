@@ -27,7 +27,7 @@ def both(out="", err="", code=0, *, show=None, argv=("show", "7"), files=None, e
     """`show` adds to the declaration of the one command, and `declared` to the target's."""
     commands = {"show": {"run": "show {id}", **(show or {})}}
     spec = structure({"commands": commands, "flags": {"--raw": {"output": "auto"}}, **declared}, TargetSpec)
-    streams = (one if isinstance(one, bytes) else one.encode() for one in (out, err))
+    streams = (stream if isinstance(stream, bytes) else stream.encode() for stream in (out, err))
     printed = Printed(Invocation(argv), ended._replace(code=code), *streams)
     return classify(spec, Grammar(spec).match(printed.call), printed, *([files.get] if files else []))
 
@@ -39,45 +39,124 @@ def result(*printed, **more):
 @pytest.mark.parametrize(
     ("out", "err", "code", "declared", "kind"),
     [
-        ("{}", "", 0, {}, "json"),
-        ("null", "", 0, {}, "json"),
-        ("done", "", 0, {}, "prose"),
-        (" \n", "note", 0, {}, "empty"),
-        ("{}", "", 3, {"exits": {"success": [3]}}, "json"),
-        ("{}", "", 0, {"exits": {"success": [3]}}, "unstructured-error"),
-        ("", "", 1, {"exits": {"negative": [1]}}, "negative"),
-        ("", REFUSAL, 1, {"exits": {"negative": [1]}, "errors": ENVELOPE}, "structured-error"),
-        ("no 7", "", 0, {"show": {"negative": ["stdout | match 'no {id}'"]}}, "negative"),
-        ("no", "", 1, {"show": {"negative": ["stdout"], "exits": {"negative": [1]}}}, "negative"),
-        ("", "", 1, {"show": {"negative": ["stdout"], "exits": {"negative": [1]}}}, "unstructured-error"),
-        ("no", "", 1, {"show": {"negative": ["stdout"]}}, "unstructured-error"),
-        ('{"7": "x"}', "", 0, {"errors": {"soft": ["$.error", "$['{id}']"]}}, "soft-error"),
-        ('{"error": null}', "", 0, {"errors": {"soft": ["$.error"]}}, "json"),
-        (
+        pytest.param("{}", "", 0, {}, "json", id="object"),
+        pytest.param("null", "", 0, {}, "json", id="null"),
+        pytest.param("done", "", 0, {}, "prose", id="prose"),
+        pytest.param(" \n", "note", 0, {}, "empty", id="blank"),
+        pytest.param("{}", "", 3, {"exits": {"success": [3]}}, "json", id="declared-success-exit"),
+        pytest.param("{}", "", 0, {"exits": {"success": [3]}}, "unstructured-error", id="zero-not-success"),
+        pytest.param("", "", 1, {"exits": {"negative": [1]}}, "negative", id="negative-exit"),
+        pytest.param(
+            "",
+            REFUSAL,
+            1,
+            {"exits": {"negative": [1]}, "errors": ENVELOPE},
+            "structured-error",
+            id="envelope-before-negative",
+        ),
+        pytest.param(
+            "no 7",
+            "",
+            0,
+            {"show": {"negative": ["stdout | match 'no {id}'"]}},
+            "negative",
+            id="negative-text",
+        ),
+        pytest.param(
+            "no",
+            "",
+            1,
+            {"show": {"negative": ["stdout"], "exits": {"negative": [1]}}},
+            "negative",
+            id="negative-text-and-exit",
+        ),
+        pytest.param(
+            "",
+            "",
+            1,
+            {"show": {"negative": ["stdout"], "exits": {"negative": [1]}}},
+            "unstructured-error",
+            id="negative-exit-without-text",
+        ),
+        pytest.param(
+            "no",
+            "",
+            1,
+            {"show": {"negative": ["stdout"]}},
+            "unstructured-error",
+            id="negative-text-without-exit",
+        ),
+        pytest.param(
+            '{"7": "x"}',
+            "",
+            0,
+            {"errors": {"soft": ["$.error", "$['{id}']"]}},
+            "soft-error",
+            id="soft-error-by-argument",
+        ),
+        pytest.param(
+            '{"error": null}', "", 0, {"errors": {"soft": ["$.error"]}}, "json", id="null-soft-error"
+        ),
+        pytest.param(
             '{"error": 1}',
             "",
             80,
             {"errors": {"soft": ["$.error"]}, "exits": {"soft_error": [80]}},
             "soft-error",
+            id="soft-error-exit",
         ),
-        ('{"error": 1}', "", 1, {"errors": {"soft": ["$.error"]}}, "unstructured-error"),
-        ("", "no", 9, {}, "unstructured-error"),
-        ("", "no", 9, {"exits": {"error": [1]}}, "unexpected-exit"),
-        ("", "no", 1, {"exits": {"error": [1]}}, "unstructured-error"),
-        ("", "no", 2, {"exits": {"error": [1], "usage": [2]}}, "unstructured-error"),
-        ("", "no", 75, {"exits": {"error": [1], "busy": [75]}}, "unstructured-error"),
-        ("", "", -signal.SIGHUP, {}, "unexpected-exit"),
-        ("", "", -signal.SIGSEGV, {}, "crash"),
-        ("", TRACEBACK, 0, {}, "crash"),
-        (TRACEBACK, "", 1, {}, "crash"),
-        (TRACEBACK, "", 0, {}, "prose"),
-        ('"TypeError: x"', "", 1, {}, "unstructured-error"),
-        ("", '{"reason": "TypeError: x"}', 1, {"errors": ENVELOPE}, "crash"),
-        ('{"error": "TypeError: x"}', "", 0, {"errors": {"soft": ["$.error"]}}, "crash"),
-        ("", "BUG: x", 1, {"errors": {"crash": ["^BUG"]}}, "crash"),
-        ("", TRACEBACK, 1, {"errors": {"not_crash": ["gone"]}}, "unstructured-error"),
-        ("", "no TypeError: x", 1, {"argv": ("show", "TypeError: x")}, "unstructured-error"),
-        ("{}", "", 0, {"ended": ENDED._replace(timed_out=True)}, "timeout"),
+        pytest.param(
+            '{"error": 1}',
+            "",
+            1,
+            {"errors": {"soft": ["$.error"]}},
+            "unstructured-error",
+            id="soft-error-with-other-exit",
+        ),
+        pytest.param("", "no", 9, {}, "unstructured-error", id="any-exit"),
+        pytest.param("", "no", 9, {"exits": {"error": [1]}}, "unexpected-exit", id="undeclared-exit"),
+        pytest.param("", "no", 1, {"exits": {"error": [1]}}, "unstructured-error", id="error-exit"),
+        pytest.param(
+            "", "no", 2, {"exits": {"error": [1], "usage": [2]}}, "unstructured-error", id="usage-exit"
+        ),
+        pytest.param(
+            "", "no", 75, {"exits": {"error": [1], "busy": [75]}}, "unstructured-error", id="busy-exit"
+        ),
+        pytest.param("", "", -signal.SIGHUP, {}, "unexpected-exit", id="sighup"),
+        pytest.param("", "", -signal.SIGSEGV, {}, "crash", id="sigsegv"),
+        pytest.param("", TRACEBACK, 0, {}, "crash", id="traceback-on-stderr"),
+        pytest.param(TRACEBACK, "", 1, {}, "crash", id="traceback-on-stdout"),
+        pytest.param(TRACEBACK, "", 0, {}, "prose", id="traceback-as-answer"),
+        pytest.param('"TypeError: x"', "", 1, {}, "unstructured-error", id="exception-name-in-json"),
+        pytest.param(
+            "", '{"reason": "TypeError: x"}', 1, {"errors": ENVELOPE}, "crash", id="exception-in-envelope"
+        ),
+        pytest.param(
+            '{"error": "TypeError: x"}',
+            "",
+            0,
+            {"errors": {"soft": ["$.error"]}},
+            "crash",
+            id="exception-in-soft-error",
+        ),
+        pytest.param("", "BUG: x", 1, {"errors": {"crash": ["^BUG"]}}, "crash", id="declared-crash"),
+        pytest.param(
+            "",
+            TRACEBACK,
+            1,
+            {"errors": {"not_crash": ["gone"]}},
+            "unstructured-error",
+            id="declared-not-crash",
+        ),
+        pytest.param(
+            "",
+            "no TypeError: x",
+            1,
+            {"argv": ("show", "TypeError: x")},
+            "unstructured-error",
+            id="echoed-exception",
+        ),
+        pytest.param("{}", "", 0, {"ended": ENDED._replace(timed_out=True)}, "timeout", id="timeout"),
     ],
 )
 def test_kinds(out, err, code, declared, kind):
@@ -135,25 +214,25 @@ def test_no_id_is_minted_from_nothing(out):
 @pytest.mark.parametrize(
     ("output", "out", "value", "malformed"),
     [
-        ("auto", "[1.5]\n", [1.5], ""),
-        ("auto", "[1", "[1", ""),
-        ("auto", b"caf\xe9", "caf\ufffd", ""),
-        ("auto", "\x1b[1;31m\x1b]8;;a\x07red\x1b[0m", "red", ""),
-        ("json", " ", " ", "it printed nothing"),
-        ("json", "", None, "it printed nothing"),
-        ("json", "[NaN]", "[NaN]", "NaN is not JSON"),
-        ("json", "1e999", "1e999", "1e999 is not JSON"),
-        ("json", b'"\xe9"', "\ufffd", "it is not UTF-8"),
-        ("jsonl", b"\xe9", "\ufffd", "it is not UTF-8"),
-        ("jsonl", '1\r\n\n"a\u2028 b"\n', [1, "a\u2028 b"], ""),
-        ("scalar", " 1 \n\n", " 1 \n", ""),
-        ("lines", "a b\n\nc\n", ["a b", "", "c"], ""),
-        ("lines", "", [], ""),
-        ("nul", "a\nb\0c\0", ["a\nb", "c"], ""),
-        ("nul", "", [], ""),
-        ("text", "1\n", "1\n", ""),
-        ("none", "\n", None, ""),
-        ("none", "x", "x", "it printed something"),
+        pytest.param("auto", "[1.5]\n", [1.5], "", id="auto-json"),
+        pytest.param("auto", "[1", "[1", "", id="auto-text"),
+        pytest.param("auto", b"caf\xe9", "caf\ufffd", "", id="auto-not-utf8"),
+        pytest.param("auto", "\x1b[1;31m\x1b]8;;a\x07red\x1b[0m", "red", "", id="auto-escape-codes"),
+        pytest.param("json", " ", " ", "it printed nothing", id="json-blank"),
+        pytest.param("json", "", None, "it printed nothing", id="json-empty"),
+        pytest.param("json", "[NaN]", "[NaN]", "NaN is not JSON", id="json-nan"),
+        pytest.param("json", "1e999", "1e999", "1e999 is not JSON", id="json-overflow"),
+        pytest.param("json", b'"\xe9"', "\ufffd", "it is not UTF-8", id="json-not-utf8"),
+        pytest.param("jsonl", b"\xe9", "\ufffd", "it is not UTF-8", id="jsonl-not-utf8"),
+        pytest.param("jsonl", '1\r\n\n"a\u2028 b"\n', [1, "a\u2028 b"], "", id="jsonl-separators"),
+        pytest.param("scalar", " 1 \n\n", " 1 \n", "", id="scalar"),
+        pytest.param("lines", "a b\n\nc\n", ["a b", "", "c"], "", id="lines"),
+        pytest.param("lines", "", [], "", id="lines-empty"),
+        pytest.param("nul", "a\nb\0c\0", ["a\nb", "c"], "", id="nul"),
+        pytest.param("nul", "", [], "", id="nul-empty"),
+        pytest.param("text", "1\n", "1\n", "", id="text"),
+        pytest.param("none", "\n", None, "", id="none-blank"),
+        pytest.param("none", "x", "x", "it printed something", id="none-printed"),
     ],
 )
 def test_output_formats(output, out, value, malformed):
@@ -170,7 +249,9 @@ def test_text_is_kept_only_when_the_value_does_not_say_it_all(output, kind, show
 
 
 @pytest.mark.parametrize(("depth", "fits"), [(100, True), (101, False), (100_000, False)])
-@pytest.mark.parametrize("brackets", [("[", "]"), ('{"a":', "}")])
+@pytest.mark.parametrize(
+    "brackets", [pytest.param(("[", "]"), id="lists"), pytest.param(('{"a":', "}"), id="objects")]
+)
 def test_nesting(depth, fits, brackets):
     found = result(
         f"{brackets[0] * depth}1{brackets[1] * depth}", output="json", errors={"soft": ["$..error"]}
@@ -226,13 +307,13 @@ def test_a_soft_error_is_the_error_and_a_null_answer_is_still_the_answer():
 @pytest.mark.parametrize(
     ("envelope", "output", "code", "promised"),
     [
-        ({}, "json", 1, True),
-        ({}, "jsonl", 1, True),
-        ({}, "text", 1, False),
-        ({"always": True}, "text", 1, True),
-        ({"always": True}, "json", 2, False),
-        ({"always": True, "exempt": ["Usage"]}, "json", 1, False),
-        ({"always": True, "exempt": ["other"]}, "json", 1, True),
+        pytest.param({}, "json", 1, True, id="json"),
+        pytest.param({}, "jsonl", 1, True, id="jsonl"),
+        pytest.param({}, "text", 1, False, id="text"),
+        pytest.param({"always": True}, "text", 1, True, id="always"),
+        pytest.param({"always": True}, "json", 2, False, id="usage-exit"),
+        pytest.param({"always": True, "exempt": ["Usage"]}, "json", 1, False, id="exempt"),
+        pytest.param({"always": True, "exempt": ["other"]}, "json", 1, True, id="not-exempt"),
     ],
 )
 def test_when_an_envelope_was_promised(envelope, output, code, promised):

@@ -38,10 +38,16 @@ def killed(folder, manifest):
     return planted.run(folder, planted.scenario(folder, "short", {"run": ["save"], "probes": ["kill"]}))
 
 
-@pytest.mark.parametrize(("more", "causes"), [("", [("stale lock",)]), ('real_time = { NOW = "" }', [])])
+@pytest.mark.parametrize(
+    ("more", "causes"),
+    [
+        pytest.param("", [("stale lock",)], id="pinned"),
+        pytest.param('real_time = { NOW = "" }', [], id="released"),
+    ],
+)
 def test_a_lock_expires_once_the_pinned_clock_is_released(tmp_path, more, causes):
     run = killed(tmp_path, MANIFEST + more)
-    assert [one.cause for one in run.findings] == causes
+    assert [finding.cause for finding in run.findings] == causes
     assert run.oracles["interrupt-safety"].checked == 1
 
 
@@ -57,12 +63,15 @@ def test_a_script_makes_the_call_after_a_kill_by_the_same_clock(tmp_path, monkey
 
 @pytest.mark.parametrize(
     ("fault", "call", "graded"),
-    [("stale-lock", "add a", ("smell", "By design")), ("torn-write", "set owner a", ("violation", ""))],
+    [
+        pytest.param("stale-lock", "add a", ("smell", "By design"), id="regraded-cause"),
+        pytest.param("torn-write", "set owner a", ("violation", ""), id="other-cause"),
+    ],
 )
 def test_a_regrade_of_one_cause_leaves_the_others(tmp_path, fault, call, graded):
     folder = planted.target(tmp_path, fault, more=BY_DESIGN)
     run = planted.run(folder, planted.scenario(folder, "short", {"run": call.split(), "probes": ["kill"]}))
-    assert [(one.severity, one.reason) for one in run.findings] == [graded]
+    assert [(finding.severity, finding.reason) for finding in run.findings] == [graded]
 
 
 @pytest.mark.parametrize(

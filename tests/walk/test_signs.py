@@ -40,11 +40,15 @@ def test_a_plain_refusal_is_none(printed):
 @pytest.mark.parametrize(
     ("text", "tokens"),
     [
-        ("owner: [object Object], due Invalid Date", ["[object Object]", "Invalid Date"]),
-        ("<nil> has %!d(string=a) tasks", ["<nil>", "%!d("]),
-        ("<todo.Task object at 0x7f00>", ["<todo.Task object at 0x"]),
-        ("rate=-Infinity for phase undefined.", ["-Infinity", "undefined"]),
-        ("The order is undefined, with undefined results, to Infinity and NaNo", []),
+        pytest.param(
+            "owner: [object Object], due Invalid Date", ["[object Object]", "Invalid Date"], id="javascript"
+        ),
+        pytest.param("<nil> has %!d(string=a) tasks", ["<nil>", "%!d("], id="go"),
+        pytest.param("<todo.Task object at 0x7f00>", ["<todo.Task object at 0x"], id="python"),
+        pytest.param("rate=-Infinity for phase undefined.", ["-Infinity", "undefined"], id="bare-values"),
+        pytest.param(
+            "The order is undefined, with undefined results, to Infinity and NaNo", [], id="sentence"
+        ),
     ],
 )
 def test_a_leaked_value_is_told_from_the_same_word_in_a_sentence(text, tokens):

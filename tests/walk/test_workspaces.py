@@ -93,14 +93,14 @@ def test_a_world_that_holds_its_own_path_stays_at_that_path(shell):
 @pytest.mark.parametrize(
     "step",
     [
-        {"write": "folder/new", "text": "x"},
-        {"write": "file", "text": "x"},
-        {"append": "relative/precious", "text": "x"},
-        {"edit": "file", "old": "safe", "new": "x"},
-        {"delete": "folder/precious"},
-        {"mkdir": "folder/new"},
-        {"mutate": "empty", "files": "file"},
-        {"write": "{{ '..' }}/new", "text": "x"},
+        pytest.param({"write": "folder/new", "text": "x"}, id="write-in-linked-folder"),
+        pytest.param({"write": "file", "text": "x"}, id="write-linked-file"),
+        pytest.param({"append": "relative/precious", "text": "x"}, id="append-through-relative-link"),
+        pytest.param({"edit": "file", "old": "safe", "new": "x"}, id="edit"),
+        pytest.param({"delete": "folder/precious"}, id="delete"),
+        pytest.param({"mkdir": "folder/new"}, id="mkdir"),
+        pytest.param({"mutate": "empty", "files": "file"}, id="mutate"),
+        pytest.param({"write": "{{ '..' }}/new", "text": "x"}, id="templated-parent"),
     ],
 )
 def test_no_edit_leaves_the_workspace(shell, step):
@@ -119,14 +119,14 @@ def test_edits_follow_links_that_stay_inside_and_delete_only_the_link(shell):
 @pytest.mark.parametrize(
     ("step", "said"),
     [
-        ({"write": "loop", "text": ""}, "loop of links"),
-        ({"write": "file/a", "text": ""}, "file is not a folder"),
-        ({"write": "~", "text": ""}, "it is a folder"),
-        ({"write": "x" * 256, "text": ""}, "no file can have this name"),
-        ({"mkdir": "file"}, "a file has that name"),
-        ({"delete": "."}, "the walk needs that folder"),
-        ({"delete": "other"}, "no such file"),
-        ({"edit": "file", "old": "a", "new": ""}, "'a' is not in it"),
+        pytest.param({"write": "loop", "text": ""}, "loop of links", id="link-loop"),
+        pytest.param({"write": "file/a", "text": ""}, "file is not a folder", id="file-as-folder"),
+        pytest.param({"write": "~", "text": ""}, "it is a folder", id="folder-as-file"),
+        pytest.param({"write": "x" * 256, "text": ""}, "no file can have this name", id="long-name"),
+        pytest.param({"mkdir": "file"}, "a file has that name", id="mkdir-over-file"),
+        pytest.param({"delete": "."}, "the walk needs that folder", id="delete-root"),
+        pytest.param({"delete": "other"}, "no such file", id="missing-file"),
+        pytest.param({"edit": "file", "old": "a", "new": ""}, "'a' is not in it", id="missing-text"),
     ],
 )
 def test_an_edit_that_cannot_be_made_is_a_fault_and_the_walk_goes_on(shell, step, said):

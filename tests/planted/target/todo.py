@@ -25,10 +25,10 @@ class JsonRules:
 
 def dumps(value, indent=""):
     if isinstance(value, dict) and value:
-        pairs = (f"{indent}  {dumps(key)}: {dumps(one, indent + '  ')}" for key, one in value.items())
+        pairs = (f"{indent}  {dumps(key)}: {dumps(member, indent + '  ')}" for key, member in value.items())
         return "{\n" + ",\n".join(pairs) + f"\n{indent}}}"
     if isinstance(value, list):
-        return "[" + ", ".join(dumps(one, indent) for one in value) + "]"
+        return "[" + ", ".join(dumps(member, indent) for member in value) + "]"
     if isinstance(value, str):
         return _json.encode_basestring_ascii(value)
     return "null" if value is None else str(value).lower()
@@ -134,7 +134,9 @@ def init():
 def add(text):
     project = Project()
     id = str(
-        max([project.state["created"], *(int(one["id"]) for one in project.tasks if one["id"].isdecimal())])
+        max(
+            [project.state["created"], *(int(task["id"]) for task in project.tasks if task["id"].isdecimal())]
+        )
         + 1
     )
     project.lines.insert(project.end, f"- [ ] #{id} {checked(text)}")
