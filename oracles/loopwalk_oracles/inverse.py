@@ -1,8 +1,22 @@
 """A write and then its declared inverse, such as add and remove, restore what reads show."""
 
+import re
+
 import attrs
 
-from loopwalk import PASS, Objection, RunResult, Scene, StepRecord, Unknown, Verdicts, oracle
+from loopwalk import (
+    PASS,
+    Kind,
+    Objection,
+    RunResult,
+    Scene,
+    StepRecord,
+    Unknown,
+    Verdicts,
+    as_text,
+    leaves,
+    oracle,
+)
 from loopwalk.properties import (
     Called,
     Errors,
@@ -82,6 +96,7 @@ def _do_and_undo(experiment: Experiment, inverse: Inverse, label: str) -> None:
         alone = experiment.run(before, undo, f"{label}/undo-alone")
         if alone.result.effects:
             read(alone.end, "after-undo-alone")
+            read(experiment.after, "written")
 
 
 @oracle(
@@ -100,10 +115,22 @@ def _results(step: StepRecord, label: str) -> list[RunResult]:
     return [made.result for made in step.probes if made.label == label]
 
 
+def _name_it(reads: list[RunResult], undone: RunResult) -> bool:
+    """Whether the answers have every word of the values that the inverse was given."""
+
+    def words(value: object) -> set[str]:
+        keys = [key for path, _ in leaves(value) for key in path if isinstance(key, str)]
+        parts = [*keys, *(leaf for _, leaf in leaves(value))]
+        return {word for part in parts for word in re.findall(r"\w+", as_text(part).casefold())}
+
+    wanted = words(list(undone.args.values()))
+    return bool(wanted) and any(wanted <= words(read.value) for read in reads)
+
+
 def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
     step, label = scene.step, f"inverse/{name}"
-    stages = ("undo", "before", "after", "again", "after-undo-alone")
-    [undone], before, after, again, alone = (_results(step, f"{label}/{stage}") for stage in stages)
+    stages = ("undo", "before", "after", "again", "after-undo-alone", "written")
+    [undone], before, after, again, alone, written = (_results(step, f"{label}/{stage}") for stage in stages)
 
     def objection(harm: str, title: str, expected: str, seen: str, shown: witness.Witness) -> Objection:
         return Objection(
@@ -119,13 +146,19 @@ def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
     if undone.refused:
         title = f"`{declared.undo}` refuses to undo `{declared.do}`"
         yield objection("refused", title, "success", undone.outcome, witness.exits(undone))
-    if alone and not any(map(scene.diff, alone, after)):
-        return  # the entry existed before the write, so the inverse rightly took it away
+    if alone and not any(map(scene.diff, alone, after)) and not any(new.broke_down for new in after):
+        if _name_it(before, undone):
+            return  # the entry existed before the write, so the inverse rightly took it away
+        if not _name_it(written, undone):
+            yield Unknown(f"no read tells whether `{declared.do}` replaced an entry; list one that names it")
+            return
     for index, (old, new) in enumerate(zip(before, after, strict=True)):
         # A store that the write created may rightly stay, so a read that had no answer promises nothing.
-        if not old.answered or new.broke_down:
+        if not old.answered:
             continue
-        if not (difference := scene.diff(old, new)):
+        if new.kind is Kind.TIMEOUT:
+            yield Unknown(f"`{new.command}` did not end in time")
+        elif not (difference := scene.diff(old, new)):
             yield PASS
         elif not again or scene.diff(old, again[index]):
             yield Unknown(f"`{old.command}` varies by itself; mask what may vary")

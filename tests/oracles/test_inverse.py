@@ -60,6 +60,34 @@ def test_an_inverse_that_takes_a_neighbour_too_is_found():
     assert judged("tag ab one", "tag a two") == (["`tag` and then `untag` change `list` in $.ab"], 2, 0)
 
 
+def careless(undo, listing="print(open('db').read())"):
+    """Its `untag` takes any name."""
+    tiny.tool(
+        "open('db', 'a').write(rest[0] + '\\n' if verb == 'tag' else '')\n"
+        f"if verb == 'untag': {undo}\nif verb == 'list': {listing}"
+    )
+    return COMMANDS.replace(', output = "json"', "") + INVERSE
+
+
+WIPES = "open('db', 'w')"
+
+
+def test_an_inverse_that_wipes_the_store_is_found():
+    titles, *_ = judged("tag a one", "tag b two", declarations=careless(WIPES))
+    assert titles == ["`tag` and then `untag` change `list` in its outcome"]
+
+
+def test_a_write_that_no_read_names_may_have_replaced_something():
+    declarations = careless(WIPES, listing="print(len(open('db').read()))")
+    assert judged("tag a one", "tag b two", declarations=declarations) == ([], 1, 1)
+
+
+def test_a_read_that_crashes_after_the_inverse_is_found():
+    declarations = careless("open('db', 'w').write('!')", listing="assert '!' not in open('db').read()")
+    titles, *_ = judged("tag a one", declarations=declarations)
+    assert titles == ["`tag` and then `untag` change `list` in its outcome"]
+
+
 def test_an_inverse_that_refuses_is_found():
     tool('sys.exit("in use")')
     assert judged("tag a one") == (["`untag` refuses to undo `tag`"], 1, 0)

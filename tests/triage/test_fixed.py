@@ -153,3 +153,29 @@ def test_to_refuse_a_write_that_did_nothing_is_a_fix_while_the_command_writes(re
     )
     tool(f'if rest[0] in "{refused}": sys.exit("cannot save that")\n{works}')
     assert replay(Bench.open("qa"), Path("repro.toml")).answer is answer
+
+
+READS = """
+commands.add = { run = "add {text}", effect = "write" }
+commands.drop = { run = "drop {text}", effect = "write" }
+commands.list = { effect = "read", output = "json" }
+commands.one = { effect = "read", output = "json" }
+commands.two = { effect = "read", output = "json" }
+"""
+SEVERAL_READS = {
+    "agreement": 'quantities.n.sources = [{ read = "list" }, { read = "one" }, { read = "two" }]',
+    "inverse": 'inverses.n = { do = "add", undo = "drop", reads = ["list", "one"] }',
+}
+
+
+@pytest.mark.parametrize("oracle", SEVERAL_READS)
+def test_a_read_that_now_refuses_is_not_made_up_for_by_the_others(oracle):
+    source = "open('db', 'a').write('xx' * (verb == 'add'))\nprint({} if verb == 'list' else 0)"
+    tool(source.format("len(open('db').read())"))
+    target(READS + SEVERAL_READS[oracle], walk=["add kale"])
+    [finding] = failing()
+    tool(source.format("sys.exit('broken')"))
+    status, said = replayed(finding)
+    assert (status, "a read that the check needs gives no answer" in said) == (3, True)
+    tool(source.format("0"))
+    assert replayed(finding)[0] == 0

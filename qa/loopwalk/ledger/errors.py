@@ -12,12 +12,13 @@ class DamagedLedgerError(LoopwalkError):
 
     status = Exit.FAILED
 
-    def __init__(self, where: str, errors: Sequence[str], consequence: str) -> None:
+    def __init__(self, where: str, faults: Sequence[str], consequence: str) -> None:
+        errors = tuple(faults)  # the first release named the argument
         lines = [f"{where}: the ledger is damaged, so {consequence}.", *errors[:_ERRORS_SHOWN]]
         if len(errors) > _ERRORS_SHOWN:
             lines.append(f"... and {len(errors) - _ERRORS_SHOWN:,} more.")
         super().__init__("\n  ".join(lines))
-        self.errors = tuple(errors)
+        self.errors = errors
 
 
 class CollisionError(HarnessError):

@@ -30,6 +30,7 @@ class Plugins:
     oracles: dict[str, Oracle]
     mutations: dict[str, Mutation]
     schedule: Schedule
+    probes_for: dict[str, set[str]]  # by oracle: the labels of its own property's probes
 
     def judge(self, spec: TargetSpec) -> Judge:
         return Judge(spec, self.oracles.values(), self.schedule)
@@ -53,7 +54,14 @@ def load_plugins(target: Target | None, spec: TargetSpec, more: Iterable[Extensi
         return {name: part for (_, name), part in parts.items() if isinstance(part, cls)}
 
     families = sorted(all_of(Family).items(), key=lambda named: named[1].priority)
-    plugins = Plugins(all_of(Oracle), all_of(Mutation), Schedule(all_of(ProbeKind), dict(families)))
+    schedule = Schedule(all_of(ProbeKind), dict(families))
+    probes_for = {
+        oracle.id: {kind.label for kind in member.probes}
+        for _, member in found
+        if isinstance(member, Property) and not errors
+        for oracle in member.oracles
+    }
+    plugins = Plugins(all_of(Oracle), all_of(Mutation), schedule, probes_for)
     if target and not errors:
         errors += _unknown_names(target, spec, plugins)
     if errors:

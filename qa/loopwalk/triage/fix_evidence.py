@@ -204,6 +204,9 @@ class FixEvidence:
             is_due = any(not kind.only_on_change for kind in self._executor.schedule.kinds([label]))
             if is_due and not _was_probed(last, label):
                 yield f"the probe {label} could not be made{why}"
+            elif label.partition("/")[0] in self._bench.plugins.probes_for.get(oracle or "", ()):
+                for read in _refused_reads(last, label):
+                    yield f"a read that the check needs gives no answer: {_ending(read)}"
         earlier = self._bench.judge.traces([Trace("", tuple(self._earlier))])
         if oracle and self._judgement.tallies.get(oracle) == earlier.tallies.get(oracle):
             yield f"the oracle {oracle} had nothing to check at the failing step{why}"
@@ -224,6 +227,17 @@ def _was_probed(record: StepRecord, label: str) -> bool:
         *(reading.probe for observed in record.observations for reading in observed.readings),
     ]
     return any(f"{made}/".startswith(f"{label}/") for made in labels)
+
+
+def _refused_reads(record: StepRecord, label: str) -> list[RunResult]:
+    """Other reads may pass the check without them. A refusal that was observed is evidence itself."""
+    observed = {reading.argv for found in record.observations for reading in found.readings}
+    return [
+        probe.result
+        for probe in record.probes
+        if f"{probe.label}/".startswith(f"{label}/") and probe.result.effect in ("read", "tidy")
+        if probe.result.refused and not _is_refused(record) and probe.result.argv not in observed
+    ]
 
 
 def _ending(call: RunResult) -> str:

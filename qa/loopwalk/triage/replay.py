@@ -35,7 +35,8 @@ class Replay:
     answer: Answer
     why: str
     finding: Finding | None = None  # as it showed this time
-    transitions: tuple[Transition, ...] = ()  # with their probes, up to the failing step
+    # With their probes, up to the failing step.
+    transitions: tuple[Transition, ...] = attrs.field(default=(), alias="moments")
     others: tuple[Finding, ...] = ()  # what else the oracles say of that step
     tries: int = 1
     kept: Path | None = None  # the workspace as it was before that step
