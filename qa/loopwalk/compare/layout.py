@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from loopwalk.compare.content import Content, Line, normalized, read_content, rewritten, text_lines
@@ -34,6 +35,8 @@ class Layout:
         self._spec = spec
         self.masker = Masker.of(spec)
         self.twin_masker = Masker.of(spec, twins=True)
+        # Judging one change asks for both versions of a file several times.
+        self._masked = lru_cache(maxsize=8)(self._read_masked)
 
     def canonical(self, command: str, slot: str, value: str) -> str:
         return as_text(refine(self._spec.type_of(command, slot).canonical, value))
@@ -59,16 +62,19 @@ class Layout:
 
     def content(self, name: str, entry: Entry | None, masker: Masker | None = None) -> Content:
         """What a file holds apart from bookkeeping, under the masks."""
-        kind, mask = self.declared(name), (masker or self.masker).text
-        if entry is None or entry.kind != "file" or kind.derived:
+        if entry is None or entry.kind != "file" or self.declared(name).derived:
             return Content()
+        return self._masked(name, entry.content, masker or self.masker)
+
+    def _read_masked(self, name: str, raw: bytes, masker: Masker) -> Content:
+        kind, mask = self.declared(name), masker.text
 
         def masked(line: Line) -> Line | None:
             if kind.bookkeeping and within(kind.bookkeeping, line):
                 return None
             return Line(mask(line.text), tuple(map(mask, line.headings)), line.type)
 
-        content = read_content(name, entry.content)
+        content = read_content(name, raw)
         text = tuple(filter(None, map(masked, content.text)))
         return content._replace(data=rewritten(content.data, masked), text=text)
 
