@@ -22,11 +22,7 @@ from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
 @probe("ensures", asked_on=("relations", "edge-value"))
 def ensures(experiment: Experiment) -> None:
-    for index, claim in enumerate(experiment.match.command.ensures):
-        if experiment.wants(label := f"ensures/{index}", usually=True):
-            experiment.observe(
-                experiment.reader(experiment.after).claim(claim, experiment.call.slots, "ensures", label)
-            )
+    experiment.observe_claims(experiment.match.command.ensures)
 
 
 @probe("ids", asked_on=("relations", "edge-value", "generated-call"), only_on_change=True)

@@ -47,11 +47,7 @@ _LITERAL = re.compile(r"[-+.\de]+|null|true|false|")
 
 @probe("read-back", asked_on=("relations", "edge-value"))
 def read_back(experiment: Experiment) -> None:
-    for index, claim in enumerate(experiment.match.command.reads_back):
-        if experiment.wants(label := f"read-back/{index}", usually=True):
-            experiment.observe(
-                experiment.reader(experiment.after).claim(claim, experiment.call.slots, "read-back", label)
-            )
+    experiment.observe_claims(experiment.match.command.reads_back)
 
 
 mixed = family("mixed-values", priority=30, weight=1)(mixed_values)

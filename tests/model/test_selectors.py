@@ -2,10 +2,11 @@ import re
 
 import pytest
 
+from loopwalk.documents.slots import fill
 from loopwalk.model.comparisons import expects
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.globs import matches
-from loopwalk.model.selectors import fill, select, selector
+from loopwalk.model.selectors import select, selector
 
 ROOTS = {
     "$": {

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from loopwalk import Invocation
 from loopwalk.documents.convert import structure
-from loopwalk.model.selectors import fill, literal, slots_in
+from loopwalk.documents.slots import fill, literal, slots_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.target.grammar import Grammar, with_value
 from target.shell import SEEDED

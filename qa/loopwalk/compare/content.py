@@ -8,6 +8,7 @@ from loopwalk.formats.data import BOM, FRONT_MATTER, data_of, format_of, section
 from loopwalk.formats.sqlite import MAGIC, read_database
 from loopwalk.model.comparisons import leaves, type_name
 from loopwalk.model.filters import as_text
+from loopwalk.model.masks import by_masked_key
 
 # The parsers of the other formats are written in Python, and take seconds for a megabyte.
 MAX_BYTES = {"json": 2 * 2**20, "sqlite": 32 * 2**20}
@@ -121,18 +122,9 @@ def rewritten(tree: Tree | None, rewrite: Callable[[Line], Line | None]) -> Tree
 def normalized(tree: Tree | None, mask: Callable[[str], str]) -> Any:
     """Equal for trees that differ only in the order of keys and rows, and in what `mask` hides of keys."""
     if isinstance(tree, dict):
-        groups: dict[str, list[Any]] = {}
-        for key, inner in tree.items():
-            groups.setdefault(mask(key), []).append(normalized(inner, mask))
-        # Keys that mask alike must not pass for one key with a list.
-        return {
-            key: {"alike": _sorted(group)} if group[1:] else group[0] for key, group in sorted(groups.items())
-        }
+        grouped = by_masked_key((mask(key), normalized(inner, mask)) for key, inner in tree.items())
+        return dict(sorted(grouped.items()))
     if isinstance(tree, list):
         items = [normalized(item, mask) for item in tree]
-        return _sorted(items) if isinstance(tree, Rows) else items
+        return sorted(items, key=repr) if isinstance(tree, Rows) else items
     return tree
-
-
-def _sorted(items: list[Any]) -> list[Any]:
-    return sorted(items, key=repr)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from loopwalk.compare.content import Content, Line, normalized, read_content, rewritten, text_lines
 from loopwalk.compare.words import words_of
+from loopwalk.documents.slots import fill
 from loopwalk.model.commands import Region
 from loopwalk.model.comparisons import same
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
 from loopwalk.model.globs import in_project, matches
 from loopwalk.model.masks import Masker
-from loopwalk.model.selectors import fill, refine, regex
+from loopwalk.model.selectors import refine, regex
 from loopwalk.model.target import FileKind, TargetSpec
 from loopwalk.state.world import Entry
 

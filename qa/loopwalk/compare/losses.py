@@ -10,11 +10,11 @@ from typing import NamedTuple
 from loopwalk.compare.content import Content, Line, Tree, values_in
 from loopwalk.compare.layout import Layout, in_sections, within
 from loopwalk.compare.records import ValueEdit, value_edits
+from loopwalk.documents.slots import fill, slots_in
 from loopwalk.formats.data import FRONT_MATTER, sections
 from loopwalk.model.commands import Region
 from loopwalk.model.globs import matches
 from loopwalk.model.result import Loss
-from loopwalk.model.selectors import fill, slots_in
 from loopwalk.state.world import Canary, Difference, Entry
 from loopwalk.target.grammar import Match
 

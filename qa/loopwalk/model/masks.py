@@ -57,14 +57,18 @@ class Masker:
 
     def _strings(self, value: Any, names: dict[str, str]) -> Any:
         if isinstance(value, dict):
-            groups: dict[str, list[Any]] = {}
-            for key, inner in value.items():
-                groups.setdefault(self.text(key, names), []).append(self._strings(inner, names))
-            # Keys that mask alike must not hide one another.
-            return {
-                key: {"alike": sorted(group, key=as_text)} if group[1:] else group[0]
-                for key, group in groups.items()
-            }
+            pairs = ((self.text(key, names), self._strings(inner, names)) for key, inner in value.items())
+            return by_masked_key(pairs)
         if isinstance(value, list):
             return [self._strings(inner, names) for inner in value]
         return self.text(value, names) if isinstance(value, str) else value
+
+
+def by_masked_key(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Keys that mask alike must neither hide one another nor pass for one key with a list."""
+    groups: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return {
+        key: {"alike": sorted(group, key=repr)} if group[1:] else group[0] for key, group in groups.items()
+    }

@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from loopwalk.documents.slots import fill as fill
-from loopwalk.documents.slots import literal as literal
-from loopwalk.documents.slots import slots_in as slots_in
+from loopwalk.documents.slots import fill
 from loopwalk.errors import suggest
 from loopwalk.model.filters import ABSENT, FILTERS, REGEX_FILTERS
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import attrs
 
 from loopwalk.documents.convert import described
-from loopwalk.model.selectors import slots_in
+from loopwalk.documents.slots import slots_in
 
 
 @attrs.frozen

@@ -2,9 +2,10 @@
 
 from loopwalk.compare.layout import parse_error
 from loopwalk.documents.convert import described
+from loopwalk.documents.slots import fill, slots_in
 from loopwalk.model import witness
 from loopwalk.model.invocation import KillOnChange
-from loopwalk.model.selectors import fill, refine, regex, slots_in
+from loopwalk.model.selectors import refine, regex
 from loopwalk.model.sources import Scoped, Source
 from loopwalk.model.tables import Errors, Table
 from loopwalk.model.target import TargetSpec

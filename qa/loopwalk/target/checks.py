@@ -8,12 +8,13 @@ from typing import Any
 import attrs
 
 from loopwalk.documents.convert import Place, key_of
+from loopwalk.documents.slots import slots_in
 from loopwalk.errors import suggest
 from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
-from loopwalk.model.selectors import jsonpath, refine, regex, selector, slots_in
+from loopwalk.model.selectors import jsonpath, refine, regex, selector
 from loopwalk.model.sources import Claim, Source
 from loopwalk.model.step import Step
 from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec

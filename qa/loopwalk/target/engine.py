@@ -12,12 +12,13 @@ from typing import Any
 import attrs
 
 from loopwalk.documents.convert import Place, ShapeError, structure
+from loopwalk.documents.slots import fill
 from loopwalk.documents.strict_json import strict_json
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk.model.run import EngineStamp
-from loopwalk.model.selectors import fill, select
+from loopwalk.model.selectors import select
 from loopwalk.model.target import Fact, LoopStep, TargetSpec
 from loopwalk.process import run_helper
 from loopwalk.storage import cache_dir

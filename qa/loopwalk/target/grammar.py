@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import attrs
 
+from loopwalk.documents.slots import fill, slots_in
 from loopwalk.model.commands import Command, Effect, Exits, Flag, Output
 from loopwalk.model.invocation import Invocation
-from loopwalk.model.selectors import fill, slots_in
 from loopwalk.model.target import TargetSpec
 
 Group = tuple[str, ...]  # one positional argument, or a flag with its value

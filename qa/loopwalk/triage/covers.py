@@ -11,6 +11,7 @@ from itertools import takewhile
 import attrs
 
 from loopwalk.documents.convert import described
+from loopwalk.documents.slots import slots_in
 from loopwalk.model.comparisons import leaves, show
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
@@ -18,7 +19,6 @@ from loopwalk.model.finding import Finding
 from loopwalk.model.masks import MASKED, Masker
 from loopwalk.model.references import DISTINCT_LENGTH, occurrences
 from loopwalk.model.run import Run
-from loopwalk.model.selectors import slots_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
 from loopwalk.text import printable

@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from loopwalk.compare.layout import parse_error
+from loopwalk.documents.slots import fill
 from loopwalk.errors import HarnessError
 from loopwalk.execute.checkout import checked_out
 from loopwalk.execute.executor import Executor, Outcome
@@ -14,7 +15,7 @@ from loopwalk.formats.data import format_of
 from loopwalk.model.comparisons import tests_in
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import RunResult
-from loopwalk.model.selectors import fill, selector
+from loopwalk.model.selectors import selector
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRecord
 from loopwalk.mutations.base import CANARY

@@ -17,6 +17,7 @@ from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import RELATIONS, USUAL, ProbeKind
 from loopwalk.model.selectors import refine
+from loopwalk.model.sources import Claim
 from loopwalk.model.step import Step
 from loopwalk.model.trace import DerivedState, Interruption, Observation, Probe, StepRecord
 from loopwalk.state.edits import with_files
@@ -194,6 +195,13 @@ class Experiment:
     def diff(self, old: Snapshot, new: Snapshot, path: str) -> str:
         """For people."""
         return diff_of(old._world.entries.get(path), new._world.entries.get(path))
+
+    def observe_claims(self, claims: Iterable[Claim]) -> None:
+        """Read where each claim about the step's call points. The observations' kind is the probe's label."""
+        kind = self._kind.label
+        for index, claim in enumerate(claims):
+            if self.wants(label := f"{kind}/{index}", usually=True):
+                self.observe(self.reader(self.after).claim(claim, self.call.slots, kind, label))
 
     def observe(self, *found: Observation | Interruption | None) -> None:
         for observation in filter(None, found):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from loopwalk.documents.slots import fill
 from loopwalk.execute.executor import Executor
 from loopwalk.model.filters import as_text
 from loopwalk.model.references import DISTINCT_LENGTH
-from loopwalk.model.selectors import fill
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Captured, StepRecord
 from loopwalk.state.world import World

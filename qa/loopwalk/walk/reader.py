@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from loopwalk.documents.slots import fill, slots_in
 from loopwalk.execute.classify import Roots
 from loopwalk.execute.executor import Executor, Outcome, has_folder
 from loopwalk.formats.data import read_data
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.invocation import Argv, Invocation
-from loopwalk.model.selectors import fill, refine, select, slots_in
+from loopwalk.model.selectors import refine, select
 from loopwalk.model.sources import Claim, Source
 from loopwalk.model.trace import Observation, Reading
 from loopwalk.state.world import World
