@@ -5,10 +5,13 @@ import sqlite3
 import tomllib
 from contextlib import closing
 
+from loopwalk.compare.changes import changes_between
 from loopwalk.compare.layout import Layout
 from loopwalk.documents.convert import structure
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.target import TargetSpec
 from loopwalk.state.world import Entry, World
+from loopwalk.target.grammar import Grammar
 
 FOLDER = Entry("folder", 0o755, 1)
 STAMP = "masks.stamp.pattern = 'T\\d+'\n"
@@ -47,3 +50,19 @@ def database(script):
 def rows(table):
     """For `parametrize`: the rows of a table, whose keys are their ids."""
     return {"argvalues": table.values(), "ids": table.keys()}
+
+
+def changes(before, after, owns="{}", argument="9", canaries=(), target=""):
+    """Of the call `put ARGUMENT`. With `owns` None, the command declares none."""
+    target += 'types.n.canonical = "unpad"\ncommands.put.run = "put {id}"\ncommands.put.slots.id = "n"\n'
+    target += f"commands.put.owns = {owns}" if owns else ""
+    argv = ("put", argument)
+    match = Grammar(spec(target)).match(Invocation(argv))
+    return changes_between(layout(target), world(before, canaries=canaries), world(after), match, argv)
+
+
+def task(id, title, owner="ann", **more):
+    return {"id": id, "title": title, **({"owner": owner} if owner else {}), **more}
+
+
+A, B, C = task(1, "kale"), task(2, "leek"), task(3, "beet")
