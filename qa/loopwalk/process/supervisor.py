@@ -14,14 +14,19 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from loopwalk.errors import HarnessError
 from loopwalk.process import strays
 from loopwalk.process.child import Child, Ended, readable
+from loopwalk.process.containment import Blocked, Containment
 from loopwalk.process.timing import WriteBarrier, killing_on_change
+
+if TYPE_CHECKING:
+    from loopwalk.process.sandbox import Sandbox
 
 MAX_WRITTEN_BYTES = 2**30  # in one file; the kernel stops a child there
 _SAMPLE_BYTES = 4096
@@ -41,6 +46,12 @@ class SpawnRequest(NamedTuple):
     stdins: Sequence[bytes | None] = ()  # one for each program; None, the default, is /dev/null
     log: Path | None = None  # both streams are appended to this file as they come, and are not returned
     trusted: bool = False  # keep the user's umask and limits, and send SIGTERM before SIGKILL when cancelled
+    containment: Containment | None = None
+
+    @property
+    def is_offline(self) -> bool:
+        """A supervisor that has left the network cannot go back, so it serves only such requests."""
+        return self.containment is not None and not self.containment.network
 
 
 class CannotHold(HarnessError):
@@ -52,6 +63,7 @@ class Finished(NamedTuple):
     stdout: bytes  # only the start, if it overflowed
     stderr: bytes
     peak_memory: int
+    blocked: tuple[Blocked, ...] = ()  # what containment kept any program of the request from doing
 
 
 def serve() -> None:
@@ -103,7 +115,7 @@ def _run(request: SpawnRequest) -> list[Finished]:
     # The children carry the supervisor's mark, so that loopwalk still finds them if one kills the supervisor.
     own_mark = os.environ[strays.MARK].rpartition(",")[2]
     env = {**request.env, strays.MARK: strays.marks(request.env, own_mark)}
-    untouched = _signatures(request.kill_on or ())
+    untouched, sandbox = _signatures(request.kill_on or ()), _sandbox(request)
     with ExitStack() as stack:
         if not request.trusted:
             _restrict(stack)
@@ -111,10 +123,17 @@ def _run(request: SpawnRequest) -> list[Finished]:
         feeds = [_feed(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
-        children = [
-            stack.enter_context(Child(argv, cwd=request.cwd, env=env, stdout=out, stderr=err, stdin=feed))
-            for argv, (out, err), feed in zip(request.argvs, spools, feeds, strict=True)
-        ]
+        nothing = stack.enter_context(open(os.devnull, "rb"))
+
+        def spawn() -> list[Child]:
+            return [
+                stack.enter_context(
+                    Child(argv, cwd=request.cwd, env=env, stdout=out, stderr=err, stdin=feed or nothing)
+                )
+                for argv, (out, err), feed in zip(request.argvs, spools, feeds, strict=True)
+            ]
+
+        children = sandbox.start(spawn) if sandbox else spawn()
 
         def watch() -> None:
             abandoned = readable(0, 0)  # nothing is sent during a request, so this is the end of the stream
@@ -138,10 +157,30 @@ def _run(request: SpawnRequest) -> list[Finished]:
         if not barrier.hold(goes_on):
             raise CannotHold
         endings = [child.wait(request.timeout, request.max_output, watch) for child in children]
+        blocked = sandbox.take_blocked() if sandbox else ()
         return [
-            Finished(ended, _read(out, request), _read(err, request), child.peak_memory)
+            Finished(ended, _read(out, request), _read(err, request), child.peak_memory, blocked)
             for ended, (out, err), child in zip(endings, spools, children, strict=True)
         ]
+
+
+def _sandbox(request: SpawnRequest) -> "Sandbox | None":
+    if request.containment is None:
+        return None
+    from loopwalk.process.sandbox import sandbox_for
+
+    if request.is_offline:
+        _leave_network_once()
+    sandbox = sandbox_for(request.containment)
+    sandbox.take_blocked()  # of a request that ended in an error
+    return sandbox
+
+
+@cache
+def _leave_network_once() -> None:
+    from loopwalk.process.sandbox import leave_network
+
+    leave_network()
 
 
 def _output(request: SpawnRequest) -> IO[bytes]:

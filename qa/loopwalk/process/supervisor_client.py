@@ -8,11 +8,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from loopwalk.errors import HarnessError
 from loopwalk.process.child import Child, readable
+from loopwalk.process.containment import Containment
 from loopwalk.process.supervisor import Finished, SpawnRequest
 
 SUPERVISOR_MEMORY = 16 * 2**20
@@ -21,18 +22,19 @@ _SLACK_SECONDS = 30
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from loopwalk.process.supervisor import serve; serve()"
 _idle: list["_Supervisor"] = []
 _cpu = [0.0, 0.0]
-_counting = threading.Lock()
+_counting, _choosing = threading.Lock(), threading.Lock()
 
 
 def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda: False) -> list[Finished]:
     """Nothing that the request started is still running when this returns or raises."""
-    supervisor = _borrow()
+    supervisor = _borrow(request)
     try:
         answer = supervisor.ask(request, cancelled)
     except BaseException:
         supervisor.close()
         raise
-    _idle.append(supervisor)
+    with _choosing:
+        _idle.append(supervisor)
     if isinstance(answer, HarnessError):
         raise answer
     return answer
@@ -44,7 +46,8 @@ def cpu_spent() -> tuple[float, float]:
 
 
 class _Supervisor:
-    def __init__(self) -> None:
+    def __init__(self, request: SpawnRequest) -> None:
+        self.last = request
         self._channel, theirs = socket.socketpair()
         self._replies = self._channel.makefile("rb")
         argv = [sys.executable, "-S", "-P", "-c", _SERVE, *map(os.path.abspath, sys.path)]
@@ -54,6 +57,7 @@ class _Supervisor:
             )
 
     def ask(self, request: SpawnRequest, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
+        self.last = request
         deadline = time.monotonic() + request.timeout + _SLACK_SECONDS + len(request.argvs)
         try:
             self._channel.sendall(pickle.dumps(request))
@@ -62,7 +66,8 @@ class _Supervisor:
                     raise EOFError
             reply: tuple[list[Finished] | HarnessError, float, float] = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise HarnessError(f"lost track of {request.argvs[0][0]}: its supervisor was stopped") from None
+            program = next((argv[0] for argv in request.argvs), "a program")
+            raise HarnessError(f"lost track of {program}: its supervisor was stopped") from None
         answer, children, own = reply
         with _counting:
             _cpu[:] = _cpu[0] + children, _cpu[1] + own
@@ -77,12 +82,33 @@ class _Supervisor:
         self.child.stop()
 
 
-def _borrow() -> _Supervisor:
-    with suppress(IndexError):
-        while not (supervisor := _idle.pop()).child.running():
-            supervisor.close()
-        return supervisor
-    return _Supervisor()
+def _borrow(request: SpawnRequest) -> _Supervisor:
+    """Best is one that has just served the same workspace, since its sandbox is ready."""
+    while True:
+        with _choosing:
+            fitting = [idle for idle in reversed(_idle) if idle.last.is_offline == request.is_offline]
+            if not fitting:
+                break
+            supervisor = max(fitting, key=lambda idle: idle.last.containment == request.containment)
+            _idle.remove(supervisor)
+        if supervisor.child.running():
+            return supervisor
+        supervisor.close()
+    return _Supervisor(request)
+
+
+@cache
+def why_not_contained(*, network: bool = False) -> str:
+    """Empty if this machine can contain a program."""
+    if sys.platform != "linux":
+        return "that needs Linux"
+    try:
+        run_supervised(
+            SpawnRequest([], Path("/"), {}, 10, 0, Path("/"), containment=Containment((), network))
+        )
+    except HarnessError as error:
+        return str(error)
+    return ""
 
 
 @atexit.register
@@ -94,8 +120,8 @@ def _dismiss() -> None:
 
 
 def _forget() -> None:
-    global _counting
-    _counting = threading.Lock()
+    global _counting, _choosing
+    _counting, _choosing = threading.Lock(), threading.Lock()
     while _idle:
         _idle.pop().disconnect()
 

@@ -1,0 +1,133 @@
+"""Telling what a stopped system call would reach outside its containment."""
+
+import ipaddress
+import os
+import re
+import socket
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from loopwalk.process.containment import Blocked
+from loopwalk.process.seccomp import WRITING, Stop
+from loopwalk.process.syscalls import SYSCALLS, PathArgument, Syscall
+
+_FROM_WORKING_FOLDER, _NO_FOLLOW = 2**32 - 100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
+_OWN = re.compile(r"/proc/(?:thread-)?self(?=/)|/dev(?=/fd/)")
+_STREAMS = {"/dev/stdin": "/dev/fd/0", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
+_DNS_PORT = 53
+
+
+class Place(NamedTuple):
+    path: str  # with no link in it
+    exists: bool
+
+
+def blocked_by(stop: Stop, writable: Sequence[str], network: bool) -> Blocked | None:
+    """Nothing for a call that is allowed, or that would fail without containment too. Raises OSError."""
+    call = SYSCALLS[stop.name]
+    if call.address is not None:
+        start, size = stop.arguments[call.address : call.address + 2]
+        return None if network else _connection(stop, stop.memory(start, min(size & 0xFFFF, 128)), writable)
+    for place in _written(stop, call):
+        if not is_below(place.path, writable) and _user_may(call, place):
+            return Blocked("write", place.path)
+    return None
+
+
+def is_below(path: str, folders: Sequence[str]) -> bool:
+    """A pipe or a file in memory is in no folder, and counts as below any."""
+    is_in_a_folder = path.startswith("/") and not path.startswith("/memfd:")
+    return not is_in_a_folder or any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders)
+
+
+def _written(stop: Stop, call: Syscall) -> Iterator[Place]:
+    flags = _flags(stop, call)
+    if call.does == "open":
+        only_new = bool(flags & os.O_CREAT and flags & os.O_EXCL)
+        follows = not (only_new or flags & os.O_NOFOLLOW)
+        if flags & WRITING and (place := _place(stop, call.paths[0], follows)):
+            changes = flags & WRITING != os.O_CREAT and not only_new
+            yield from [place] if (changes if place.exists else flags & os.O_CREAT) else []
+        return
+    places = [_place(stop, path, path.follows and not flags & _NO_FOLLOW) for path in call.paths]
+    if all(places) and places[0] and places[0].exists != (call.does == "make"):
+        yield from filter(None, places)
+
+
+def _flags(stop: Stop, call: Syscall) -> int:
+    if call.flags is not None:
+        return stop.arguments[call.flags]
+    if stop.name == "openat2":
+        return int.from_bytes(stop.memory(stop.arguments[2], 8), "little")
+    return os.O_CREAT | os.O_WRONLY if call.does == "open" else 0
+
+
+def _user_may(call: Syscall, place: Place) -> bool:
+    if call.does == "set":
+        return os.access(place.path, os.W_OK) or os.lstat(place.path).st_uid == os.getuid()
+    return os.access(
+        place.path if call.does == "open" and place.exists else os.path.dirname(place.path), os.W_OK
+    )
+
+
+def _place(stop: Stop, argument: PathArgument, follows: bool) -> Place | None:
+    address = 0 if argument.path is None else stop.arguments[argument.path]
+    folder = _FROM_WORKING_FOLDER if argument.folder is None else stop.arguments[argument.folder] % 2**32
+    start = f"/proc/{stop.pid}/" + ("cwd" if folder == _FROM_WORKING_FOLDER else f"fd/{folder}")
+    path = stop.text(address) if address else ""
+    return _resolved(stop.pid, start, path, follows) if path else _resolved(stop.pid, "", start, True)
+
+
+def _resolved(pid: int, start: str, path: str, follows: bool) -> Place | None:
+    """As the kernel resolves it for that process. None if it leads to no folder."""
+    path = _STREAMS.get(path, path)
+    if own := _OWN.match(path):
+        path = f"/proc/{pid}{path[own.end() :]}"
+    path = os.path.join(start, path)
+    with suppress(OSError):
+        return Place(_real(path, 0 if follows else os.O_NOFOLLOW), True)
+    folder, name = os.path.split(path.rstrip("/"))
+    with suppress(OSError):
+        path = os.path.join(_real(folder, os.O_DIRECTORY), name)
+        # Opening a link to nothing makes the file that it names.
+        path = os.path.realpath(path) if follows and os.path.islink(path) else path
+        return Place(path, False) if os.path.isdir(os.path.dirname(path)) else None
+    return None
+
+
+def _real(path: str, flags: int) -> str:
+    """Several times faster than os.path.realpath, which matters in every write of every call."""
+    place = os.open(path, os.O_PATH | flags)
+    try:
+        return os.readlink(f"/proc/self/fd/{place}")
+    finally:
+        os.close(place)
+
+
+def _connection(stop: Stop, address: bytes, writable: Sequence[str]) -> Blocked | None:
+    family, [port] = int.from_bytes(address[:2], "little"), struct.unpack("!H", address[2:4].ljust(2))
+    if family == socket.AF_UNIX:
+        path = os.fsdecode(address[2:].partition(b"\0")[0])  # an abstract name is in its own namespace
+        place = _resolved(stop.pid, f"/proc/{stop.pid}/cwd", path, True) if path else None
+        is_outside = place and place.exists and not is_below(place.path, writable)
+        return Blocked("socket", place.path) if place and is_outside else None
+    packed = {int(socket.AF_INET): address[4:8], int(socket.AF_INET6): address[8:24]}.get(family)
+    if not packed or len(packed) not in (4, 16):
+        return None
+    host = ipaddress.ip_address(packed)
+    host = getattr(host, "ipv4_mapped", None) or host
+    if host.is_loopback or host.is_unspecified:
+        # With no server on either side, it would be refused anyway.
+        served_outside = port == _DNS_PORT or _is_served(port, os.getppid())
+        if not served_outside or _is_served(port, stop.pid):
+            return None
+    return Blocked("connection", f"[{host}]:{port}" if host.version == 6 else f"{host}:{port}")
+
+
+def _is_served(port: int, pid: int) -> bool:
+    """In that process's network. A server's socket has no remote port."""
+    tables = [Path(f"/proc/{pid}/net/{name}") for name in ("tcp", "tcp6", "udp", "udp6")]
+    return any(re.search(rf":{port:04X} 0+:0000 ", table.read_text()) for table in tables if table.exists())
