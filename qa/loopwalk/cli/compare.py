@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from loopwalk.cli.finish import Reports, present, report_options
-from loopwalk.cli.options import walk_options
+from loopwalk.cli.options import contain_option, walk_options
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
 from loopwalk.runner.bench import Bench
@@ -29,6 +29,7 @@ _BUILD = click.Path(path_type=Path)
 @walk_options
 @click.option("--engine", type=_BUILD, help="A local build, in place of the new release.")
 @click.option("--old-engine", type=_BUILD, help="A local build, in place of the old release.")
+@contain_option
 @report_options
 def command(
     old_target: str,
@@ -38,6 +39,7 @@ def command(
     options: Options,
     engine: Path | None,
     old_engine: Path | None,
+    contain: bool,
     reports: Reports,
 ) -> Exit:
     """Show what changed between two releases, as in `compare ./qa@1.2 ./qa@1.3`.
@@ -46,8 +48,12 @@ def command(
     Only a new violation fails.
     """
     with progress() as listen:
-        benches = Bench.open(old_target, old_engine, listen), Bench.open(new_target, engine, listen)
+        benches = (
+            Bench.open(old_target, old_engine, listen, contain=contain),
+            Bench.open(new_target, engine, listen, contain=contain),
+        )
         _check_same_target(*benches)
+        benches[1].advise(listen)
         runs, releases = [], []
         for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
             listen(Notice(bench.engine.label))

@@ -7,7 +7,14 @@ from pathlib import Path
 import click
 
 from loopwalk.cli.finish import Reports, finish, report_options
-from loopwalk.cli.options import duration, engine_option, jobs_option, memory_budget, shard_option
+from loopwalk.cli.options import (
+    contain_option,
+    duration,
+    engine_option,
+    jobs_option,
+    memory_budget,
+    shard_option,
+)
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
 from loopwalk.explore import Budget, explore
@@ -34,6 +41,7 @@ _USUAL_SECONDS = 600
     "--out", type=click.Path(path_type=Path, file_okay=False), help="The folder for repros and the corpus."
 )
 @engine_option
+@contain_option
 @report_options
 def command(
     target: str | None,
@@ -44,6 +52,7 @@ def command(
     shard: tuple[int, int] | None,
     out: Path | None,
     engine: Path | None,
+    contain: bool,
     reports: Reports,
 ) -> Exit:
     """Generate walks that nobody wrote, and shrink what breaks.
@@ -56,12 +65,13 @@ def command(
         seconds = _USUAL_SECONDS
     budget = Budget(seconds, calls, seed, jobs, shard, memory_budget())
     with progress() as listen:
-        bench = Bench.open(chosen_target(target), engine, listen)
+        bench = Bench.open(chosen_target(target), engine, listen, contain=contain)
         name = re.sub(r"[^\w-]", "-", bench.engine.target.name)
         folder = out or project_root() / OWN_FOLDER / "explore" / name
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}. Give another folder with --out.") from None
+        bench.advise(listen)
         run = explore(bench, budget, folder, listen)
     return finish(run, bench, reports)

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import attrs
 import click
 
-from loopwalk.cli.options import jobs_option
+from loopwalk.cli.options import contain_option, jobs_option
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_text
+from loopwalk.documents.slots import literal
 from loopwalk.errors import Exit, InputError
 from loopwalk.init.files import SCENARIO, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
@@ -45,6 +47,14 @@ from loopwalk.text import counted, one_line, printable
     show_default=True,
     help="Seconds for one call.",
 )
+@click.option(
+    "--writable",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(exists=True, resolve_path=True),
+    help="A real folder that the contained tool may change, such as a cache.",
+)
+@contain_option
 @jobs_option
 def command(
     words: tuple[str, ...],
@@ -53,13 +63,16 @@ def command(
     package: str | None,
     pass_env: tuple[str, ...],
     timeout: float,
+    writable: tuple[str, ...],
+    contain: bool,
     jobs: int,
 ) -> Exit:
     """Write a target and a first scenario for your own tool, by watching it.
 
     TOOL is what starts it: `mytool`, `./build/mytool` or `python3 cli.py`. Put -- before it if it has flags.
     Give commands that its user would type, in a file or at the prompt. Each is run several times, in a
-    scratch project with a scratch HOME. No other command is run, and no file is overwritten.
+    scratch project with a scratch HOME. It can write nowhere else and reaches no network. No other
+    command is run, and no file is overwritten.
 
     \b
     A file of commands:
@@ -71,6 +84,9 @@ def command(
     $ID is the last id that a write announced; $ID1 and $ID2 are the first and second.
     """
     tool = Tool.of(words, package, pass_env, timeout)
+    if contain:
+        allowed = {"writable": list(map(literal, writable))} if writable else {}
+        tool = attrs.evolve(tool, containment={"contain": True, **allowed})
     check_free(out)
     lines = _lines(commands)
     with tool.bench({}, _say).calling(jobs) as executor:
@@ -79,9 +95,19 @@ def command(
             converse(recorder)
         else:
             play(recorder, lines)
+        if recorder.left_out and not any(call.runs_tool and call.changes for call in recorder.recorded):
+            raise InputError(
+                f"{tool.name} keeps its state outside the workspace, where walks cannot isolate it, "
+                "so no target was written. Your files were not changed. The lines above say how to go on."
+            )
         _say("Running them again, and each read after each write")
         proposal = infer(executor, observe(executor, recorder.recorded, jobs))
     _say("Trying the scenario")
+    if recorder.left_out:
+        lines_left = counted(len(recorder.left_out), "command")
+        proposal.draft.remarks.append(
+            f"Containment blocked {lines_left}, which the target leaves out; see above."
+        )
     trial = try_out(tool, proposal)
     write_files(out, tool, proposal, trial)
     click.echo(printable("\n".join(_summary(out, proposal, trial))))
@@ -89,7 +115,7 @@ def command(
 
 
 def _say(text: str) -> None:
-    click.echo(one_line(text), err=True)
+    click.echo(one_line(text, 400), err=True)
 
 
 def _lines(commands: str | None) -> list[ScriptLine] | None:

@@ -28,6 +28,13 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 engine_option = click.option(
     "--engine", type=click.Path(path_type=Path), help="A local build, in place of the target's release."
 )
+contain_option = click.option(
+    "--no-contain",
+    "contain",
+    flag_value=False,
+    default=True,
+    help="Run the engine with your own rights, whatever the target says.",
+)
 jobs_option = click.option(
     "--jobs",
     "-j",

@@ -59,10 +59,10 @@ class _Progress:
         self._last_said = monotonic()
         if self._status:
             self._status.console.print(
-                one_line(text), markup=False, highlight=False, emoji=False, style="dim"
+                one_line(text, 400), markup=False, highlight=False, emoji=False, style="dim"
             )
         else:
-            click.echo(one_line(text), err=True)
+            click.echo(one_line(text, 400), err=True)
 
     def _show(self, text: str) -> None:
         if self._status:

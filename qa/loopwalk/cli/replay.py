@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.options import engine_option, runs_option
+from loopwalk.cli.options import contain_option, engine_option, runs_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError, LoopwalkError
 from loopwalk.model.step import ScenarioFile
@@ -26,6 +26,7 @@ _BISECT_SKIP, _BISECT_ABORT = 125, 128
 @click.argument("target", required=False)
 @click.option("--release", metavar="VERSION", help="Another release of the same target.")
 @engine_option
+@contain_option
 @runs_option
 @click.option(
     "--tries", type=click.IntRange(1, 10_000), help="For a nondeterministic finding. By default, 10 or 30."
@@ -51,6 +52,7 @@ def command(
     target: str | None,
     release: str | None,
     engine: Path | None,
+    contain: bool,
     reports: tuple[Path, ...],
     tries: int | None,
     bisect: bool,
@@ -68,7 +70,7 @@ def command(
         build = resolved.build(engine, release)
         failure = _BISECT_SKIP  # from here on it is this commit's engine that may be to blame
         with progress() as listen:
-            bench = Bench.open(build.target, build.engine, listen)
+            bench = Bench.open(build.target, build.engine, listen, contain=contain)
             result = replay(bench, resolved.repro, tries=tries, keep=stop)
     except LoopwalkError as error:
         if not bisecting:

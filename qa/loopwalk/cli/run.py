@@ -6,7 +6,7 @@ import attrs
 import click
 
 from loopwalk.cli.finish import Reports, finish, report_options
-from loopwalk.cli.options import engine_option, shard_option, walk_options
+from loopwalk.cli.options import contain_option, engine_option, shard_option, walk_options
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit
 from loopwalk.runner.bench import Bench
@@ -21,6 +21,7 @@ from loopwalk.runner.settings import chosen_target, default_target, names_target
 @click.option("--keep", is_flag=True, help="Leave each scenario's last workspace on disk.")
 @shard_option
 @engine_option
+@contain_option
 @report_options
 def command(
     words: tuple[str, ...],
@@ -29,6 +30,7 @@ def command(
     keep: bool,
     shard: tuple[int, int] | None,
     engine: Path | None,
+    contain: bool,
     reports: Reports,
 ) -> Exit:
     """Walk scenarios through the real engine and judge them.
@@ -41,9 +43,10 @@ def command(
         given, names = words[0], words[1:]
     options = attrs.evolve(options, keep=keep, shard=shard)
     with progress() as listen:
-        bench = Bench.open(chosen_target(given), engine, listen)
+        bench = Bench.open(chosen_target(given), engine, listen, contain=contain)
         scenarios = bench.scenarios(names)
         if expression:
             scenarios = matching(scenarios, expression)
+        bench.advise(listen)
         run = run_scenarios(bench, scenarios, options, listen)
     return finish(run, bench, reports)

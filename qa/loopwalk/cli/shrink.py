@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.options import duration, engine_option
+from loopwalk.cli.options import contain_option, duration, engine_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, HarnessError, InputError
 from loopwalk.execute.sharing import CallCounter, Stopped
@@ -39,6 +39,7 @@ from loopwalk.triage.resolve import resolve_repro
 )
 @click.option("--calls", type=click.IntRange(1), help="Stop after this many engine calls.")
 @engine_option
+@contain_option
 def command(
     what: str,
     target: str | None,
@@ -47,6 +48,7 @@ def command(
     seconds: float,
     calls: int | None,
     engine: Path | None,
+    contain: bool,
 ) -> Exit:
     """Cut a failing scenario down to the steps, lines and arguments that its finding needs.
 
@@ -55,7 +57,8 @@ def command(
     with progress() as listen:
         resolved = resolve_repro(what, target)
         build = resolved.build(engine)
-        bench = Bench.open(build.target, build.engine, listen)
+        bench = Bench.open(build.target, build.engine, listen, contain=contain)
+        bench.engine.check_may_generate("shrinking")
         scenario = scenario_of(bench, resolved.repro)
         with bench.calling() as executor:
             run = Runner(bench, executor, Options(jobs=1, cache=False)).run([scenario])

@@ -65,6 +65,7 @@ class Supervised:
                 None if call.stdin is None else real(call.stdin).encode("utf-8", "replace")
                 for call in batch.calls
             ],
+            containment=self.engine.containment(workspace),
         )
         finished = run_supervised(request, lambda: self.counter.interrupted)
         for process in finished:
@@ -76,6 +77,7 @@ class Supervised:
                 process.ended,
                 _portable(process.stdout, placeholders),
                 _portable(process.stderr, placeholders),
+                process.blocked,
             )
             for call, process in zip(batch.calls, finished, strict=True)
         ]

@@ -17,6 +17,7 @@ from loopwalk.model.result import Junk, Kind, RunResult
 from loopwalk.model.selectors import regex, select
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
+from loopwalk.process.containment import Blocked
 from loopwalk.target.grammar import Match
 
 MAX_OUTPUT_BYTES = 16 * 2**20
@@ -32,6 +33,7 @@ class Printed(NamedTuple):
     ended: Ended
     stdout: bytes
     stderr: bytes
+    blocked: tuple[Blocked, ...] = ()
 
 
 def classify(

@@ -1,5 +1,6 @@
 """Calling the engine on a world. Equal calls on the same world are made once."""
 
+import os
 import posixpath
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from loopwalk.process.supervisor import CannotHold
 from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
 from loopwalk.state.world import World
+from loopwalk.target.blocks import BlockedError, is_listed, noticeable
 from loopwalk.target.engine import Engine
 from loopwalk.target.grammar import Grammar, Match
 
@@ -119,9 +121,20 @@ class Executor:
         result, roots = classify(
             self.spec, self.grammar.match(call), printed, lambda path: _pointed(after, call, path)
         )
+        result = self._unless_blocked(result, printed)
         leaked = tuple(junk for junk in result.junk if not supplied(layout, before, call.inputs, junk.token))
         changes = changes_between(layout, before, after, alone, call.inputs)
         return Outcome(attrs.evolve(result, junk=leaked, changes=changes), roots, attrs.evolve(after))
+
+    def _unless_blocked(self, result: RunResult, printed: Printed) -> RunResult:
+        """A call that broke down after a block may have done so because of it, whatever the target says."""
+        if not (attempts := noticeable(printed.blocked)):
+            return result
+        excused = [*map(_real_glob, self.engine.launch("", self.spec.may_block))]
+        for attempt in attempts:
+            if result.broke_down or not is_listed(attempt, excused):
+                raise BlockedError(result.command, attempt)
+        return attrs.evolve(result, blocked=tuple(attempt.where for attempt in attempts))
 
     def race(self, world: World, calls: Sequence[Invocation]) -> list[Outcome]:
         """Nobody can tell which call made which change, so the last result carries them all."""
@@ -153,6 +166,7 @@ class Executor:
             [printed], after = self._run(world, Batch([call], of_engine=False))
             match = Match(call.argv[0], False, Command(), {}, "unknown", "auto", Exits())
             result, roots = classify(TargetSpec(), match, printed)
+            result = self._unless_blocked(result, printed)
             changes = changes_between(self.layout, world, after)
             return Outcome(attrs.evolve(result, changes=changes), roots, attrs.evolve(after))
 
@@ -172,6 +186,10 @@ class Executor:
                 if self.counter.interrupted:
                     raise Stopped  # the child may have died of our own interrupt
         return printed, after
+
+
+def _real_glob(glob: str) -> str:
+    return os.path.realpath(glob) if glob.startswith("/") else glob
 
 
 def has_folder(world: World, cwd: str | None) -> bool:

@@ -50,6 +50,7 @@ def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Li
     """With `folder`, repros and the corpus are kept there. After Ctrl-C the Run holds all that was found."""
     if budget.seconds is None and budget.calls is None:
         raise InputError("an exploration needs a limit: give it a time or a number of calls")
+    bench.engine.check_may_generate("exploring")
     if not any(command.generate for command in bench.engine.spec.commands.values()):
         fix = "explore needs declared commands: add some under [commands], or let `loopwalk init` infer them"
         raise InputError(bench.engine.target.error(("commands",), fix))

@@ -45,7 +45,10 @@ class Sweep:
 
     def collect_starts(self, setup: Sequence[Planned]) -> None:
         """Called once the scripts have ended, in whatever order."""
-        if prepared := list(self._empty.following(transitions(self._executor, setup, {}))):
+        taken = list(transitions(self._executor, setup, {}))
+        if taken and taken[-1].blocked:
+            raise taken[-1].blocked
+        if prepared := list(self._empty.following(taken)):
             self._empty = prepared[-1]
         self._scripts = dict(sorted(self._scripts.items()))
         prefixes = [prefix for prefixes in self._scripts.values() for prefix in prefixes if prefix.unmutated]

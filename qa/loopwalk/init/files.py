@@ -48,6 +48,9 @@ def _target(folder: Path, tool: Tool, proposal: Proposal) -> str:
     draft = TargetDraft()
     draft.seen((), "name", tool.name)
     draft.seen((), "command", tool.command(folder))
+    for key, value in tool.containment.items():
+        note = "A call can write only in its workspace, and reaches no network." if key == "contain" else ""
+        draft.seen((), key, value, note)
     if tool.pass_env:
         draft.seen((), "pass_env", list(tool.pass_env))
     if tool.timeout > TargetSpec().timeout:

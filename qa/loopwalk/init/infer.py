@@ -20,6 +20,7 @@ from loopwalk.init.volatility import declare_masks
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
 from loopwalk.scenario.templates import is_template
+from loopwalk.target.blocks import NETWORK
 
 _PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["TMPDIR"]: "{scratch}"}
 
@@ -40,6 +41,7 @@ class Proposal:
 
 def infer(executor: Executor, observed: Observations) -> Proposal:
     draft = TargetDraft()
+    _declare_blocks(observed, draft)
     declare_state(observed, draft)
     declare_files(observed, draft)
     unsteady = declare_masks(observed, draft)
@@ -75,6 +77,12 @@ def infer(executor: Executor, observed: Observations) -> Proposal:
     ]
     _declare_moves(steps[observed.setup :], draft)
     return Proposal(draft, commands, steps, observed.setup)
+
+
+def _declare_blocks(observed: Observations, draft: TargetDraft) -> None:
+    if address := next((address for call in observed.calls for address in call.result.blocked), None):
+        draft.guess((), "may_block", [NETWORK], f"it tried to reach {address}, and worked without it.")
+        draft.remarks.append(f"It tried to reach {address}, and worked although containment blocked that.")
 
 
 def _remark_on_tidying(observed: Observations, commands: list[CommandPattern], draft: TargetDraft) -> None:

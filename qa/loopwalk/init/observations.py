@@ -78,7 +78,9 @@ def observe(executor: Executor, recorded: Sequence[RecordedCall], jobs: int) -> 
             )
         )
     captures = Captures.of(recorded, later)
-    walked = transitions(executor.uncached("second"), map(Planned, captures.steps(recorded)), {})
+    walked = list(transitions(executor.uncached("second"), map(Planned, captures.steps(recorded)), {}))
+    if walked[-1].blocked:
+        raise walked[-1].blocked
     second = {
         call: RecordedCall(transition)
         for call, transition in zip(recorded, walked, strict=True)

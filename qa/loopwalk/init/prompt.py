@@ -23,8 +23,16 @@ def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
     """In a file that never names the tool, each line is its arguments."""
     bare = not any(map(recorder.names_tool, lines))
     for line in lines:
-        if call := recorder.run(line, bare=bare):
+        if call := _run(recorder, line, bare):
             click.echo(f"  {_spelt(recorder, call)}{_failure(call)}", err=True)
+
+
+def _run(recorder: Recorder, line: ScriptLine, bare: bool) -> RecordedCall | None:
+    known = len(recorder.left_out)
+    call = recorder.run(line, bare=bare)
+    for why in recorder.left_out[known:]:
+        click.echo(printable(why), err=True)
+    return call
 
 
 def _failure(call: RecordedCall) -> str:
@@ -48,7 +56,7 @@ def converse(recorder: Recorder) -> None:
             continue
         try:
             for line in parse(typed or "", "typed"):
-                _show(recorder.run(line, bare=True))
+                _show(_run(recorder, line, True))
         except InputError as error:
             click.echo(f"not recorded: {printable(str(error).partition(': ')[2])}")
 

@@ -25,7 +25,7 @@ class RecordedCall:
     def of(cls, executor: Executor, world: World, step: Step) -> "RecordedCall":
         transition = advance(executor, WalkState(world), step)
         if transition.record.fault:
-            raise HarnessError(transition.record.fault)
+            raise transition.blocked or HarnessError(transition.record.fault)
         return cls(transition)
 
     @property

@@ -1,6 +1,7 @@
 """Running the user's commands, one after another, in a workspace."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +15,9 @@ from loopwalk.init.script import ScriptLine, expand
 from loopwalk.init.tool import Tool
 from loopwalk.model.result import PROJECT, WORKSPACE, Kind
 from loopwalk.model.step import Step
+from loopwalk.process.containment import Blocked
 from loopwalk.state.world import World
+from loopwalk.target.blocks import BlockedError, allowing, attempt
 from loopwalk.target.engine import FOLDERS
 from loopwalk.text import counted, one_line
 
@@ -34,6 +37,7 @@ class Recorder:
     recorded: list[RecordedCall] = attrs.field(factory=list)
     exported: dict[str, str] = attrs.field(factory=dict)
     kept: dict[str, str] = attrs.field(factory=dict)  # shell variables
+    left_out: list[str] = attrs.field(factory=list)  # for each line that containment blocked, why
 
     @property
     def world(self) -> World:
@@ -53,6 +57,9 @@ class Recorder:
             self._check(call)
             if line.capture:
                 self.kept[line.capture] = self._id_in(call)
+        except BlockedError as error:
+            self.left_out.append(f"{line.place}: left out. {_advice(error.blocked)}")
+            return None
         except (ValueError, HarnessError) as error:
             raise InputError(f"{line.place}: {error}") from None
         self.recorded.append(call)
@@ -107,6 +114,8 @@ class Recorder:
                 f"it did not end within {self.tool.timeout:g} s. "
                 "Leave out servers and watchers, or raise --timeout."
             )
+        if call.transition.outcomes and call.result.blocked and not call.result.ok:
+            raise BlockedError(call.result.command, Blocked("connection", call.result.blocked[0]))
         if call.step.exec and not call.result.ok:
             said = one_line((call.stderr or call.stdout).strip())
             raise ValueError(f"{call.step.exec[0]} ended with status {call.result.exit_code}: {said}")
@@ -142,6 +151,18 @@ class Recorder:
         if call.ok and (found := self._ids(call)):
             return found[0]
         raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
+
+
+def _advice(blocked: Blocked) -> str:
+    if blocked.what == "connection":
+        fix = "If it must have the network, give --no-contain"
+    else:
+        fix = (
+            "Point the tool at $HOME or $PWD with an argument or an `export` line. "
+            "If it may change the real files there, "
+            f"give --writable {shlex.quote(allowing(blocked))}, which sets `writable` in target.toml"
+        )
+    return f"Containment blocked {attempt(blocked)}. {fix}."
 
 
 def _assigned(words: Iterable[str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from loopwalk.documents.slots import literal
 from loopwalk.errors import InputError
 from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
+from loopwalk.target.blocks import NETWORK
 from loopwalk.target.install import Say
 from loopwalk.target.load import Target
 from loopwalk.target.plugins import spec_class_with
@@ -30,6 +31,7 @@ class Tool:
     engine: dict[str, Any]  # the [engine] table
     pass_env: tuple[str, ...]
     timeout: float
+    containment: dict[str, Any] = attrs.field(factory=dict)  # those keys of target.toml
 
     @classmethod
     def of(cls, words: Sequence[str], package: str | None, pass_env: Sequence[str], timeout: float) -> "Tool":
@@ -79,6 +81,8 @@ class Tool:
     def bench(self, declarations: dict[str, Any], say: Say = lambda _: None) -> Bench:
         """The tool under declarations that are on no disk yet."""
         own = {"engine": self.engine, "pass_env": self.pass_env, "timeout": self.timeout}
+        # Whether it does without the network is told afterwards, from how each call ended.
+        own |= {**self.containment, "may_block": [NETWORK]}
         spec = structure(
             {**declarations, **own, "name": self.name, "command": self.command()}, spec_class_with()
         )

@@ -104,6 +104,7 @@ class RunResult:
     stdin: str | None = optional(None)
     cwd: str | None = optional(None)
     fault: KillOnChange | None = optional(None)  # injected on purpose, so how it ended says nothing
+    blocked: tuple[str, ...] = optional(())  # what containment kept it from, and the target calls harmless
 
     @property
     def invocation(self) -> Invocation:

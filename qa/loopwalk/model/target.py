@@ -172,6 +172,12 @@ class TargetSpec:
     mutations: dict[str, RegexMutation] = described("Mutations from the engine's own grammar.", dict)
     oracles: dict[str, Regrade] = described("Changes of severity, each with a reason.", dict)
     overrides: tuple[dict[str, Any], ...] = described("Tables with `releases`, laid over all of this.", ())
+    contain: bool | None = described("Let a call write only in its workspace and reach no network.")
+    writable: tuple[str, ...] = described("Other absolute paths that a contained call may write to.", ())
+    network: bool = described("A contained call may use the network.", False)
+    may_block: tuple[str, ...] = described(
+        'Absolute globs, or "network": attempts whose failure does the engine no harm.', (), syntax="glob"
+    )
 
     def command_of(self, name: str) -> Command:
         """An undeclared command promises nothing."""

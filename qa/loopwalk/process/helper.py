@@ -7,13 +7,15 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from loopwalk.errors import HarnessError
-from loopwalk.process.child import Child
+from loopwalk.process.child import Child, Ended
+from loopwalk.process.containment import Blocked
 
 
 class Output(NamedTuple):
     code: int
     stdout: bytes
     stderr: bytes
+    blocked: tuple[Blocked, ...] = ()
 
     @property
     def text(self) -> str:
@@ -42,10 +44,14 @@ def run_helper(
         environment = os.environ if env is None else env
         with Child(argv, cwd=cwd, env=environment, stdin=feed, stdout=out, stderr=err) as child:
             ended = child.wait(timeout, max_output)
-        if ended.timed_out:
-            raise HarnessError(f"{argv[0]} did not finish within {timeout:g} s")
-        if ended.overflowed:
-            raise HarnessError(f"{argv[0]} printed more than {max_output:,} bytes")
+        check_ending(argv[0], ended, timeout, max_output)
         out.seek(0)
         err.seek(0)
         return Output(ended.code, out.read(), err.read())
+
+
+def check_ending(program: str, ended: Ended, timeout: float, max_output: int | None) -> None:
+    if ended.timed_out:
+        raise HarnessError(f"{program} did not finish within {timeout:g} s")
+    if ended.overflowed:
+        raise HarnessError(f"{program} printed more than {max_output:,} bytes")

@@ -7,13 +7,14 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
 from loopwalk.errors import HarnessError
 from loopwalk.process.child import Child, readable
 from loopwalk.process.containment import Containment
+from loopwalk.process.helper import Output, check_ending
 from loopwalk.process.supervisor import Finished, SpawnRequest
 
 SUPERVISOR_MEMORY = 16 * 2**20
@@ -38,6 +39,20 @@ def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda
     if isinstance(answer, HarnessError):
         raise answer
     return answer
+
+
+def run_contained(
+    argv: Sequence[str],
+    cwd: Path,
+    env: dict[str, str],
+    timeout: float,
+    max_output: int,
+    containment: Containment | None,
+) -> Output:
+    """Like `run_helper`, for a program that calls the engine outside any walk."""
+    [done] = run_supervised(SpawnRequest([argv], cwd, env, timeout, max_output, cwd, containment=containment))
+    check_ending(argv[0], done.ended, timeout, max_output)
+    return Output(done.ended.code, done.stdout, done.stderr, done.blocked)
 
 
 def cpu_spent() -> tuple[float, float]:
@@ -101,7 +116,7 @@ def _borrow(request: SpawnRequest) -> _Supervisor:
 def why_not_contained(*, network: bool = False) -> str:
     """Empty if this machine can contain a program."""
     if sys.platform != "linux":
-        return "that needs Linux"
+        return "containment needs Linux"
     try:
         run_supervised(
             SpawnRequest([], Path("/"), {}, 10, 0, Path("/"), containment=Containment((), network))

@@ -19,7 +19,9 @@ class Walker:
         """Installs the engine if need be, and checks every selected scenario."""
         self._settings, self._baseline = settings, not config.getoption("--loopwalk-no-baseline")
         local = config.getoption("--loopwalk-engine")
-        self._bench = Bench.open(settings.target or ".", local and config.invocation_params.dir / local)
+        self._bench = Bench.open(
+            settings.target or ".", local and config.invocation_params.dir / local, contain=settings.contain
+        )
         self._scenarios = dict(zip(selected, self._bench.loader().load(selected), strict=True))
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         options = Options(

@@ -42,12 +42,28 @@ class Bench:
 
     @classmethod
     def open(
-        cls, target: str, local: Path | None = None, listen: Listener = ignore, more: Iterable[Extension] = ()
+        cls,
+        target: str,
+        local: Path | None = None,
+        listen: Listener = ignore,
+        more: Iterable[Extension] = (),
+        *,
+        contain: bool = True,
     ) -> "Bench":
         """`target` is a bundled name or a folder, with an optional `@release`."""
         more = list(more)
-        engine = resolve_engine(load_target(target, more), local, lambda text: listen(Notice(text)))
+        engine = resolve_engine(
+            load_target(target, more), local, lambda text: listen(Notice(text)), contain=contain
+        )
         return cls(engine, load_plugins(engine.target, engine.spec, more), bool(more))
+
+    def advise(self, listen: Listener) -> None:
+        if self.engine.spec.contain is None:
+            listen(
+                Notice(
+                    "Calls run with your own rights. To contain them, set `contain = true` in target.toml."
+                )
+            )
 
     @cached_property
     def judge(self) -> Judge:

@@ -116,7 +116,7 @@ def _context(engine: Engine, engine_digest: str | None) -> str | None:
     if engine_digest is None or None in (digests := (_target(engine), _named_files(engine), _harness())):
         return None
     parts = (
-        (engine_digest, engine.release, engine.runtime, engine.command, engine.facts),
+        (engine_digest, engine.release, engine.runtime, engine.command, engine.facts, engine.contained),
         (digests, [document.text for document in engine.target.documents], unstructure(engine.spec)),
         (sorted(engine.environment("").items()), _programs(engine)),
         (sys.version, _libraries(), os.uname().release, os.getuid()),

@@ -73,6 +73,8 @@ class Runner:
     def __init__(self, bench: Bench, executor: Executor, options: Options, listen: Listener = ignore) -> None:
         self._bench, self._executor, self._options, self._listen = bench, executor, options, listen
         self._families = executor.schedule.families_named(options.perturb)
+        if self._families:
+            bench.engine.check_may_generate("perturbing")
         self._reusing = options.cache and not options.keep
         self._cache = ResultCache(None if bench.extended else bench.engine)
         self._recorded = RecordedSteps(bench, self._cache)

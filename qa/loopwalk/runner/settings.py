@@ -19,6 +19,7 @@ class RunSettings:
     explore_calls: int = described("Also explore in the pytest lane, for this many calls.", 0)
     explore_seed: int = described("The seed of that exploration.", 0)
     memory_mib: int = described("The memory budget of loopwalk and its children.", 4096)
+    contain: bool = described("False runs the pytest lane as --no-contain does.", True)
 
 
 def run_settings(start: Path) -> RunSettings:

@@ -59,6 +59,7 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
     for place, text in (texts | {("env", name): value for name, value in spec.env.items()}).items():
         near = [slot for slot in slots_in(text) if slot.islower() and f"${{{slot}}}" not in text]
         yield from _named(place, "placeholder", near, PLACEHOLDERS)
+    yield from _containment_errors(spec)
     yield from env_errors(("env",), spec.env)
     yield from env_errors(("real_time",), spec.real_time)
     if any("\0" in word for word in spec.command):
@@ -76,6 +77,17 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
             yield from _slot_errors(place, record, grammar)
     if grammar:
         yield from _table_errors(spec)
+
+
+def _containment_errors(spec: TargetSpec) -> InputErrors:
+    for key, paths in (("writable", spec.writable), ("may_block", spec.may_block)):
+        for index, path in enumerate(paths):
+            is_absolute = path.startswith(("/", "{target}", "{engine}")) and "\0" not in path
+            if not is_absolute and (key, path) != ("may_block", "network"):
+                yield (
+                    (key, index),
+                    f"{path!r} must be an absolute path, or start with {{target}} or {{engine}}",
+                )
 
 
 def env_errors(place: Place, env: dict[str, str]) -> InputErrors:

@@ -20,8 +20,10 @@ from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk.model.run import EngineStamp
 from loopwalk.model.selectors import select
 from loopwalk.model.target import Fact, LoopStep, TargetSpec
-from loopwalk.process import run_helper
+from loopwalk.process.containment import Containment
+from loopwalk.process.supervisor_client import run_contained
 from loopwalk.storage import cache_dir
+from loopwalk.target.blocks import advice
 from loopwalk.target.digest import digest_of
 from loopwalk.target.load import Target
 
@@ -72,6 +74,8 @@ class Engine:
     files: tuple[Path, ...]  # all that it is made of; empty when that is not known
     runtime: str | None = None
     local: Path | None = None
+    contained: bool = False
+    cannot_contain: str = ""  # why not, if the target asks for it and the user did not waive it
 
     @property
     def label(self) -> str:
@@ -114,6 +118,21 @@ class Engine:
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
         }
         return secrets | {str(workspace): WORKSPACE} | ({str(self.root): ENGINE} if self.root else {})
+
+    def containment(self, workspace: Path | str) -> Containment | None:
+        return Containment((str(workspace), *self._writable), self.spec.network) if self.contained else None
+
+    @cached_property
+    def _writable(self) -> tuple[str, ...]:
+        return tuple(map(os.path.realpath, (self._scratch, *self.launch("", self.spec.writable))))
+
+    def check_may_generate(self, what: str) -> None:
+        """Raises HarnessError where commands that nobody gave would run with no containment."""
+        if self.cannot_contain:
+            raise HarnessError(
+                f"{what} runs commands that nobody wrote down, and this machine cannot contain them: "
+                f"{self.cannot_contain}. To run them with your own rights, give --no-contain."
+            )
 
     @cached_property
     def digest(self) -> str | None:
@@ -165,7 +184,8 @@ class Engine:
             return Path(fill(fact.file, self.places(workspace))).read_text(errors="replace")
         argv = self.launch(workspace, fact.exec or (*self.command, *(fact.run or ())))
         cwd, env = Path(workspace, FOLDERS["project"]), self.environment(workspace)
-        output = run_helper(argv, cwd=cwd, env=env, timeout=self.spec.timeout, max_output=_MAX_FACT_BYTES)
+        containment = self.containment(os.path.realpath(workspace))
+        output = run_contained(argv, cwd, env, self.spec.timeout, _MAX_FACT_BYTES, containment)
         if output.code:
-            raise HarnessError(output.complaint)
+            raise HarnessError("\n".join([output.complaint, *map(advice, output.blocked)]))
         return output.text or output.stderr.decode(errors="replace").strip()

@@ -8,22 +8,38 @@ from pathlib import Path
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.process.supervisor_client import why_not_contained
 from loopwalk.target.engine import Engine
 from loopwalk.target.install import Say, find_runtime, install_engine
 from loopwalk.target.load import Target
 
 
-def resolve_engine(target: Target, local: Path | None = None, say: Say = lambda _: None) -> Engine:
-    """Install what is missing. After the first time, this needs no network."""
-    engine = _found(target, target.asked_release or target.everything.engine.release, local, say)
+def resolve_engine(
+    target: Target, local: Path | None = None, say: Say = lambda _: None, *, contain: bool = True
+) -> Engine:
+    """Install what is missing, which needs a network only once. `contain=False` overrides the target."""
+
+    def found(release: str | None) -> Engine:
+        engine = _found(target, release, local, say)
+        return _contained(engine) if contain else engine
+
+    engine = found(target.asked_release or target.everything.engine.release)
+    if engine.cannot_contain:
+        say(f"Calls run with your own rights: this machine cannot contain them, as {engine.cannot_contain}.")
     source = engine.spec.engine
     if source.package and not local:
         return engine
     release = _own_release(engine)
     spec = target.spec_for(release)
     if (spec.command, spec.engine) != (engine.spec.command, source):
-        return _found(target, release, local, say)
-    return attrs.evolve(engine, release=release, spec=spec)
+        return found(release)
+    engine = attrs.evolve(engine, release=release, spec=spec)
+    return _contained(engine) if contain else engine
+
+
+def _contained(engine: Engine) -> Engine:
+    why = why_not_contained(network=engine.spec.network) if engine.spec.contain else ""
+    return attrs.evolve(engine, contained=bool(engine.spec.contain) and not why, cannot_contain=why)
 
 
 def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:

@@ -21,6 +21,7 @@ from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRe
 from loopwalk.mutations.base import CANARY
 from loopwalk.state.edits import edited, resolved, written_between
 from loopwalk.state.world import World
+from loopwalk.target.blocks import BlockedError
 from loopwalk.walk.mutate import mutated
 
 
@@ -46,6 +47,7 @@ class Transition:
     after: WalkState
     record: StepRecord  # with no probes yet
     outcomes: tuple[Outcome, ...] = ()
+    blocked: BlockedError | None = None
 
     def select(self, text: str) -> Any:
         """Raises ValueError for a selector that is not well formed."""
@@ -76,6 +78,8 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
             for text, wanted in step.expect.items()
             for test, operand in tests_in(wanted).items()
         )
+    except BlockedError as error:
+        return Transition(before, before, attrs.evolve(record, fault=str(error)), blocked=error)
     except (HarnessError, ValueError) as error:
         return Transition(before, before, attrs.evolve(record, fault=str(error)))
     return attrs.evolve(transition, record=attrs.evolve(transition.record, observations=expectations))

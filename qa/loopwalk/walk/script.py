@@ -21,7 +21,10 @@ from loopwalk.walk.probes import examine
 def transitions(
     executor: Executor, steps: Iterable[Planned], names: Mapping[str, Any], start: WalkState | None = None
 ) -> Iterator[Transition]:
-    """A failed step does not end the walk. Only steps that need a value which it did not give are skipped."""
+    """A failed step does not end the walk. Only steps that need a value which it did not give are skipped.
+
+    A blocked step does end it, since the later ones would be judged as if it had done its work.
+    """
     position = start or WalkState(executor.start)
     known = {"release": executor.engine.release, **names}
     captured: dict[str, Any] = {}
@@ -49,6 +52,8 @@ def transitions(
         }
         position = transition.after
         yield transition
+        if transition.blocked:
+            return
 
 
 def retaken(executor: Executor, transition: Transition) -> Transition:
@@ -76,7 +81,7 @@ def _taken(executor: Executor, position: WalkState, wanted: StepRecord) -> Trans
     record = attrs.evolve(
         transition.record, uses=wanted.uses, awkward=wanted.awkward or transition.record.awkward
     )
-    for name, selector in wanted.step.capture.items():
+    for name, selector in () if transition.blocked else wanted.step.capture.items():
         try:
             value = transition.select(selector)
         except ValueError as error:
@@ -97,5 +102,7 @@ def walk_branch(executor: Executor, start: WalkState, steps: Iterable[Step]) -> 
     for step in steps:
         transition = advance(executor, start, step)
         records.append(examine(executor, transition))
+        if transition.blocked:
+            break
         start = transition.after
     return records

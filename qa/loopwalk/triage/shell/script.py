@@ -14,13 +14,15 @@ import attrs
 
 from loopwalk.compare.answers import diff_answers
 from loopwalk.errors import HarnessError
+from loopwalk.execute.classify import MAX_OUTPUT_BYTES
 from loopwalk.model.finding import Finding
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import ENGINE, WORKSPACE, Kind, RunResult
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
 from loopwalk.model.witness import Witness, status_of
-from loopwalk.process import Output, run_helper, uninterrupted
+from loopwalk.process import Output, uninterrupted
+from loopwalk.process.supervisor_client import run_contained
 from loopwalk.runner.bench import Bench
 from loopwalk.state.pool import private_folder
 from loopwalk.state.workspace import remove_tree
@@ -117,7 +119,10 @@ def _run(engine: Engine, writer: "_Writer", text: str) -> tuple[Output, bool]:
         (folder / "repro.sh").write_bytes(text.encode())
         env = {**os.environ, "TMPDIR": str(folder)}
         env.pop("ENGINE", None)
-        output = run_helper(["sh", "repro.sh"], cwd=folder, env=env, timeout=engine.spec.timeout * 10 + 60)
+        seconds = engine.spec.timeout * 10 + 60
+        output = run_contained(
+            ["sh", "repro.sh"], folder, env, seconds, MAX_OUTPUT_BYTES, engine.containment(folder)
+        )
         return output, all(_as_walked(engine, writer.steps, folder))
     except HarnessError as error:
         return Output(3, b"", str(error).encode()), False
