@@ -27,5 +27,6 @@ def notes(tmp_path_factory) -> Made:
 def jar(tmp_path_factory) -> Made:
     """A shell script with one of each habit. It logs every call that it gets."""
     folder = tmp_path_factory.mktemp("jar")
+    (folder / "calls").touch()
     commands = f"export JAR_LOG={folder}/calls\n" + (HERE / "jar.txt").read_text()
-    return init(folder, commands, "sh", str(HERE / "jar.sh"))
+    return init(folder, commands, "--writable", "calls", "sh", str(HERE / "jar.sh"))

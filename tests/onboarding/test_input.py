@@ -123,7 +123,7 @@ def test_nothing_is_overwritten_or_even_run(tmp_path, name):
     (tmp_path / "qa").mkdir()
     (tmp_path / "qa" / name).write_text("mine")
     with pytest.raises(InputError, match="overwrites nothing"):
-        init(tmp_path, f"export JAR_LOG={tmp_path}/calls\ninit\n", *JAR)
+        init(tmp_path, f"export JAR_LOG={tmp_path}/calls\ninit\n", "--no-contain", *JAR)
     assert [path.read_text() for path in (tmp_path / "qa").iterdir()] == ["mine"]
     assert not (tmp_path / "calls").exists()
 

@@ -35,6 +35,13 @@ contain_option = click.option(
     default=True,
     help="Run the engine with your own rights, whatever the target says.",
 )
+warm_option = click.option(
+    "--no-warm",
+    "warm",
+    flag_value=False,
+    default=True,
+    help="Start a new process for every call, where a Node or Python tool could be kept loaded.",
+)
 jobs_option = click.option(
     "--jobs",
     "-j",

@@ -21,6 +21,7 @@ class CallCounter:
     """Counts engine calls, and refuses those past a limit."""
 
     calls: int = 0
+    warm: int = 0  # those of the calls that a warm engine answered
     shared: int = 0
     max_calls: float = float("inf")
     deadline: float = float("inf")  # by time.monotonic
@@ -32,6 +33,10 @@ class CallCounter:
             if self.interrupted or self.calls + calls > self.max_calls or time.monotonic() > self.deadline:
                 raise Stopped
             self.calls += calls
+
+    def count_warm(self) -> None:
+        with self._lock:
+            self.warm += 1
 
     def share(self) -> None:
         with self._lock:

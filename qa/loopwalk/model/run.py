@@ -34,12 +34,13 @@ class Provenance:
 
 @attrs.frozen
 class Totals:
-    calls: int = 0  # engine processes really started
+    calls: int = 0  # of the engine, warm or real
     shared: int = 0  # calls answered by the same call elsewhere in this run
     reused: int = 0  # scenarios taken from the result cache
     seconds: float = 0.0
     engine_cpu: float = optional(0.0)
     harness_cpu: float = optional(0.0)
+    warm_calls: int = optional(0)
 
 
 @attrs.frozen
@@ -62,6 +63,7 @@ class Exploration:
     curve: dict[str, int]  # for each group, the calls made when it was first met
     reached: tuple[str, ...] = optional(())  # what `covered` counts
     untested: str = optional("")  # why it tested nothing, if it did not
+    not_warm: str = optional("")  # why a warm engine was not used, or was turned off
 
 
 @attrs.frozen

@@ -91,5 +91,7 @@ def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[R
     )
     yield "explored", f"from seed {exploration.seed}; {kept} kept for next time"
     yield "covered", f"{covered} commands, value classes and mutations"
+    if exploration.not_warm:
+        yield "warm engine", f"off: {exploration.not_warm}"
     if exploration.never_succeeded:
         yield "commands", f"never succeeded: {some(exploration.never_succeeded, limit and 2 * limit)}"

@@ -151,7 +151,8 @@ def effort(run: Run) -> str:
     if run.exploration:
         parts.append(counted(run.exploration.actions, "generated step"))
     parts.append(counted(sum(tally.checked for tally in run.oracles.values()), "check"))
-    parts.append(counted(run.totals.calls, "engine call"))
+    calls, warm = run.totals.calls, run.totals.warm_calls
+    parts.append(counted(calls, "engine call") + (f" ({warm:,} warm, {calls - warm:,} real)" if warm else ""))
     return f"{', '.join(parts)} in {duration(run.totals.seconds)}"
 
 

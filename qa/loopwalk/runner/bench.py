@@ -118,7 +118,7 @@ class Stopwatch:
         seconds, engine, harness = (
             round(now - start, 3) for now, start in zip(_clocks(), self._start, strict=True)
         )
-        return Totals(counter.calls, counter.shared, reused, seconds, engine, harness)
+        return Totals(counter.calls, counter.shared, reused, seconds, engine, harness, counter.warm)
 
 
 def _clocks() -> tuple[float, float, float]:

@@ -214,4 +214,5 @@ def _exploration(parts: list[Exploration]) -> Exploration | None:
         curve=curve,
         reached=reached,
         untested=parts[0].untested if all(part.untested for part in parts) else "",
+        not_warm=next((part.not_warm for part in parts if part.not_warm), ""),
     )
