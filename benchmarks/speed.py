@@ -51,6 +51,17 @@ import subprocess, sys
 for number in range({STEPS}):
     subprocess.run([sys.argv[1], "call", str(number)], capture_output=True)
 """
+NOTES = Path(__file__).with_name("notes.sh").absolute()
+NOTES_COMMANDS = ("init", "add 'Buy milk'", "add 'Call the vet'", "list", "show $ID", "remove $ID1", "list")
+NOTES_CALLS = 3000
+NOTES_LOOP = f"""
+import subprocess, sys, tempfile
+with tempfile.TemporaryDirectory() as folder:
+    setup = [["init"], ["add", "Buy milk"]]
+    cycle = [["add", "Call the vet"], ["list"], ["show", "2"], ["remove", "2"], ["list"]]
+    for argv in (setup + cycle * {NOTES_CALLS})[:{NOTES_CALLS}]:
+        subprocess.run([sys.argv[1], *argv], cwd=folder, capture_output=True, check=True)
+"""
 LEDGER = """
 import sys
 from pathlib import Path
@@ -154,6 +165,22 @@ def exploring(lab: Lab) -> Iterator[Row]:
     )
 
 
+def fast_tool(lab: Lab) -> Iterator[Row]:
+    """With the target that `init` writes, and the CPU time of all processes from their first import."""
+    lab = lab._replace(cpu=True)
+    (lab.folder / "commands").write_text("".join(f"{NOTES} {command}\n" for command in NOTES_COMMANDS))
+    lab.once(LOOPWALK, "init", NOTES, "--commands", "commands")
+    explore = (LOOPWALK, "explore", "qa", "--calls", NOTES_CALLS, "--seed", 1, "--json", "-")
+    # The tool has defects, so the status is 1.
+    bare, ours = lab.best(
+        (sys.executable, "-c", NOTES_LOOP, NOTES), ("sh", "-c", '"$@"; [ $? -le 1 ]', "sh", *explore)
+    )
+    theirs, rate = NOTES_CALLS / bare.seconds, json.loads(ours.printed)["totals"]["calls"] / ours.seconds
+    figure = f"{rate / theirs:.0%} ({rate:.0f} against {theirs:.0f})"
+    measure = "calls for each CPU second in `explore` on a shell script, against a bare loop"
+    yield Row(measure, figure, "at least a third", 3 * rate >= theirs)
+
+
 def steps(lab: Lab) -> Iterator[Row]:
     true = shutil.which("true") or "true"
     argvs = [(sys.executable, "-c", BARE_LOOP, true), lab.walk("trivial", [true], [_calls(STEPS)])]
@@ -220,6 +247,7 @@ def tenfold(
 ROWS = {
     "suite": suite,
     "explore": exploring,
+    "fast-tool": fast_tool,
     "steps": steps,
     "help": start,
     "more-steps": partial(tenfold, "steps", 200, many_steps),
