@@ -45,6 +45,7 @@ class Child:
         stderr: IO[bytes],
         stdin: IO[bytes] | None = None,
         grace: float = 0.5,
+        pass_fds: Sequence[int] = (),
     ) -> None:
         """`grace` is how many seconds it gets between SIGTERM and SIGKILL."""
         self.peak_memory = 0  # bytes, of its largest process, once it has ended
@@ -64,6 +65,7 @@ class Child:
                     stdout=stdout,
                     stderr=stderr,
                     start_new_session=True,
+                    pass_fds=pass_fds,
                 )
                 leaders.add(self.pid)
                 _running.add(self)

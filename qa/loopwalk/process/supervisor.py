@@ -12,7 +12,7 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
@@ -66,6 +66,9 @@ class Finished(NamedTuple):
     blocked: tuple[Blocked, ...] = ()  # what containment kept any program of the request from doing
 
 
+Handler = Callable[[SpawnRequest], list[Finished]]  # sent by name, and called in the supervisor
+
+
 def serve() -> None:
     """Each reply holds the results or an error, the children's CPU time, and the supervisor's own."""
     channel = socket.socket(fileno=0)
@@ -81,13 +84,13 @@ def serve() -> None:
     strays.adopt_orphans()
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as requests:
         while True:
-            request, before = pickle.load(requests), _cpu()
-            answer = _answer(request)
+            (run, request), before = pickle.load(requests), _cpu()
+            answer = _answer(run, request)
             spent = [now - then for now, then in zip(_cpu(), before, strict=True)]
             channel.sendall(pickle.dumps((answer, *spent)))
 
 
-def _restrict(stack: ExitStack) -> None:
+def restrict(stack: ExitStack) -> None:
     """Set the umask and the limits that children inherit, until `stack` closes."""
     stack.callback(os.umask, os.umask(0o022))
     for limit, most in ((resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES), (resource.RLIMIT_CORE, 0)):
@@ -102,24 +105,22 @@ def _cpu() -> tuple[float, float]:
     return children.ru_utime + children.ru_stime, time.process_time()
 
 
-def _answer(request: SpawnRequest) -> list[Finished] | HarnessError:
+def _answer(run: Handler, request: SpawnRequest) -> list[Finished] | HarnessError:
     try:
-        return _run(request)
+        return run(request)
     except HarnessError as error:
         return error
     except OSError as error:
         return HarnessError(f"cannot keep output in {request.log or request.spool}: {error.strerror}")
 
 
-def _run(request: SpawnRequest) -> list[Finished]:
-    # The children carry the supervisor's mark, so that loopwalk still finds them if one kills the supervisor.
-    own_mark = os.environ[strays.MARK].rpartition(",")[2]
-    env = {**request.env, strays.MARK: strays.marks(request.env, own_mark)}
-    untouched, sandbox = _signatures(request.kill_on or ()), _sandbox(request)
+def run_programs(request: SpawnRequest) -> list[Finished]:
+    env = marked(request.env)
+    untouched, sandbox = _signatures(request.kill_on or ()), sandbox_of(request)
     with ExitStack() as stack:
         if not request.trusted:
-            _restrict(stack)
-        spools = [[stack.enter_context(_output(request)) for _ in range(2)] for _ in request.argvs]
+            restrict(stack)
+        spools = [[stack.enter_context(output_file(request)) for _ in range(2)] for _ in request.argvs]
         feeds = [_feed(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
@@ -159,12 +160,17 @@ def _run(request: SpawnRequest) -> list[Finished]:
         endings = [child.wait(request.timeout, request.max_output, watch) for child in children]
         blocked = sandbox.take_blocked() if sandbox else ()
         return [
-            Finished(ended, _read(out, request), _read(err, request), child.peak_memory, blocked)
+            Finished(ended, printed_to(out, request), printed_to(err, request), child.peak_memory, blocked)
             for ended, (out, err), child in zip(endings, spools, children, strict=True)
         ]
 
 
-def _sandbox(request: SpawnRequest) -> "Sandbox | None":
+def marked(env: dict[str, str]) -> dict[str, str]:
+    """With the supervisor's mark, so that loopwalk still finds the children if one kills the supervisor."""
+    return {**env, strays.MARK: strays.marks(env, os.environ[strays.MARK].rpartition(",")[2])}
+
+
+def sandbox_of(request: SpawnRequest) -> "Sandbox | None":
     if request.containment is None:
         return None
     from loopwalk.process.sandbox import sandbox_for
@@ -183,7 +189,7 @@ def _leave_network_once() -> None:
     leave_network()
 
 
-def _output(request: SpawnRequest) -> IO[bytes]:
+def output_file(request: SpawnRequest) -> IO[bytes]:
     if request.log:
         return open(request.log, "ab", 0)
     # In memory, so that a complaint about a full disk gets through. Only Linux has such files.
@@ -210,7 +216,7 @@ def _feed(data: bytes | None, stack: ExitStack) -> IO[bytes] | None:
     return stack.enter_context(os.fdopen(reading, "rb"))
 
 
-def _read(stream: IO[bytes], request: SpawnRequest) -> bytes:
+def printed_to(stream: IO[bytes], request: SpawnRequest) -> bytes:
     if request.log:
         return b""
     size, limit = os.fstat(stream.fileno()).st_size, request.max_output

@@ -15,13 +15,13 @@ from loopwalk.errors import HarnessError
 from loopwalk.process.child import Child, readable
 from loopwalk.process.containment import Containment
 from loopwalk.process.helper import Output, check_ending
-from loopwalk.process.supervisor import Finished, SpawnRequest
+from loopwalk.process.supervisor import Finished, Handler, SpawnRequest, run_programs
 
 SUPERVISOR_MEMORY = 16 * 2**20
 _SLACK_SECONDS = 30
 # With no `site` and our own path, it starts quickly and runs this very copy of loopwalk.
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from loopwalk.process.supervisor import serve; serve()"
-_idle: list["_Supervisor"] = []
+_idle: list["Supervisor"] = []
 _cpu = [0.0, 0.0]
 _counting, _choosing = threading.Lock(), threading.Lock()
 
@@ -60,7 +60,7 @@ def cpu_spent() -> tuple[float, float]:
     return _cpu[0], _cpu[1]
 
 
-class _Supervisor:
+class Supervisor:
     def __init__(self, request: SpawnRequest) -> None:
         self.last = request
         self._channel, theirs = socket.socketpair()
@@ -71,11 +71,13 @@ class _Supervisor:
                 argv, cwd=Path("/"), env=os.environ, stdin=feed, stdout=void, stderr=void, grace=10
             )
 
-    def ask(self, request: SpawnRequest, cancelled: Callable[[], bool]) -> list[Finished] | HarnessError:
+    def ask(
+        self, request: SpawnRequest, cancelled: Callable[[], bool], run: Handler = run_programs
+    ) -> list[Finished] | HarnessError:
         self.last = request
         deadline = time.monotonic() + request.timeout + _SLACK_SECONDS + len(request.argvs)
         try:
-            self._channel.sendall(pickle.dumps(request))
+            self._channel.sendall(pickle.dumps((run, request)))
             while not readable(self._channel.fileno(), 0.1):
                 if cancelled() or time.monotonic() > deadline:
                     raise EOFError
@@ -97,7 +99,7 @@ class _Supervisor:
         self.child.stop()
 
 
-def _borrow(request: SpawnRequest) -> _Supervisor:
+def _borrow(request: SpawnRequest) -> Supervisor:
     """Best is one that has just served the same workspace, since its sandbox is ready."""
     while True:
         with _choosing:
@@ -109,7 +111,7 @@ def _borrow(request: SpawnRequest) -> _Supervisor:
         if supervisor.child.running():
             return supervisor
         supervisor.close()
-    return _Supervisor(request)
+    return Supervisor(request)
 
 
 @cache
