@@ -194,6 +194,23 @@ def steps(lab: Lab) -> Iterator[Row]:
     yield Row("the same in prysk", f"{theirs[0]:+.1f} ms a step" if theirs else "not on PATH")
 
 
+def containment(lab: Lab) -> Iterator[Row]:
+    """Each write is checked while the call waits, so the cost grows with their number."""
+    count = STEPS // 2
+    for writes, what in ((0, "only reads"), (1, "writes a file"), (20, "opens a file for writing 20 times")):
+        program = ["sh", "-c", 'echo "$1" > f; ' * writes + "true"]
+        free, contained = lab.best(
+            *(
+                lab.walk(f"{writes}-{setting}", program, [_calls(count)], f"contain = {setting}")
+                for setting in ("false", "true")
+            )
+        )
+        more, usual = (seconds / count * 1000 for seconds in (contained.seconds - free.seconds, free.seconds))
+        figure = f"{more:+.2f} ms a call (a step takes {usual:.1f} without)"
+        verdict = ("at most +2 ms", more <= 2) if writes <= 1 else ()
+        yield Row(f"containing a call that {what}", figure, *verdict)
+
+
 def start(lab: Lab) -> Iterator[Row]:
     bare, ours = lab.best((sys.executable, "-c", "pass"), (LOOPWALK, "--help"), times=5)
     ratio = ours.seconds / bare.seconds
@@ -249,6 +266,7 @@ ROWS = {
     "explore": exploring,
     "fast-tool": fast_tool,
     "steps": steps,
+    "containment": containment,
     "help": start,
     "more-steps": partial(tenfold, "steps", 200, many_steps),
     "more-scenarios": partial(tenfold, "scenarios", 30, many_scenarios),
