@@ -54,6 +54,8 @@ def command(
         )
         _check_same_target(*benches)
         benches[1].advise(listen)
+        if reports.baseline:
+            listen.know_held(benches[1].engine)
         runs, releases = [], []
         for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
             listen(Notice(bench.engine.label))

@@ -8,8 +8,8 @@ import click
 
 from loopwalk.cli.finish import Reports, finish, report_options
 from loopwalk.cli.options import (
+    budget_options,
     contain_option,
-    duration,
     engine_option,
     jobs_option,
     memory_budget,
@@ -28,12 +28,7 @@ _USUAL_SECONDS = 600
 
 @click.command()
 @click.argument("target", required=False)
-@click.option(
-    "--time", "seconds", metavar="10m", callback=duration, help="Stop after this long, shrinking included."
-)
-@click.option(
-    "--calls", type=click.IntRange(1), help="Stop after this many engine calls, shrinking included."
-)
+@budget_options()
 @click.option("--seed", type=int, help="With --calls and one job, the same seed makes the same walks.")
 @jobs_option
 @shard_option
@@ -57,7 +52,7 @@ def command(
 ) -> Exit:
     """Generate walks that nobody wrote, and shrink what breaks.
 
-    With neither --time nor --calls, it takes ten minutes.
+    Shrinking comes out of --time and --calls. With neither, it takes ten minutes.
     """
     if seed is None:
         seed = 0 if shard else secrets.randbelow(10**6)  # shards must agree on the tasks that they divide
@@ -73,5 +68,7 @@ def command(
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}. Give another folder with --out.") from None
         bench.advise(listen)
+        if reports.baseline:
+            listen.know_held(bench.engine)
         run = explore(bench, budget, folder, listen)
     return finish(run, bench, reports)

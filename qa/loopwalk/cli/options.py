@@ -65,7 +65,7 @@ def memory_budget() -> int:
     return run_settings(Path.cwd()).memory_mib * 2**20
 
 
-def duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+def _duration(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
     """In seconds."""
     if text is None:
         return None
@@ -75,6 +75,29 @@ def duration(_: click.Context, __: click.Parameter, text: str | None) -> float |
         if 0 < (seconds := sum(float(number or 0) * unit for number, unit in parts)) < 1e7:
             return seconds
     raise click.BadParameter("write it like 90s, 10m or 1h30m")
+
+
+def _calls(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if 0 < (calls := int(text)) < 1e15:
+            return calls
+    raise click.BadParameter("write a whole number from 1 up, such as 500")
+
+
+def budget_options(usual_time: str | None = None) -> Callable[[Callable[..., Exit]], Callable[..., Exit]]:
+    """Gives the command `seconds` and `calls`."""
+    seconds = click.option(
+        "--time",
+        "seconds",
+        metavar=usual_time or "10m",
+        default=usual_time,
+        callback=_duration,
+        help="Stop after this long.",
+    )
+    calls = click.option("--calls", metavar="N", callback=_calls, help="Make at most this many engine calls.")
+    return lambda command: seconds(calls(command))
 
 
 def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:

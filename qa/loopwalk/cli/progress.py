@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from loopwalk.runner.events import Busy, Event, Listener, Notice, RunStarted, ScenarioEnded, StepTaken
+from loopwalk.model.finding import Severity
+from loopwalk.runner.events import Busy, Event, FindingMet, Notice, RunStarted, ScenarioEnded, StepTaken
 from loopwalk.text import counted, one_line
+from loopwalk.triage.entries import load_baseline
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+    from loopwalk.target.engine import Engine
 
 _SILENT_SECONDS = 60  # some CI services end a job that prints nothing for a while
 
 
 @contextmanager
-def progress() -> Iterator[Listener]:
+def progress() -> Iterator["_Progress"]:
     if not sys.stderr.isatty():
         yield _Progress(None)
         return
@@ -35,6 +39,13 @@ class _Progress:
         self._steps = self._taken = 0
         self._last_said = monotonic()
         self._lock = threading.Lock()
+        self._held: set[str] = set()
+        self._told: set[tuple[str, str]] = set()
+
+    def know_held(self, engine: "Engine") -> None:
+        """Whether an entry covers a finding is settled at the end, but its group can be told at once."""
+        entries = load_baseline(engine.target).in_force(engine.release)
+        self._held.update(entry.group for entry in entries.values())
 
     def __call__(self, event: Event) -> None:
         with self._lock:
@@ -51,15 +62,33 @@ class _Progress:
                     )
                 case Busy():
                     self._show(f"{counted(event.calls, 'call')} · {event.what}")
+                case FindingMet():
+                    self._tell(event)
                 case ScenarioEnded(trace) if trace.steps:
                     how = "reused" if trace.reused else "walked"
                     self._say(f"{how} {trace.name}: {counted(len(trace.steps), 'step')}")
 
-    def _say(self, text: str) -> None:
+    def _tell(self, met: FindingMet) -> None:
+        """One line for each group."""
+        finding = met.finding
+        if finding.provoked or (met.build, finding.group) in self._told:
+            return
+        self._told.add((met.build, finding.group))
+        if self._held.intersection(finding.ids):
+            what, style = "like a held finding", "dim"
+        elif finding.severity is Severity.SMELL:
+            what, style = "smell", "dim"
+        else:
+            what, style = "possible violation", "yellow"
+        build = f" in the {met.build} release" if met.build else ""
+        details = "; ".join(filter(None, (finding.oracle, met.place)))
+        self._say(f"{what}{build}: {one_line(finding.title)} ({details})", style)
+
+    def _say(self, text: str, style: str = "dim") -> None:
         self._last_said = monotonic()
         if self._status:
             self._status.console.print(
-                one_line(text, 400), markup=False, highlight=False, emoji=False, style="dim"
+                one_line(text, 400), markup=False, highlight=False, emoji=False, style=style
             )
         else:
             click.echo(one_line(text, 400), err=True)

@@ -48,5 +48,7 @@ def command(
         if expression:
             scenarios = matching(scenarios, expression)
         bench.advise(listen)
+        if reports.baseline:
+            listen.know_held(bench.engine)
         run = run_scenarios(bench, scenarios, options, listen)
     return finish(run, bench, reports)

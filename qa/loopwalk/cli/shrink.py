@@ -1,15 +1,14 @@
 """loopwalk shrink"""
 
-import math
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from loopwalk.cli.options import contain_option, duration, engine_option
+from loopwalk.cli.options import budget_options, contain_option, engine_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, HarnessError, InputError
+from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.execute.sharing import CallCounter, Stopped
 from loopwalk.explore.findings import Counterexample
 from loopwalk.explore.shrink import Shrinker
@@ -34,10 +33,7 @@ from loopwalk.triage.resolve import resolve_repro
 @click.option(
     "--out", type=click.Path(path_type=Path, dir_okay=False), help="By default, NAME.min.toml beside it."
 )
-@click.option(
-    "--time", "seconds", metavar="5m", default="5m", callback=duration, help="Stop after this long."
-)
-@click.option("--calls", type=click.IntRange(1), help="Stop after this many engine calls.")
+@budget_options(usual_time="5m")
 @engine_option
 @contain_option
 def command(
@@ -76,8 +72,7 @@ def command(
 def _shrink(
     shrinker: Shrinker, counter: CallCounter, seconds: float, calls: int | None, listen: Listener
 ) -> Exit:
-    counter.deadline = time.monotonic() + seconds
-    counter.max_calls = counter.calls + (calls or math.inf)
+    BudgetTracker(Limits(seconds, calls), counter)
     try:
         with suppress(Stopped):
             for shrink_pass in shrinker.passes():

@@ -24,14 +24,29 @@ class CallCounter:
     warm: int = 0  # those of the calls that a warm engine answered
     shared: int = 0
     max_calls: float = float("inf")
-    deadline: float = float("inf")  # by time.monotonic
-    interrupted: bool = False
+    deadline: float = float("inf")  # by time.monotonic; no call starts after it
+    end: float = float("inf")  # a call that is still running then is cut
+    parent: "CallCounter | None" = None  # whose limits hold too, when executors share a budget
+    _interrupted: bool = False
     _lock: threading.Lock = attrs.field(factory=threading.Lock)
+
+    @property
+    def interrupted(self) -> bool:
+        """Running calls are to be cut: after Ctrl-C or an error, or because the time is up."""
+        return (
+            self._interrupted or time.monotonic() > self.end or bool(self.parent and self.parent.interrupted)
+        )
+
+    @interrupted.setter
+    def interrupted(self, value: bool) -> None:
+        self._interrupted = value
 
     def spend(self, calls: int) -> None:
         with self._lock:
             if self.interrupted or self.calls + calls > self.max_calls or time.monotonic() > self.deadline:
                 raise Stopped
+            if self.parent:
+                self.parent.spend(calls)
             self.calls += calls
 
     def count_warm(self) -> None:

@@ -1,8 +1,6 @@
 """One exploration from start to end: scenarios, the sweep, sequences, and then shrinking."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count, islice
@@ -12,9 +10,10 @@ from threading import Lock
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.executor import Executor
 from loopwalk.execute.sharing import Stopped
-from loopwalk.explore.budget import Budget, BudgetTracker
+from loopwalk.explore.budget import Budget
 from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
 from loopwalk.explore.search_state import SearchState
@@ -27,7 +26,6 @@ from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.run import Exploration, Run
 from loopwalk.model.trace import Trace
 from loopwalk.perturb.edge_values import fragments, whole_values
-from loopwalk.process import stop_all
 from loopwalk.runner.bench import Bench, Stopwatch, run_with
 from loopwalk.runner.confirm import times_shown
 from loopwalk.runner.events import Busy, Listener, ignore
@@ -184,12 +182,7 @@ class _Explorer:
 
         workers = threads_for(jobs)
         with threads(self._executor, workers) as pool:
-            futures = [pool.submit(worker) for _ in range(workers)]
-            # A call that hangs must not outlast the budget.
-            if wait(futures, min(max(self._tracker.end - time.monotonic(), 0) + 1, 1e6)).not_done:
-                self._executor.counter.interrupted = True
-                stop_all()
-            for future in futures:
+            for future in [pool.submit(worker) for _ in range(workers)]:
                 future.result()
 
     def _until(self, share: float, tasks: Iterable[Task]) -> Iterator[Task]:

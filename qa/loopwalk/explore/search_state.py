@@ -4,8 +4,9 @@ import threading
 from collections.abc import Hashable, Sequence
 from random import Random
 
+from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.executor import Executor
-from loopwalk.explore.budget import BudgetTracker
+from loopwalk.explore.budget import calls_to_shrink
 from loopwalk.explore.findings import FindingStore
 from loopwalk.explore.generate import Generator
 from loopwalk.explore.prefix import Prefix
@@ -90,7 +91,7 @@ class SearchState:
         calls = self.executor.counter.calls
         self.store.judge(history, count, calls)
         violations = len(self.store.violations)
-        self.tracker.reserve(violations, len(self.store.further))
+        self.tracker.reserve(calls_to_shrink(violations, len(self.store.further)))
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
         self._listen(Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import attrs
 
+from loopwalk.model.finding import Finding
 from loopwalk.model.trace import StepRecord, Trace
 
 
@@ -35,11 +36,20 @@ class Busy:
 
 
 @attrs.frozen
+class FindingMet:
+    """An oracle has just objected. A rerun or a held entry may yet keep it from failing the run."""
+
+    finding: Finding
+    place: str = ""  # such as its scenario and step
+    build: str = ""  # "old" or "new", in a comparison
+
+
+@attrs.frozen
 class ScenarioEnded:
     trace: Trace
 
 
-Event = Notice | RunStarted | StepTaken | Busy | ScenarioEnded
+Event = Notice | RunStarted | StepTaken | Busy | FindingMet | ScenarioEnded
 Listener = Callable[[Event], None]
 
 

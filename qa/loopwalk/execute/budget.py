@@ -1,0 +1,61 @@
+"""Limits on calls and on time, for every command that takes --calls and --time."""
+
+import math
+import time
+
+import attrs
+
+from loopwalk.execute.sharing import CallCounter
+
+_SECONDS_TO_REPORT = 0.01  # as a share of the time
+_MOST_RESERVED = 0.22  # as a share of either limit
+
+
+@attrs.frozen
+class Limits:
+    seconds: float | None = None
+    calls: int | None = None
+
+
+class BudgetTracker:
+    """Sets a call counter's limits, so that any call past them raises Stopped. The clock starts now."""
+
+    def __init__(self, limits: Limits, counter: CallCounter | None = None) -> None:
+        self.counter = counter or CallCounter()
+        self.limited = limits.seconds is not None or limits.calls is not None
+        self._start, self._before = time.monotonic(), self.counter.calls
+        self._calls = math.inf if limits.calls is None else limits.calls
+        self._seconds = math.inf if limits.seconds is None else limits.seconds * (1 - _SECONDS_TO_REPORT)
+        self.counter.end = self.end = self._start + self._seconds
+        self.reserve(0)
+
+    def cover(self, counter: CallCounter) -> None:
+        """Its calls come out of this budget too."""
+        counter.parent = self.counter
+
+    @property
+    def calls(self) -> int:
+        return self.counter.calls - self._before
+
+    @property
+    def rate(self) -> float:
+        """Calls a second."""
+        return self.calls / max(time.monotonic() - self._start, 1e-3)
+
+    @property
+    def spent(self) -> float:
+        """As a share of the whole."""
+        return max(self.calls / self._calls, (time.monotonic() - self._start) / self._seconds)
+
+    @property
+    def exhausted(self) -> bool:
+        counter = self.counter
+        return (
+            counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
+        )
+
+    def reserve(self, calls: int) -> None:
+        """Keep back these calls and the time that they take, in place of what was kept back before."""
+        self.counter.max_calls = self._before + self._calls - min(calls, self._calls * _MOST_RESERVED)
+        seconds = calls / max(self.rate, 1e-3) * 1.5
+        self.counter.deadline = self.end - min(seconds, self._seconds * _MOST_RESERVED)
