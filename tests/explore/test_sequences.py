@@ -79,6 +79,12 @@ def test_texts_are_examples_or_new_values_like_them(sound):
     assert [text for text in texts if not re.fullmatch("Sow [a-z]{5}", text)] == []
 
 
+def test_a_step_that_was_taken_at_the_same_point_is_not_judged_again(tmp_path):
+    """There is only one state, and one call to make in it."""
+    run = explored(target(tmp_path, "echo 1", 'commands.list = { effect = "read" }'), 100)
+    assert 0 < run.exploration.actions < 20
+
+
 def test_an_id_that_is_gone_is_tried_on_purpose(tmp_path):
     """`mark` refuses an id that never existed, so only a stale one shows the defect."""
     script = ITEMS.replace('rm "$2.item"', 'mv "$2.item" "$2.gone"').replace(

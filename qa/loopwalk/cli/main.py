@@ -1,6 +1,9 @@
 """The `loopwalk` entry point. Help and the guard's hooks are answered before anything heavy is imported."""
 
+import gc
 import sys
+
+_NEW_OBJECTS = 20_000  # between collections; records are many, and have no cycles
 
 
 def main() -> None:
@@ -12,16 +15,17 @@ def main() -> None:
         sys.exit(0)
     if arguments in (["guard", "turn-start"], ["guard", "turn-end"]):
         sys.exit(_hook(arguments[1]))
+    gc.set_threshold(_NEW_OBJECTS)
     from loopwalk.cli.group import run_command
 
-    sys.exit(run_command())
+    status = run_command()
+    gc.freeze()  # a last collection at exit is not worth its time
+    sys.exit(status)
 
 
 def _hook(name: str) -> int:
     """An agent waits for this on every turn, and takes any status above 1 for a block."""
     try:
-        import gc
-
         from loopwalk.guard.hook import run_hook
         from loopwalk.process.strays import adopt_orphans
 

@@ -10,6 +10,9 @@ _SLOT = re.compile(r"(?<!\\p)\{([A-Za-z_][\w-]*)(!*)\}")
 def fill(template: str, slots: Mapping[str, str], escape: Any = str) -> str:
     """Put values in for the slots that are known, and `{word}` for `{word!}`. Other braces stay."""
 
+    if "{" not in template:
+        return template
+
     def filled(found: re.Match[str]) -> str:
         name, marks = found.groups()
         if marks:

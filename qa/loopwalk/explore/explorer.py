@@ -1,7 +1,7 @@
 """One exploration from start to end: scenarios, the sweep, sequences, and then shrinking."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -32,7 +32,6 @@ from loopwalk.runner.events import Busy, Listener, ignore
 from loopwalk.runner.run import threads, threads_for
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
-from loopwalk.target.engine import scratch_folder
 
 # Shares of the budget past which a stage makes way for the next.
 _SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
@@ -52,9 +51,8 @@ def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Li
     if not any(command.generate for command in bench.engine.spec.commands.values()):
         fix = "explore needs declared commands: add some under [commands], or let `loopwalk init` infer them"
         raise InputError(bench.engine.target.error(("commands",), fix))
-    with _hypothesis_home():
-        calling = bench.calling(budget.jobs, budget.memory)
-        return run_with(calling, lambda executor: _Explorer(bench, executor, budget, folder, listen).run())
+    calling = bench.calling(budget.jobs, budget.memory)
+    return run_with(calling, lambda executor: _Explorer(bench, executor, budget, folder, listen).run())
 
 
 class _Explorer:
@@ -268,15 +266,3 @@ def _reported(example: Counterexample) -> Finding:
     return attrs.evolve(
         example.finding, scenario=example.name, step=len(example.history) - 1, length=steps, repro=repro
     )
-
-
-@contextmanager
-def _hypothesis_home() -> Iterator[None]:
-    """Hypothesis would otherwise leave a folder in the user's project."""
-    from hypothesis.configuration import set_hypothesis_home_dir
-
-    set_hypothesis_home_dir(scratch_folder() / "hypothesis")
-    try:
-        yield
-    finally:
-        set_hypothesis_home_dir(None)

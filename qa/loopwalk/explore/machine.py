@@ -2,26 +2,29 @@
 
 Hypothesis only generates here. Its shrinker needs ten times the executions of ours, and it stops at the
 first failure, while an exploration goes on. So findings go to the SearchState, and no rule raises for one.
+
+It runs as a fuzz target, on bytes from our seed. Hypothesis's own runner keeps a tree of all draws and parses
+the loaded source files for constants, which costs more than the calls of a fast engine.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 import attrs
-from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
+from hypothesis import Verbosity, settings
 from hypothesis import strategies as st
-from hypothesis.errors import Flaky, FlakyFailure, Unsatisfiable
 from hypothesis.stateful import (
     Bundle,
     RuleBasedStateMachine,
     consumes,
+    get_state_machine_test,
     initialize,
     multiple,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
 from loopwalk.explore.prefix import Prefix
@@ -33,25 +36,13 @@ from loopwalk.model.step import Step
 from loopwalk.scenario.plan import Planned
 from loopwalk.walk.script import transitions
 
-_WALKS = 5  # in a round; the first is Hypothesis's simplest, which costs few calls
+_WALKS = 4  # in a round
 _STEPS = 8  # in a walk, with the choice of its start
-_STARTS = 32  # that a round chooses among
-_MOST_CHOICES = 100  # for one draw; strategies.py says why
+_BYTES = 2048  # for the draws of a walk, which needs about a hundred
 _WRITES, _READS, _MOVES = 6, 2, 2  # drawn for a walk; with few of them, each meets the others' effects
 _IDS_AT_EACH_END = 6  # of a long listing
 _OLD_WRITES = 12
-_SETTINGS = settings(
-    max_examples=_WALKS,
-    stateful_step_count=_STEPS,
-    phases=[Phase.generate],
-    backend="hypothesis",
-    database=None,
-    deadline=None,
-    derandomize=False,
-    report_multiple_bugs=False,
-    suppress_health_check=list(HealthCheck),
-    verbosity=Verbosity.quiet,
-)
+_SETTINGS = settings(stateful_step_count=_STEPS, database=None, verbosity=Verbosity.quiet)
 
 T = TypeVar("T")
 
@@ -63,15 +54,11 @@ class _Id(NamedTuple):
     value: str
 
 
-@attrs.frozen
-class _Round:
-    """What the walks of a round choose among. It is fixed, since the same draws must make the same walk."""
+def _needing(choices: Callable[[Any], object]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def has_choices(walk: Any) -> bool:  # Hypothesis would parse the source of a lambda
+        return bool(choices(walk))
 
-    starts: Sequence[Prefix]
-    writes: Sequence[str]
-    reads: Sequence[str]
-    moves: Sequence[str]
-    families: Sequence[Family]
+    return precondition(has_choices)
 
 
 class Walk(RuleBasedStateMachine):
@@ -83,28 +70,23 @@ class Walk(RuleBasedStateMachine):
 
     ids: Bundle[_Id] = Bundle("ids")
 
-    def __init__(
-        self,
-        search: SearchState,
-        moves: Mapping[str, Sequence[Planned]],
-        choices: _Round,
-        random: Random,
-    ) -> None:
+    def __init__(self, search: SearchState, moves: Mapping[str, Sequence[Planned]], random: Random) -> None:
         super().__init__()
         self._search, self._generator, self._spec = search, search.generator, search.executor.spec
-        self._move_steps, self._round, self._random = moves, choices, random
+        self._move_steps, self._random = moves, random
         self._probes = (USUAL, *search.executor.schedule.asked_on("generated-call"))
         self._bundled: list[_Id] = []  # preconditions cannot look into a bundle
         self._live: set[_Id] = set()
+        self._usable: set[str] = set()  # the types that have a value now
         self._subjects: list[_Id] = []  # what the last write made or was given
         self._moved = self._perturbed = False
 
-    @initialize(target=ids, data=st.data())
-    def start(self, data: st.DataObject) -> Any:
-        self._prefix = _pick(data, self._round.starts)
-        self._writes = _some(data, self._round.writes, _WRITES)
-        self._reads = _some(data, self._round.reads, _READS)
-        self._moves = _some(data, self._round.moves, _MOVES)
+    @initialize(target=ids)
+    def start(self) -> Any:
+        self._prefix = self._search.start(self._random)
+        self._writes = _some(self._random, _weighted_writes(self._search), _WRITES)
+        self._reads = _some(self._random, self._generator.reads, _READS)
+        self._moves = _some(self._random, list(self._move_steps), _MOVES)
         types = [
             *(
                 name
@@ -113,48 +95,90 @@ class Walk(RuleBasedStateMachine):
             ),
             *(name for move in self._moves for name in self._spec.moves[move].slots.values()),
         ]
-        self._id_types = [name for name in dict.fromkeys(types) if self._generator.is_id(name)]
+        self._id_types = {
+            name: self._live_ids(name) for name in dict.fromkeys(types) if self._generator.is_id(name)
+        }
+        self._given_types = {
+            name for name in types if name not in self._id_types and self._generator.examples(name)
+        }
         used = [found for record in self._prefix.history for found in self._ids_in(record.calls)]
         self._subjects = used[-1:]
         return self._bundle(used[-4:])
 
-    @precondition(lambda self: self._ready(self._writes))
+    # What each rule chooses among.
+
+    def _ready_writes(self) -> list[str]:
+        return self._ready(self._writes)
+
+    def _ready_reads(self) -> list[str]:
+        return self._ready(self._reads)
+
+    def _ready_moves(self) -> list[str]:
+        return [
+            name for name in self._moves if self._usable.issuperset(self._spec.moves[name].slots.values())
+        ]
+
+    def _writes_on_live(self) -> list[str]:
+        return self._taking(self._writes, self._live)
+
+    def _writes_on_subjects(self) -> list[str]:
+        return self._taking(self._writes, self._subjects)
+
+    def _commands_on_stale(self) -> list[str]:
+        return self._taking((*self._writes, *self._reads), self._stale())
+
+    def _old_writes(self) -> list[Step]:
+        return [
+            record.step
+            for record in self._prefix.history
+            if record.result and record.result.effects and self._generator.may_vary(record.result)
+        ][-_OLD_WRITES:]
+
+    def _families(self) -> list[Family]:
+        """Once, and only at a step of this walk, since a family can cost more calls than all the steps."""
+        return self._search.executor.schedule.weighted_families if self._moved and not self._perturbed else []
+
+    def _may_perturb(self) -> bool:
+        """Also where nothing can be called, since Hypothesis needs some rule that is allowed."""
+        return bool(self._families()) or not (self._ready_writes() or self._ready_reads())
+
+    @_needing(_ready_writes)
     @rule(target=ids, data=st.data())
     def write(self, data: st.DataObject) -> Any:
-        return self._write(self._call(data, _pick(data, self._ready(self._writes))))
+        return self._write(self._call(data, _pick(data, self._ready_writes())))
 
-    @precondition(lambda self: self._writes_on(self._live))
+    @_needing(_writes_on_live)
     @rule(target=ids, data=st.data())
     def change(self, data: st.DataObject) -> Any:
-        return self._write(self._call(data, _pick(data, self._writes_on(self._live))))
+        return self._write(self._call(data, _pick(data, self._writes_on_live())))
 
-    @precondition(lambda self: self._writes_on(self._subjects))
+    @_needing(_writes_on_subjects)
     @rule(target=ids, data=st.data())
     def change_same(self, data: st.DataObject) -> Any:
         """Most defects that need a history need several writes on one thing."""
-        name = _pick(data, self._writes_on(self._subjects))
+        name = _pick(data, self._writes_on_subjects())
         return self._write(self._call(data, name, _pick(data, self._fitting(name, self._subjects))))
 
-    @precondition(lambda self: self._taking((*self._writes, *self._reads), self._stale()))
+    @_needing(_commands_on_stale)
     @rule(target=ids, data=st.data())
     def use_stale(self, data: st.DataObject) -> Any:
-        name = _pick(data, self._taking((*self._writes, *self._reads), self._stale()))
+        name = _pick(data, self._commands_on_stale())
         stale = data.draw(consumes(self.ids).filter(self._fitting(name, self._stale()).__contains__))
         self._bundled.remove(stale)
         return self._write(self._call(data, name, stale))
 
-    @precondition(lambda self: self._old_writes())
+    @_needing(_old_writes)
     @rule(target=ids, data=st.data())
     def repeat(self, data: st.DataObject) -> Any:
         return self._write(attrs.evolve(_pick(data, self._old_writes()), probes=self._probes, provokes=None))
 
-    @precondition(lambda self: self._ready(self._reads))
+    @_needing(_ready_reads)
     @rule(target=ids, data=st.data())
     def read(self, data: st.DataObject) -> Any:
-        step = self._call(data, _pick(data, self._ready(self._reads)))
+        step = self._call(data, _pick(data, self._ready_reads()))
         return self._advance(self._search.take(self._prefix, step))
 
-    @precondition(lambda self: self._ready_moves())
+    @_needing(_ready_moves)
     @rule(target=ids, data=st.data())
     def move(self, data: st.DataObject) -> Any:
         name = _pick(data, self._ready_moves())
@@ -165,13 +189,12 @@ class Walk(RuleBasedStateMachine):
         prefixes = list(self._prefix.following(taken))
         return self._advance(prefixes[-1]) if prefixes and len(prefixes) == len(taken) else multiple()
 
-    # Hypothesis needs one rule that is always allowed.
+    @_needing(_may_perturb)
     @rule(data=st.data())
     def perturb(self, data: st.DataObject) -> None:
-        """Once, and only at a step of this walk, since a family can cost more calls than all the steps."""
-        if self._moved and not self._perturbed and self._round.families:
+        if families := self._families():
             self._perturbed = True
-            self._search.perturb(self._prefix, _pick(data, self._round.families))
+            self._search.perturb(self._prefix, _pick(data, families))
 
     def teardown(self) -> None:
         """Checks every relation on the final state. Nothing can be drawn here."""
@@ -184,7 +207,7 @@ class Walk(RuleBasedStateMachine):
         for slot, type_name in self._generator.slot_types(name, optional=True).items():
             if subject and subject.type == type_name:
                 values[slot], subject = subject.value, None
-            elif slot in required or (self._has_values(type_name) and not data.draw(one_in(4))):
+            elif slot in required or (type_name in self._usable and not data.draw(one_in(4))):
                 values[slot] = data.draw(self._values(type_name))
         switches = [
             switch for switch in self._search.executor.grammar.switches(name) if data.draw(st.booleans())
@@ -193,9 +216,12 @@ class Walk(RuleBasedStateMachine):
 
     def _values(self, type_name: str) -> st.SearchStrategy[str]:
         if type_name in self._id_types:
-            live = self.ids.filter(lambda known: known.type == type_name and known in self._live)
-            return live.map(lambda known: known.value)
+            return self._id_types[type_name]
         return values_like(self._generator.type(type_name).kind, tuple(self._generator.examples(type_name)))
+
+    def _live_ids(self, type_name: str) -> st.SearchStrategy[str]:
+        live = self.ids.filter(lambda known: known.type == type_name and known in self._live)
+        return live.map(lambda known: known.value)
 
     def _write(self, step: Step) -> Any:
         live, prefix = self._live, self._search.take(self._prefix, step)
@@ -221,6 +247,7 @@ class Walk(RuleBasedStateMachine):
             listed = [_Id(name, value) for value in self._generator.values(self._prefix, name)]
             self._live.update(listed)
             met += [*listed[:_IDS_AT_EACH_END], *listed[-_IDS_AT_EACH_END:]]
+        self._usable = self._given_types | {known.type for known in self._live}
         new = [known for known in dict.fromkeys(met) if known not in self._bundled]
         self._bundled += new
         self._subjects = [known for known in self._subjects if known in self._live]
@@ -238,74 +265,52 @@ class Walk(RuleBasedStateMachine):
     def _stale(self) -> list[_Id]:
         return [known for known in self._bundled if known not in self._live]
 
-    def _has_values(self, type_name: str) -> bool:
-        if type_name in self._id_types:
-            return any(known.type == type_name for known in self._live)
-        return bool(self._generator.examples(type_name))
-
     def _ready(self, commands: Iterable[str]) -> list[str]:
         """The commands that have a value for every required slot."""
         return [
-            name for name in commands if all(map(self._has_values, self._generator.slot_types(name).values()))
+            name for name in commands if self._usable.issuperset(self._generator.slot_types(name).values())
         ]
 
-    def _ready_moves(self) -> list[str]:
-        return [
-            name for name in self._moves if all(map(self._has_values, self._spec.moves[name].slots.values()))
-        ]
-
-    def _writes_on(self, ids: Collection[_Id]) -> list[str]:
-        return self._taking(self._writes, ids)
-
-    def _taking(self, commands: Iterable[str], ids: Collection[_Id]) -> list[str]:
+    def _taking(self, commands: Sequence[str], ids: Collection[_Id]) -> list[str]:
         """The commands that can be called with one of these ids."""
-        return [name for name in commands if self._fitting(name, ids)]
+        able = {name for name in set(commands) if ids and self._fitting(name, ids)}
+        return [name for name in commands if name in able]
 
     def _fitting(self, name: str, ids: Iterable[_Id]) -> list[_Id]:
         """The ids that fit a slot of this command, if its other required slots have values."""
-        missing = [kind for kind in self._generator.slot_types(name).values() if not self._has_values(kind)]
+        missing = [kind for kind in self._generator.slot_types(name).values() if kind not in self._usable]
         types = self._generator.slot_types(name, optional=True).values()
         return [known for known in ids if known.type in types and missing in ([], [known.type])]
 
-    def _old_writes(self) -> list[Step]:
-        return [
-            record.step
-            for record in self._prefix.history
-            if record.result and record.result.effects and self._generator.may_vary(record.result)
-        ][-_OLD_WRITES:]
+
+class _Walker(threading.local):
+    """One for each thread, since Hypothesis takes longer to set up a test than to run it."""
+
+    new_walk: Callable[[], Walk]
+
+    @cached_property
+    def fuzz(self) -> Callable[[bytes], object]:
+        def new_walk() -> Walk:
+            return self.new_walk()
+
+        test: Any = get_state_machine_test(new_walk, settings=_SETTINGS)  # type: ignore[arg-type]  # any factory will do
+        return test.hypothesis.fuzz_one_input  # type: ignore[no-any-return]
+
+
+_walker = _Walker()
 
 
 def walk_sequences(search: SearchState, moves: Mapping[str, Sequence[Planned]], round_seed: str) -> None:
     """One round of a few walks."""
     random = Random(round_seed)
-
-    def shuffled(options: Sequence[T]) -> list[T]:
-        """Hypothesis starts each round with the first of every choice, which must not always be the same."""
-        return random.sample(options, min(len(options), _MOST_CHOICES))
-
-    choices = _Round(
-        starts=[search.start(random) for _ in range(_STARTS)],
-        writes=shuffled(_weighted_writes(search)),
-        reads=shuffled(search.generator.reads),
-        moves=shuffled(list(moves)),
-        families=shuffled(search.executor.schedule.weighted_families),
-    )
-
-    @seed(round_seed)
-    def new_walk() -> Walk:
-        return Walk(search, moves, choices, random)
-
-    try:
-        run_state_machine_as_test(new_walk, settings=_SETTINGS)  # type: ignore[arg-type]  # any factory will do
-    except FlakyFailure as flaky:
-        raise flaky.exceptions[0] from None  # an error of ours, which Hypothesis ran again and did not see
-    except (Flaky, Unsatisfiable):
-        return  # the engine answered the same calls in another way, or no rule applied
+    _walker.new_walk = partial(Walk, search, moves, random)
+    for _ in range(_WALKS):
+        _walker.fuzz(random.randbytes(_BYTES))
 
 
 def _pick(data: st.DataObject, choices: Sequence[T]) -> T:
     """By index, since `sampled_from` would hash and keep whole walks."""
-    return choices[data.draw(_indexes(len(choices)))]
+    return choices[data.draw(_indexes(len(choices))) if len(choices) > 1 else 0]
 
 
 @cache
@@ -313,8 +318,8 @@ def _indexes(count: int) -> st.SearchStrategy[int]:
     return st.integers(0, count - 1)
 
 
-def _some(data: st.DataObject, names: Sequence[str], count: int) -> list[str]:
-    return [_pick(data, names) for _ in range(count if names else 0)]
+def _some(random: Random, names: Sequence[str], count: int) -> list[str]:
+    return random.choices(names, k=count) if names else []
 
 
 def _weighted_writes(search: SearchState) -> list[str]:

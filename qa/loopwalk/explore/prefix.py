@@ -13,7 +13,7 @@ from loopwalk.walk.listings import listings_for
 from loopwalk.walk.probes import examine
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Prefix:
     position: WalkState
     history: tuple[StepRecord, ...] = ()
@@ -23,8 +23,10 @@ class Prefix:
         """A generated step."""
         listed = listings_for(executor, self.position.world, step, self.history)
         transition = advance(executor, self.position, step)
-        record = attrs.evolve(transition.record, captured=(*listed, *transition.record.captured))
-        return self.after(executor, attrs.evolve(transition, record=record))
+        if listed:
+            record = attrs.evolve(transition.record, captured=(*listed, *transition.record.captured))
+            transition = attrs.evolve(transition, record=record)
+        return self.after(executor, transition)
 
     def after(self, executor: Executor, transition: Transition) -> "Prefix":
         return Prefix(transition.after, (*self.history, examine(executor, transition)), transition)

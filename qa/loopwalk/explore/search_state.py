@@ -6,6 +6,7 @@ from random import Random
 
 from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import Memo
 from loopwalk.explore.budget import calls_to_shrink
 from loopwalk.explore.findings import FindingStore
 from loopwalk.explore.generate import Generator
@@ -22,6 +23,7 @@ from loopwalk.text import counted
 
 _MAX_STARTS = 2000
 _MAX_HISTORY = 400
+_REMEMBERED_STEPS = 5000
 _RACE_ROUNDS = 2  # an exploration races each command many times
 
 
@@ -41,6 +43,7 @@ class SearchState:
         self._judge, self._listen = judge, listen
         self._muted: set[Hashable] = set()
         self._shapes: set[Hashable] = set()
+        self._taken = Memo(_REMEMBERED_STEPS)
         self._lock = threading.Lock()
 
     def start(self, random: Random) -> Prefix:
@@ -50,7 +53,10 @@ class SearchState:
         )
 
     def take(self, prefix: Prefix, step: Step) -> Prefix:
-        return self.reached(prefix.then(self.executor, step))
+        """On a small tool most generated steps were taken before, and those are not judged again."""
+        return self._taken.get((prefix, repr(step)), lambda: self.reached(prefix.then(self.executor, step)))[
+            0
+        ]
 
     def reached(self, prefix: Prefix) -> Prefix:
         self.record(prefix.history)

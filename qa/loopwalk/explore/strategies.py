@@ -2,9 +2,6 @@
 
 They make only values that the target's examples vouch for. A walk goes on from its steps, so an edge-case
 value here would be blamed on a later step. Those are tried by the perturbations, on branches.
-
-No strategy draws a string or an integer over 99, because Hypothesis mixes constants from the loaded source
-files into such draws. Those may be anything, and they would make a seed depend on what was imported.
 """
 
 import re
@@ -48,5 +45,5 @@ def _reworded(example: str, word: str) -> str:
 def _numbers_between(examples: Sequence[str]) -> st.SearchStrategy[str]:
     """A tool may rightly clamp a number outside the range of the examples."""
     lowest, highest = min(examples, key=int), max(examples, key=int)
-    offsets = st.integers(0, min(int(highest) - int(lowest), 99))
+    offsets = st.integers(0, int(highest) - int(lowest))
     return offsets.map(lambda offset: str(int(lowest) + offset).zfill(len(lowest)))

@@ -20,7 +20,7 @@ class KillOnChange:
 
 
 def _pairs(env: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted(dict(env).items()))
+    return tuple(sorted(dict(env).items())) if env else ()
 
 
 def _argv(words: Iterable[str]) -> Argv:

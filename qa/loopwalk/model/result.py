@@ -28,6 +28,11 @@ class Kind(StrEnum):
     TIMEOUT = "timeout"
 
 
+_OK = (Kind.JSON, Kind.PROSE, Kind.EMPTY)
+_REFUSED = (Kind.SOFT_ERROR, Kind.STRUCTURED_ERROR, Kind.UNSTRUCTURED_ERROR)
+_BROKE_DOWN = (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
+
+
 @attrs.frozen
 class FileFacts:
     kind: Literal["file", "folder", "link", "special"]
@@ -113,7 +118,7 @@ class RunResult:
     @property
     def ok(self) -> bool:
         """It did what was asked."""
-        return self.kind in (Kind.JSON, Kind.PROSE, Kind.EMPTY)
+        return self.kind in _OK
 
     @property
     def answered(self) -> bool:
@@ -121,11 +126,11 @@ class RunResult:
 
     @property
     def refused(self) -> bool:
-        return self.kind in (Kind.SOFT_ERROR, Kind.STRUCTURED_ERROR, Kind.UNSTRUCTURED_ERROR)
+        return self.kind in _REFUSED
 
     @property
     def broke_down(self) -> bool:
-        return self.kind in (Kind.CRASH, Kind.TIMEOUT, Kind.UNEXPECTED_EXIT)
+        return self.kind in _BROKE_DOWN
 
     @property
     def acknowledged(self) -> bool:
@@ -144,4 +149,4 @@ class RunResult:
 
     @property
     def effects(self) -> tuple[FileChange, ...]:
-        return tuple(change for change in self.state_changes if change.effective)
+        return tuple(change for change in self.changes if change.in_state and change.effective)

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import attrs
 
@@ -40,12 +40,17 @@ class Grammar:
         self._spec = spec
         self._flags = {tuple(shlex.split(text)): flag for text, flag in spec.flags.items()}
         self._remembered = lru_cache(maxsize=20_000)(self._match)
+        self._built = lru_cache(maxsize=4096)(self._build)
+        self._slots_of = cache(self._find_slots)
 
     def words(self, name: str) -> tuple[str, ...]:
         run = self._spec.commands[name].run
         return _split(name if run is None else run)
 
     def slots(self, name: str, *, optional: bool = False) -> list[str]:
+        return list(self._slots_of(name, optional))
+
+    def _find_slots(self, name: str, optional: bool) -> list[str]:
         options = [word for option in self._spec.commands[name].options for word in _split(option)]
         required = (*self.words(name), self._spec.commands[name].stdin or "")
         return [slot for word in (options if optional else required) for slot in _slots(word)]
@@ -57,6 +62,10 @@ class Grammar:
 
     def invocation(self, name: str, values: Mapping[str, str]) -> Invocation | None:
         """None unless every required slot has a value. An option is added when its slots have."""
+        return self._built(name, tuple(values.items()))
+
+    def _build(self, name: str, pairs: tuple[tuple[str, str], ...]) -> Invocation | None:
+        values = dict(pairs)
         if not set(self.slots(name)) <= values.keys():
             return None
         options = [

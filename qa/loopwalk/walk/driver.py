@@ -82,6 +82,8 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
         return Transition(before, before, attrs.evolve(record, fault=str(error)), blocked=error)
     except (HarnessError, ValueError) as error:
         return Transition(before, before, attrs.evolve(record, fault=str(error)))
+    if not expectations:
+        return transition
     return attrs.evolve(transition, record=attrs.evolve(transition.record, observations=expectations))
 
 
