@@ -8,6 +8,7 @@ Exits 1 if a row misses its bar. prysk is timed beside `steps` if it is on PATH.
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -231,6 +232,50 @@ def many_steps(lab: Lab, count: int) -> tuple[object, ...]:
     return lab.walk(f"steps-{count}", ["sh", "-c", script], [calls], declared)
 
 
+def big_project(lab: Lab) -> Iterator[Row]:
+    """The first step copies the files in. That, and their removal, count."""
+    lab, modules = lab._replace(cpu=True), lab.folder / "node_modules"
+    size = _write_packages(modules)
+    plain = many_steps(lab, 200)[:-2]  # with the default number of jobs
+    walks = {"not declared": "", "ignored": 'state.ignore = ["node_modules/"]\n'}
+    for name, setting in walks.items():
+        folder = shutil.copytree(lab.folder / "steps-200", lab.folder / name)
+        for file, start in (
+            ("target.toml", setting),
+            ("s0.toml", f"[[steps]]\nexec = {json.dumps(['cp', '-r', str(modules), '.'])}\n"),
+        ):
+            (folder / file).write_text(start + (folder / file).read_text())
+    small, bare, *large = lab.best(
+        plain,
+        ("sh", "-c", "cp -r node_modules copy && rm -r copy"),
+        *((LOOPWALK, "run", name, "--no-cache") for name in walks),
+    )
+    for name, cost in zip(walks, large, strict=True):
+        ratio, memory = cost.seconds / small.seconds, cost.memory * 1024 / 1e6
+        yield Row(
+            f"200 steps beside 30,000 files of {size / 1e6:.0f} MB, {name}, against none",
+            f"{ratio:.1f}x the CPU time ({cost.seconds:.1f} s against {small.seconds:.1f}), {memory:.0f} MB",
+            "at most 3x, 250 MB",
+            ratio <= 3 and memory < 250,
+        )
+    yield Row("of which `cp -r` and `rm -r` of those files alone", f"{bare.seconds:.1f} s")
+
+
+def _write_packages(modules: Path) -> int:
+    """1,000 packages, some inside others. Half of the files are under 2 KB. Gives the bytes written."""
+    sizes, text, written = random.Random(1), Path(argparse.__file__).read_bytes() * 10, 0
+    for number in range(1000):
+        package = modules / (f"p{number - 1}/node_modules" if number % 5 == 4 else "") / f"p{number}"
+        for index in range(30):
+            (folder := package / ("", "lib", "lib/util", "dist")[index % 4]).mkdir(
+                parents=True, exist_ok=True
+            )
+            file = folder / (f"m{index}.js" if index else "package.json")
+            content = text[: int(sizes.lognormvariate(7.4, 1.5))] if index else b'{"name": "p%d"}' % number
+            written += file.write_bytes(content)
+    return written
+
+
 def many_scenarios(lab: Lab, count: int) -> tuple[object, ...]:
     return lab.walk(f"scenarios-{count}", ["true"], [_calls(5, 5 * number) for number in range(count)])
 
@@ -267,6 +312,7 @@ ROWS = {
     "fast-tool": fast_tool,
     "steps": steps,
     "containment": containment,
+    "big-project": big_project,
     "help": start,
     "more-steps": partial(tenfold, "steps", 200, many_steps),
     "more-scenarios": partial(tenfold, "scenarios", 30, many_scenarios),

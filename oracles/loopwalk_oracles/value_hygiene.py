@@ -14,6 +14,7 @@ from loopwalk import (
     Objection,
     RunResult,
     Scene,
+    Unknown,
     Verdict,
     Verdicts,
     as_text,
@@ -60,7 +61,9 @@ def value_hygiene(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         if result.answered:
             found: list[Verdict] = [*_junk(result, needs), *_outside_paths(scene, result, needs)]
-            yield from found or [PASS]
+            folders = (change for change in result.changes if change.after and change.after.kind == "folder")
+            unread = next((change.unread for change in folders if change.unread), "")
+            yield from found or [Unknown(unread) if unread else PASS]
             if not scene.step.damaged:
                 yield from _ranges(scene, result, needs)
 

@@ -4,8 +4,9 @@ import difflib
 from collections import Counter
 from typing import Literal
 
+from loopwalk.compare.bulk import summarized
 from loopwalk.compare.content import Content, read_content
-from loopwalk.compare.databases import COMPANIONS, file_differences, is_database
+from loopwalk.compare.databases import COMPANIONS, is_database, whole_files
 from loopwalk.compare.layout import SAME, Layout, parse_error
 from loopwalk.compare.leaked_tokens import leaked_tokens
 from loopwalk.compare.losses import Losses
@@ -24,14 +25,20 @@ def changes_between(
     layout: Layout, before: World, after: World, match: Match | None = None, argv: tuple[str, ...] = ()
 ) -> tuple[FileChange, ...]:
     """With `match`, the changes are one call's work, and what it lost or leaked is looked for too."""
-    changed = [change for change in file_differences(before, after) if not layout.ignored(change[0])]
+    if before.entries is after.entries:
+        return ()
+    differences = before.differences(after, layout.ignores_all_in)
+    single, found = summarized(
+        layout, before, after, differences, removals=not match or match.command.owns is None
+    )
+    changed = [change for change in whole_files(before, after, single) if not layout.ignored(change[0])]
     losses = Losses(layout, match, changed, before.canaries) if match and changed else None
-    found = []
     for name, old, new in changed:
         how, in_state, diff = _how(old, new), layout.in_state(name), layout.compare(name, old, new)
         if diff == SAME and is_database(new) and _has_companions(name, before, after):
             continue  # even a read moves pages from the log into the database
-        contents = [layout.content(name, entry if diff != SAME else None) for entry in (old, new)]
+        is_read = diff != SAME and (in_state or how == "changed")
+        contents = [layout.content(name, entry if is_read else None) for entry in (old, new)]
         judged = losses is not None and in_state and how != "touched"
         leaked = leaked_tokens(new.text or "") if judged and new else []
         found.append(
@@ -52,15 +59,17 @@ def changes_between(
                 unread=_unread(name, contents) if how == "changed" else "",
             )
         )
-    return tuple(found)
+    return tuple(sorted(found, key=lambda change: change.path))
 
 
 def supplied(layout: Layout, world: World, argv: tuple[str, ...], token: str) -> bool:
     """A token that the arguments or the user's own files hold is an echo, not a leak."""
-    holders = (
-        name for name, entry in world.entries.items() if token in name or token.encode() in entry.content
-    )
-    return any(token in word for word in argv) or any(map(layout.watched, holders))
+
+    def holds(name: str, entry: Entry) -> bool:
+        return (token in name or token.encode() in entry.content) and layout.watched(name)
+
+    in_argv = any(token in word for word in argv)
+    return in_argv or bool(world.entries.where((layout, token), holds, layout.ignores_all_in))
 
 
 def _how(old: Entry | None, new: Entry | None) -> Literal["added", "removed", "changed", "touched"]:

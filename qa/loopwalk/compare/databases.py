@@ -1,7 +1,7 @@
 """A SQLite database with its log files, taken as one file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import attrs
 
 from loopwalk.formats.sqlite import LOGS, MAGIC, recovered
 from loopwalk.model.result import WORKSPACE
+from loopwalk.state.tree import Skip, skip_none
 from loopwalk.state.world import Difference, Entry, World
 
 COMPANIONS = (*LOGS, "-shm")
@@ -19,10 +20,14 @@ def is_database(entry: Entry | None) -> bool:
     return entry is not None and entry.content.startswith(MAGIC)
 
 
-def file_differences(old: World, new: World) -> Iterator[Difference]:
+def file_differences(old: World, new: World, skip: Skip = skip_none) -> Iterator[Difference]:
     """As `World.differences`, but a change to a database's companion files is a change to the database."""
+    return whole_files(old, new, old.differences(new, skip))
+
+
+def whole_files(old: World, new: World, differences: Iterable[Difference]) -> Iterator[Difference]:
     names = set()
-    for name, _, _ in old.differences(new):
+    for name, _, _ in differences:
         stem, dash, suffix = name.rpartition("-")
         owners = (world.entries.get(stem) for world in (old, new))
         belongs = dash + suffix in COMPANIONS and any(map(is_database, owners))

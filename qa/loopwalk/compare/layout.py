@@ -13,11 +13,11 @@ from loopwalk.model.commands import Region
 from loopwalk.model.comparisons import same
 from loopwalk.model.file_kinds import declared_kind, kind_of
 from loopwalk.model.filters import as_text
-from loopwalk.model.globs import in_project, matches
+from loopwalk.model.globs import covers, in_project, matches
 from loopwalk.model.masks import Masker
 from loopwalk.model.selectors import refine, regex
 from loopwalk.model.target import FileKind, TargetSpec
-from loopwalk.state.world import Entry
+from loopwalk.state.world import Entry, World
 
 _UNDECLARED = FileKind()
 _SURROGATE = re.compile("[\udc80-\udcff]")
@@ -44,6 +44,23 @@ class Layout:
 
     def ignored(self, name: str) -> bool:
         return matches(self._spec.state.ignore, name)
+
+    def ignores_all_in(self, folder: str) -> bool:
+        return covers(self._spec.state.ignore, folder)
+
+    def watched_files(self, world: World) -> list[str]:
+        """In order."""
+        return sorted(
+            world.entries.where(
+                self, lambda name, entry: entry.kind != "folder" and self.watched(name), self.ignores_all_in
+            )
+        )
+
+    def declared_files(self, world: World) -> list[str]:
+        """Those of the watched files that are of a declared kind."""
+        globs = (kind.glob for kind in self._spec.files.values())
+        each = [one for glob in globs for one in ([glob] if isinstance(glob, str) else glob)]
+        return list(filter(self.watched, world.find(each)))
 
     def in_state(self, name: str) -> bool:
         roots = self._spec.state.roots

@@ -42,7 +42,7 @@ def diff_twins(
     The two may differ by what the mutation added, removed or moved, and by nothing else.
     """
     twins = TwinFiles(layout, starts, canonical)
-    strays = starts[1].entries.keys() - starts[0].entries.keys()
+    strays = {name for name, old, _ in starts[0].differences(starts[1]) if old is None}
     stray_names = set(map(posixpath.basename, strays))
 
     def compare(name: str, clean: Entry | None, twin: Entry | None) -> FileDiff:
@@ -56,7 +56,7 @@ def diff_twins(
 def net_changes(layout: Layout, start: World, end: World) -> Counter[str]:
     """What the files gained and lost, each in words for people, and free of the order of the writes."""
     gained, lost = Counter[str](), Counter[str]()
-    for name, old, new in file_differences(start, end):
+    for name, old, new in file_differences(start, end, layout.ignores_all_in):
         if not layout.watched(name) or layout.declared(name).volatile:
             continue
         before, after = layout.content(name, old), layout.content(name, new)
@@ -109,7 +109,7 @@ def _paired(layout: Layout, old: World, new: World) -> list[Difference]:
     """Names are compared under the masks, since they may hold a date or a random id."""
     pairs: list[Difference] = []
     alone: dict[str, tuple[list[Difference], list[Difference]]] = {}
-    for name, left, right in file_differences(old, new):
+    for name, left, right in file_differences(old, new, layout.ignores_all_in):
         if not layout.watched(name):
             continue
         if not (left and right):

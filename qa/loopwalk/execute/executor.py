@@ -24,6 +24,7 @@ from loopwalk.mutations import Mutation
 from loopwalk.process.supervisor import CannotHold
 from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
+from loopwalk.state.scan import IN_MEMORY_BYTES
 from loopwalk.state.world import World
 from loopwalk.target.blocks import BlockedError, is_listed, noticeable
 from loopwalk.target.engine import Engine
@@ -150,7 +151,7 @@ class Executor:
 
     def _run_held(self, world: World, calls: Sequence[Invocation]) -> tuple[list[Printed], World]:
         if not self._cannot_hold.is_set():
-            files = [name for name in world.files if self.layout.watched(name)]
+            files = self.layout.watched_files(world)
             newest = sorted(files, key=lambda name: -world.entries[name].mtime_ns)[:_MOST_HELD]
             with suppress(CannotHold):
                 return self._run(
@@ -210,5 +211,6 @@ def _weight(value: object) -> int:
     """Roughly the bytes that remembering it keeps in use."""
     if isinstance(value, Outcome):
         written = sum(change.after.size for change in value.result.changes if change.after)
-        return 8 * len(value.roots.get("text", "")) + written + _weight(value.world)
-    return 4096 + (32 * len(value.entries) if isinstance(value, World) else 0)
+        return 8 * len(value.roots.get("text", "")) + min(written, IN_MEMORY_BYTES) + _weight(value.world)
+    # A world shares all but a few of its folders with the one before it.
+    return 4096 + (32 * min(len(value.entries), 1000) if isinstance(value, World) else 0)

@@ -138,7 +138,7 @@ class Shrinker:
                 return None
             if not file.folder:
                 steps.append(Step(write=name, text=file.text, link=file.link, executable=file.executable))
-            elif not any(path.startswith(f"{name}/") for path in world.entries):
+            elif not world.entries.below(name):
                 steps.append(Step(mkdir=name))
         return [templated(step, {}) for step in steps]
 

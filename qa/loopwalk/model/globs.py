@@ -1,5 +1,6 @@
 """Globs over workspace paths: `*` stays in one folder, `**` crosses them, a folder covers its contents."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ if TYPE_CHECKING:
     from pathspec import PathSpec
 
 HOME, SCRATCH, BESIDE = "~", "$TMPDIR", ".."
+_UNLIKE = "\0" * 256  # a name that only `*` matches
 
 
 def in_project(path: str) -> bool:
@@ -16,10 +18,36 @@ def in_project(path: str) -> bool:
 
 def matches(globs: str | Iterable[str], path: str) -> bool:
     """A glob reaches outside the project only if it starts there."""
-    return any(_matches(glob, path) for glob in ([globs] if isinstance(globs, str) else globs))
+    for glob in [globs] if isinstance(globs, str) else globs:
+        start, needed = _literals(glob)
+        if path.startswith(start) and needed in path and _matches(glob, path):
+            return True
+    return False
 
 
-@lru_cache(maxsize=65536)
+def may_match_below(globs: Iterable[str], folder: str) -> bool:
+    """False only if nothing in the folder can match."""
+    starts, inside = (_literals(glob)[0] for glob in globs), f"{folder}/"
+    return folder == "." or any(start.startswith(inside) or inside.startswith(start) for start in starts)
+
+
+def covers(globs: Iterable[str], folder: str) -> bool:
+    """Whether all that could be in the folder matches."""
+    return folder != "." and any(
+        matches(glob, f"{folder}/{_UNLIKE}") and matches(glob, f"{folder}/{_UNLIKE}/{_UNLIKE}")
+        for glob in globs
+    )
+
+
+@lru_cache(maxsize=1024)
+def _literals(glob: str) -> tuple[str, str]:
+    """What a matching path must start with, and some more text that it must hold."""
+    plain = re.split(r"[\[\\\s]|//", glob.removeprefix("./").strip("/"))[0]
+    start, *rest = (part.strip("/") for part in re.split(r"[*?]", plain))
+    return start, max(rest, key=len, default="")
+
+
+@lru_cache(maxsize=8192)
 def _matches(glob: str, path: str) -> bool:
     return in_project(glob) == in_project(path) and _compiled(glob).match_file(path)
 

@@ -47,7 +47,7 @@ def _subjects(point: PerturbationPoint) -> list[str]:
         return named, name in written, world.entries[name].mtime_ns
 
     by_kind = {
-        layout.declared_name(name): name for name in sorted(world.files, key=nearness) if layout.watched(name)
+        layout.declared_name(name): name for name in sorted(layout.declared_files(world), key=nearness)
     }
     return [by_kind[kind] for kind in point.executor.spec.files if kind in by_kind]
 

@@ -11,7 +11,7 @@ from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import Judge
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
-from loopwalk.model.globs import in_project, matches
+from loopwalk.model.globs import in_project
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
@@ -53,7 +53,7 @@ class PerturbationPoint:
     @property
     def has_project_files(self) -> bool:
         """Before the step, and apart from those that the target ignores."""
-        return any(in_project(name) and self.executor.layout.watched(name) for name in self.world.files)
+        return any(map(in_project, self.executor.layout.watched_files(self.world)))
 
     def step(self, *probes: str, call: Invocation | None = None) -> Step:
         """This step again, with those probes and nothing expected of it."""
@@ -106,7 +106,7 @@ def existing(
 ) -> list[str]:
     """The ids or paths of a type that a world holds."""
     if kind.files:
-        return passable(name for name in sorted(world.entries) if _fits(kind.files, name, world))
+        return passable(_named_by(kind.files, world))
     listed = Reader(executor, world, carried=carried).read(kind.ids, slots or {}) if kind.ids else None
     values = listed.value if listed and isinstance(listed.value, list) else []
     return passable(dict.fromkeys(as_text(value) for value in values if value is not None))
@@ -117,10 +117,8 @@ def passable(values: Iterable[str]) -> list[str]:
     return [value for value in values if not re.search("[\0\ud800-\udfff]", value)]
 
 
-def _fits(glob: str, name: str, world: World) -> bool:
+def _named_by(glob: str, world: World) -> list[str]:
     """A glob that ends in a slash names folders, and not what is in them."""
     if glob.endswith("/"):
-        return (
-            world.entries[name].kind == "folder" and matches(glob, name) and name.count("/") < glob.count("/")
-        )
-    return world.entries[name].kind == "file" and matches(glob, name)
+        return [name for name in world.matching(glob, "folder") if name.count("/") < glob.count("/")]
+    return world.matching(glob, "file")

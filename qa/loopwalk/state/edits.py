@@ -56,28 +56,27 @@ def _content(step: Step, old: Entry | None) -> bytes:
 def _now(world: World) -> int:
     """Later than every recent file, and already past, so that the engine's next write is later still."""
     now = time.time_ns()
-    recent = (entry.mtime_ns for entry in world.entries.values() if entry.mtime_ns < now + 10**9)
-    moment = max(now - 10**8, max(recent, default=0) + _TICK_NS)
+    moment = max(now - 10**8, world.entries.newest(now + 10**9) + _TICK_NS)
     if (early := moment + _CLOCK_LAG_NS - now) > 0:
         time.sleep(early / 1e9)
     return moment
 
 
 def with_files(world: World, files: Mapping[str, Entry | None]) -> World:
-    entries = dict(world.entries)
+    entries = world.entries
     for name, entry in files.items():
-        old = entries.pop(name, None)
+        old, changes = entries.get(name), {name: entry}
         if old and old.kind == "folder" and not (entry and entry.kind == "folder"):
             if name in ROOTS:
                 raise HarnessError(f"cannot remove {name}: the walk needs that folder")
-            entries = {path: kept for path, kept in entries.items() if not path.startswith(f"{name}/")}
-        if entry is None:
-            continue
+            changes |= dict.fromkeys(entries.below(name))
         parent = path_of(name)
-        while parent := posixpath.dirname(parent):
-            if entries.setdefault(name_of(parent), Entry("folder", 0o755, entry.mtime_ns)).kind != "folder":
+        while entry and (parent := posixpath.dirname(parent)):
+            if (folder := entries.get(name_of(parent))) is None:
+                changes[name_of(parent)] = Entry("folder", 0o755, entry.mtime_ns)
+            elif folder.kind != "folder":
                 raise HarnessError(f"cannot write {name}: {name_of(parent)} is not a folder")
-        entries[name] = entry
+        entries = entries.updated(changes)
     return world.with_entries(entries)
 
 

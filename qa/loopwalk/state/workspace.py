@@ -2,36 +2,35 @@
 
 import os
 import stat
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from loopwalk.errors import HarnessError
 from loopwalk.model.result import WORKSPACE
-from loopwalk.state.world import ROOTS, Entry, World, name_of, path_of
+from loopwalk.state.scan import Scanner
+from loopwalk.state.tree import EMPTY, Tree
+from loopwalk.state.world import ROOTS, Entry, World, is_change, name_of, path_of
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_WORLD_BYTES = 512 * 2**20
 MAX_ENTRIES = 200_000
-# A file may change again within one tick of the clock and keep its times, so a fresh one is read again.
-_RACY_NS = 20_000_000
-_SECOND_NS = 10**9
 _LONG_PATH = 700
-
-_Signature = tuple[int, int, int, int]
 
 
 class Workspace:
     def __init__(self, root: Path, placeholders: Mapping[str, str], *, relocatable: bool = True) -> None:
         self.root = root
-        self.holds: Mapping[str, Entry] = {}
+        self.holds = EMPTY
         self._placeholders = [(os.fsencode(real), name.encode()) for real, name in placeholders.items()]
         self._relocatable = relocatable
-        self._signatures: dict[str, _Signature] = {}
+        self._scanner = Scanner(root, self._placeholders, _check_limits)
 
     def restore(self, world: World) -> None:
         """Write only what differs from what is there."""
+        if self.holds and self._scanner.is_stirred():  # a process that outlives its call may have written
+            with suppress(HarnessError):
+                self._scan()
         if world.entries is self.holds:
             return
         try:
@@ -45,28 +44,27 @@ class Workspace:
             raise
         self.holds = world.entries
 
-    def _restore(self, wanted: Mapping[str, Entry]) -> None:
+    def _restore(self, wanted: Tree) -> None:
         held = self.holds
-        stale = [
-            name for name, old in held.items() if old is not wanted.get(name) and old != wanted.get(name)
-        ]
-        names = sorted([*stale, *(wanted.keys() - held.keys())], key=path_of)
-        folders = {name_of(parent) for name in names if (parent := os.path.dirname(path_of(name)))}
-        locked = [name for name, entry in held.items() if entry.kind == "folder" and ~entry.mode & 0o700]
-        for name in sorted(locked, key=path_of):
-            os.chmod(self._path(name), 0o700)
-        for name in reversed(names):
-            old, new = held.get(name), wanted.get(name)
-            self._signatures.pop(name, None)
+        changes = {path_of(name): (old, new) for name, old, new in held.unshared(wanted) if old != new}
+        paths = sorted(changes)
+        parents = {path.rpartition("/")[0] for path in paths}
+        locked = [path for path in _with_ancestors(parents) if _is_locked(held.get(name_of(path)))]
+        for path in locked:
+            os.chmod(f"{self.root}/{path}", 0o700)
+        for path in reversed(paths):
+            old, new = changes[path]
+            self._scanner.forget(path)
             if old and not (new and old.kind == new.kind == "folder"):
-                (os.rmdir if old.kind == "folder" else os.unlink)(self._path(name))
-        for name in names:
-            if new := wanted.get(name):
-                _check_parent(wanted, name)
-                self._create(self._path(name), new)
-        for name in sorted({*names, *folders, *locked}, key=path_of, reverse=True):
-            if (entry := wanted.get(name)) and entry.kind == "folder":
-                _set_facts(self._path(name), entry)
+                (os.rmdir if old.kind == "folder" else os.unlink)(f"{self.root}/{path}")
+        for path in paths:
+            if new := changes[path][1]:
+                _check_parent(wanted, path)
+                self._create(f"{self.root}/{path}", new)
+        folders = (path for path, (_, new) in changes.items() if new and new.kind == "folder")
+        for path in sorted({*folders, *parents, *locked} - {""}, reverse=True):
+            if (entry := wanted.get(name_of(path))) and entry.kind == "folder":
+                _set_facts(f"{self.root}/{path}", entry)
 
     def _create(self, path: str, entry: Entry) -> None:
         if entry.kind == "folder":
@@ -86,107 +84,85 @@ class Workspace:
 
     def snapshot(self, before: World) -> World:
         """What is on disk now. Links are never followed. `before` itself, if nothing changed."""
+        held = self.holds
+        holds_path = self._scan()
+        entries = self.holds
+        if entries is before.entries:
+            return before
+        # The engine may have removed or locked a root. The next call still needs somewhere to start.
+        if broken := [name for name in ROOTS if not _usable(entries.own.get(name))]:
+            entries = entries.updated({name: World.empty().entries[name] for name in broken})
+        if not any(map(is_change, before.entries.unshared(entries))):
+            return before
+        after = before.with_entries(entries)
+        if held is not before.entries:
+            changed = (new for _, _, new in before.differences(after) if new)
+            holds_path = any(WORKSPACE.encode() in new.content for new in changed)
+        return World(entries, self.root, before.canaries) if holds_path or not self._relocatable else after
+
+    def _scan(self) -> bool:
+        """Bring `holds` up to date. True if what is new in it holds the workspace's path."""
         try:
-            if self.root.is_symlink() or not self.root.is_dir():
-                self._reset()
-                self.root.mkdir(parents=True)
-            self.root.chmod(0o700)
-            self.holds = entries = dict(self._scan())
+            inode = self._usable_root().st_ino
+            self.holds = self._scanner.scan(self.holds, inode)
+            _check_limits("", 0, self.holds.size, len(self.holds))
         except (OSError, HarnessError) as error:
             self._reset()
             raise HarnessError(f"cannot record the workspace: {getattr(error, 'strerror', error)}") from None
-        if entries == before.entries:
-            self.holds = before.entries
-            return before
-        # The engine may have removed or locked a root. The next call still needs somewhere to start.
-        if broken := [name for name in ROOTS if not _usable(entries.get(name))]:
-            entries = entries | {name: World.empty().entries[name] for name in broken}
-        after = before.with_entries(entries)
-        if not (changed := [new for _, _, new in before.differences(after)]):
-            return before
-        holds_path = any(new and WORKSPACE.encode() in new.content for new in changed)
-        return World(entries, self.root, before.canaries) if holds_path or not self._relocatable else after
+        except BaseException:
+            self._reset()
+            raise
+        return self._scanner.found_path
 
-    def _scan(self) -> Iterator[tuple[str, Entry]]:
-        pending, locked, size, count, now = [""], [], 0, 0, time.time_ns()
-        try:
-            while pending:
-                folder = pending.pop()
-                with os.scandir(f"{self.root}/{folder}") as listing:
-                    children = list(listing)
-                for child in children:
-                    name, facts = name_of(folder + child.name), child.stat(follow_symlinks=False)
-                    size, count = size + (facts.st_size if stat.S_ISREG(facts.st_mode) else 0), count + 1
-                    _check_limits(name, facts.st_size, size, count)
-                    if stat.S_ISDIR(facts.st_mode):
-                        pending.append(f"{folder}{child.name}/")
-                        if ~facts.st_mode & 0o500:
-                            locked.append((child.path, stat.S_IMODE(facts.st_mode)))
-                            os.chmod(child.path, 0o700)
-                    yield name, self._entry(name, child.path, facts, now)
-        finally:
-            for path, mode in reversed(locked):
-                os.chmod(path, mode)
+    def _usable_root(self) -> os.stat_result:
+        with suppress(OSError):
+            if stat.S_ISDIR((facts := os.lstat(self.root)).st_mode):
+                if stat.S_IMODE(facts.st_mode) != 0o700:
+                    self.root.chmod(0o700)
+                return facts
+        self._reset()
+        self.root.mkdir(0o700, parents=True)
+        return os.lstat(self.root)
 
-    def _entry(self, name: str, path: str, facts: os.stat_result, now: int) -> Entry:
-        known = self.holds.get(name)
-        signature = (facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-        if known and self._signatures.get(name) == signature:
-            return known
-        mode = stat.S_IMODE(facts.st_mode)
-        if stat.S_ISDIR(facts.st_mode):
-            entry = Entry("folder", mode, facts.st_mtime_ns)
-        elif stat.S_ISLNK(facts.st_mode):
-            entry = Entry("link", 0o777, facts.st_mtime_ns, self._portable(os.readlink(os.fsencode(path))))
-        elif stat.S_ISREG(facts.st_mode):
-            entry = Entry("file", mode, facts.st_mtime_ns, self._portable(_read(path, mode)))
-        else:
-            entry = Entry("special", mode, facts.st_mtime_ns)
-        whole_seconds = facts.st_ctime_ns % _SECOND_NS == 0  # all that some file systems keep
-        if now - facts.st_ctime_ns > (2 * _SECOND_NS if whole_seconds else _RACY_NS):
-            self._signatures[name] = signature
-        return known if known and known == entry else entry
-
-    def _portable(self, content: bytes) -> bytes:
-        for real, placeholder in self._placeholders:
-            content = content.replace(real, placeholder)
-        return content
-
-    def _path(self, name: str) -> str:
-        return f"{self.root}/{path_of(name)}"
+    def close(self) -> None:
+        """Stop watching. The files stay."""
+        self._scanner.close()
 
     def _reset(self) -> None:
+        self.close()
         remove_tree(self.root)
-        self.holds, self._signatures = {}, {}
+        self.holds, self._scanner = EMPTY, Scanner(self.root, self._placeholders, _check_limits)
+
+
+def _with_ancestors(paths: Iterable[str]) -> list[str]:
+    found = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return sorted(found)
+
+
+def _is_locked(entry: Entry | None) -> bool:
+    return entry is not None and entry.kind == "folder" and entry.mode & 0o700 != 0o700
 
 
 def _usable(root: Entry | None) -> bool:
     return root is not None and root.kind == "folder" and root.mode & 0o500 == 0o500
 
 
-def _check_parent(entries: Mapping[str, Entry], name: str) -> None:
+def _check_parent(entries: Tree, path: str) -> None:
     """Whoever made the world, nothing is written through a link or above the workspace."""
-    folder = os.path.dirname(path_of(name))
+    folder = os.path.dirname(path)
     parent = entries.get(name_of(folder))
-    if ".." in path_of(name).split("/") or (folder and not (parent and parent.kind == "folder")):
-        raise HarnessError(f"cannot write {name}: it is not in a folder of the workspace")
+    if ".." in path.split("/") or (folder and not (parent and parent.kind == "folder")):
+        raise HarnessError(f"cannot write {name_of(path)}: it is not in a folder of the workspace")
 
 
 def _set_facts(path: str, entry: Entry) -> None:
     if entry.kind != "link":
         os.chmod(path, entry.mode)
     os.utime(path, ns=(entry.mtime_ns, entry.mtime_ns), follow_symlinks=False)
-
-
-def _read(path: str, mode: int) -> bytes:
-    if mode & 0o400:
-        with open(path, "rb") as stream:
-            return stream.read()
-    os.chmod(path, mode | 0o400)
-    try:
-        return _read(path, 0o400)
-    finally:
-        os.chmod(path, mode)
 
 
 def _check_limits(name: str, file_size: int, size: int, count: int) -> None:

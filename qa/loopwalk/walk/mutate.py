@@ -14,7 +14,7 @@ from loopwalk.model.trace import Mutated
 from loopwalk.mutations import Edit, Link, Mutation, Subject
 from loopwalk.mutations.base import CANARY
 from loopwalk.state.edits import resolved, with_files
-from loopwalk.state.world import Canary, Entry, World
+from loopwalk.state.world import PROJECT_ROOT, Canary, Entry, World
 
 
 def listed(mutation: Mutation, names: Sequence[str]) -> bool:
@@ -38,9 +38,7 @@ def mutated(
         ):
             continue
         kind, folder = executor.layout.declared(name), posixpath.dirname(name)
-        siblings = frozenset(
-            posixpath.basename(path) for path in world.entries if posixpath.dirname(path) == folder
-        )
+        siblings = frozenset(map(posixpath.basename, world.entries.below(folder or PROJECT_ROOT).own))
         subject = Subject(name, entry.content, siblings, kind.id_pattern, executor.spec.state.words, size)
         if (edit := _apply(mutation, subject)) is None:
             continue
