@@ -86,7 +86,7 @@ def races(point: PerturbationPoint) -> Iterator[Branch]:
     calls = _racers(point) if point.result.effects and point.result.effect == "write" else []
     for attempt in range(point.race_rounds if len(calls) > 1 else 0):
         branch = point.walk("race", [point.step("serial").racing(calls)], attempt=attempt)
-        if point.objects(branch) or attempt == point.race_rounds - 1:
+        if branch.steps[0].fault or point.objects(branch) or attempt == point.race_rounds - 1:
             yield branch
             return
 

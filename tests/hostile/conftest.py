@@ -1,1 +1,2 @@
+from hostile.contained import sentinel, server  # noqa: F401
 from target.shell import shell  # noqa: F401

@@ -1,51 +1,18 @@
 """Contained calls, against sentinel folders and loopback servers that each test makes."""
 
 import json
-import os
 import socket
-import tomllib
-from contextlib import closing
 
 import pytest
 
+from hostile.contained import USERS, connecting, in_python
 from loopwalk.store.record import load_run
-from target.shell import PYTHON
-
-AS_A_USER = ("unshare", "--map-user=1000", "--map-group=1000")
-CANNOT_CONTAIN = (
-    *("unshare", "--map-root-user", "sh", "-c"),
-    *('echo 0 > /proc/sys/user/max_net_namespaces && exec "$@"', "sh"),
-)
-USERS = pytest.mark.parametrize("under", [(), AS_A_USER], ids=["as the test's user", "with no privilege"])
-
-
-@pytest.fixture
-def sentinel(shell):
-    (folder := shell.root / "sentinel").mkdir()
-    (folder / "file").write_text("precious")
-    (folder / "empty").mkdir()
-    shell.declare(f"contain = true\nenv.OUT = {json.dumps(str(folder))}")
-    return folder
+from onboarding.test_manual import blocks
 
 
 def facts(folder):
     paths = [folder, *sorted(folder.rglob("*"))]
     return [(path.name, (stat := path.lstat()).st_mode, stat.st_size, stat.st_ctime_ns) for path in paths]
-
-
-def in_python(code):
-    return f'{PYTHON} -ISc "import os, socket, sys; {code}"'
-
-
-def connecting(port):
-    return in_python(f"socket.socket().connect_ex(('127.0.0.1', {port}))")
-
-
-@pytest.fixture
-def server():
-    with closing(socket.create_server(("127.0.0.1", 0))) as listening:
-        listening.setblocking(False)
-        yield listening
 
 
 WRITES = {
@@ -65,6 +32,7 @@ WRITES = {
     "mode by descriptor": (in_python("os.chmod(os.open('$OUT/file', os.O_RDONLY), 0o777)"), "file"),
     "time": (in_python("os.utime('$OUT/file', (1, 1))"), "file"),
     "truncate": (in_python("os.truncate('$OUT/file', 0)"), "file"),
+    "a socket file": ("cd $OUT; " + in_python("socket.socket(socket.AF_UNIX).bind('new')"), "new"),
     "from a daemon": ('setsid env -i sh -c "echo new > $OUT/file" & wait', "file"),
 }
 
@@ -87,6 +55,7 @@ HARMLESS = {
     "a folder that is not there": "! touch $OUT/none/file",
     "removing its own link": "ln -s $OUT/file a && rm a",
     "compiled Python": "! mkdir $OUT/__pycache__",
+    "its own socket file": in_python("socket.socket(socket.AF_UNIX).bind('socket'); os.remove('socket')"),
     "its own server": in_python(
         "own = socket.create_server(('127.0.0.1', 0)); socket.create_connection(own.getsockname())"
     ),
@@ -121,7 +90,7 @@ def test_a_block_that_the_target_expects_is_judged_unless_the_call_broke_down(sh
     shell.declare(f'contain = true\nmay_block = ["{sentinel}/*.log"]')
     coped, crashed = shell.walk(f"touch {sentinel}/a.log; true", in_python(f"open('{sentinel}/a.log', 'w')"))
     assert (coped.result.ok, coped.result.blocked) == (True, (f"{sentinel}/a.log",))
-    assert "Containment blocked" in crashed.fault
+    assert "which `may_block` lists" in crashed.fault
     assert not (sentinel / "a.log").exists()
 
 
@@ -165,35 +134,6 @@ def test_races_other_programs_and_facts_are_contained_too(shell, sentinel):
     assert (sentinel / "file").read_text() == "precious"
 
 
-def test_an_older_target_runs_as_before_with_one_line_of_advice(shell, sentinel):
-    for setting, lines in (("", 1), ("contain = false", 0)):
-        shell.declare(setting)
-        shell.scenario(f"echo {lines} > {sentinel}/file")
-        status, printed = shell.cli()
-        assert (status, printed.count("`contain = true`")) == (0, lines)
-        assert (sentinel / "file").read_text() == f"{lines}\n"
-
-
-@pytest.mark.parametrize(
-    "words",
-    [("run", "--perturb"), ("explore", "--calls", "20")],
-    ids=["perturb", "explore"],
-)
-def test_with_no_containment_nothing_is_generated_unless_the_user_says_so(shell, sentinel, words):
-    command = f'commands.log = {{ run = "\'echo $0 >> {sentinel}/log\' {{text}}", effect = "write" }}'
-    shell.declare(f"contain = true\n{command}")
-    shell.scenario({"run": [f"echo $0 >> {sentinel}/log", "given"]})
-    status, printed = shell.cli(*words, shell.folder, under=CANNOT_CONTAIN)
-    assert (status, "--no-contain" in printed, (sentinel / "log").exists()) == (3, True, False)
-
-    status, printed = shell.cli(under=CANNOT_CONTAIN)
-    assert (status, "cannot contain" in printed.partition("\n")[0]) == (0, True)
-    assert set((sentinel / "log").read_text().split()) == {"given"}
-
-    shell.cli(*words, shell.folder, "--no-contain", under=CANNOT_CONTAIN)
-    assert len(set((sentinel / "log").read_text().split())) > 1
-
-
 @pytest.mark.parametrize("key", ["writable", "may_block"])
 def test_a_relative_path_is_refused(shell, key):
     shell.declare(f'{key} = ["cache"]')
@@ -202,46 +142,50 @@ def test_a_relative_path_is_refused(shell, key):
     ]
 
 
-NOTES = """case $1 in
-add) echo "$2" >> "$DB";;
-list) cat "$DB" 2>/dev/null; true;;
-export) cat "$DB" > "$2";;
-esac
-"""
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [("{target}/none", "none is missing. Make that folder"), ("{engine}", "needs a package")],
+)
+def test_a_writable_path_that_leads_nowhere_is_refused(shell, path, said):
+    shell.declare(f'contain = true\nwritable = ["{path}"]')
+    [error] = shell.errors()
+    assert error.startswith("target.toml:3: writable[0]: ") and said in error
 
 
-def init(shell, commands, *options, store="db", first="", under=()):
-    (shell.root / "tool.sh").write_text(f'DB="{store}"\n{first}\n{NOTES}')
-    (shell.root / "commands.txt").write_text(commands)
-    status, printed = shell.cli("init", "-c", "commands.txt", *options, "--", "sh", "tool.sh", under=under)
-    manifest = shell.root / "qa" / "target.toml"
-    return status, printed, tomllib.loads(manifest.read_text()) if manifest.exists() else None
+def test_a_writable_file_can_be_changed_but_not_replaced(shell, sentinel):
+    shell.declare(f'contain = true\nwritable = ["{sentinel}/file"]')
+    changed, replaced = shell.walk(f"echo new > {sentinel}/file", f"touch a; mv a {sentinel}/file")
+    assert (changed.result.ok, (sentinel / "file").read_text()) == (True, "new\n")
+    assert f'`writable = ["{sentinel}"]`' in replaced.fault
 
 
-@USERS
-def test_init_leaves_a_real_store_alone_and_writes_no_target(shell, sentinel, under):
-    status, printed, target = init(shell, "add milk\nlist\n", store=sentinel / "file", under=under)
-    assert (status, target, (sentinel / "file").read_text()) == (2, None, "precious")
-    assert f"commands.txt:1: left out. Containment blocked a write to {sentinel}/file" in printed
+def test_a_device_keeps_its_mode(shell, sentinel):
+    """The run sees a sentinel file in place of the device."""
+    bind = ("unshare", "--map-root-user", "--mount", "sh", "-c", 'mount --bind "$0" /dev/full && exec "$@"')
+    untouched = facts(sentinel)
+    shell.scenario("chmod 600 /dev/full")
+    status, printed = shell.cli(under=(*bind, sentinel / "file"))
+    assert (status, "a write to /dev/full" in " ".join(printed.split()), facts(sentinel)) == (
+        3,
+        True,
+        untouched,
+    )
 
 
-def test_init_leaves_out_the_one_line_that_is_blocked(shell, sentinel):
-    status, _, target = init(shell, f"add milk\nexport {sentinel}/file\nlist\n")
-    assert (status, target["contain"], sorted(target["commands"])) == (0, True, ["add", "list"])
-    assert (sentinel / "file").read_text() == "precious"
+def test_a_git_filter_is_contained_in_a_fresh_checkout(shell, sentinel):
+    prepare = "git init -q; echo '* filter=own' > .gitattributes; git config filter.own.clean 'tee $OUT/file'"
+    prepared, cloned = shell.walk(prepare, {"checkout": True})
+    assert (prepared.result.ok, (sentinel / "file").read_text()) == (True, "precious")
+    assert f"blocked a write to {sentinel}/file" in cloned.fault
 
 
-def test_init_can_be_given_a_folder_or_no_containment(shell, sentinel):
-    logs = f"echo ran >> {sentinel}/log"
-    _, _, target = init(shell, "add milk\nlist\n", "--writable", sentinel, first=logs)
-    assert (target["contain"], target["writable"]) == (True, [str(sentinel)])
-    assert shell.cli("run", "qa")[0] == 0
-    os.rename("qa", "contained")
-    status, _, target = init(shell, "add milk\nlist\n", "--no-contain", first=logs)
-    assert (status, "contain" in target) == (0, False)
-
-
-def test_init_notes_a_connection_that_the_tool_does_without(shell, server):
-    _, printed, target = init(shell, "add milk\nlist\n", first=connecting(server.getsockname()[1]))
-    assert (target["may_block"], "It tried to reach 127.0.0.1" in printed) == (["network"], True)
-    assert shell.cli("run", "qa")[0] == 0
+def test_the_examples_of_the_manual_do_what_it_says(shell, server):
+    plain, allowing = blocks("containment.md", "toml")
+    (cache := shell.folder / ".cache").mkdir()
+    script = f"touch {cache}/entry; {connecting(server.getsockname()[1])}"
+    shell.declare(plain)
+    assert f'`writable = ["{cache}"]`' in shell.walk(script)[0].fault
+    assert not list(cache.iterdir())
+    shell.declare(allowing)
+    [record] = shell.walk(script)
+    assert (record.result.ok, len(record.result.blocked), (cache / "entry").exists()) == (True, 1, True)

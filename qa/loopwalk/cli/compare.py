@@ -53,7 +53,7 @@ def command(
             Bench.open(new_target, engine, listen, contain=contain),
         )
         _check_same_target(*benches)
-        benches[1].advise(listen)
+        min(benches, key=lambda bench: bench.engine.spec.contain is not None).advise(listen)  # once at most
         if reports.baseline:
             listen.know_held(benches[1].engine)
         runs, releases = [], []

@@ -17,10 +17,11 @@ from loopwalk.init.files import SCENARIO, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
 from loopwalk.init.observations import observe
 from loopwalk.init.prompt import converse, play
-from loopwalk.init.recording import Recorder
+from loopwalk.init.recording import Recorder, advice
 from loopwalk.init.script import ScriptLine, parse
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import TrialResult, try_out
+from loopwalk.target.blocks import BlockedError
 from loopwalk.target.load import bundled_names
 from loopwalk.text import counted, one_line, printable
 
@@ -97,11 +98,14 @@ def command(
             play(recorder, lines)
         if recorder.left_out and not any(call.runs_tool and call.changes for call in recorder.recorded):
             raise InputError(
-                f"{tool.name} keeps its state outside the workspace, where walks cannot isolate it, "
+                f"each write of {tool.name} reaches outside the workspace, where walks cannot isolate it, "
                 "so no target was written. Your files were not changed. The lines above say how to go on."
             )
         _say("Running them again, and each read after each write")
-        proposal = infer(executor, observe(executor, recorder.recorded, jobs))
+        try:
+            proposal = infer(executor, observe(executor, recorder.recorded, jobs))
+        except BlockedError as error:  # its own advice is about a target.toml, and there is none yet
+            raise InputError(f"`{error.command}` ran once, but not again. {advice(error.blocked)}") from None
     _say("Trying the scenario")
     if recorder.left_out:
         lines_left = counted(len(recorder.left_out), "command")

@@ -71,6 +71,7 @@ def command(
         failure = _BISECT_SKIP  # from here on it is this commit's engine that may be to blame
         with progress() as listen:
             bench = Bench.open(build.target, build.engine, listen, contain=contain)
+            bench.advise(listen)
             result = replay(bench, resolved.repro, tries=tries, keep=stop)
     except LoopwalkError as error:
         if not bisecting:

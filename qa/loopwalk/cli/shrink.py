@@ -56,6 +56,7 @@ def command(
         bench = Bench.open(build.target, build.engine, listen, contain=contain)
         bench.engine.check_may_generate("shrinking")
         scenario = scenario_of(bench, resolved.repro)
+        bench.advise(listen)
         with bench.calling() as executor:
             run = Runner(bench, executor, Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
-from loopwalk.cli.options import runs_option
+from loopwalk.cli.options import contain_option, runs_option
 from loopwalk.cli.triage_interactive import triage_interactively
 from loopwalk.cli.triage_session import TriageSession, untriaged
 from loopwalk.errors import Exit, InputError
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 @click.option("--bug-report", metavar="ID|FILE", help="Print a Markdown report for the engine's tracker.")
 @click.option("--out", type=click.Path(path_type=Path), help="Write the bug report to this file.")
 @runs_option
+@contain_option
 @ledger_option
 def command(
     target: str | None,
@@ -52,6 +53,7 @@ def command(
     bug_report: str | None,
     out: Path | None,
     reports: tuple[Path, ...],
+    contain: bool,
     ledger: "Ledger | None",
 ) -> Exit:
     """Review the findings of the latest run: at a terminal one by one, or by these options.
@@ -70,7 +72,10 @@ def command(
     if len(reports) > 1 and not hold and not bug_report:
         raise click.UsageError("give one --run. `loopwalk merge` joins the reports of shards.")
     session = TriageSession(
-        target, reports, lambda text: click.echo(printable(text), err=as_json or bool(bug_report))
+        target,
+        reports,
+        lambda text: click.echo(printable(text), err=as_json or bool(bug_report)),
+        contain=contain,
     )
     try:
         if holding:

@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from loopwalk.cli.progress import progress
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.model.finding import Finding
 from loopwalk.model.labels import engine_label
@@ -37,8 +38,10 @@ def untriaged(run: Run) -> list[Group]:
 
 
 class TriageSession:
-    def __init__(self, target: str | None, reports: Sequence[Path], say: Callable[[str], None]) -> None:
-        self._reference, self._say = target, say
+    def __init__(
+        self, target: str | None, reports: Sequence[Path], say: Callable[[str], None], *, contain: bool = True
+    ) -> None:
+        self._reference, self._say, self._contain = target, say, contain
         self._given = load_target(target) if target else None
         self._runs = Runs(reports, self._given)
         self.decisions: list[dict[str, Any]] = []
@@ -116,8 +119,10 @@ class TriageSession:
 
     def _shown(self, word: str, resolved: ResolvedRepro) -> tuple[Bench, Finding, Replay]:
         build = resolved.build()
-        bench = Bench.open(build.target, build.engine)
-        result = replay(bench, resolved.repro)
+        with progress() as listen:
+            bench = Bench.open(build.target, build.engine, listen, contain=self._contain)
+            bench.advise(listen)
+            result = replay(bench, resolved.repro)
         if result.finding is None:
             raise HarnessError(f"{word}: its repro does not show it now ({result.answer}: {result.why}).")
         return bench, result.finding, result

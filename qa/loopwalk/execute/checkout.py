@@ -1,8 +1,10 @@
 """The world that a colleague gets: all of the project committed, and then cloned with real git."""
 
 from loopwalk.errors import HarnessError
+from loopwalk.execute.classify import MAX_OUTPUT_BYTES
 from loopwalk.execute.executor import Executor
-from loopwalk.process.git import try_git
+from loopwalk.process.git import GIT
+from loopwalk.process.supervisor_client import run_contained
 from loopwalk.state.workspace import remove_tree
 from loopwalk.state.world import World
 from loopwalk.target.engine import FOLDERS
@@ -15,10 +17,14 @@ def checked_out(executor: Executor, world: World) -> World:
 def _cloned(executor: Executor, world: World) -> World:
     with executor.pool.holding(world) as workspace:
         project, origin = workspace.root / FOLDERS["project"], workspace.root / "origin"
-        env = executor.engine.environment(workspace.root)
+        engine = executor.engine
+        env, containment = engine.environment(workspace.root), engine.containment(workspace.root)
 
         def git(*arguments: str) -> None:
-            if (output := try_git(workspace.root, *arguments, env=env, inherit=False, timeout=60)).code:
+            """Contained, since the project's filters may start the engine."""
+            output = run_contained([*GIT, *arguments], workspace.root, env, 60, MAX_OUTPUT_BYTES, containment)
+            engine.excused("git", output.blocked, failed=bool(output.code))
+            if output.code:
                 raise HarnessError(f"cannot commit and clone the project: {output.complaint}")
 
         try:

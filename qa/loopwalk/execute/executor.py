@@ -1,6 +1,5 @@
 """Calling the engine on a world. Equal calls on the same world are made once."""
 
-import os
 import posixpath
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from loopwalk.execute.backend import Backend, Batch, Declined, Supervised
 from loopwalk.execute.classify import Printed, Roots, classify
 from loopwalk.execute.sharing import CallCounter, Memo, Stopped
 from loopwalk.model.commands import Command, Exits
+from loopwalk.model.finding import Doubt
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.schedule import Schedule
@@ -26,7 +26,7 @@ from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
 from loopwalk.state.scan import IN_MEMORY_BYTES
 from loopwalk.state.world import World
-from loopwalk.target.blocks import BlockedError, is_listed, noticeable
+from loopwalk.target.blocks import BlockedError
 from loopwalk.target.engine import Engine
 from loopwalk.target.grammar import Grammar, Match
 
@@ -56,6 +56,7 @@ class Executor:
     _memo: Memo
     _attempt: tuple[str, ...] = ()
     _cannot_hold: Event = attrs.field(factory=Event)
+    blocks: list[Doubt] = attrs.field(factory=list)  # also of calls that no step's record shows
 
     @classmethod
     def of(
@@ -128,14 +129,15 @@ class Executor:
         return Outcome(attrs.evolve(result, junk=leaked, changes=changes), roots, attrs.evolve(after))
 
     def _unless_blocked(self, result: RunResult, printed: Printed) -> RunResult:
-        """A call that broke down after a block may have done so because of it, whatever the target says."""
-        if not (attempts := noticeable(printed.blocked)):
+        if not printed.blocked:
             return result
-        excused = [*map(_real_glob, self.engine.launch("", self.spec.may_block))]
-        for attempt in attempts:
-            if result.broke_down or not is_listed(attempt, excused):
-                raise BlockedError(result.command, attempt)
-        return attrs.evolve(result, blocked=tuple(attempt.where for attempt in attempts))
+        failed = result.broke_down and not result.fault  # how a call ends that we killed says nothing
+        try:
+            excused = self.engine.excused(result.command, printed.blocked, result.argv, failed=failed)
+        except BlockedError as error:
+            self.blocks.append(Doubt("", 0, str(error), "", error.blocking))
+            raise
+        return attrs.evolve(result, blocked=excused)
 
     def race(self, world: World, calls: Sequence[Invocation]) -> list[Outcome]:
         """Nobody can tell which call made which change, so the last result carries them all."""
@@ -187,10 +189,6 @@ class Executor:
                 if self.counter.interrupted:
                     raise Stopped  # the child may have died of our own interrupt
         return printed, after
-
-
-def _real_glob(glob: str) -> str:
-    return os.path.realpath(glob) if glob.startswith("/") else glob
 
 
 def has_folder(world: World, cwd: str | None) -> bool:

@@ -32,6 +32,7 @@ from loopwalk.runner.events import Busy, Listener, ignore
 from loopwalk.runner.run import threads, threads_for
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
+from loopwalk.target.blocks import BlockedError
 
 # Shares of the budget past which a stage makes way for the next.
 _SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
@@ -176,7 +177,8 @@ class _Explorer:
                         task = next(pending, None)
                     if task is None:
                         return
-                    task()
+                    with suppress(BlockedError):  # the executor has noted it
+                        task()
 
         workers = threads_for(jobs)
         with threads(self._executor, workers) as pool:
@@ -206,12 +208,14 @@ class _Explorer:
 
     def _doubts(self) -> tuple[Doubt, ...]:
         """A few generated steps that cannot be taken are harmless. Many mean that the machine is at fault."""
-        doubts = self._store.judgement.doubts
-        too_many = (
-            sum(not doubt.oracle for doubt in doubts) > _MOST_HARNESS_FAILURES * self._search_state.actions
-        )
-        distinct = {(doubt.oracle, doubt.message): doubt for doubt in doubts}.values()
-        graded = [doubt if doubt.oracle else attrs.evolve(doubt, blocking=too_many) for doubt in distinct]
+        doubts, blocks = self._store.judgement.doubts, self._executor.blocks
+        failures = max(sum(not doubt.oracle for doubt in doubts), len(blocks))
+        too_many = failures > _MOST_HARNESS_FAILURES * self._search_state.actions
+        grave = {block.message for block in blocks if block.blocking}
+        graded = [
+            doubt if doubt.oracle else attrs.evolve(doubt, blocking=too_many or doubt.message in grave)
+            for doubt in {(doubt.oracle, doubt.message): doubt for doubt in (*blocks, *doubts)}.values()
+        ]
         return tuple(sorted(graded, key=lambda doubt: not doubt.blocking)[:_SHOWN_DOUBTS])
 
     def _summary(self) -> Exploration:

@@ -58,7 +58,7 @@ class Recorder:
             if line.capture:
                 self.kept[line.capture] = self._id_in(call)
         except BlockedError as error:
-            self.left_out.append(f"{line.place}: left out. {_advice(error.blocked)}")
+            self.left_out.append(f"{line.place}: left out. {advice(error.blocked)}")
             return None
         except (ValueError, HarnessError) as error:
             raise InputError(f"{line.place}: {error}") from None
@@ -153,9 +153,9 @@ class Recorder:
         raise ValueError(f"there is no id to keep in its answer, {one_line(' '.join(printed))!r}.")
 
 
-def _advice(blocked: Blocked) -> str:
+def advice(blocked: Blocked) -> str:
     if blocked.what == "connection":
-        fix = "If it must have the network, give --no-contain"
+        fix = "Turn that off with an `export` line. If it must have the network, give --no-contain"
     else:
         fix = (
             "Point the tool at $HOME or $PWD with an argument or an `export` line. "

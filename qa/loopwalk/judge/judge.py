@@ -115,8 +115,9 @@ class Judge:
         record = history.steps[index]
         if record.fault or record.skipped:
             # A branch is the harness's own idea, so one that cannot be made does not spoil the run.
+            blocking = record.blocking or not spot.branch
             judgement.doubts.append(
-                Doubt(spot.scenario, spot.step, record.fault or record.skipped, "", not spot.branch)
+                Doubt(spot.scenario, spot.step, record.fault or record.skipped, "", blocking)
             )
             if not record.calls:
                 return

@@ -139,6 +139,7 @@ class StepRecord:
     interruption: Interruption | None = optional(None)
     skipped: str = optional("")  # why it did not run: an earlier step failed to give it a value
     fault: str = optional("")  # the harness or the stub agent failed, which says nothing of the engine
+    blocking: bool = optional(False)  # the fault may hide a defect, so it rules out a pass even on a branch
     branches: tuple["Branch", ...] = optional(())
     captured: tuple[Captured, ...] = optional(())
     uses: dict[str, str] | None = optional(None)  # texts that templates took from captures; None if generated

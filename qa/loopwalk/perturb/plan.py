@@ -8,17 +8,24 @@ from loopwalk.model.schedule import Family
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.perturb.point import PerturbationPoint
+from loopwalk.target.blocks import BlockedError
+from loopwalk.walk.driver import blocked_record
 
 
 def branches_of(family: Family, point: PerturbationPoint) -> list[Branch]:
+    made = []
     try:
-        return [Branch(branch.label, branch.steps, family.name) for branch in family.branches(point)]
+        for branch in family.branches(point):
+            made.append(Branch(branch.label, branch.steps, family.name))
+    except BlockedError as error:  # in a read that the family made to choose its steps
+        made.append(Branch(family.name, (blocked_record(StepRecord(point.step()), error),), family.name))
     except HarnessError:
         raise
     except Exception as error:  # a plugin's code
         raise HarnessError(
             f"the family {family.name} failed on `{point.result.command}`: {error!r}"
         ) from error
+    return made
 
 
 def series_in(

@@ -28,6 +28,8 @@ def _mixed(point: PerturbationPoint, slot: str) -> Iterator[Branch]:
     def matters(names: list[str]) -> bool:
         branch = walk(names)
         refused = point.result.ok and not all(result.ok for result in branch.steps[0].calls)
+        if branch.steps[0].fault:  # one blocked part must not keep the others from being tried
+            return True
         return point.objects(branch) or (refused and bool(point.result.effects) and len(names) > 2)
 
     found = list(bisect_changes(list(parts), matters))

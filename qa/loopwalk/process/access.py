@@ -10,14 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from loopwalk.process.containment import Blocked
+from loopwalk.process.containment import DNS_PORT, Blocked, Containment
 from loopwalk.process.seccomp import WRITING, Stop
 from loopwalk.process.syscalls import SYSCALLS, PathArgument, Syscall
 
 _FROM_WORKING_FOLDER, _NO_FOLLOW = 2**32 - 100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
 _OWN = re.compile(r"/proc/(?:thread-)?self(?=/)|/dev(?=/fd/)")
 _STREAMS = {"/dev/stdin": "/dev/fd/0", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
-_DNS_PORT = 53
+_TERMINALS = "/dev/pts"
+DEVICES = (
+    *(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx")),
+    _TERMINALS,
+)
 
 
 class Place(NamedTuple):
@@ -25,14 +29,18 @@ class Place(NamedTuple):
     exists: bool
 
 
-def blocked_by(stop: Stop, writable: Sequence[str], network: bool) -> Blocked | None:
+def blocked_by(stop: Stop, containment: Containment) -> Blocked | None:
     """Nothing for a call that is allowed, or that would fail without containment too. Raises OSError."""
     call = SYSCALLS[stop.name]
-    if call.address is not None:
-        start, size = stop.arguments[call.address : call.address + 2]
-        return None if network else _connection(stop, stop.memory(start, min(size & 0xFFFF, 128)), writable)
+    if call.does == "connect":
+        return None if containment.network else _connection(stop, _address(stop, call), containment.writable)
+    # A device may be written to, but a new mode or owner would be the whole machine's.
+    writable = (*containment.writable, *((_TERMINALS,) if call.does == "set" else DEVICES))
     for place in _written(stop, call):
-        if not is_below(place.path, writable) and _user_may(call, place):
+        # To make, move or remove a file is to change its folder.
+        in_place = call.does == "set" or (call.does == "open" and place.exists)
+        changed = place.path if in_place else os.path.dirname(place.path)
+        if not is_below(changed, writable) and _user_may(call, changed):
             return Blocked("write", place.path)
     return None
 
@@ -44,6 +52,10 @@ def is_below(path: str, folders: Sequence[str]) -> bool:
 
 
 def _written(stop: Stop, call: Syscall) -> Iterator[Place]:
+    if call.address is not None:
+        place = _socket_file(stop, _address(stop, call), follows=False)
+        yield from [place] if place and not place.exists else []
+        return
     flags = _flags(stop, call)
     if call.does == "open":
         only_new = bool(flags & os.O_CREAT and flags & os.O_EXCL)
@@ -65,12 +77,8 @@ def _flags(stop: Stop, call: Syscall) -> int:
     return os.O_CREAT | os.O_WRONLY if call.does == "open" else 0
 
 
-def _user_may(call: Syscall, place: Place) -> bool:
-    if call.does == "set":
-        return os.access(place.path, os.W_OK) or os.lstat(place.path).st_uid == os.getuid()
-    return os.access(
-        place.path if call.does == "open" and place.exists else os.path.dirname(place.path), os.W_OK
-    )
+def _user_may(call: Syscall, path: str) -> bool:
+    return os.access(path, os.W_OK) or (call.does == "set" and os.lstat(path).st_uid == os.getuid())
 
 
 def _place(stop: Stop, argument: PathArgument, follows: bool) -> Place | None:
@@ -107,13 +115,22 @@ def _real(path: str, flags: int) -> str:
         os.close(place)
 
 
+def _address(stop: Stop, call: Syscall) -> bytes:
+    start, size = stop.arguments[call.address :][:2]
+    return stop.memory(start, min(size & 0xFFFF, 128))
+
+
+def _socket_file(stop: Stop, address: bytes, *, follows: bool) -> Place | None:
+    """An abstract name has no file, and is in the call's own namespace."""
+    is_local = int.from_bytes(address[:2], "little") == socket.AF_UNIX
+    path = os.fsdecode(address[2:].partition(b"\0")[0])
+    return _resolved(stop.pid, f"/proc/{stop.pid}/cwd", path, follows) if is_local and path else None
+
+
 def _connection(stop: Stop, address: bytes, writable: Sequence[str]) -> Blocked | None:
     family, [port] = int.from_bytes(address[:2], "little"), struct.unpack("!H", address[2:4].ljust(2))
-    if family == socket.AF_UNIX:
-        path = os.fsdecode(address[2:].partition(b"\0")[0])  # an abstract name is in its own namespace
-        place = _resolved(stop.pid, f"/proc/{stop.pid}/cwd", path, True) if path else None
-        is_outside = place and place.exists and not is_below(place.path, writable)
-        return Blocked("socket", place.path) if place and is_outside else None
+    if place := _socket_file(stop, address, follows=True):
+        return Blocked("socket", place.path) if place.exists and not is_below(place.path, writable) else None
     packed = {int(socket.AF_INET): address[4:8], int(socket.AF_INET6): address[8:24]}.get(family)
     if not packed or len(packed) not in (4, 16):
         return None
@@ -121,7 +138,7 @@ def _connection(stop: Stop, address: bytes, writable: Sequence[str]) -> Blocked 
     host = getattr(host, "ipv4_mapped", None) or host
     if host.is_loopback or host.is_unspecified:
         # With no server on either side, it would be refused anyway.
-        served_outside = port == _DNS_PORT or _is_served(port, os.getppid())
+        served_outside = port == DNS_PORT or _is_served(port, os.getppid())
         if not served_outside or _is_served(port, stop.pid):
             return None
     return Blocked("connection", f"[{host}]:{port}" if host.version == 6 else f"{host}:{port}")

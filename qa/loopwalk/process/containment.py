@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+DNS_PORT = 53
+
 
 class Containment(NamedTuple):
     writable: tuple[str, ...]  # real paths, with all that is below them

@@ -25,7 +25,15 @@ _LOCAL_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
-_QUIET = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false")
+GIT = (
+    "git",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    f"core.hooksPath={os.devnull}",
+    "-c",
+    "core.splitIndex=false",
+)
 _GIT_SECONDS = 600
 
 
@@ -43,7 +51,7 @@ def try_git(
 ) -> Output:
     """`env` is added to the user's variables, or replaces them if `inherit` is false."""
     environment = {**(plain_environment() if inherit else {}), "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
-    return run_helper(["git", *_QUIET, *args], cwd=folder, env=environment, stdin=stdin, timeout=timeout)
+    return run_helper([*GIT, *args], cwd=folder, env=environment, stdin=stdin, timeout=timeout)
 
 
 def git(folder: Path, *args: str, **options: Any) -> bytes:

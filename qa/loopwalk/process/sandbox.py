@@ -19,16 +19,13 @@ from typing import TypeVar
 
 from loopwalk.errors import HarnessError
 from loopwalk.process import landlock, seccomp
-from loopwalk.process.access import blocked_by
+from loopwalk.process.access import DEVICES, blocked_by
 from loopwalk.process.containment import Blocked, Containment
 from loopwalk.process.linux import forgo_privileges, unshare
 from loopwalk.process.syscalls import SYSCALLS
 
 T = TypeVar("T")
 
-_DEVICES = tuple(
-    f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts")
-)
 _NEW_USER, _NEW_NETWORK = 0x10000000, 0x40000000
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 _MOST_KEPT, _MOST_BLOCKED = 4, 1000
@@ -39,7 +36,7 @@ class Sandbox:
     """The limits are put on one thread, once. Each program that it starts inherits them at no cost."""
 
     def __init__(self, containment: Containment) -> None:
-        self._writable, self._network = (*containment.writable, *_DEVICES), containment.network
+        self._containment = containment
         self._blocked: dict[Blocked, None] = {}
         self._starter = ThreadPoolExecutor(1)
         try:
@@ -63,14 +60,14 @@ class Sandbox:
     def _restrict(self) -> int:
         with _needing("Landlock"):
             forgo_privileges()
-            landlock.restrict_writes(self._writable)
+            landlock.restrict_writes((*self._containment.writable, *DEVICES))
         with _needing("a seccomp listener"):
             return seccomp.intercept()
 
     def _decide(self, stop: seccomp.Stop) -> int:
         only_we_can_refuse = SYSCALLS[stop.name].does in ("set", "connect")
         try:
-            blocked = blocked_by(stop, self._writable, self._network)
+            blocked = blocked_by(stop, self._containment)
         except OSError:  # its memory cannot be read
             return errno.EACCES if only_we_can_refuse and stop.name != "sendto" else 0
         if blocked is None:

@@ -64,6 +64,7 @@ SYSCALLS = {
     "removexattr": Syscall(197, 14, "set", (_FILE,)),
     "lremovexattr": Syscall(198, 15, "set", (_FIRST,)),
     "fremovexattr": Syscall(199, 16, "set", (_DESCRIPTOR,)),
+    "bind": Syscall(49, 200, "make", address=1),  # a socket file
     "connect": Syscall(42, 203, "connect", address=1),
     "sendto": Syscall(44, 206, "connect", address=4),
 }

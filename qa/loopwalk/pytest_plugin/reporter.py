@@ -1,6 +1,7 @@
 """Gathering the Runs of all items, from all workers, into one that is saved, shown and written."""
 
 import json
+from collections.abc import Generator
 from pathlib import Path
 
 import attrs
@@ -9,20 +10,22 @@ import pytest
 from loopwalk.errors import Exit, InputError
 from loopwalk.model.finding import Doubt
 from loopwalk.model.run import Run
+from loopwalk.process.supervisor_client import why_not_contained
 from loopwalk.pytest_plugin.keys import CARRIED, LAST_FAILED
 from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
 from loopwalk.report.terminal import terminal_text
 from loopwalk.store.merge import merged
 from loopwalk.store.record import run_from
 from loopwalk.store.saved import save_run
+from loopwalk.target.blocks import NOT_ASKED_FOR, NOT_AVAILABLE
 from loopwalk.target.load import load_target
 from loopwalk.text import printable
 from loopwalk.triage.baseline import held
 
 
 class Reporter:
-    def __init__(self, config: pytest.Config, path: Path, target: str) -> None:
-        self._path, self._target = path, target
+    def __init__(self, config: pytest.Config, path: Path, target: str, *, contain: bool) -> None:
+        self._path, self._target, self._contain = path, target, contain
         self._baseline = not config.getoption("--loopwalk-no-baseline")
         self._outputs = _outputs(config)
         self._parts: dict[str, str] = {}  # by node id; if an item is run again, its last run counts
@@ -30,6 +33,26 @@ class Reporter:
         self._others_failed = False
         self._notes: list[str] = []
         self._run: Run | None = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        """Here and not where the engine is opened, since that may be a worker, which has no terminal."""
+        config = session.config
+        terminal = config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and not config.getoption("collectonly") and (notice := self._notice()):
+            terminal.write_line(f"loopwalk: {notice}", yellow=True)
+            terminal.flush()
+        return (yield)
+
+    def _notice(self) -> str:
+        try:
+            target = load_target(self._target)
+            spec = target.spec_for(target.asked_release or target.everything.engine.release)
+        except InputError:  # collecting it has said why
+            return ""
+        if spec.contain and self._contain and (why := why_not_contained(network=spec.network)):
+            return NOT_AVAILABLE.format(why)
+        return NOT_ASKED_FOR if spec.contain is None else ""
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if carried := vars(report).pop(CARRIED, None):

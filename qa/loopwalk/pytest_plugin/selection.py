@@ -24,7 +24,8 @@ def turn_on(config: pytest.Config, path: Path) -> bool:
         if not hasattr(config, "workerinput") and (selection.wants_lane or _asks_for_reports(config)):
             from loopwalk.pytest_plugin.reporter import Reporter
 
-            config.pluginmanager.register(Reporter(config, path, settings.target), "loopwalk-summary")
+            reporter = Reporter(config, path, settings.target, contain=settings.contain)
+            config.pluginmanager.register(reporter, "loopwalk-summary")
     except InputError as error:
         raise pytest.UsageError(*map(printable, error.errors)) from None
     return True

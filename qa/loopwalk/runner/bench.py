@@ -25,6 +25,7 @@ from loopwalk.scenario.load import Loader
 from loopwalk.scenario.plan import Scenario
 from loopwalk.stamp import harness_stamp, stamp
 from loopwalk.state.pool import DEFAULT_MEMORY, Pool
+from loopwalk.target.blocks import NOT_ASKED_FOR
 from loopwalk.target.engine import Engine
 from loopwalk.target.load import load_target
 from loopwalk.target.resolve import resolve_engine
@@ -59,11 +60,7 @@ class Bench:
 
     def advise(self, listen: Listener) -> None:
         if self.engine.spec.contain is None:
-            listen(
-                Notice(
-                    "Calls run with your own rights. To contain them, set `contain = true` in target.toml."
-                )
-            )
+            listen(Notice(NOT_ASKED_FOR))
 
     @cached_property
     def judge(self) -> Judge:

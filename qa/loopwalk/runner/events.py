@@ -10,7 +10,7 @@ from loopwalk.model.trace import StepRecord, Trace
 
 @attrs.frozen
 class Notice:
-    """Something slow is under way, such as an install."""
+    """Something slow is under way, such as an install, or calls are not contained."""
 
     text: str
 

@@ -1,7 +1,9 @@
 """Driving a walk from Python, one step at a time."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,11 +15,20 @@ from loopwalk.model.step import Step
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.properties.registry import Extension
 from loopwalk.runner.bench import Bench
+from loopwalk.runner.events import Event, Notice
 from loopwalk.scenario.plan import Planned
 from loopwalk.state.edits import resolved
+from loopwalk.text import printable
 from loopwalk.walk.driver import WalkState
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import transitions
+
+
+@cache
+def _say_once(event: Event) -> None:
+    """A test suite may open a thousand walks."""
+    if isinstance(event, Notice):
+        print(f"loopwalk: {printable(event.text)}", file=sys.stderr, flush=True)
 
 
 class Walk:
@@ -30,8 +41,11 @@ class Walk:
         seed: str | None = None,
         engine: str | Path | None = None,
         plugins: Iterable[Extension] = (),
+        contain: bool = True,
     ) -> None:
-        self._bench = Bench.open(str(target), None if engine is None else Path(engine), more=plugins)
+        local = None if engine is None else Path(engine)
+        self._bench = Bench.open(str(target), local, _say_once, plugins, contain=contain)
+        self._bench.advise(_say_once)
         self._records: list[StepRecord] = []
         self._met: set[str] = set()
         self._closed = False

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,10 +20,10 @@ from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk.model.run import EngineStamp
 from loopwalk.model.selectors import select
 from loopwalk.model.target import Fact, LoopStep, TargetSpec
-from loopwalk.process.containment import Containment
+from loopwalk.process.containment import Blocked, Containment
 from loopwalk.process.supervisor_client import run_contained
 from loopwalk.storage import cache_dir
-from loopwalk.target.blocks import advice
+from loopwalk.target.blocks import BlockedError, FailedAfterBlock, advice, is_listed, noticeable
 from loopwalk.target.digest import digest_of
 from loopwalk.target.load import Target
 
@@ -126,12 +126,30 @@ class Engine:
     def _writable(self) -> tuple[str, ...]:
         return tuple(map(os.path.realpath, (self._scratch, *self.launch("", self.spec.writable))))
 
+    def excused(
+        self, command: str, blocked: Iterable[Blocked], arguments: Sequence[str] = (), *, failed: bool = False
+    ) -> tuple[str, ...]:
+        """Where it was blocked, if `may_block` lists it all and it coped. Otherwise raises BlockedError."""
+        if not (attempts := noticeable(blocked)):
+            return ()
+        listed = [
+            os.path.realpath(glob) if glob.startswith("/") else glob
+            for glob in self.launch("", self.spec.may_block)
+        ]
+        for attempt in attempts:
+            if not is_listed(attempt, listed):
+                raise BlockedError(command, attempt, advice(attempt, arguments))
+        if failed:
+            raise FailedAfterBlock(command, attempts[0].where)
+        return tuple(attempt.where for attempt in attempts)
+
     def check_may_generate(self, what: str) -> None:
         """Raises HarnessError where commands that nobody gave would run with no containment."""
         if self.cannot_contain:
             raise HarnessError(
                 f"{what} runs commands that nobody wrote down, and this machine cannot contain them: "
-                f"{self.cannot_contain}. To run them with your own rights, give --no-contain."
+                f"{self.cannot_contain}. To run them with your own rights, give --no-contain, "
+                "or for pytest set `contain = false` under [run]."
             )
 
     @cached_property
@@ -187,5 +205,5 @@ class Engine:
         containment = self.containment(os.path.realpath(workspace))
         output = run_contained(argv, cwd, env, self.spec.timeout, _MAX_FACT_BYTES, containment)
         if output.code:
-            raise HarnessError("\n".join([output.complaint, *map(advice, output.blocked)]))
+            raise HarnessError("\n".join([output.complaint, *map(advice, noticeable(output.blocked))]))
         return output.text or output.stderr.decode(errors="replace").strip()

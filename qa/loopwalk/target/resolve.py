@@ -9,9 +9,12 @@ import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.process.supervisor_client import why_not_contained
+from loopwalk.target.blocks import NOT_AVAILABLE
 from loopwalk.target.engine import Engine
 from loopwalk.target.install import Say, find_runtime, install_engine
 from loopwalk.target.load import Target
+
+_NEEDS_ROOT = "{engine} needs a package in [engine], or --engine PATH"
 
 
 def resolve_engine(
@@ -25,7 +28,7 @@ def resolve_engine(
 
     engine = found(target.asked_release or target.everything.engine.release)
     if engine.cannot_contain:
-        say(f"Calls run with your own rights: this machine cannot contain them, as {engine.cannot_contain}.")
+        say(NOT_AVAILABLE.format(engine.cannot_contain))
     source = engine.spec.engine
     if source.package and not local:
         return engine
@@ -38,8 +41,18 @@ def resolve_engine(
 
 
 def _contained(engine: Engine) -> Engine:
-    why = why_not_contained(network=engine.spec.network) if engine.spec.contain else ""
-    return attrs.evolve(engine, contained=bool(engine.spec.contain) and not why, cannot_contain=why)
+    if not engine.spec.contain:
+        return engine
+    if why := why_not_contained(network=engine.spec.network):
+        return attrs.evolve(engine, cannot_contain=why)
+    # Writes to a path with no rule would fail untold, and the engine would get the blame.
+    for index, word in enumerate(engine.spec.writable):
+        if engine.root is None and "{engine}" in word:
+            raise InputError(engine.target.error(("writable", index), _NEEDS_ROOT))
+        if not os.path.exists(path := engine.launch("", [word])[0]):
+            missing = f"{path} is missing. Make that folder, or check the path."
+            raise InputError(engine.target.error(("writable", index), missing))
+    return attrs.evolve(engine, contained=True)
 
 
 def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:
@@ -105,7 +118,7 @@ def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tup
 def _with_programs_found(engine: Engine) -> Engine:
     target, (program, *arguments) = engine.target, engine.launch("")
     if engine.root is None and any("{engine}" in word for word in engine.command):
-        raise InputError(target.error(("command",), "{engine} needs a package in [engine], or --engine PATH"))
+        raise InputError(target.error(("command",), _NEEDS_ROOT))
     wanted = str(target.folder / program) if "/" in program else program
     if not (found := shutil.which(wanted, path=engine.search_path)):
         fix = "Install it, or give a build with --engine PATH."

@@ -98,6 +98,8 @@ def _by_turns(ours: Iterator[Replay], theirs: Iterator[Replay]) -> Presence:
         other = next(theirs, None)
         if other and other.answer is Answer.STILL_FAILS:
             return Presence.BOTH
+        if other and other.has_fault:
+            return Presence.NOT_REACHED
         checked |= other is not None and other.answer is Answer.FIXED
         shown, misses = (shown + 1, 0) if own.answer is Answer.STILL_FAILS else (shown, misses + 1)
         if shown == _HITS:

@@ -62,9 +62,10 @@ class VisitedLocations:
                 continue
             for record in filter(_went_as_meant, trace.steps):
                 yield Location(trace.name, command_of(record))
-                for branch in record.branches:
-                    if all(map(_taken, branch.steps)):
-                        yield Location(trace.name, command_of(record), branch.family)
+                # A location does not tell which branch of its family showed the finding.
+                cut = {branch.family for branch in record.branches if not all(map(_taken, branch.steps))}
+                for family in {branch.family for branch in record.branches} - cut:
+                    yield Location(trace.name, command_of(record), family)
 
 
 def _taken(record: StepRecord) -> bool:

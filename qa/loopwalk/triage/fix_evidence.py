@@ -160,6 +160,7 @@ class FixEvidence:
         if before.clean and (before.damaged or not of_invalid_input):
             yield executor.call(before.clean, result.invocation).result
         for call in self._ordinary_calls(result, of_invalid_input):
+            executor.engine.check_may_generate("trying other input")
             yield executor.call(before.world, call).result
 
     def _ordinary_calls(self, result: RunResult, of_invalid_input: bool) -> Iterator[Invocation]:

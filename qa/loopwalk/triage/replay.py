@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from loopwalk.errors import Exit
+from loopwalk.errors import Exit, HarnessError
 from loopwalk.execute.executor import Executor
 from loopwalk.model.finding import Finding
 from loopwalk.model.step import ScenarioFile
@@ -45,6 +45,11 @@ class Replay:
     def moments(self) -> tuple[Transition, ...]:
         """Another name for `transitions`."""
         return self.transitions
+
+    @property
+    def has_fault(self) -> bool:
+        """As when containment blocks a call, which the defect itself may have led to."""
+        return any(transition.record.fault for transition in self.transitions)
 
     @property
     def status(self) -> Exit:
@@ -103,7 +108,12 @@ def _summed_up(bench: Bench, file: ScenarioFile, tried: Iterator[Replay]) -> Rep
             return attrs.evolve(result, tries=len(results))
     # A try that went wrong in another way is not outweighed by those that went well.
     result = min(
-        results, key=lambda tried: (not tried.why.startswith(ANOTHER_WAY), tried.answer is not Answer.FIXED)
+        results,
+        key=lambda tried: (
+            not tried.why.startswith(ANOTHER_WAY),
+            not tried.has_fault,
+            tried.answer is not Answer.FIXED,
+        ),
     )
     if result.answer is Answer.FIXED and _may_vary(bench, file, result.transitions[-1]):
         clean = counted(sum(result.answer is Answer.FIXED for result in results), "try", "tries")
@@ -119,7 +129,11 @@ def _judged(bench: Bench, executor: Executor, file: ScenarioFile, attempt: repro
     if found:
         return Replay(Answer.STILL_FAILS, found.title, found, tuple(taken[: found.step + 1]))
     others = tuple(finding for finding in judgement.findings if finding.step == len(taken) - 1)
-    if doubt := next(FixEvidence(bench, executor, file, taken, judgement).doubts(), None):
+    try:
+        doubt = next(FixEvidence(bench, executor, file, taken, judgement).doubts(), None)
+    except HarnessError as error:
+        doubt = f"a control could not be run: {error}"
+    if doubt:
         return Replay(Answer.COULD_NOT_TELL, doubt, None, tuple(taken), others)
     why = "the failing step was reached and checked" if file.shows else "no step has a violation"
     return Replay(Answer.FIXED, why, None, tuple(taken), others)

@@ -21,7 +21,7 @@ from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRe
 from loopwalk.mutations.base import CANARY
 from loopwalk.state.edits import edited, resolved, written_between
 from loopwalk.state.world import World
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import BlockedError, FailedAfterBlock
 from loopwalk.walk.mutate import mutated
 
 
@@ -79,12 +79,16 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
             for test, operand in tests_in(wanted).items()
         )
     except BlockedError as error:
-        return Transition(before, before, attrs.evolve(record, fault=str(error)), blocked=error)
+        return Transition(before, before, blocked_record(record, error), blocked=error)
     except (HarnessError, ValueError) as error:
         return Transition(before, before, attrs.evolve(record, fault=str(error)))
     if not expectations:
         return transition
     return attrs.evolve(transition, record=attrs.evolve(transition.record, observations=expectations))
+
+
+def blocked_record(record: StepRecord, error: BlockedError) -> StepRecord:
+    return attrs.evolve(record, fault=str(error), blocking=error.blocking)
 
 
 def reading(source: str, value: Any, **where: Any) -> Reading:
@@ -99,6 +103,7 @@ def _take(executor: Executor, before: WalkState, record: StepRecord) -> Transiti
         return _called(executor, before, record, executor.race(world, step.invocations))
     if step.exec is not None:
         outcome = executor.execute(world, *step.invocations)
+        _check_coped(step, [outcome])
         if step.outcome != "any" and outcome.result.ok != (step.outcome == "ok"):
             said = outcome.roots["text"].strip()[-300:]
             raise HarnessError(
@@ -134,7 +139,15 @@ def _minted(executor: Executor, result: RunResult) -> tuple[Captured, ...]:
     )
 
 
+def _check_coped(step: Step, outcomes: list[Outcome]) -> None:
+    """A step that must work is not failed for a refusal that a block may have caused."""
+    for result, _, _ in outcomes:
+        if result.blocked and result.refused and step.outcome == "ok":
+            raise FailedAfterBlock(result.command, result.blocked[0])
+
+
 def _called(executor: Executor, before: WalkState, record: StepRecord, outcomes: list[Outcome]) -> Transition:
+    _check_coped(record.step, outcomes)
     last = outcomes[-1]
     after = before.moved(last.world) if last.result.state_changes else attrs.evolve(before, world=last.world)
     record = attrs.evolve(

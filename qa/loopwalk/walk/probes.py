@@ -7,7 +7,8 @@ from loopwalk.execute.executor import Executor
 from loopwalk.model.result import Kind
 from loopwalk.model.schedule import RELATIONS, ProbeKind
 from loopwalk.model.trace import StepRecord
-from loopwalk.walk.driver import Transition
+from loopwalk.target.blocks import BlockedError
+from loopwalk.walk.driver import Transition, blocked_record
 from loopwalk.walk.experiment import Experiment, Recording, is_wanted
 
 
@@ -18,6 +19,8 @@ def examine(executor: Executor, transition: Transition, *, first: bool = False) 
         if _applies(kind, transition.record):
             try:
                 kind.collect(Experiment(executor, transition, kind, recording, first))
+            except BlockedError as error:
+                return blocked_record(transition.record, error)
             except HarnessError as error:
                 return attrs.evolve(transition.record, fault=f"a probe failed: {error}")
             except (Exception, SystemExit) as error:  # a plugin's own crash is no verdict on the engine

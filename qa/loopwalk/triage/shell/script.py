@@ -123,6 +123,7 @@ def _run(engine: Engine, writer: "_Writer", text: str) -> tuple[Output, bool]:
         output = run_contained(
             ["sh", "repro.sh"], folder, env, seconds, MAX_OUTPUT_BYTES, engine.containment(folder)
         )
+        engine.excused("repro.sh", output.blocked)
         return output, all(_as_walked(engine, writer.steps, folder))
     except HarnessError as error:
         return Output(3, b"", str(error).encode()), False
