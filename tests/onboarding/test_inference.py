@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 import planted
+from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.init.infer import infer
 from loopwalk.init.observations import observe
 from loopwalk.init.prompt import play
@@ -196,7 +197,7 @@ def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
         proposal = infer(executor, observe(executor, recorder.recorded, 1))
     assert proposal.draft.get(("commands", "add"), "reads_back")
     (tmp_path / "mute").touch()
-    assert not try_out(tool, proposal).failing
+    assert not try_out(tool, proposal, BudgetTracker(Limits())).failing
     assert re.search(r"SUGGESTION: this was a guess.*\n(# .*\n)*# reads_back = ", proposal.draft.text())
 
 

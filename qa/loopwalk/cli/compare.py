@@ -1,16 +1,21 @@
 """loopwalk compare"""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+import attrs
 import click
 
 from loopwalk.cli.finish import Reports, present, report_options
 from loopwalk.cli.options import contain_option, walk_options
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
+from loopwalk.execute.budget import BudgetTracker
+from loopwalk.model.run import Run
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.events import Notice
-from loopwalk.runner.run import Options, run_scenarios
+from loopwalk.runner.events import Event, FindingMet, Listener, Notice
+from loopwalk.runner.run import Options, run_scenarios, run_side_by_side
 from loopwalk.runner.selection import matching
 from loopwalk.settings import project_root
 from loopwalk.store.comparison import save_comparison
@@ -56,18 +61,35 @@ def command(
         min(benches, key=lambda bench: bench.engine.spec.contain is not None).advise(listen)  # once at most
         if reports.baseline:
             listen.know_held(benches[1].engine)
-        runs, releases = [], []
-        for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True):
-            listen(Notice(bench.engine.label))
-            chosen = matching(scenarios, expression) if expression else scenarios
-            run = run_scenarios(bench, chosen, options, listen)
+        old, new = (
+            Release(bench, matching(scenarios, expression) if expression else scenarios)
+            for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True)
+        )
+        tracker = BudgetTracker(options.limits)
+        runs = []
+        for bench, run in zip(benches, _runs(old, new, options, tracker, listen), strict=True):
             if run.interrupted:
                 raise KeyboardInterrupt  # half a comparison would call all that is missing a change
             runs.append(held(run, bench.engine.target) if reports.baseline else run)
-            releases.append(Release(bench, chosen))
         listen(Notice("checking what differs"))
-        comparison = compare(runs[0], runs[1], (releases[0], releases[1]))
+        comparison = compare(runs[0], runs[1], (old, new), tracker)
     return present(save_comparison(comparison, project_root()), reports)
+
+
+def _runs(
+    old: Release, new: Release, options: Options, tracker: BudgetTracker, listen: Listener
+) -> Iterator[Run]:
+    def tell(build: str, event: Event) -> None:
+        listen(attrs.evolve(event, build=build) if isinstance(event, FindingMet) else event)
+
+    sides = [(*old, partial(tell, "old")), (*new, partial(tell, "new"))]
+    if tracker.limited:
+        listen(Notice(f"{old.bench.engine.label} and {new.bench.engine.label}, in turns"))
+        yield from run_side_by_side(sides, options, tracker)
+        return
+    for bench, scenarios, own in sides:
+        listen(Notice(bench.engine.label))
+        yield run_scenarios(bench, scenarios, options, own)
 
 
 def _check_same_target(old: Bench, new: Bench) -> None:

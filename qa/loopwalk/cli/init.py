@@ -8,11 +8,12 @@ from pathlib import Path
 import attrs
 import click
 
-from loopwalk.cli.options import contain_option, jobs_option
+from loopwalk.cli.options import budget_options, contain_option, jobs_option
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_text
 from loopwalk.documents.slots import literal
 from loopwalk.errors import Exit, InputError
+from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.init.files import SCENARIO, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
 from loopwalk.init.observations import observe
@@ -55,6 +56,7 @@ from loopwalk.text import counted, one_line, printable
     type=click.Path(exists=True, resolve_path=True),
     help="A real folder that the contained tool may change, such as a cache.",
 )
+@budget_options()
 @contain_option
 @jobs_option
 def command(
@@ -65,6 +67,8 @@ def command(
     pass_env: tuple[str, ...],
     timeout: float,
     writable: tuple[str, ...],
+    seconds: float | None,
+    calls: int | None,
     contain: bool,
     jobs: int,
 ) -> Exit:
@@ -93,8 +97,11 @@ def command(
     with tool.bench({}, _say).calling(jobs) as executor:
         recorder = Recorder(tool, executor)
         if lines is None:
+            BudgetTracker(Limits(calls=calls)).cover(executor.counter)  # typing takes none of the time
             converse(recorder)
-        else:
+        tracker = BudgetTracker(Limits(seconds, calls and calls - executor.counter.calls))
+        tracker.cover(executor.counter)
+        if lines is not None:
             play(recorder, lines)
         if recorder.left_out and not any(call.runs_tool and call.changes for call in recorder.recorded):
             raise InputError(
@@ -103,7 +110,7 @@ def command(
             )
         _say("Running them again, and each read after each write")
         try:
-            proposal = infer(executor, observe(executor, recorder.recorded, jobs))
+            proposal = infer(executor, observe(executor, recorder.recorded, jobs, limited=tracker.limited))
         except BlockedError as error:  # its own advice is about a target.toml, and there is none yet
             raise InputError(f"`{error.command}` ran once, but not again. {advice(error.blocked)}") from None
     _say("Trying the scenario")
@@ -112,7 +119,7 @@ def command(
         proposal.draft.remarks.append(
             f"Containment blocked {lines_left}, which the target leaves out; see above."
         )
-    trial = try_out(tool, proposal)
+    trial = try_out(tool, proposal, tracker)
     write_files(out, tool, proposal, trial)
     click.echo(printable("\n".join(_summary(out, proposal, trial))))
     return Exit.FAILED if trial.failing else Exit.PASSED
@@ -162,8 +169,12 @@ def _summary(out: Path, proposal: Proposal, trial: TrialResult) -> Iterator[str]
     for finding in trial.shown.values():
         yield f"Found already: {finding.title}: {one_line(finding.seen, 120)}. Its step is marked `provokes`."
     yield from (f"The scenario does not pass yet: {title}" for title in trial.failing)
+    if draft.untried:
+        yield "The budget ended first. Guesses that lack evidence are only suggestions. Left untried:"
+        yield from (f"  {what}" for what in draft.untried)
     steps = counted(len(proposal.steps) - proposal.setup, "step")
     guesses = counted(draft.guesses, "guess", "guesses")
     yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {out / SCENARIO}, with {steps}."
     target = shlex.quote(f"./{out}" if str(out) in bundled_names() else str(out))
-    yield f"\nNext:\n  loopwalk run {target} --perturb\n  loopwalk explore {target} --time 2m"
+    perturb = "" if draft.untried else " --perturb"
+    yield f"\nNext:\n  loopwalk run {target}{perturb}\n  loopwalk explore {target} --time 2m"

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from loopwalk.errors import Exit
+from loopwalk.execute.budget import Limits
 from loopwalk.model.schedule import EVERY_FAMILY
 from loopwalk.runner.bench import all_cores
 from loopwalk.runner.run import Options
@@ -115,9 +116,13 @@ def walk_options(command: Callable[..., Exit]) -> Callable[..., Exit]:
     )
     @jobs_option
     @click.option("--no-cache", is_flag=True, help="Reuse no result from an earlier run.")
+    @budget_options()
     @functools.wraps(command)
     def wrapper(perturb: bool, only: tuple[str, ...], jobs: int, no_cache: bool, **others: Any) -> Exit:
+        limits = Limits(others.pop("seconds"), others.pop("calls"))
         families = only or ((EVERY_FAMILY,) if perturb else ())
-        return command(options=Options(families, jobs, memory_budget(), cache=not no_cache), **others)
+        return command(
+            options=Options(families, jobs, memory_budget(), cache=not no_cache, limits=limits), **others
+        )
 
     return wrapper

@@ -28,6 +28,7 @@ class Declaration(NamedTuple):
 class TargetDraft:
     tables: dict[Table, dict[str, Declaration]] = attrs.field(factory=dict)
     remarks: list[str] = attrs.field(factory=list)  # for the terminal
+    untried: list[str] = attrs.field(factory=list)  # what the budget left out
 
     def seen(self, table: Table, key: str, value: Any, note: str = "") -> None:
         self.tables.setdefault(table, {})[key] = Declaration(value, note)

@@ -1,6 +1,7 @@
 """The two files that init writes. It never replaces one."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from loopwalk.documents.convert import unstructure
@@ -63,7 +64,15 @@ def _target(folder: Path, tool: Tool, proposal: Proposal) -> str:
         draft.seen(("engine",), "version", {"run": ["--version"], "select": "text"})
     for table, declarations in proposal.declarations().tables.items():
         draft.tables.setdefault(table, {}).update(declarations)
-    return _HEADER.format(name=comment(tool.name)[2:-1]) + draft.text()
+    return _HEADER.format(name=comment(tool.name)[2:-1]) + _untried(proposal.draft.untried) + draft.text()
+
+
+def _untried(left: Sequence[str]) -> str:
+    lines = [
+        "init's budget ended early, so declarations may be missing. It left out:",
+        *(f"- {what}" for what in left),
+    ]
+    return "".join(map(comment, lines)) + "\n" if left else ""
 
 
 def _scenario(proposal: Proposal, trial: TrialResult) -> str:

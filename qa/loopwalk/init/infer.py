@@ -16,6 +16,7 @@ from loopwalk.init.recording import PLACES
 from loopwalk.init.routes import declare_routes
 from loopwalk.init.slots import Types
 from loopwalk.init.state_files import declare_derived, declare_files, declare_state
+from loopwalk.init.unconfirmed import withdraw_unconfirmed
 from loopwalk.init.volatility import declare_masks
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
@@ -70,6 +71,7 @@ def infer(executor: Executor, observed: Observations) -> Proposal:
             Claims(types, layout, command).declare()
     declare_routes(types)
     declare_quantities(observed, commands, draft)
+    withdraw_unconfirmed(observed, commands, draft)
     steps = _without_shared_env(observed.captures.steps(observed.recorded), draft)
     steps = [
         _with_outcome(step, call, commands, draft)

@@ -1,16 +1,19 @@
 """Running the given commands again, to see what one walk cannot show. No other command is ever run."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import attrs
 
 from loopwalk.errors import InputError
 from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import Stopped
 from loopwalk.init import words
 from loopwalk.init.captures import Captures
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.model.step import Step
 from loopwalk.runner.run import threads
 from loopwalk.scenario.plan import Planned
 from loopwalk.state.world import World
@@ -19,6 +22,13 @@ from loopwalk.walk.script import transitions
 _TICK_SECONDS = 1.1  # most tools stamp whole seconds
 _MOST_READS = 16
 _MOST_STATES = 24
+_POLL_SECONDS = 0.02
+# What init does after the given commands, in the words of its note on what a budget left out.
+FIRST_USE = "the test of whether a first call makes the store"
+READ = "reads in other states"
+REPEAT = "repeats of writes"
+LATER = "the same calls a second later"
+SECOND = "a second walk"
 
 
 @attrs.frozen
@@ -31,6 +41,11 @@ class Observations:
     repeats: dict[RecordedCall, RecordedCall]  # each call that changed files, made again at once
     answers: dict[tuple[tuple[str, ...], object], RecordedCall]  # each read, by argv and state
     first_use_read: RecordedCall | None  # a read added to the set-up, because the first call makes the store
+    left: dict[str, list[RecordedCall]]  # what the budget stopped, by kind, with the given calls it was for
+
+    def was_read(self, world: World) -> bool:
+        """No read of this state was left out."""
+        return all(self.answer(call.argv, world) for call in self.left.get(READ, ()))
 
     @property
     def calls(self) -> list[RecordedCall]:
@@ -52,42 +67,85 @@ class Observations:
         return [*calls, *(call for (argv, _), call in self.answers.items() if argv in argvs)]
 
 
-def observe(executor: Executor, recorded: Sequence[RecordedCall], jobs: int) -> Observations:
+class _Retry(NamedTuple):
+    """One more call of a given command."""
+
+    kind: str
+    call: RecordedCall
+    world: World
+
+
+def observe(
+    executor: Executor, recorded: Sequence[RecordedCall], jobs: int, *, limited: bool = False
+) -> Observations:
+    """With `limited`, the calls are made breadth first, since the budget may stop them."""
     if not any(call.ok for call in recorded):
         raise InputError(_nothing_worked([call for call in recorded if call.runs_tool]))
     setup, first_use_read = _setup_length(recorded), None
-    if rewalked := _with_first_use_read(executor, recorded, setup):
-        recorded, first_use_read, setup = rewalked, rewalked[setup], setup + 1
-    ended, calls = time.monotonic(), [call for call in recorded if call.runs_tool]
-    reads = list({call.argv: call.step for call in calls if _may_read(call)}.values())[:_MOST_READS]
-    cells = [(world, step) for world in _states(recorded, setup) for step in reads]
-    writes = [call for call in calls if call.ok and call.changes]
-    with threads(executor, jobs) as pool:
-
-        def run(attempt: Executor, starts: Sequence[tuple[World, Step]]) -> list[RecordedCall]:
-            return list(pool.map(lambda start: RecordedCall.of(attempt, *start), starts))
-
-        answers = {(call.argv, call.before.state): call for call in run(executor, cells)}
-        repeats = run(executor, [(call.after, call.step) for call in writes])
-        time.sleep(max(0, ended + _TICK_SECONDS - time.monotonic()))
-        later = dict(
-            zip(
-                calls,
-                run(executor.uncached("later"), [(call.before, call.step) for call in calls]),
-                strict=True,
-            )
-        )
+    left: dict[str, list[RecordedCall]] = {}
+    try:
+        if rewalked := _with_first_use_read(executor, recorded, setup):
+            recorded, first_use_read, setup = rewalked, rewalked[setup], setup + 1
+    except Stopped:
+        left[FIRST_USE] = []
+    calls = [call for call in recorded if call.runs_tool]
+    reads = list({call.argv: call for call in calls if _may_read(call)}.values())[:_MOST_READS]
+    retries = [
+        *(_Retry(READ, call, world) for world in _states(recorded, setup) for call in reads),
+        *(_Retry(REPEAT, call, call.after) for call in calls if call.ok and call.changes),
+        *(_Retry(LATER, call, call.before) for call in calls),
+    ]
+    results = _results(executor, _breadth_first(retries) if limited else retries, jobs)
+    made: dict[str, list[tuple[RecordedCall, RecordedCall]]] = {READ: [], REPEAT: [], LATER: []}
+    for retry in retries:
+        if result := results[retry]:
+            made[retry.kind].append((retry.call, result))
+        else:
+            left.setdefault(retry.kind, []).append(retry.call)
+    answers = {(answer.argv, answer.before.state): answer for _, answer in made[READ]}
+    # A call that was not made again stands for itself, and so shows no difference.
+    later = {call: call for call in calls} | dict(made[LATER])
     captures = Captures.of(recorded, later)
-    walked = list(transitions(executor.uncached("second"), map(Planned, captures.steps(recorded)), {}))
-    if walked[-1].blocked:
-        raise walked[-1].blocked
-    second = {
-        call: RecordedCall(transition)
-        for call, transition in zip(recorded, walked, strict=True)
-        if call.runs_tool and transition.outcomes
-    }
-    repeated = dict(zip(writes, repeats, strict=True))
-    return Observations(recorded, captures, setup, later, second, repeated, answers, first_use_read)
+    second = {}
+    try:
+        walk = transitions(executor.uncached("second"), map(Planned, captures.steps(recorded)), {})
+        for call, transition in zip(recorded, walk, strict=True):
+            if transition.blocked:
+                raise transition.blocked
+            if call.runs_tool and transition.outcomes:
+                second[call] = RecordedCall(transition)
+    except Stopped:
+        left[SECOND] = []
+    repeats = dict(made[REPEAT])
+    return Observations(recorded, captures, setup, later, second, repeats, answers, first_use_read, left)
+
+
+def _results(executor: Executor, retries: Sequence[_Retry], jobs: int) -> dict[_Retry, RecordedCall | None]:
+    """None for a call that the budget stopped."""
+    tick, again = time.monotonic() + _TICK_SECONDS, executor.uncached("later")
+
+    def result_of(retry: _Retry) -> RecordedCall | None:
+        while retry.kind == LATER and time.monotonic() < tick and not executor.counter.interrupted:
+            time.sleep(_POLL_SECONDS)
+        with suppress(Stopped):
+            return RecordedCall.of(again if retry.kind == LATER else executor, retry.world, retry.call.step)
+        return None
+
+    with threads(executor, jobs) as pool:
+        return dict(zip(retries, pool.map(result_of, retries), strict=True))
+
+
+def _breadth_first(retries: Sequence[_Retry]) -> list[_Retry]:
+    """Each kind of call on each command, before any has a second."""
+    turns = Counter[tuple[str, tuple[str, ...]]]()
+
+    def turn(retry: _Retry) -> int:
+        subject = retry.kind, retry.call.argv if retry.kind == READ else retry.call.argv[:1]
+        turns[subject] += 1
+        return turns[subject]
+
+    numbered = {retry: turn(retry) for retry in retries}
+    return sorted(retries, key=numbered.__getitem__)
 
 
 def _with_first_use_read(

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import click
 
-from loopwalk.errors import InputError
+from loopwalk.errors import HarnessError, InputError
+from loopwalk.execute.sharing import Stopped
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import Recorder
 from loopwalk.init.script import ScriptLine, parse
@@ -22,8 +23,15 @@ Ctrl-D or :done ends the recording."""
 def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
     """In a file that never names the tool, each line is its arguments."""
     bare = not any(map(recorder.names_tool, lines))
-    for line in lines:
-        if call := _run(recorder, line, bare):
+    for number, line in enumerate(lines):
+        try:
+            call = _run(recorder, line, bare)
+        except Stopped:
+            raise HarnessError(
+                f"{line.place}: the budget ended here, at command {number + 1:,} of {len(lines):,}, "
+                "so nothing was written. Raise --calls or --time, or give fewer commands."
+            ) from None
+        if call:
             click.echo(f"  {_spelt(recorder, call)}{_failure(call)}", err=True)
 
 
@@ -59,6 +67,9 @@ def converse(recorder: Recorder) -> None:
                 _show(_run(recorder, line, True))
         except InputError as error:
             click.echo(f"not recorded: {printable(str(error).partition(': ')[2])}")
+        except Stopped:
+            click.echo("not recorded: --calls allows no more, so the recording ends here")
+            return
 
 
 def _read(prompt: str) -> str | None:

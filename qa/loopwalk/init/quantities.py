@@ -31,8 +31,9 @@ def declare_quantities(
 ) -> None:
     by_history: dict[tuple[object, ...], list[_CountSource]] = defaultdict(list)
     reads = [command for command in commands if command.reads and not command.slots]
+    states = list(filter(observed.was_read, observed.states))
     for read in reads:
-        answers = [observed.answer(read.calls[0].argv, world) for world in observed.states]
+        answers = [observed.answer(read.calls[0].argv, world) for world in states]
         sources = dict.fromkeys(
             source for answer in answers if answer and answer.ok for source in _sources(read, answer)
         )

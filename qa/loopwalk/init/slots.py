@@ -13,7 +13,7 @@ from loopwalk.init import words
 from loopwalk.init.command_patterns import CommandPattern, Slot
 from loopwalk.init.draft import TargetDraft
 from loopwalk.init.ids import UUID, id_regex, is_opaque, json_path
-from loopwalk.init.observations import Observations
+from loopwalk.init.observations import READ, Observations
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
@@ -203,10 +203,11 @@ class Types:
             self.draft.guess(table, "ids", source, why)
         elif sample:
             self.draft.seen(table, "examples", sorted(kind.known))
-            self.draft.remarks.append(
-                f"No command lists every {{{name}}}, so explore can use only the ones that you typed. "
-                "Give init a command that lists them all."
-            )
+            if READ not in self.observed.left:
+                self.draft.remarks.append(
+                    f"No command lists every {{{name}}}, so explore can use only the ones that you typed. "
+                    "Give init a command that lists them all."
+                )
 
     def _listings(self, kind: IdType, sample: str) -> Iterator[tuple[tuple[Any, ...], IdListing]]:
         known = set(map(kind.plain, kind.known))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import Stopped
 from loopwalk.formats.data import format_of
 from loopwalk.init import words
 from loopwalk.init.captures import split
@@ -103,7 +104,11 @@ def declare_derived(
                 return True
         return False
 
-    unmissed = [name for name in private[:_MOST_KINDS] if reads and not is_missed(name)]
+    try:
+        unmissed = [name for name in private[:_MOST_KINDS] if reads and not is_missed(name)]
+    except Stopped:
+        draft.untried.append("the test of which files are derived")
+        return
     if len(unmissed) == len(redone):  # some file must be the state, so the given reads are too few
         return
     for name in unmissed:

@@ -6,7 +6,9 @@ from pathlib import Path
 import attrs
 
 from loopwalk.execute.backend import Backend, Batch, Declined
+from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.classify import Printed
+from loopwalk.execute.sharing import Stopped
 from loopwalk.init.draft import Table
 from loopwalk.init.infer import Proposal
 from loopwalk.init.tool import Tool
@@ -40,12 +42,16 @@ class _GivenOnly:
         return self.backend.run(workspace, batch)
 
 
-def try_out(tool: Tool, proposal: Proposal) -> TrialResult:
+def try_out(tool: Tool, proposal: Proposal, tracker: BudgetTracker) -> TrialResult:
     shown: dict[int, Finding] = {}
     failing: list[str] = []
     for _ in range(_ROUNDS):
         bench = tool.bench(proposal.declarations().data())
-        judgement = bench.judge.traces([_walk(bench, proposal)])
+        try:
+            judgement = bench.judge.traces([_walk(bench, proposal, tracker)])
+        except Stopped:
+            proposal.draft.untried.append("a walk of the scenario under the target, so it may not pass yet")
+            return TrialResult(shown, [])
         findings = [finding for finding in judgement.findings if finding.fails]
         failing = [
             *(finding.title for finding in findings),
@@ -59,8 +65,9 @@ def try_out(tool: Tool, proposal: Proposal) -> TrialResult:
     return TrialResult(shown, list(dict.fromkeys(failing)))
 
 
-def _walk(bench: Bench, proposal: Proposal) -> Trace:
+def _walk(bench: Bench, proposal: Proposal, tracker: BudgetTracker) -> Trace:
     with bench.calling() as executor:
+        tracker.cover(executor.counter)
         taken = list(transitions(executor, map(Planned, proposal.steps), {}))
         given = {result.argv for transition in taken for result in transition.record.calls}
         careful = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))

@@ -79,12 +79,12 @@ class Judge:
         return judgement
 
     def latest(
-        self, steps: Sequence[StepRecord], count: int = 1, total: Judgement | None = None
+        self, steps: Sequence[StepRecord] | History, count: int = 1, total: Judgement | None = None
     ) -> list[Finding]:
         """What the oracles say of the last `count` steps. Their checks and doubts are added to `total`."""
         judgement = Judgement(total.tallies, [], total.doubts) if total else self.blank()
-        history = History(steps)
-        for index in range(len(steps) - count, len(steps)):
+        history = steps if isinstance(steps, History) else History(steps)
+        for index in range(len(history.steps) - count, len(history.steps)):
             self._step(judgement, history, index, _Spot("", index))
         return judgement.findings
 

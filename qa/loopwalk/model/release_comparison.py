@@ -7,7 +7,7 @@ import attrs
 from loopwalk.documents.convert import optional
 from loopwalk.errors import Exit
 from loopwalk.model.invocation import Invocation
-from loopwalk.model.run import Group, Run
+from loopwalk.model.run import Group, Run, Totals
 
 Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
 
@@ -54,6 +54,9 @@ class Comparison:
     changes: dict[str, tuple[BehaviourChange, ...]] = attrs.field(factory=dict)  # by command
     not_run: tuple[NotRun, ...] = ()
     compared: int = 0  # steps that both releases took
+    untried: tuple[str, ...] = ()  # checks of one release against the other that the budget left out
+    undecided: int = 0  # the groups among those that would fail the comparison if they were new
+    checking: Totals = attrs.field(factory=Totals)  # what those checks cost
 
     @property
     def groups(self) -> dict[str, tuple[Group, ...]]:
@@ -84,7 +87,12 @@ class Comparison:
             return "failed"
         blocked = any(doubt.blocking for doubt in self.new.doubts)
         tested = self.compared and self.new.checked and self.anything_worked
-        return "inconclusive" if blocked or self.interrupted or not tested else "passed"
+        return "inconclusive" if blocked or self.cut_short or self.interrupted or not tested else "passed"
+
+    @property
+    def cut_short(self) -> bool:
+        """The budget left out something that a pass needs."""
+        return bool(self.old.steps_left or self.new.steps_left or self.undecided)
 
     @property
     def anything_worked(self) -> bool:

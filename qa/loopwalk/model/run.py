@@ -116,6 +116,12 @@ class Run:
     exploration: Exploration | None = optional(None)
     interrupted: bool = optional(False)
     selection: tuple[str, ...] | None = optional(None)  # of a shard: the scenarios of all shards together
+    unconfirmed: tuple[str, ...] = optional(())  # fingerprints that the budget left no rerun for
+
+    @property
+    def steps_left(self) -> int:
+        """Scripted steps that were not taken, or not checked."""
+        return sum(trace.steps_left for trace in self.traces)
 
     @property
     def reruns(self) -> dict[str, tuple[int, int]]:
@@ -146,7 +152,7 @@ class Run:
         if self.failed:
             return "failed"
         nothing_checked = not self.checked and not (self.shard and not self.traces)
-        untested = self.exploration and self.exploration.untested
+        untested = self.steps_left or (self.exploration and self.exploration.untested)
         if nothing_checked or untested or self.interrupted or any(doubt.blocking for doubt in self.doubts):
             return "inconclusive"
         return "passed"

@@ -198,6 +198,15 @@ class Branch:
 
 
 @attrs.frozen
+class Untried:
+    """What was left of a scenario when the budget ended, or the run was interrupted."""
+
+    steps: int = optional(0)  # not taken, or not checked. With any left, nothing of it was perturbed
+    # By family: the commands on which it did not begin, or did not finish.
+    perturbations: dict[str, tuple[str, ...]] = attrs.field(factory=dict, metadata={"sparse": True})
+
+
+@attrs.frozen
 class Trace:
     name: str
     steps: tuple[StepRecord, ...]
@@ -206,6 +215,15 @@ class Trace:
     perturbed: bool = optional(False)
     reused: bool = optional(False)  # taken from the result cache
     kept: str = optional("")  # the workspace, under --keep
+    untried: Untried | None = optional(None)
+
+    @property
+    def steps_left(self) -> int:
+        return self.untried.steps if self.untried else 0
+
+    @property
+    def perturbations_left(self) -> dict[str, tuple[str, ...]]:
+        return self.untried.perturbations if self.untried else {}
 
 
 def changes_files(command: str, records: Iterable[StepRecord]) -> bool:

@@ -1,6 +1,6 @@
 """Which steps of a walk each family perturbs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from loopwalk.errors import HarnessError
 from loopwalk.model.filters import as_text
@@ -12,20 +12,18 @@ from loopwalk.target.blocks import BlockedError
 from loopwalk.walk.driver import blocked_record
 
 
-def branches_of(family: Family, point: PerturbationPoint) -> list[Branch]:
-    made = []
+def branches_of(family: Family, point: PerturbationPoint) -> Iterator[Branch]:
     try:
         for branch in family.branches(point):
-            made.append(Branch(branch.label, branch.steps, family.name))
+            yield Branch(branch.label, branch.steps, family.name)
     except BlockedError as error:  # in a read that the family made to choose its steps
-        made.append(Branch(family.name, (blocked_record(StepRecord(point.step()), error),), family.name))
+        yield Branch(family.name, (blocked_record(StepRecord(point.step()), error),), family.name)
     except HarnessError:
         raise
     except Exception as error:  # a plugin's code
         raise HarnessError(
             f"the family {family.name} failed on `{point.result.command}`: {error!r}"
         ) from error
-    return made
 
 
 def series_in(

@@ -11,6 +11,7 @@ from loopwalk.model.release_comparison import Aspect, BehaviourChange, Compariso
 from loopwalk.model.run import Run
 from loopwalk.report import words
 from loopwalk.report.blocks import Card, Row, Section, Summary, brief, cards, doubt_rows, section
+from loopwalk.report.untried import untried_section
 from loopwalk.store.comparison import both_totals
 from loopwalk.text import counted
 
@@ -28,6 +29,11 @@ def verdict_detail(comparison: Comparison) -> str:
     if comparison.verdict == "inconclusive":
         if comparison.interrupted:
             return "interrupted"
+        if comparison.old.steps_left or comparison.new.steps_left:
+            return f"the budget ended with {_left(comparison)[0]}"
+        if comparison.undecided:
+            violations = counted(comparison.undecided, "violation")
+            return f"the budget ended with {violations} not tried on the old release"
         if not comparison.compared:
             return "no step was taken by both"
         return (
@@ -36,7 +42,7 @@ def verdict_detail(comparison: Comparison) -> str:
             else "no call of the new release worked"
         )
     if not comparison.differs:
-        return "no difference"
+        return f"no difference so far, {left[0]}" if (left := _left(comparison)) else "no difference"
     failed, changes = len(comparison.failed), sum(map(len, comparison.changes.values()))
     parts = [counted(failed, "new violation") if failed else "no new violation"]
     if others := len(comparison.new_groups) - failed:
@@ -46,7 +52,25 @@ def verdict_detail(comparison: Comparison) -> str:
     if changes:
         commands = counted(len(comparison.changes), "command")
         parts.append(f"{counted(changes, 'change')} of behaviour in {commands}")
-    return ", ".join(parts)
+    return ", ".join([*parts, *_left(comparison)])
+
+
+def _left(comparison: Comparison) -> list[str]:
+    checks = [f"{counted(len(comparison.untried), 'check')} left untried"] if comparison.untried else []
+    return words.left_untried(comparison.old, comparison.new) or checks
+
+
+def untried_sections(comparison: Comparison, full: bool) -> list[Section]:
+    old, new = (
+        untried_section(run, full, f"Left untried on the {side} release")
+        for side, run in (("old", comparison.old), ("new", comparison.new))
+    )
+    alike = old.rows == new.rows
+    sections = [attrs.evolve(new, heading="Left untried on both releases")] if alike else [old, new]
+    checks = [("", text) for text in comparison.untried]
+    sections.append(section("doubt", "Left untried between the releases", checks, full, new.advice))
+    shown = [section for section in sections if section.rows]
+    return [*(attrs.evolve(section, advice="") for section in shown[:-1]), *shown[-1:]]
 
 
 def summarize_comparison(comparison: Comparison, *, full: bool = False) -> Summary:
@@ -76,6 +100,7 @@ def _blocks(comparison: Comparison, full: bool) -> Iterator[Card | Section]:
         if not full and len(shown) > _CHANGES_SHOWN + 1:
             shown = shown[:_CHANGES_SHOWN]
         yield Section("plain", f"Changed: `{command}`", list(change_rows(shown)), len(changes) - len(shown))
+    yield from untried_sections(comparison, full)
     yield Section("doubt", "Not run", not_run_rows(comparison))
     yield section("doubt", "Inconclusive checks", doubt_rows(comparison.new), full)
 

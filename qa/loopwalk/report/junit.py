@@ -11,7 +11,7 @@ from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.report import comparison as compared
 from loopwalk.report import words
 from loopwalk.report.coverage import by_step
-from loopwalk.text import one_line, printable
+from loopwalk.text import counted, one_line, printable
 
 _TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -38,6 +38,9 @@ def _comparison_suite(comparison: Comparison) -> Element:
         _add_note(suite, f"changed: {command}", "\n".join(lines))
     for missed, (_, text) in zip(comparison.not_run, compared.not_run_rows(comparison), strict=True):
         _add_skipped(suite, f"not run on the {missed.side} release: {missed.scenario}", text)
+    for section in compared.untried_sections(comparison, full=True):
+        lines = (f"{label}: {text}".removeprefix(": ") for label, text in section.rows)
+        _add_note(suite, section.heading.lower(), "\n".join(lines))
     _add_verdict(suite, comparison.verdict, compared.verdict_detail(comparison))
     return suite
 
@@ -66,7 +69,16 @@ def _suites(run: Run) -> list[Element]:
         for index, record in enumerate(trace.steps):
             case = _step_case(suite, trace, index, record)
             _outcome(run, case, findings[trace.name, index], doubts[trace.name, index])
+        _add_untried(suite, trace)
     return made
+
+
+def _add_untried(suite: Element, trace: Trace) -> None:
+    if trace.steps_left:
+        why = f"{counted(trace.steps_left, 'scripted step')} left untried"
+        SubElement(_add_case(suite, "untried steps"), "error", message=why)
+    for family, commands in trace.perturbations_left.items():
+        _add_skipped(suite, f"untried: {family}", f"not begun or not finished on {', '.join(commands)}")
 
 
 def _new_suite(run: Run, name: str) -> Element:

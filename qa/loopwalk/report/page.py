@@ -41,7 +41,12 @@ def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
         {"command": command, "rows": [_change(change, walks) for change in compared.by_weight(found)]}
         for command, found in comparison.changes.items()
     ]
-    return {"groups": sorts, "changes": changes, "notRun": compared.not_run_rows(comparison)}
+    return {
+        "groups": sorts,
+        "changes": changes,
+        "notRun": compared.not_run_rows(comparison),
+        "untried": list(map(_note, compared.untried_sections(comparison, full=True))),
+    }
 
 
 def _change(change: BehaviourChange, walks: Walks) -> Data:

@@ -5,6 +5,7 @@ from typing import Any
 from loopwalk.model.labels import engine_label
 from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.report import words
+from loopwalk.report.untried import untried_data
 from loopwalk.store.record import group_summary
 
 _MOST_GROUPS = 200  # a forge limits the size of a comment
@@ -29,11 +30,16 @@ def ledger_body(outcome: Outcome) -> dict[str, Any]:
             "held": counts["held"],
         },
         "groups": [group_summary(group) for group in run.groups[:_MOST_GROUPS]],
+        **({"untried": left} if (left := untried_data(run)) else {}),
         "started": run.provenance.started,
         "seconds": run.totals.seconds,
     }
     if isinstance(outcome, Comparison):
         body |= {"mode": "compare", "against": engine_label(outcome.old)}
+        if left := untried_data(outcome.old):
+            body["untried_on_old"] = left
+        if outcome.untried:
+            body["untried_checks"] = list(outcome.untried)
         body["totals"] |= {
             "violations": len(outcome.failed),
             "fixed": len(outcome.fixed_groups),

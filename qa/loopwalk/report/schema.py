@@ -37,6 +37,9 @@ class ComparisonPart:
     compared: int
     new_totals: Totals
     old: Any
+    untried: tuple[str, ...] = ()
+    undecided: int = 0
+    checking: Totals | None = None
 
 
 @attrs.frozen

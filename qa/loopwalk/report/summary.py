@@ -10,6 +10,7 @@ from loopwalk.report import words
 from loopwalk.report.blocks import Card, Row, Section, Summary, brief, cards, doubt_rows, section
 from loopwalk.report.comparison import summarize_comparison
 from loopwalk.report.coverage import idle_mutations
+from loopwalk.report.untried import untried_section
 from loopwalk.text import counted, some
 
 
@@ -32,6 +33,7 @@ def summarize(outcome: Outcome, *, full: bool = False) -> Summary:
 
 def notes(run: Run, *, full: bool) -> Iterator[Section]:
     """All that is said besides the findings."""
+    yield untried_section(run, full)
     yield section("doubt", "Inconclusive checks", doubt_rows(run), full)
     yield Section("doubt", "Malformed in the baseline", malformed_rows(run))
     stale = [(entry.group, entry.title) for entry in run.stale]

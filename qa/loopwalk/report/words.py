@@ -86,7 +86,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("expected", finding.expected),
         ("seen", finding.seen),
         ("occurs", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
-        ("rerun", _rerun(finding)),
+        ("rerun", _rerun(run, finding)),
         ("held" if finding.held else "note", finding.reason),
         ("not held", finding.resembles),
     ]
@@ -97,9 +97,9 @@ def _by(commands: Sequence[str]) -> str:
     return f", by {some(commands)}" if len(commands) > 1 else ""
 
 
-def _rerun(finding: Finding) -> str:
+def _rerun(run: Run, finding: Finding) -> str:
     if not finding.tries:
-        return ""
+        return "not confirmed: the budget ended first" if finding.fingerprint in run.unconfirmed else ""
     varies = "; it is nondeterministic" if finding.intermittent else ""
     if not finding.shown:
         return f"did not recur in {counted(finding.tries, 'try', 'tries')}{varies}"
@@ -125,7 +125,20 @@ def verdict_detail(run: Run) -> str:
         parts.append(counted(counts["smell"], "smell"))
     if run.interrupted and counts["new"]:
         parts.append("interrupted")
+    if not run.interrupted and (counts["new"] or not run.steps_left):
+        parts += left_untried(run)
     return ", ".join(parts)
+
+
+def left_untried(*runs: Run) -> list[str]:
+    """One phrase or none, for the run that has the most left. A perturbation is a family on a command."""
+    if steps := max(run.steps_left for run in runs):
+        return [f"{counted(steps, 'scripted step')} left untried"]
+    left = max(
+        sum(len(commands) for trace in run.traces for commands in trace.perturbations_left.values())
+        for run in runs
+    )
+    return [f"{counted(left, 'perturbation')} left untried"] if left else []
 
 
 def _without_violations(run: Run) -> str:
@@ -133,6 +146,8 @@ def _without_violations(run: Run) -> str:
         return "no new violation"
     if run.interrupted:
         return "interrupted"
+    if run.steps_left:
+        return f"the budget ended with {left_untried(run)[0]}"
     if run.exploration and run.exploration.untested:
         return f"nothing was tested: {run.exploration.untested}"
     if any(doubt.blocking for doubt in run.doubts):
@@ -141,7 +156,7 @@ def _without_violations(run: Run) -> str:
 
 
 def effort(run: Run) -> str:
-    walked = [trace for trace in run.traces if not trace.not_run]
+    walked = [trace for trace in run.traces if not trace.not_run and (trace.steps or not trace.untried)]
     parts = []
     if run.mode == "run":
         parts += [

@@ -43,7 +43,7 @@ def save_comparison(comparison: Comparison, root: Path) -> Comparison:
 
 
 def both_totals(comparison: Comparison) -> Totals:
-    return summed([comparison.old.totals, comparison.new.totals])
+    return summed([comparison.old.totals, comparison.new.totals, comparison.checking])
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
@@ -60,6 +60,9 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
             },
             "not_run": list(map(unstructure, comparison.not_run)),
             "compared": comparison.compared,
+            "untried": list(comparison.untried),
+            "undecided": comparison.undecided,
+            "checking": unstructure(comparison.checking),
             "new_totals": unstructure(comparison.new.totals),
             "old": as_data(comparison.old),
         },
@@ -77,6 +80,9 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
             changes=structure(part["changes"], dict[str, tuple[BehaviourChange, ...]], unknown_keys=True),
             not_run=structure(part["not_run"], tuple[NotRun, ...], unknown_keys=True),
             compared=structure(part["compared"], int),
+            untried=structure(part.get("untried", []), tuple[str, ...]),
+            undecided=structure(part.get("undecided", 0), int),
+            checking=structure(part.get("checking", {}), Totals, unknown_keys=True),
         )
         return _with_runs(
             bare, old, new, {sort: [row["group"] for row in part[sort]] for sort in bare.groups}

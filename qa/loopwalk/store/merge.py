@@ -43,6 +43,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
         selection=None,
         exploration=_exploration([run.exploration for run in runs if run.exploration]),
         interrupted=any(run.interrupted for run in runs),
+        unconfirmed=tuple(sorted({fingerprint for run in runs for fingerprint in run.unconfirmed})),
     )
 
 

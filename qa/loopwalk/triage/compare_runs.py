@@ -5,6 +5,7 @@ from typing import Literal
 
 import attrs
 
+from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.model.finding import Finding
 from loopwalk.model.release_comparison import Comparison, NotRun
 from loopwalk.model.run import Group, Run, grouped
@@ -15,15 +16,20 @@ from loopwalk.triage.matching import Matching, is_scripted
 
 _IN_BOTH = "the old release has it too"
 _TOO_RARE = "it shows too seldom to tell whether the old release has it"
+_PASSES = ". Its repro passes there, but it may show in what was left"
+_UNTRIED = "the budget ended before it was tried on the old release"
 
 
-def compare(old: Run, new: Run, releases: tuple[Release, Release] | None = None) -> Comparison:
+def compare(
+    old: Run, new: Run, releases: tuple[Release, Release] | None = None, tracker: BudgetTracker | None = None
+) -> Comparison:
     """Sorts the findings of two runs, calling the old and new `releases` again where the runs cannot tell.
 
     Without `releases`, what only one run found by perturbation counts as new, or else as unchecked.
     """
     matching, behaviour, visited = Matching(old, new), Behaviour(old, new), VisitedLocations(new)
-    check = cross_check(matching, behaviour, *releases) if releases else CrossCheck()
+    tracker = tracker or BudgetTracker(Limits())
+    check = cross_check(matching, behaviour, *releases, tracker) if releases else CrossCheck()
     unmatched = set(map(id, matching.only_new))
 
     def compared(finding: Finding) -> Finding:
@@ -35,6 +41,8 @@ def compare(old: Run, new: Run, releases: tuple[Release, Release] | None = None)
             )
             return attrs.evolve(finding, held=False, reason=reason)
         presence = check.of_new.get(finding.case)
+        if presence is Presence.UNTRIED or (not releases and _is_cut_for(old, new, finding)):
+            return attrs.evolve(finding, excuse=_UNTRIED)
         if presence is Presence.UNSURE or (finding.needs_to_recur and finding.tries and not finding.shown):
             return attrs.evolve(finding, excuse=_TOO_RARE)
         return attrs.evolve(finding, excuse=_IN_BOTH) if presence is Presence.BOTH else finding
@@ -44,8 +52,14 @@ def compare(old: Run, new: Run, releases: tuple[Release, Release] | None = None)
         # A repro has the old release's steps, while a scenario may take others on the new one.
         scripted = list(filter(is_scripted, group.findings))
         if presence is Presence.NOT_REACHED and scripted and all(map(is_fixed, scripted)):
-            return Presence.ALONE
+            presence = Presence.ALONE
+        # The defect may still show in what the new release was not given.
+        if presence is Presence.ALONE and any(_is_cut_for(new, old, found) for found in group.findings):
+            return Presence.UNTRIED
         return presence
+
+    def repro_passes(group: Group) -> bool:
+        return check.of_old.get(group.example.case) is Presence.ALONE
 
     def is_fixed(finding: Finding) -> bool:
         looked = visited.could_see(finding.oracle, location_of(old, finding))
@@ -61,22 +75,57 @@ def compare(old: Run, new: Run, releases: tuple[Release, Release] | None = None)
     gone: dict[Presence, list[Group]] = {presence: [] for presence in Presence}
     for group in matching.only_old:
         gone[presence_of(group)].append(group)
+    open_new = grouped(finding for finding in new.findings if finding.excuse == _UNTRIED)
+    untried = (
+        *(f"whether the old release has {_named(group)}" for group in open_new),
+        *(
+            f"whether the new release has {_named(group)}{_PASSES if repro_passes(group) else ''}"
+            for group in gone[Presence.UNTRIED]
+        ),
+        *(
+            f"whether the changes in {name} also show between two walks of the old release"
+            for name in check.no_control
+        ),
+    )
     return Comparison(
         old,
         new,
         new_groups=tuple(fresh),
         fixed_groups=tuple(gone[Presence.ALONE]),
         unchanged_groups=(*known, *gone[Presence.BOTH]),
-        unchecked_groups=(*rare, *gone[Presence.NOT_REACHED], *gone[Presence.UNSURE]),
+        unchecked_groups=(
+            *rare,
+            *gone[Presence.NOT_REACHED],
+            *gone[Presence.UNSURE],
+            *gone[Presence.UNTRIED],
+        ),
         changes=behaviour.by_command(check.control),
         not_run=(*_not_run(old, "old"), *_not_run(new, "new")),
         compared=behaviour.compared,
+        untried=untried,
+        undecided=sum(group.example.fails for group in open_new),
+        checking=check.totals,
     )
+
+
+def _is_cut_for(run: Run, other: Run, finding: Finding) -> bool:
+    """Whether a run left out a scripted step, or some of the family or the command of the other's finding."""
+    location = location_of(other, finding)
+    return bool(run.steps_left) or any(
+        family == location.family or location.command in commands
+        for trace in run.traces
+        for family, commands in trace.perturbations_left.items()
+    )
+
+
+def _named(group: Group) -> str:
+    return f"{group.example.fingerprint} ({group.example.title})"
 
 
 def _not_run(run: Run, side: Literal["old", "new"]) -> Iterator[NotRun]:
     for trace in run.traces:
-        stops = (record.fault or record.skipped for record in trace.steps)
+        # The last step of a scenario that was cut short is among what was left untried.
+        stops = (record.fault or record.skipped for record in trace.steps[: -1 if trace.steps_left else None])
         if trace.not_run:
             yield NotRun(trace.name, side, trace.not_run)
         elif stop := next(filter(None, stops), ""):

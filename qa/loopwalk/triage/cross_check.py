@@ -1,20 +1,24 @@
 """Calling the two releases again, where their runs alone cannot tell whether they differ."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 import attrs
 
+from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import CallCounter, Stopped
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
-from loopwalk.model.run import Run
-from loopwalk.model.trace import Trace
-from loopwalk.runner.bench import Bench
+from loopwalk.model.run import Run, Totals
+from loopwalk.model.trace import StepRecord, Trace, Untried
+from loopwalk.runner.bench import Bench, Stopwatch
 from loopwalk.scenario.plan import Scenario
 from loopwalk.triage.changes import Behaviour
-from loopwalk.triage.matching import Matching, is_scripted
+from loopwalk.triage.matching import Matching
 from loopwalk.triage.replay import Answer, Replay, attempts, scenario_of
 from loopwalk.walk.script import transitions
 
@@ -30,6 +34,7 @@ class Presence(Enum):
     ALONE = auto()  # the other was checked, and passed
     NOT_REACHED = auto()  # the other does not get as far
     UNSURE = auto()  # it shows too seldom
+    UNTRIED = auto()  # the budget ended first
 
 
 @attrs.frozen
@@ -37,6 +42,8 @@ class CrossCheck:
     of_old: dict[Case, Presence] = attrs.field(factory=dict)
     of_new: dict[Case, Presence] = attrs.field(factory=dict)
     control: tuple[Trace, ...] = ()  # a second walk of the old release, where the new one differs from it
+    no_control: tuple[str, ...] = ()  # the scenarios whose second walk the budget cut short
+    totals: Totals = attrs.field(factory=Totals)
 
 
 class Release(NamedTuple):
@@ -46,17 +53,33 @@ class Release(NamedTuple):
     scenarios: list[Scenario]
 
 
-def cross_check(matching: Matching, behaviour: Behaviour, old: Release, new: Release) -> CrossCheck:
+def cross_check(
+    matching: Matching, behaviour: Behaviour, old: Release, new: Release, tracker: BudgetTracker
+) -> CrossCheck:
+    """What may fail the comparison comes first, in case the budget ends."""
     changed = {change.scenario for changes in behaviour.by_command().values() for change in changes}
+    stopwatch, before = Stopwatch(), tracker.calls
     with old.bench.calling() as old_executor, new.bench.calling() as new_executor:
+        tracker.cover(old_executor.counter)
+        tracker.cover(new_executor.counter)
         on_old = _Replayer(old.bench, old_executor, matching.old)
         on_new = _Replayer(new.bench, new_executor, matching.new)
-        gone = (group.example for group in matching.only_old)
-        return CrossCheck(
-            of_old={finding.case: on_old.presence(finding, on_new) for finding in gone},
-            of_new=on_new.presences(matching.only_new, on_old),
-            control=tuple(on_old.walk(scenario) for scenario in old.scenarios if scenario.name in changed),
-        )
+        of_new = {finding.case: on_new.presence(finding, on_old) for finding in _to_replay(matching)}
+        of_old = {group.example.case: on_old.presence(group.example, on_new) for group in matching.only_old}
+        control = [on_old.walk(scenario) for scenario in old.scenarios if scenario.name in changed]
+    cut = tuple(trace.name for trace in control if trace.untried)
+    return CrossCheck(
+        of_old, of_new, tuple(control), cut, stopwatch.totals(CallCounter(tracker.calls - before))
+    )
+
+
+def _to_replay(matching: Matching) -> list[Finding]:
+    """The shortest of each case that only the new run has, unless the old run was sure to show it."""
+    findings = matching.only_new
+    settled = {finding.case for finding in findings if matching.had_its_chance(finding)}
+    shortest = {finding.case: finding for finding in sorted(findings, key=lambda finding: -finding.length)}
+    left = (finding for case, finding in shortest.items() if case not in settled)
+    return sorted(left, key=lambda finding: (not finding.fails, finding.intermittent))
 
 
 class _Replayer:
@@ -64,20 +87,23 @@ class _Replayer:
         self._bench, self._executor, self._run = bench, executor, run
 
     def walk(self, scenario: Scenario) -> Trace:
-        taken = transitions(self._executor, scenario.steps, scenario.file.vars)
-        return Trace(scenario.name, tuple(transition.record for transition in taken))
-
-    def presences(self, findings: list[Finding], other: "_Replayer") -> dict[Case, Presence]:
-        scripted = {finding.case for finding in findings if is_scripted(finding)}
-        shortest = {
-            finding.case: finding for finding in sorted(findings, key=lambda finding: -finding.length)
-        }
-        return {
-            case: self.presence(finding, other) for case, finding in shortest.items() if case not in scripted
-        }
+        """As far as the run went."""
+        length = next(len(trace.steps) for trace in self._run.traces if trace.name == scenario.name)
+        records: list[StepRecord] = []
+        with suppress(Stopped):
+            for transition in islice(transitions(self._executor, scenario.steps, scenario.file.vars), length):
+                records.append(transition.record)
+            return Trace(scenario.name, tuple(records))
+        return Trace(scenario.name, tuple(records), untried=Untried(length - len(records)))
 
     def presence(self, finding: Finding, other: "_Replayer") -> Presence:
         """Whether the other release has this finding of ours."""
+        try:
+            return self._presence(finding, other)
+        except Stopped:
+            return Presence.UNTRIED
+
+    def _presence(self, finding: Finding, other: "_Replayer") -> Presence:
         if finding.tries and not finding.shown:
             return Presence.UNSURE
         repro = repro_of(finding, self._run.history(finding))

@@ -58,12 +58,13 @@ class VisitedLocations:
     def _places(self) -> Iterator[Location]:
         for trace in self._run.traces:
             # After a step that was not taken, the walk is not in the state that it was meant to be in.
-            if not all(map(_taken, trace.steps)):
+            if trace.steps_left or not all(map(_taken, trace.steps)):
                 continue
             for record in filter(_went_as_meant, trace.steps):
                 yield Location(trace.name, command_of(record))
                 # A location does not tell which branch of its family showed the finding.
                 cut = {branch.family for branch in record.branches if not all(map(_taken, branch.steps))}
+                cut.update(trace.perturbations_left)
                 for family in {branch.family for branch in record.branches} - cut:
                     yield Location(trace.name, command_of(record), family)
 

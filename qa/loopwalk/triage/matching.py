@@ -35,6 +35,7 @@ class Matching:
         self._new_groups = {finding.group for finding in new.findings}
         self._old_steps = {trace.name: trace.steps for trace in old.traces}
         self._new_steps = {trace.name: trace.steps for trace in new.traces}
+        self._cut = {trace.name for trace in old.traces if trace.steps_left}
         self._in_old: dict[Place, int] = {}
         self._in_new: dict[Place, int] = {}
         for name in self._old_steps.keys() & self._new_steps.keys():
@@ -83,6 +84,10 @@ class Matching:
     def old_step(self, finding: Finding) -> StepRecord | None:
         """For a finding of the new run: the same step as the old release took it."""
         return _taken(self._old_steps, finding.scenario, self._in_old.get((finding.scenario, finding.step)))
+
+    def had_its_chance(self, finding: Finding) -> bool:
+        """For a finding of the new run: the old run would have shown it, if that release had it."""
+        return is_scripted(finding) and (finding.scenario not in self._cut or bool(self.old_step(finding)))
 
     def is_regression(self, finding: Finding) -> bool:
         """A scripted step that worked on the old release breaks down on the new one."""

@@ -93,7 +93,7 @@ function coverageView() {
 }
 
 function comparisonView() {
-  const { groups, changes, notRun } = report.comparison;
+  const { groups, changes, notRun, untried } = report.comparison;
   const headings = { new: "New", fixed: "Fixed", unchanged: "Unchanged", unchecked: "Could not tell" };
   const sorts = Object.entries(headings).filter(([sort]) => groups[sort].length);
   // "New" on a card would be wrong for what the old release had.
@@ -122,6 +122,7 @@ function comparisonView() {
     {},
     sorts.map(([sort, heading]) => el("section", { "data-sort": sort }, el("h2", {}, heading), groups[sort].map(card(sort)))),
     el("section", {}, el("h2", {}, "Changes of behaviour"), changes.length ? changes.map(command) : empty("None.")),
+    untried.map(note),
     notRun.length > 0 && note({ tone: "doubt", heading: "Not run", rows: notRun }),
   );
   return { element };

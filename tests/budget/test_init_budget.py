@@ -1,0 +1,60 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from triage.front import loopwalk
+
+NOTES = """\
+echo "$*" >> "{log}"
+case "$1" in
+  add) echo "$2" >> notes; echo "Added note $(wc -l < notes)" ;;
+  show) sed -n "$2p" notes 2>/dev/null | grep . ;;
+  list) cat -n notes 2>/dev/null || true ;;
+  count) cat notes 2>/dev/null | wc -l ;;
+  wait) exec sleep 600 ;;
+esac
+"""
+GIVEN = ["add 'Buy milk'", "add 'Walk far'", "add 'Sow beans'", "show 2", "list", "count"]
+
+
+@pytest.fixture
+def init(shelf, monkeypatch):
+    monkeypatch.setattr("loopwalk.init.observations._TICK_SECONDS", 0)
+    Path("notes.sh").write_text(NOTES.format(log=shelf.log))
+
+    def run(out, *words, given=GIVEN):
+        shelf.log.write_text("")
+        Path("given").write_text("\n".join(given))
+        return loopwalk("init", "sh", "notes.sh", "-c", "given", "-j", 1, "--no-contain", "-o", out, *words)
+
+    return run
+
+
+def declared(out):
+    return tomllib.loads(Path(out, "target.toml").read_text())
+
+
+@pytest.mark.parametrize("limit", [("--calls", 3), ("--time", "1s")])
+def test_nothing_is_written_if_the_given_commands_do_not_fit(init, limit):
+    ended = init("qa", *limit, given=[*GIVEN[:3], "wait"])
+    assert (ended.status, Path("qa").exists()) == (3, False)
+    assert "the budget ended here" in ended.err
+
+
+def test_any_larger_budget_gives_a_target_that_passes_and_claims_no_more(init, shelf):
+    assert init("whole").status == 0
+    needed, whole = len(shelf.calls), declared("whole")
+    assert whole["commands"]["add"].keys() >= {"reads_back", "mints"}
+    for limit in (6, 10, 14, 20, 28, needed - 5):
+        ended = init(f"qa{limit}", "--calls", limit)
+        assert (ended.status, len(shelf.calls) <= limit) == (0, True)
+        assert shelf.calls[:6] == [line.replace("'", "") for line in GIVEN]
+        assert "Left untried" in ended.out
+        assert "budget ended early" in Path(f"qa{limit}/target.toml").read_text()
+        for name, command in declared(f"qa{limit}")["commands"].items():
+            assert command.keys() <= whole["commands"][name].keys()
+        assert loopwalk("run", f"qa{limit}", "-j", 1).status == 0
+    assert not declared("qa6")["commands"]["add"].keys() & {"reads_back", "mints"}
+    assert "Left untried" not in init("enough", "--calls", 2 * needed).out
+    assert declared("enough") == whole
