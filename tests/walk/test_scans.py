@@ -195,6 +195,17 @@ def test_a_call_reads_and_copies_only_the_folders_that_lead_to_its_change(tmp_pa
     assert after.entries.below("modules") is world.entries.below("modules")
 
 
+def test_entries_come_newest_first_and_then_by_name():
+    times = random.Random(1)
+    names = ["z", "a-b", "a/b", "a/c/d", "a/c/e", "~/a", "./~/a", "b/a", "$TMPDIR/a", "!"]
+    for _ in range(50):
+        files = {name: Entry("file", 0o644, times.randrange(3)) for name in names}
+        entries = with_files(World.empty(), files).entries
+        assert list(entries.newest_first()) == sorted(
+            entries.items(), key=lambda at: (-at[1].mtime_ns, at[0])
+        )
+
+
 def test_a_search_that_skips_folders_finds_what_pathspec_finds():
     names = [f"{top}/{n % 3}/{n}.md" for top in ("a", "a b", "~", "[a]", "./~") for n in range(210)]
     world = with_files(World.empty(), dict.fromkeys([*names, "a.md"], Entry("file", 0o644, 5)))

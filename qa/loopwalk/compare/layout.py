@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -48,13 +48,10 @@ class Layout:
     def ignores_all_in(self, folder: str) -> bool:
         return covers(self._spec.state.ignore, folder)
 
-    def watched_files(self, world: World) -> list[str]:
-        """In order."""
-        return sorted(
-            world.entries.where(
-                self, lambda name, entry: entry.kind != "folder" and self.watched(name), self.ignores_all_in
-            )
-        )
+    def watched_files(self, world: World) -> Iterator[str]:
+        """The newest first."""
+        entries = world.entries.newest_first(self.ignores_all_in)
+        return (name for name, entry in entries if entry.kind != "folder" and self.watched(name))
 
     def declared_files(self, world: World) -> list[str]:
         """Those of the watched files that are of a declared kind."""

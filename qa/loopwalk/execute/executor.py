@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from threading import Event
 from typing import NamedTuple, TypeVar
 
@@ -153,8 +154,7 @@ class Executor:
 
     def _run_held(self, world: World, calls: Sequence[Invocation]) -> tuple[list[Printed], World]:
         if not self._cannot_hold.is_set():
-            files = self.layout.watched_files(world)
-            newest = sorted(files, key=lambda name: -world.entries[name].mtime_ns)[:_MOST_HELD]
+            newest = islice(self.layout.watched_files(world), _MOST_HELD)
             with suppress(CannotHold):
                 return self._run(
                     world, Batch(calls, held=[name for name in newest if world.entries[name].kind == "file"])

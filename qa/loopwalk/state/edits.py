@@ -56,7 +56,8 @@ def _content(step: Step, old: Entry | None) -> bytes:
 def _now(world: World) -> int:
     """Later than every recent file, and already past, so that the engine's next write is later still."""
     now = time.time_ns()
-    moment = max(now - 10**8, world.entries.newest(now + 10**9) + _TICK_NS)
+    recent = (entry.mtime_ns for _, entry in world.entries.newest_first() if entry.mtime_ns < now + 10**9)
+    moment = max(now - 10**8, next(recent, 0) + _TICK_NS)
     if (early := moment + _CLOCK_LAG_NS - now) > 0:
         time.sleep(early / 1e9)
     return moment

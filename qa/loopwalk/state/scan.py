@@ -156,7 +156,9 @@ class Scanner:
         if inode in self._linked and (twin := self._linked[inode]).device == os.lstat(child.path).st_dev:
             self._watches.trust(path, twin.watch, inode)
             self._flush()
-            return self._entry(old, "file", twin.entry.mode, twin.entry.mtime_ns, twin.entry.content)
+            if (entry := _unless_same(old, twin.entry)) is not old:
+                self.found_path |= _WORKSPACE in entry.content
+            return entry
         handle = _open(child.path)
         try:
             watch = self._watches.add(path, FILE)
@@ -189,11 +191,16 @@ class Scanner:
     def _entry(
         self, old: Entry | None, kind: Literal["file", "link"], mode: int, mtime_ns: int, content: bytes
     ) -> Entry:
+        holds_path = False
         for real, placeholder in self._placeholders:
-            content = content.replace(real, placeholder)
+            if real in content:
+                content, holds_path = (
+                    content.replace(real, placeholder),
+                    holds_path or placeholder == _WORKSPACE,
+                )
         if old and old == Entry(kind, mode, mtime_ns, content):
             return old
-        self.found_path = self.found_path or _WORKSPACE in content
+        self.found_path |= holds_path
         self._held_size += len(content)
         if self._held_size <= IN_MEMORY_BYTES:
             return Entry(kind, mode, mtime_ns, content)

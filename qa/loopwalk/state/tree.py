@@ -1,10 +1,11 @@
 """The entries of a world, by folder. A changed copy shares every folder that did not change."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 
 from loopwalk.state.entry import Entry
-from loopwalk.state.names import name_of, path_of
+from loopwalk.state.names import PROJECT_ROOT, name_of, path_of
 
 Difference = tuple[str, Entry | None, Entry | None]
 Skip = Callable[[str], bool]  # given a folder's name, whether to leave out all that is in it
@@ -128,16 +129,20 @@ class Tree(Mapping[str, Entry]):
                 pending += [(sub, None) for path, sub in folder._folders.items() if not skip(name_of(path))]
         return names
 
-    def newest(self, before_ns: int) -> int:
-        """The latest time of change that is earlier than this, or else 0."""
-        times, pending = [0], [self]
-        while pending:
-            if (folder := pending.pop())._newest < before_ns:
-                times.append(folder._newest)
-            else:
-                times += [entry.mtime_ns for entry in folder.own.values() if entry.mtime_ns < before_ns]
-                pending += folder._folders.values()
-        return max(times)
+    def newest_first(self, skip: Skip = skip_none) -> Iterator[tuple[str, Entry]]:
+        """Then by name. A folder is opened only when its turn comes."""
+        heap: list[tuple[int, str, Tree | Entry]] = [(0, "", self)]
+        while heap:
+            _, name, item = heapq.heappop(heap)
+            if isinstance(item, Entry):
+                yield name, item
+                continue
+            for name, entry in item.own.items():
+                heapq.heappush(heap, (-entry.mtime_ns, name, entry))
+            for path, folder in item._folders.items():
+                if not skip(name := name_of(path)):
+                    start = "" if name == PROJECT_ROOT else f"{name}/"  # of all the names in it
+                    heapq.heappush(heap, (-folder._newest, start, folder))
 
 
 EMPTY = Tree({}, {})
