@@ -258,7 +258,8 @@ def big_project(lab: Lab) -> Iterator[Row]:
             "at most 3x, 250 MB",
             ratio <= 3 and memory < 250,
         )
-    yield Row("of which `cp -r` and `rm -r` of those files alone", f"{bare.seconds:.1f} s")
+    ratios = " and ".join(f"{(cost.seconds - bare.seconds) / small.seconds:.1f}x" for cost in large)
+    yield Row(f"the same, less the {bare.seconds:.1f} s that `cp -r` and `rm -r` take on those files", ratios)
 
 
 def _write_packages(modules: Path) -> int:
