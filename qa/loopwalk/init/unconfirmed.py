@@ -30,6 +30,8 @@ def _unconfirmed(
         worlds = (world for call in command.successes for world in (call.before, call.after))
         if not all(map(observed.was_read, worlds)):
             yield from ((command.table, key) for key in ("reads_back", "ensures"))
+        if READ in observed.left and len(command.slots) == 1:  # a listing might have shown that it removes
+            yield command.table, "repeatable"
         if set(command.calls) & set(observed.left.get(REPEAT, ())):
             yield from ((command.table, key) for key in ("repeatable", "changed", "mints", "ensures"))
             if draft.get(command.table, "mints"):  # these may name the new id

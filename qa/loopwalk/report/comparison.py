@@ -65,8 +65,11 @@ def untried_sections(comparison: Comparison, full: bool) -> list[Section]:
         untried_section(run, full, f"Left untried on the {side} release")
         for side, run in (("old", comparison.old), ("new", comparison.new))
     )
-    alike = old.rows == new.rows
-    sections = [attrs.evolve(new, heading="Left untried on both releases")] if alike else [old, new]
+    alike = [row for row in new.rows if row in old.rows]
+    sections = [
+        attrs.evolve(new, heading="Left untried on both releases", rows=alike),
+        *(attrs.evolve(own, rows=[row for row in own.rows if row not in alike]) for own in (old, new)),
+    ]
     checks = [("", text) for text in comparison.untried]
     sections.append(section("doubt", "Left untried between the releases", checks, full, new.advice))
     shown = [section for section in sections if section.rows]
