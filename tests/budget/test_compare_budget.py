@@ -59,3 +59,12 @@ def test_a_violation_that_was_not_tried_on_the_old_release_is_no_pass(shelf, tmp
     (tmp_path / "cut.json").write_text(json_text(comparison_data(cut)))
     again = loopwalk("report", tmp_path / "cut.json")
     assert (again.status, "whether the old release has" in again.out) == (3, True)
+
+
+def test_a_step_that_only_the_new_release_reached_is_replayed_on_the_old(shelf):
+    for folder in ("old", "new"):
+        shelf.build("crash", folder=folder)
+    old, new = (Release(bench, bench.scenarios()) for bench in map(Bench.open, ("old", "new")))
+    behind = run_scenarios(*old, Options(jobs=1, cache=False, limits=Limits(calls=4)))
+    both = compare(behind, run_scenarios(*new, Options(jobs=1, cache=False)), (old, new))
+    assert (both.verdict, both.new_groups, len(both.unchanged_groups)) == ("inconclusive", (), 1)

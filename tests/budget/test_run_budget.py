@@ -79,6 +79,13 @@ def test_a_violation_with_no_call_left_for_its_rerun_fails_and_says_so(shelf):
     assert "not confirmed: the budget ended first" in ended.err
 
 
+def test_a_scenario_whose_commands_are_all_perturbed_elsewhere_ends(shelf):
+    shelf.build()
+    Path("qa/again.json").write_text('{"steps": [{"run": ["put", "a"]}]}')
+    ended, report = shelf.run("--only", "twins")
+    assert (ended.status, untried(report)) == (0, {})
+
+
 def test_a_call_that_the_time_cuts_is_no_finding(shelf):
     shelf.build("hang")
     ended, report = shelf.run("--time", "2s")
@@ -95,7 +102,7 @@ def test_a_cut_scenario_is_not_cached_as_whole(shelf):
     assert (ended.status, report["totals"]["reused"], untried(report)) == (0, 2, {})
 
 
-@pytest.mark.parametrize(("fault", "limit"), [("crash", 8), ("odd", 16)])
+@pytest.mark.parametrize(("fault", "limit"), [("crash", 8), ("odd", 23)])
 def test_a_hold_in_what_was_left_untried_is_not_stale(shelf, fault, limit):
     shelf.build(fault)
     shelf.run(*VALUES)

@@ -183,7 +183,8 @@ class ScenarioWork:
 
     def _series(self, records: Sequence[StepRecord]) -> list[tuple[Family, list[int]]]:
         commands = {result.command for record in records for result in record.calls} - self._elsewhere
-        return series_in(self._shared.executor.spec, records, commands, self._families)
+        series = series_in(self._shared.executor.spec, records, commands, self._families)
+        return [(family, indices) for family, indices in series if indices]
 
     def _perturb(self) -> None:
         work = self._series(self._records)
