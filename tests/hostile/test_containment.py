@@ -81,6 +81,7 @@ def test_a_blocked_step_is_no_finding_and_ends_its_walk(shell, sentinel, under):
 def test_the_suggested_setting_allows_the_write(shell, sentinel):
     [record] = shell.walk(script := "echo new > $OUT/file")
     setting = record.fault.partition("allow it with `")[2].partition("`")[0]
+    assert (sentinel / "file").read_text() == "precious"
     shell.declare(f"contain = true\n{setting}\nenv.OUT = {json.dumps(str(sentinel))}")
     assert shell.walk(script)[0].result.ok
     assert (sentinel / "file").read_text() == "new\n"

@@ -105,7 +105,7 @@ def command(
             play(recorder, lines)
         if recorder.left_out and not any(call.runs_tool and call.changes for call in recorder.recorded):
             raise InputError(
-                f"each write of {tool.name} reaches outside the workspace, where walks cannot isolate it, "
+                f"each write of `{tool.name}` reaches outside the workspace, where walks cannot isolate it, "
                 "so no target was written. Your files were not changed. The lines above say how to go on."
             )
         _say("Running them again, and each read after each write")
