@@ -14,6 +14,7 @@ from loopwalk.cli.options import (
     jobs_option,
     memory_budget,
     shard_option,
+    warm_option,
 )
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
@@ -37,6 +38,7 @@ _USUAL_SECONDS = 600
 )
 @engine_option
 @contain_option
+@warm_option
 @report_options
 def command(
     target: str | None,
@@ -48,6 +50,7 @@ def command(
     out: Path | None,
     engine: Path | None,
     contain: bool,
+    warm: bool,
     reports: Reports,
 ) -> Exit:
     """Generate walks that nobody wrote, and shrink what breaks.
@@ -58,7 +61,7 @@ def command(
         seed = 0 if shard else secrets.randbelow(10**6)  # shards must agree on the tasks that they divide
     if seconds is None and calls is None:
         seconds = _USUAL_SECONDS
-    budget = Budget(seconds, calls, seed, jobs, shard, memory_budget())
+    budget = Budget(seconds, calls, seed, jobs, shard, memory_budget(), warm)
     with progress() as listen:
         bench = Bench.open(chosen_target(target), engine, listen, contain=contain)
         name = re.sub(r"[^\w-]", "-", bench.engine.target.name)

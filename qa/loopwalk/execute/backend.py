@@ -11,7 +11,7 @@ import attrs
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed
 from loopwalk.execute.sharing import CallCounter
 from loopwalk.model.invocation import Invocation
-from loopwalk.process.supervisor import SpawnRequest
+from loopwalk.process.supervisor import Finished, SpawnRequest
 from loopwalk.process.supervisor_client import run_supervised
 from loopwalk.state.pool import Pool
 from loopwalk.state.world import PROJECT_ROOT, path_of
@@ -44,15 +44,18 @@ class Supervised:
     counter: CallCounter
 
     def run(self, workspace: Path, batch: Batch) -> list[Printed]:
+        request = self.request(workspace, batch, self.engine.launch(workspace) if batch.of_engine else [])
+        return self.printed(workspace, batch, run_supervised(request, lambda: self.counter.interrupted))
+
+    def request(self, workspace: Path, batch: Batch, launch: Sequence[str]) -> SpawnRequest:
         first, placeholders = batch.calls[0], self.engine.placeholders(workspace)
-        launch = self.engine.launch(workspace) if batch.of_engine else []
 
         def real(text: str) -> str:
             for value, placeholder in placeholders.items():
                 text = text.replace(placeholder, value)
             return text
 
-        request = SpawnRequest(
+        return SpawnRequest(
             [[*launch, *map(real, call.argv)] for call in batch.calls],
             workspace / path_of(first.cwd or PROJECT_ROOT),
             self.engine.environment(workspace) | {name: real(value) for name, value in first.env},
@@ -67,7 +70,9 @@ class Supervised:
             ],
             containment=self.engine.containment(workspace),
         )
-        finished = run_supervised(request, lambda: self.counter.interrupted)
+
+    def printed(self, workspace: Path, batch: Batch, finished: Sequence[Finished]) -> list[Printed]:
+        placeholders = self.engine.placeholders(workspace)
         for process in finished:
             self.pool.measured(process.peak_memory)
             self.pool.check_disk(process.stdout + process.stderr)

@@ -54,8 +54,8 @@ class BudgetTracker:
             counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
         )
 
-    def reserve(self, calls: int) -> None:
+    def reserve(self, calls: int, seconds: float = 0) -> None:
         """Keep back these calls and the time that they take, in place of what was kept back before."""
         self.counter.max_calls = self._before + self._calls - min(calls, self._calls * _MOST_RESERVED)
-        seconds = calls / max(self.rate, 1e-3) * 1.5
+        seconds = max(seconds, calls / max(self.rate, 1e-3)) * 1.5
         self.counter.deadline = self.end - min(seconds, self._seconds * _MOST_RESERVED)

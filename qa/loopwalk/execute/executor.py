@@ -1,8 +1,8 @@
 """Calling the engine on a world. Equal calls on the same world are made once."""
 
 import posixpath
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from threading import Event
 from typing import NamedTuple, TypeVar
@@ -15,6 +15,8 @@ from loopwalk.errors import HarnessError
 from loopwalk.execute.backend import Backend, Batch, Declined, Supervised
 from loopwalk.execute.classify import Printed, Roots, classify
 from loopwalk.execute.sharing import CallCounter, Memo, Stopped
+from loopwalk.execute.warm import WarmEngine
+from loopwalk.execute.warm_check import Made, how_it_differs
 from loopwalk.model.commands import Command, Exits
 from loopwalk.model.finding import Doubt
 from loopwalk.model.invocation import Invocation
@@ -22,6 +24,7 @@ from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.schedule import Schedule
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
+from loopwalk.process.resident import NotWarm
 from loopwalk.process.supervisor import CannotHold
 from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
@@ -55,6 +58,7 @@ class Executor:
     backend: Backend
     start: World
     _memo: Memo
+    warm: WarmEngine | None = None  # it answers the calls that it can
     _attempt: tuple[str, ...] = ()
     _cannot_hold: Event = attrs.field(factory=Event)
     blocks: list[Doubt] = attrs.field(factory=list)  # also of calls that no step's record shows
@@ -97,6 +101,16 @@ class Executor:
         """The opposite of `uncached`, for calls that need not be made again."""
         return attrs.evolve(self, attempt=())
 
+    def real(self) -> "Executor":
+        """An executor that starts a process for every call, and knows no result of a warm one."""
+        return attrs.evolve(self, warm=None) if self.warm else self
+
+    @contextmanager
+    def warmed(self) -> Iterator["Executor"]:
+        """An executor for searching, which keeps the tool loaded if it can."""
+        with closing(WarmEngine(Supervised(self.engine, self.pool, self.counter))) as warm:
+            yield attrs.evolve(self, warm=warm)
+
     def memoized(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._memo.get(key, make, _weight)[0]
 
@@ -106,11 +120,36 @@ class Executor:
         if call.fault:  # it need not strike at the same point twice
             return self._call(world, call, None)
         reads = match.effect == "read"
-        key = (world.state if reads else world, call, self._attempt)
-        outcome, known = self._memo.get(key, lambda: self._call(world, call, match), _weight)
+        warm = self.warm if self.warm and self.warm.takes(call) else None
+        key = (world.state if reads else world, call, self._attempt, warm)
+        outcome, known = self._memo.get(
+            key,
+            lambda: self._warm_call(warm, world, call, match) if warm else self._call(world, call, match),
+            _weight,
+        )
         if known:
             self.counter.share()
         return outcome._replace(world=world) if reads and outcome.world.state is world.state else outcome
+
+    def _warm_call(self, warm: WarmEngine, world: World, call: Invocation, match: Match) -> Outcome:
+        def tried() -> Outcome | None:
+            with suppress(NotWarm, BlockedError):
+                return attrs.evolve(self, backend=warm, blocks=[])._call(world, call, match)
+            return None
+
+        def again(is_warm: bool) -> Made:
+            outcome = (tried() if is_warm else None) or self._call(world, call, match)
+            return outcome.result, outcome.world
+
+        outcome = tried()
+        if outcome and not warm.is_due(match.name):
+            return outcome
+        real = self._call(world, call, match)
+        if outcome:
+            first, second = ((made.result, made.world) for made in (outcome, real))
+            if why := how_it_differs(self.layout, world, first, second, again):
+                warm.turn_off(f"in `{call.shell()}`, {why}")
+        return real
 
     def _call(self, world: World, call: Invocation, match: Match | None) -> Outcome:
         try:

@@ -16,6 +16,7 @@ class Budget(Limits):
     jobs: int = attrs.field(factory=all_cores)
     shard: tuple[int, int] | None = None
     memory: int = DEFAULT_MEMORY
+    warm: bool = True
 
 
 def calls_to_shrink(groups: int, further_cases: int) -> int:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
+from statistics import fmean
 from threading import Lock
 
 import attrs
@@ -16,6 +17,7 @@ from loopwalk.execute.sharing import Stopped
 from loopwalk.explore.budget import Budget
 from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
+from loopwalk.explore.real_repro import confirmed, results_in, when_met
 from loopwalk.explore.search_state import SearchState
 from loopwalk.explore.shrink import Shrinker
 from loopwalk.explore.sweep import Sweep, Task, in_turn
@@ -23,6 +25,7 @@ from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.judge.repro import scenario_from
 from loopwalk.model.finding import Doubt, Finding
+from loopwalk.model.result import RunResult
 from loopwalk.model.run import Exploration, Run
 from loopwalk.model.trace import Trace
 from loopwalk.perturb.edge_values import fragments, whole_values
@@ -52,7 +55,7 @@ def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Li
     if not any(command.generate for command in bench.engine.spec.commands.values()):
         fix = "explore needs declared commands: add some under [commands], or let `loopwalk init` infer them"
         raise InputError(bench.engine.target.error(("commands",), fix))
-    calling = bench.calling(budget.jobs, budget.memory)
+    calling = bench.calling(budget.jobs, budget.memory, warm=budget.warm)
     return run_with(calling, lambda executor: _Explorer(bench, executor, budget, folder, listen).run())
 
 
@@ -62,9 +65,10 @@ class _Explorer:
     ) -> None:
         self._bench, self._executor, self._budget, self._listen = bench, executor, budget, listen
         self._tracker = BudgetTracker(budget, executor.counter)
-        self._store = FindingStore(bench.judge, folder)
+        self._store = FindingStore(bench.judge, folder, partial(when_met, executor, bench.judge), listen)
         self._search_state = SearchState(executor, bench.judge, self._store, self._tracker, listen)
         self._corpus = Corpus(folder and folder / "corpus", (budget.seed, bench.engine.release, budget.shard))
+        self._unconfirmed: dict[Shrinker, list[RunResult]] = {}  # shrunk by warm calls alone
         self._interrupted = False
 
     def run(self) -> Run:
@@ -74,6 +78,8 @@ class _Explorer:
             self._shrink()
         except KeyboardInterrupt:
             self._interrupted = True
+        if self._executor.warm:
+            self._executor.warm.close()
         self._save_corpus()
         examples = sorted(
             [*self._store.examples.values(), *self._store.further.values()], key=lambda example: example.name
@@ -136,10 +142,14 @@ class _Explorer:
         """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
         self._tracker.reserve(0)
         store = self._store
-        self._work(partial(self._rerun, example) for example in (*store.violations, *store.further.values()))
+        self._work(partial(store.settle, case) for case in list(store.pending))
+        violations = (*store.violations, *store.further.values())
+        self._work(partial(self._rerun, example) for example in violations if not example.finding.tries)
         smells = [example for example in store.examples.values() if not example.finding.fails]
         self._shrink_all(store.violations, smells)
         self._shrink_all(list(store.further.values()), [])
+        self._tracker.reserve(0)
+        self._work(partial(self._keep_if_real, shrinker.best) for shrinker in self._unconfirmed)
 
     def _shrink_all(self, violations: Sequence[Counterexample], smells: Sequence[Counterexample]) -> None:
         shrinkers = [
@@ -157,12 +167,27 @@ class _Explorer:
         try:
             run_pass()
         finally:
-            if shrinker.best is not before:
+            if shrinker.best is not before and self._executor.counter.warm:
+                self._unconfirmed[shrinker] = results_in(shrinker.best)
+                calls = sum(map(len, list(self._unconfirmed.values())))
+                self._tracker.reserve(calls, calls * self._real_seconds() / self._budget.jobs)
+            elif shrinker.best is not before:
                 self._store.keep(shrinker.best)
+
+    def _real_seconds(self) -> float:
+        """What a call takes, going by those in the repros that are confirmed."""
+        examples = list(self._store.examples.values())
+        return fmean([call.seconds for example in examples for call in results_in(example)] or [0])
+
+    def _keep_if_real(self, example: Counterexample) -> None:
+        """Otherwise the longer repro stays."""
+        self._listen(Busy(f"confirming {example.name}", self._executor.counter.calls))
+        if real := confirmed(self._executor, self._bench.judge, example):
+            self._store.keep(real)
 
     def _rerun(self, example: Counterexample) -> None:
         self._listen(Busy("running findings again", self._executor.counter.calls))
-        shown, tries = times_shown(self._executor, self._bench.judge, example.finding, example.repro)
+        shown, tries = times_shown(self._executor.real(), self._bench.judge, example.finding, example.repro)
         self._store.keep(
             attrs.evolve(example, finding=attrs.evolve(example.finding, shown=shown, tries=tries))
         )
@@ -216,7 +241,19 @@ class _Explorer:
             doubt if doubt.oracle else attrs.evolve(doubt, blocking=too_many or doubt.message in grave)
             for doubt in {(doubt.oracle, doubt.message): doubt for doubt in (*blocks, *doubts)}.values()
         ]
+        graded += self._not_confirmed()
         return tuple(sorted(graded, key=lambda doubt: not doubt.blocking)[:_SHOWN_DOUBTS])
+
+    def _not_confirmed(self) -> Iterator[Doubt]:
+        """Real processes have the last word. Where they had no turn, a violation may be true."""
+        store, failed = self._store, {example.finding.group for example in self._store.violations}
+        for example, _ in store.pending.values():
+            if (finding := example.finding).fails and finding.group not in failed:
+                message = f"the run ended before real processes could confirm it: {finding.title}"
+                yield Doubt("", 0, message, finding.oracle, blocking=True)
+        for finding, *_ in store.refuted.values():
+            if finding.group not in store.examples:
+                yield Doubt("", 0, f"real processes did not show it again: {finding.title}", finding.oracle)
 
     def _summary(self) -> Exploration:
         search, spec, commands = (
@@ -247,6 +284,7 @@ class _Explorer:
             curve=self._store.curve,
             reached=reached,
             untested=self._untested(),
+            not_warm=self._executor.warm.off if self._executor.warm else "",
         )
 
     def _untested(self) -> str:

@@ -1,7 +1,8 @@
-"""What an exploration has found. Each finding is on disk from the moment it is met."""
+"""What an exploration has found. Each finding is on disk from the moment it is confirmed."""
 
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import attrs
@@ -11,8 +12,11 @@ from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
+from loopwalk.runner.events import FindingMet, Listener, ignore
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
+
+_MOST_REFUTED = 3
 
 
 @attrs.frozen
@@ -32,15 +36,25 @@ class Counterexample:
 
 
 class FindingStore:
-    def __init__(self, judge: Judge, folder: Path | None) -> None:
-        self._judge, self._folder = judge, folder
+    def __init__(
+        self,
+        judge: Judge,
+        folder: Path | None,
+        confirm: Callable[[Counterexample], Counterexample | None] = lambda example: example,
+        listen: Listener = ignore,
+    ) -> None:
+        """Nothing is kept or told but what `confirm` gives back."""
+        self._judge, self._folder, self._confirm, self._listen = judge, folder, confirm, listen
         self._lock = threading.Lock()
         self.judgement = judge.blank()
         self.examples: dict[str, Counterexample] = {}  # one for each group
         # A held entry covers only some commands and inputs of its group, so each further case is reported.
         self.further: dict[str, Counterexample] = {}  # by name
+        self.pending: dict[Case, tuple[Counterexample, int]] = {}  # each with the calls made when it was met
+        self.refuted: dict[Case, list[Finding]] = {}
         self.curve: dict[str, int] = {}
         self._cases: dict[str, list[Case]] = {}
+        self._kept = Counter[str]()
 
     @property
     def violations(self) -> list[Counterexample]:
@@ -48,20 +62,40 @@ class FindingStore:
 
     def judge(self, history: Sequence[StepRecord], count: int, calls: int) -> None:
         """Judge the last `count` steps. A case that was met before is only counted."""
+        met = []
         with self._lock:
             for finding in self._judge.latest(history, count, self.judgement):
                 # Scripts are walked with no probes here, so what they provoke on purpose may not show.
-                if not finding.provoked and not finding.scripted:
-                    self._add(finding, history, calls)
+                if not finding.provoked and not finding.scripted and self._is_new(finding):
+                    met.append(finding.case)
+                    self._cases[finding.group].append(finding.case)
+                    self.pending[finding.case] = (
+                        Counterexample(finding, tuple(history[: finding.step + 1])),
+                        calls,
+                    )
+        for case in met:
+            self.settle(case)
 
-    def _add(self, finding: Finding, history: Sequence[StepRecord], calls: int) -> None:
+    def _is_new(self, finding: Finding) -> bool:
         cases = self._cases.setdefault(finding.group, [])
-        if cases and (not finding.fails or any(case.includes(finding.case) for case in cases)):
-            return
-        example = Counterexample(finding, tuple(history[: finding.step + 1]), number=len(cases) + 1)
-        cases.append(finding.case)
-        self.curve.setdefault(finding.group, calls)
-        self.keep(example)
+        return not cases or (finding.fails and not any(case.includes(finding.case) for case in cases))
+
+    def settle(self, case: Case) -> None:
+        """It stays pending if the budget ends meanwhile."""
+        met, calls = self.pending[case]
+        example, group = self._confirm(met), case.group
+        with self._lock:
+            if example is None:
+                self.refuted.setdefault(case, []).append(met.finding)
+                if len(self.refuted[case]) < _MOST_REFUTED:  # another walk may show it better
+                    self._cases[group].remove(case)
+            else:
+                self.refuted.pop(case, None)
+                self._kept[group] += 1
+                self.curve.setdefault(group, calls)
+                self.keep(attrs.evolve(example, number=self._kept[group]))
+                self._listen(FindingMet(example.finding))
+            del self.pending[case]
 
     def keep(self, example: Counterexample) -> None:
         if self._folder:

@@ -61,7 +61,20 @@ class Shrinker:
         yield partial(self._cut_files, _LINES)
         yield self._drop_steps
 
-    def _shows(self, steps: Sequence[Step], *, faithful: bool = False, given: Values = _NONE) -> bool:
+    def cut_prefix(self) -> None:
+        """The cheap part of the passes, for a walk whose state can be written as files."""
+        before = self.best
+        self._flatten()
+        if self.best is not before:
+            self._drop_calls()
+
+    def replays(self, tries: int) -> bool:
+        """Whether it shows as it stands. If so, `best` has the record of that walk."""
+        return self._shows(self._steps, tries=tries)
+
+    def _shows(
+        self, steps: Sequence[Step], *, faithful: bool = False, given: Values = _NONE, tries: int = 0
+    ) -> bool:
         """With `faithful`, much the same must be expected: a mangled file may fail for its own reasons.
 
         `given` values take the place of the captures with their names.
@@ -73,7 +86,8 @@ class Shrinker:
         # The steps that are left may no longer show which input was an edge case.
         taken[-1] = attrs.evolve(taken[-1], record=attrs.evolve(taken[-1].record, awkward=wanted.inputs))
         tried = attempts(self._executor, self._judge, taken, Wanted.of(wanted), "shrink")
-        for steps_taken, _, found in islice(tried, _NONDETERMINISTIC_TRIES if wanted.intermittent else 1):
+        tries = tries or (_NONDETERMINISTIC_TRIES if wanted.intermittent else 1)
+        for steps_taken, _, found in islice(tried, tries):
             if found and (not faithful or _alike(found.expected, self._expected)):
                 kept = ("scenario", "inputs", "conclusive", "shown", "tries")
                 found = attrs.evolve(found, **{key: getattr(wanted, key) for key in kept})

@@ -75,13 +75,16 @@ class Bench:
 
     @contextmanager
     def calling(
-        self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True
+        self, jobs: int = 1, memory: int = DEFAULT_MEMORY, *, share: bool = True, warm: bool = False
     ) -> Iterator[Executor]:
         with ExitStack() as stack:
             with uninterrupted():
                 pool = Pool(self.engine, jobs, memory)
                 stack.callback(pool.close)
-            yield Executor.of(self.engine, self.plugins.mutations, self.plugins.schedule, pool, share=share)
+            executor = Executor.of(
+                self.engine, self.plugins.mutations, self.plugins.schedule, pool, share=share
+            )
+            yield stack.enter_context(executor.warmed()) if warm else executor
 
     def provenance(self) -> Provenance:
         return Provenance(
