@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 import click
 
-from loopwalk.cli.options import budget_options, contain_option, jobs_option
+from loopwalk.cli.options import budget_options, contain_option, jobs_option, warm_option
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_text
 from loopwalk.documents.slots import literal
@@ -58,6 +58,7 @@ from loopwalk.text import counted, one_line, printable
 )
 @budget_options()
 @contain_option
+@warm_option
 @jobs_option
 def command(
     words: tuple[str, ...],
@@ -70,6 +71,7 @@ def command(
     seconds: float | None,
     calls: int | None,
     contain: bool,
+    warm: bool,
     jobs: int,
 ) -> Exit:
     """Write a target and a first scenario for your own tool, by watching it.
@@ -94,7 +96,8 @@ def command(
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})
     check_free(out)
     lines = _lines(commands)
-    with tool.bench({}, _say).calling(jobs) as executor:
+    with tool.bench({}, _say).calling(jobs, warm=warm) as searching:
+        executor = searching.real()
         recorder = Recorder(tool, executor)
         if lines is None:
             BudgetTracker(Limits(calls=calls)).cover(executor.counter)  # typing takes none of the time
@@ -110,9 +113,11 @@ def command(
             )
         _say("Running them again, and each read after each write")
         try:
-            proposal = infer(executor, observe(executor, recorder.recorded, jobs, limited=tracker.limited))
+            proposal = infer(executor, observe(searching, recorder.recorded, jobs, limited=tracker.limited))
         except BlockedError as error:  # its own advice is about a target.toml, and there is none yet
             raise InputError(f"`{error.command}` ran once, but not again. {advice(error.blocked)}") from None
+        if searching.warm and searching.warm.off:
+            _say(searching.warm.notice)
     _say("Trying the scenario")
     if recorder.left_out:
         lines_left = counted(len(recorder.left_out), "command")

@@ -5,18 +5,21 @@ from pathlib import Path
 
 import click
 
-from loopwalk.cli.options import budget_options, contain_option, engine_option
+from loopwalk.cli.options import budget_options, contain_option, engine_option, warm_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, HarnessError, InputError
 from loopwalk.execute.budget import BudgetTracker, Limits
-from loopwalk.execute.sharing import CallCounter, Stopped
+from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import Stopped
 from loopwalk.explore.findings import Counterexample
+from loopwalk.explore.real_repro import confirmed, results_in
 from loopwalk.explore.shrink import Shrinker
+from loopwalk.judge.judge import Judge
 from loopwalk.model.finding import Finding
 from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.events import Busy, Listener
+from loopwalk.runner.events import Busy, Listener, Notice
 from loopwalk.runner.run import Options, Runner
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
@@ -36,6 +39,7 @@ from loopwalk.triage.resolve import resolve_repro
 @budget_options(usual_time="5m")
 @engine_option
 @contain_option
+@warm_option
 def command(
     what: str,
     target: str | None,
@@ -45,6 +49,7 @@ def command(
     calls: int | None,
     engine: Path | None,
     contain: bool,
+    warm: bool,
 ) -> Exit:
     """Cut a failing scenario down to the steps, lines and arguments that its finding needs.
 
@@ -57,31 +62,50 @@ def command(
         bench.engine.check_may_generate("shrinking")
         scenario = scenario_of(bench, resolved.repro)
         bench.advise(listen)
-        with bench.calling() as executor:
-            run = Runner(bench, executor, Options(jobs=1, cache=False)).run([scenario])
+        with bench.calling(warm=warm) as executor:
+            run = Runner(bench, executor.real(), Options(jobs=1, cache=False)).run([scenario])
             if run.interrupted:
                 raise KeyboardInterrupt
-            shrinker = Shrinker(executor, bench.judge, _chosen(run, what, finding or scenario.file.shows))
-            status = _shrink(shrinker, executor.counter, seconds, calls, listen)
-    path = _write(shrinker.best.repro, Path(what), out)
-    click.echo(f"{shrinker.best.finding.oracle}: {one_line(shrinker.best.finding.title)}")
-    sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(shrinker.best.repro)}"
+            chosen = _chosen(run, what, finding or scenario.file.shows)
+            best, status = _shrink(executor, bench.judge, chosen, Limits(seconds, calls), listen)
+            if executor.warm and executor.warm.off:
+                listen(Notice(executor.warm.notice))
+    path = _write(best.repro, Path(what), out)
+    click.echo(f"{best.finding.oracle}: {one_line(best.finding.title)}")
+    sizes = f"From {counted(len(scenario.steps), 'step')} to {_size(best.repro)}"
     click.echo(f"{sizes}: {one_line(str(path), 999)}")
     return status
 
 
 def _shrink(
-    shrinker: Shrinker, counter: CallCounter, seconds: float, calls: int | None, listen: Listener
-) -> Exit:
-    BudgetTracker(Limits(seconds, calls), counter)
+    executor: Executor, judge: Judge, example: Counterexample, limits: Limits, listen: Listener
+) -> tuple[Counterexample, Exit]:
+    """What a warm engine has cut counts only once real processes show it too."""
+    tracker, shrinker, status = (
+        BudgetTracker(limits, executor.counter),
+        Shrinker(executor, judge, example),
+        Exit.PASSED,
+    )
+
+    def confirm(kept: Counterexample) -> Counterexample:
+        if shrinker.best is not kept and executor.counter.warm:
+            shrinker.best = confirmed(executor, judge, shrinker.best) or kept
+        return shrinker.best
+
     try:
-        with suppress(Stopped):
-            for shrink_pass in shrinker.passes():
-                listen(Busy(f"down to {_size(shrinker.best.repro)}", counter.calls))
-                shrink_pass()
+        for shrink_pass in shrinker.passes():
+            listen(Busy(f"down to {_size(example.repro)}", executor.counter.calls))
+            calls = results_in(example) if executor.warm and executor.warm.is_on else []
+            tracker.reserve(len(calls), sum(call.seconds for call in calls))
+            shrink_pass()
+            example = confirm(example)
+    except Stopped:
+        tracker.reserve(0)
     except KeyboardInterrupt:
-        return Exit.INTERRUPTED
-    return Exit.PASSED
+        status = Exit.INTERRUPTED
+    with suppress(Stopped, KeyboardInterrupt):
+        example = confirm(example)
+    return example, status
 
 
 def _write(repro: ScenarioFile, source: Path, out: Path | None) -> Path:

@@ -43,6 +43,10 @@ class WarmEngine:
     def is_on(self) -> bool:
         return self._server is not None and not self.off
 
+    @property
+    def notice(self) -> str:
+        return f"The warm engine is off: {self.off}"
+
     def takes(self, call: Invocation) -> bool:
         """A runtime reads some variables only as it starts, so a call with its own gets a real process."""
         if not self._server or self.off or call.fault or call.env:

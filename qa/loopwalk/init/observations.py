@@ -76,12 +76,12 @@ class _Retry(NamedTuple):
 
 
 def observe(
-    executor: Executor, recorded: Sequence[RecordedCall], jobs: int, *, limited: bool = False
+    searching: Executor, recorded: Sequence[RecordedCall], jobs: int, *, limited: bool = False
 ) -> Observations:
     """With `limited`, the calls are made breadth first, since the budget may stop them."""
     if not any(call.ok for call in recorded):
         raise InputError(_nothing_worked([call for call in recorded if call.runs_tool]))
-    setup, first_use_read = _setup_length(recorded), None
+    executor, setup, first_use_read = searching.real(), _setup_length(recorded), None
     left: dict[str, list[RecordedCall]] = {}
     try:
         if rewalked := _with_first_use_read(executor, recorded, setup):
@@ -95,7 +95,10 @@ def observe(
         *(_Retry(REPEAT, call, call.after) for call in calls if call.ok and call.changes),
         *(_Retry(LATER, call, call.before) for call in calls),
     ]
-    results = _results(executor, _breadth_first(retries) if limited else retries, jobs)
+    ordered = _breadth_first(retries) if limited else retries
+    results = _results(searching, ordered, jobs)
+    if searching.warm and searching.warm.off and executor.counter.warm:  # nothing may rest on its answers
+        results = _results(executor, ordered, jobs)
     made: dict[str, list[tuple[RecordedCall, RecordedCall]]] = {READ: [], REPEAT: [], LATER: []}
     for retry in retries:
         if result := results[retry]:
@@ -122,7 +125,7 @@ def observe(
 
 def _results(executor: Executor, retries: Sequence[_Retry], jobs: int) -> dict[_Retry, RecordedCall | None]:
     """None for a call that the budget stopped."""
-    tick, again = time.monotonic() + _TICK_SECONDS, executor.uncached("later")
+    tick, again = time.monotonic() + _TICK_SECONDS, executor.real().uncached("later")
 
     def result_of(retry: _Retry) -> RecordedCall | None:
         while retry.kind == LATER and time.monotonic() < tick and not executor.counter.interrupted:

@@ -1,6 +1,7 @@
 // Keeps a Node tool compiled, and runs all its modules afresh for each call.
 import fs from "node:fs";
 import { Session } from "node:inspector";
+import path from "node:path";
 import { promiseHooks } from "node:v8";
 import { cancelCallbacks, restoreGlobals, saveGlobals } from "./node_globals.mjs";
 import { forgetModules, runMain, takeOverModules } from "./node_modules.mjs";
@@ -31,7 +32,7 @@ function readCall() {
 function serve() {
   const call = readCall();
   process.chdir(call.cwd);
-  process.argv = [process.execPath, script, ...call.args];
+  process.argv = [process.execPath, path.resolve(script), ...call.args];
   process.execArgv = [...flags];
   running = true;
   mainHasEnded = false;
@@ -91,10 +92,11 @@ function onIdle() {
   });
 }
 
-function onUncaught() {
+function onUncaught(error) {
   if (!running) reallyExit(0);
   // Only a real process prints the true stack.
-  if (process.listenerCount("uncaughtException") === 1) end({ declined: "it threw an uncaught error" });
+  if (process.listenerCount("uncaughtException") > 1) return;
+  end({ declined: `it threw an uncaught error (${String(error?.message).slice(0, 100)})` });
 }
 
 // Node gives most warnings once in a process.
