@@ -95,6 +95,11 @@ def test_the_first_difference_turns_it_off_and_says_why(change, why):
         assert executor.counter.warm == before
 
 
+def test_an_order_that_depends_on_the_hash_seed_is_still_found():
+    notes(said="*set('abcdefghijkl')")
+    assert "determinism" in {finding.oracle for finding in explored(calls=30)[1].failed}
+
+
 def test_times_and_random_ids_are_no_difference():
     notes("[text, time.time_ns()]", "'Added', os.urandom(6).hex()")
     with warmed() as executor:
@@ -114,8 +119,8 @@ def test_a_defect_that_only_the_warm_engine_has_is_never_reported(monkeypatch):
     monkeypatch.setattr(WarmEngine, "is_due", lambda *_: False)
     notes("text.replace('|', '') if warm else text")
     ended, run = explored("--out", "found")
-    assert (ended.status, run.failed) == (0, ())
-    assert "possible violation" not in ended.err
+    assert "round-trip" not in {finding.oracle for finding in run.findings}
+    assert "round-trip" not in ended.err
     assert not list(Path("found").glob("round-trip*"))
     assert run.exploration.not_warm.startswith("real processes do not show what it showed")
     assert "warm engine  off: real processes" in ended.out

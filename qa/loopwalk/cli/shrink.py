@@ -88,7 +88,7 @@ def _shrink(
     )
 
     def confirm(kept: Counterexample) -> Counterexample:
-        if shrinker.best is not kept and executor.counter.warm:
+        if shrinker.best is not kept and executor.was_warm:
             shrinker.best = confirmed(executor, judge, shrinker.best) or kept
         return shrinker.best
 

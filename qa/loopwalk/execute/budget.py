@@ -9,6 +9,7 @@ from loopwalk.execute.sharing import CallCounter
 
 _SECONDS_TO_REPORT = 0.01  # as a share of the time
 _MOST_RESERVED = 0.22  # as a share of either limit
+_LEAST_LEFT = 0.25  # as a share of the reserve
 
 
 @attrs.frozen
@@ -27,6 +28,7 @@ class BudgetTracker:
         self._calls = math.inf if limits.calls is None else limits.calls
         self._seconds = math.inf if limits.seconds is None else limits.seconds * (1 - _SECONDS_TO_REPORT)
         self.counter.end = self.end = self._start + self._seconds
+        self.early = CallCounter(parent=self.counter)  # for reserved work that cannot wait until the end
         self.reserve(0)
 
     def cover(self, counter: CallCounter) -> None:
@@ -56,6 +58,7 @@ class BudgetTracker:
 
     def reserve(self, calls: int, seconds: float = 0) -> None:
         """Keep back these calls and the time that they take, in place of what was kept back before."""
-        self.counter.max_calls = self._before + self._calls - min(calls, self._calls * _MOST_RESERVED)
+        kept = min(calls, self._calls * _MOST_RESERVED)
+        self.counter.max_calls = self._before + self._calls - max(kept - self.early.calls, kept * _LEAST_LEFT)
         seconds = max(seconds, calls / max(self.rate, 1e-3)) * 1.5
         self.counter.deadline = self.end - min(seconds, self._seconds * _MOST_RESERVED)

@@ -105,6 +105,15 @@ class Executor:
         """An executor that starts a process for every call, and knows no result of a warm one."""
         return attrs.evolve(self, warm=None) if self.warm else self
 
+    def by_chance(self) -> "Executor":
+        """An executor whose calls vary as much as real ones do."""
+        return self.real() if self.warm and self.warm.forks else self
+
+    @property
+    def was_warm(self) -> bool:
+        """Some result that it knows may come from a warm engine."""
+        return bool(self.warm and self.warm.was_used)
+
     @contextmanager
     def warmed(self) -> Iterator["Executor"]:
         """An executor for searching, which keeps the tool loaded if it can."""

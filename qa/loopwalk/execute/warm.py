@@ -44,6 +44,14 @@ class WarmEngine:
         return self._server is not None and not self.off
 
     @property
+    def forks(self) -> bool:
+        return bool(self._server and self._server.forks)
+
+    @property
+    def was_used(self) -> bool:
+        return self._answered > 0
+
+    @property
     def notice(self) -> str:
         return f"The warm engine is off: {self.off}"
 
@@ -52,7 +60,7 @@ class WarmEngine:
         if not self._server or self.off or call.fault or call.env:
             return False
         text = "".join(call.inputs)
-        fits = call.stdin is None or self._server.takes_stdin
+        fits = call.stdin is None or self.forks
         return fits and not _UNSENDABLE.search(text) and len(text.encode()) < _MOST_BYTES
 
     def turn_off(self, why: str) -> None:

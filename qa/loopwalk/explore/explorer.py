@@ -65,7 +65,8 @@ class _Explorer:
     ) -> None:
         self._bench, self._executor, self._budget, self._listen = bench, executor, budget, listen
         self._tracker = BudgetTracker(budget, executor.counter)
-        self._store = FindingStore(bench.judge, folder, partial(when_met, executor, bench.judge), listen)
+        confirm = partial(when_met, attrs.evolve(executor, counter=self._tracker.early), bench.judge)
+        self._store = FindingStore(bench.judge, folder, confirm, listen)
         self._search_state = SearchState(executor, bench.judge, self._store, self._tracker, listen)
         self._corpus = Corpus(folder and folder / "corpus", (budget.seed, bench.engine.release, budget.shard))
         self._unconfirmed: dict[Shrinker, list[RunResult]] = {}  # shrunk by warm calls alone
@@ -143,6 +144,7 @@ class _Explorer:
         self._tracker.reserve(0)
         store = self._store
         self._work(partial(store.settle, case) for case in list(store.pending))
+        self._tracker.early.calls = 0  # what is reserved from here on is for other work
         violations = (*store.violations, *store.further.values())
         self._work(partial(self._rerun, example) for example in violations if not example.finding.tries)
         smells = [example for example in store.examples.values() if not example.finding.fails]
@@ -167,7 +169,7 @@ class _Explorer:
         try:
             run_pass()
         finally:
-            if shrinker.best is not before and self._executor.counter.warm:
+            if shrinker.best is not before and self._executor.was_warm:
                 self._unconfirmed[shrinker] = results_in(shrinker.best)
                 calls = sum(map(len, list(self._unconfirmed.values())))
                 self._tracker.reserve(calls, calls * self._real_seconds() / self._budget.jobs)

@@ -13,7 +13,7 @@ _TRIES, _INTERMITTENT_TRIES = 2, 8
 
 def when_met(executor: Executor, judge: Judge, example: Counterexample) -> Counterexample | None:
     """A long walk is first cut down with warm calls, so that few real ones are needed."""
-    if not executor.counter.warm or example.history[-1].step.parallel:  # a race is always real
+    if not executor.was_warm or example.history[-1].step.parallel:  # a race is always real
         return example
     shrinker = Shrinker(executor, judge, example)
     shrinker.cut_prefix()

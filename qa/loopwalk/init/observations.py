@@ -97,7 +97,7 @@ def observe(
     ]
     ordered = _breadth_first(retries) if limited else retries
     results = _results(searching, ordered, jobs)
-    if searching.warm and searching.warm.off and executor.counter.warm:  # nothing may rest on its answers
+    if searching.warm and searching.warm.off and searching.was_warm:  # nothing may rest on its answers
         results = _results(executor, ordered, jobs)
     made: dict[str, list[tuple[RecordedCall, RecordedCall]]] = {READ: [], REPEAT: [], LATER: []}
     for retry in retries:

@@ -85,9 +85,7 @@ class Experiment:
         self, executor: Executor, transition: Transition, kind: ProbeKind, recording: Recording, first: bool
     ) -> None:
         # Only the race itself must be run again in each try.
-        executor = executor.cached() if kind.races else executor
-        # What varies by chance may come of a process's own start, such as its hash seed.
-        self._executor = executor if kind.deterministic else executor.real()
+        self._executor = executor.cached().real() if kind.races else executor
         self._kind, self._recording, self._clean = kind, recording, transition.before.clean
         self.spec, self.masker = executor.spec, executor.layout.masker
         self.step = transition.record
@@ -126,7 +124,9 @@ class Experiment:
     def rerun(self, start: Snapshot | None = None, call: Invocation | None = None, label: str = "") -> Called:
         """Really make a call again, although its result is known. By default it is the step's own."""
         is_own, start = call is None, start or self.before
-        outcome = self._executor.uncached("again").call(start._world, call or self.result.invocation)
+        outcome = (
+            self._executor.by_chance().uncached("again").call(start._world, call or self.result.invocation)
+        )
         probe = Probe(label or self._kind.label, outcome.result, "other")
         if is_own:
             differing = diff_states(self._executor.layout, self.after._world, outcome.world)

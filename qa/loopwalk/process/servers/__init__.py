@@ -27,7 +27,7 @@ _SHEBANG = re.compile(r"#!/bin/sh\n'''exec' (.+) \"\$0\" \"\$@\"\n|#!(.+)")
 class Server(NamedTuple):
     argv: tuple[str, ...]  # it takes the workspace and the number of its socket after these
     args: tuple[str, ...]  # what comes before the arguments of each call
-    takes_stdin: bool
+    forks: bool  # its calls can then have a standard input, but they all have one hash seed
 
 
 def server_for(command: Sequence[str], search_path: str) -> Server | None:
