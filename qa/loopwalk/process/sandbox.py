@@ -12,10 +12,10 @@ import socket
 import struct
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar, cast
 
 from loopwalk.errors import HarnessError
 from loopwalk.process import landlock, seccomp
@@ -38,7 +38,10 @@ class Sandbox:
     def __init__(self, containment: Containment) -> None:
         self._containment = containment
         self._blocked: dict[Blocked, None] = {}
-        self._starter = ThreadPoolExecutor(1)
+        # Plain queues: a thread pool and its futures cost a fast call a twentieth of its time.
+        self._spawns: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        self._spawned: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+        threading.Thread(target=self._serve, daemon=True).start()
         try:
             listener = self.start(self._restrict)
         except HarnessError:
@@ -47,7 +50,18 @@ class Sandbox:
         threading.Thread(target=seccomp.listen, args=(listener, self._decide), daemon=True).start()
 
     def start(self, spawn: Callable[[], T]) -> T:
-        return self._starter.submit(spawn).result()
+        self._spawns.put(spawn)
+        result, error = self._spawned.get()
+        if error:
+            raise error
+        return cast(T, result)
+
+    def _serve(self) -> None:
+        while spawn := self._spawns.get():
+            try:
+                self._spawned.put((spawn(), None))
+            except BaseException as error:
+                self._spawned.put((None, error))
 
     def take_blocked(self) -> tuple[Blocked, ...]:
         """All since it was last asked."""
@@ -55,7 +69,7 @@ class Sandbox:
         return tuple(blocked)
 
     def close(self) -> None:
-        self._starter.shutdown()
+        self._spawns.put(None)
 
     def _restrict(self) -> int:
         with _needing("Landlock"):

@@ -124,7 +124,7 @@ def run_programs(request: SpawnRequest) -> list[Finished]:
         feeds = [_feed(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
-        nothing = stack.enter_context(open(os.devnull, "rb"))
+        nothing = _nothing()
 
         def spawn() -> list[Child]:
             return [
@@ -198,6 +198,11 @@ def output_file(request: SpawnRequest) -> IO[bytes]:
     # A script may also write by way of /dev/stderr, with an offset of its own.
     fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)
     return stream
+
+
+@cache
+def _nothing() -> IO[bytes]:
+    return open(os.devnull, "rb")
 
 
 def _feed(data: bytes | None, stack: ExitStack) -> IO[bytes] | None:
