@@ -1,6 +1,7 @@
 """What a file holds: a tree of typed values, and lines of text."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from loopwalk.compare.databases import unpadded
@@ -13,6 +14,8 @@ from loopwalk.model.masks import by_masked_key
 # The parsers of the other formats are written in Python, and take seconds for a megabyte.
 MAX_BYTES = {"json": 2 * 2**20, "sqlite": 32 * 2**20}
 MAX_OTHER_BYTES = 256 * 2**10
+# Many walks start from the same files, so this many small ones are parsed only once.
+SMALL_FILES, SMALL_BYTES = 128, 16 * 2**10
 
 
 class Line(NamedTuple):
@@ -52,6 +55,10 @@ def values_in(tree: Tree | None) -> Iterator[Line]:
 
 def read_content(name: str, content: bytes) -> Content:
     """Blank lines, spaces at line ends, quoting, key order, CRLF and a BOM are not content."""
+    return (_remembered if len(content) <= SMALL_BYTES else _read)(name, content)
+
+
+def _read(name: str, content: bytes) -> Content:
     kind = "sqlite" if content.startswith(MAGIC) else format_of(name)
     limit = MAX_BYTES.get(kind, MAX_OTHER_BYTES)
     too_large = f"it is over the {limit >> 10:,} KiB that are parsed" if len(content) > limit else ""
@@ -74,6 +81,9 @@ def read_content(name: str, content: bytes) -> Content:
     body = tuple(line for line in lines if line.headings != FRONT_MATTER)
     remarks = tuple(line for line in comments if line.headings == FRONT_MATTER)
     return Content(None if data == {} else _tree(data, headings=FRONT_MATTER), remarks + body)
+
+
+_remembered = lru_cache(maxsize=SMALL_FILES)(_read)
 
 
 def text_lines(name: str, text: str) -> tuple[Line, ...]:

@@ -3,10 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from loopwalk.compare.content import Content, Line, normalized, read_content, rewritten, text_lines
+from loopwalk.compare.content import (
+    SMALL_BYTES,
+    SMALL_FILES,
+    Content,
+    Line,
+    normalized,
+    read_content,
+    rewritten,
+    text_lines,
+)
 from loopwalk.compare.words import words_of
 from loopwalk.documents.slots import fill
 from loopwalk.model.commands import Region
@@ -38,6 +47,7 @@ class Layout:
         self.twin_masker = Masker.of(spec, twins=True)
         # Judging one change asks for both versions of a file several times.
         self._masked = lru_cache(maxsize=8)(self._read_masked)
+        self._small_masked = lru_cache(maxsize=SMALL_FILES)(self._read_masked)
 
     def canonical(self, command: str, slot: str, value: str) -> str:
         return as_text(refine(self._spec.type_of(command, slot).canonical, value))
@@ -79,15 +89,20 @@ class Layout:
         """What a file holds apart from bookkeeping, under the masks."""
         if entry is None or entry.kind != "file" or self.declared(name).derived:
             return Content()
-        return self._masked(name, entry.content, masker or self.masker)
+        read = self._small_masked if len(entry.content) <= SMALL_BYTES else self._masked
+        return read(name, entry.content, masker or self.masker)
 
     def _read_masked(self, name: str, raw: bytes, masker: Masker) -> Content:
         kind, mask = self.declared(name), masker.text
 
+        @cache
+        def place(headings: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(map(mask, headings))
+
         def masked(line: Line) -> Line | None:
             if kind.bookkeeping and within(kind.bookkeeping, line):
                 return None
-            return Line(mask(line.text), tuple(map(mask, line.headings)), line.type)
+            return Line(mask(line.text), place(line.headings), line.type)
 
         content = read_content(name, raw)
         text = tuple(filter(None, map(masked, content.text)))

@@ -165,7 +165,8 @@ class Losses:
             """Of equal lines: one whose section no longer has it, and else one that the command owns."""
             return (_unspaced(line), line.headings) not in sections_left, self._owned(line)
 
-        for line in sorted(old.text, key=likely_gone):
+        fewer = Counter(map(_unspaced, old.text)) - left
+        for line in sorted((line for line in old.text if _unspaced(line) in fewer), key=likely_gone):
             left[key := _unspaced(line)] -= 1
             if left[key] < 0 and key not in elsewhere:
                 yield _Gone(line)

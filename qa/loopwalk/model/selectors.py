@@ -99,6 +99,7 @@ def _filter(text: str) -> tuple[str, str | None]:
     return name, argument
 
 
+@lru_cache(maxsize=4096)
 def regex(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern, re.MULTILINE)

@@ -68,14 +68,14 @@ def _plain(value: Any) -> Any:
 
 def resolve(value: Any, names: Mapping[str, Any]) -> Any:
     """Fill in every string. One that is a single expression keeps that expression's type."""
+    if isinstance(value, str):
+        whole = _WHOLE_EXPRESSION.fullmatch(value)
+        return evaluate(whole[1], names) if whole else render(value, names)
     if isinstance(value, dict):
         return {render(key, names): resolve(inner, names) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [resolve(inner, names) for inner in value]
-    if not isinstance(value, str):
-        return value
-    whole = _WHOLE_EXPRESSION.fullmatch(value)
-    return evaluate(whole[1], names) if whole else render(value, names)
+    return value
 
 
 @lru_cache(maxsize=4096)
@@ -117,6 +117,11 @@ def _environment() -> "Environment":
     from jinja2 import StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
-    return SandboxedEnvironment(
+    class Templates(SandboxedEnvironment):
+        def make_globals(self, d: Any) -> dict[str, Any]:
+            """Each evaluation copies them, which takes far longer from Jinja's ChainMap."""
+            return {**self.globals, **(d or {})}
+
+    return Templates(
         undefined=StrictUndefined, keep_trailing_newline=True, trim_blocks=True, lstrip_blocks=True
     )
