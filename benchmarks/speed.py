@@ -10,19 +10,16 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
-LOOPWALK = str(Path(sys.executable).with_name("loopwalk"))
+from lab import LOOPWALK, Lab, Row
+from search_speed import fast_tool, warm_python, warm_target
+
 STEPS = 1000
-# An installed loopwalk has its bytecode, so a checkout may keep its own too.
-ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 # All sides of the suite's ratios run this, each in a new process.
 WALK = """
 import json, sys
@@ -40,28 +37,10 @@ run = run_scenarios(bench, bench.scenarios(), Options(**options))
 said = sorted((found.scenario, found.step, found.fingerprint, found.severity) for found in run.findings)
 print(json.dumps({"calls": run.totals.calls, "findings": said, "verdict": run.verdict}))
 """
-EXPLORE = """
-import sys
-from loopwalk.explore import Budget, explore
-from loopwalk.runner.bench import Bench
-totals = explore(Bench.open(sys.argv[1]), Budget(seconds=180, seed=1, jobs=2)).totals
-print(totals.engine_cpu, totals.calls)
-"""
 BARE_LOOP = f"""
 import subprocess, sys
 for number in range({STEPS}):
     subprocess.run([sys.argv[1], "call", str(number)], capture_output=True)
-"""
-NOTES = Path(__file__).with_name("notes.sh").absolute()
-NOTES_COMMANDS = ("init", "add 'Buy milk'", "add 'Call the vet'", "list", "show $ID", "remove $ID1", "list")
-NOTES_CALLS = 3000
-NOTES_LOOP = f"""
-import subprocess, sys, tempfile
-with tempfile.TemporaryDirectory() as folder:
-    setup = [["init"], ["add", "Buy milk"]]
-    cycle = [["add", "Call the vet"], ["list"], ["show", "2"], ["remove", "2"], ["list"]]
-    for argv in (setup + cycle * {NOTES_CALLS})[:{NOTES_CALLS}]:
-        subprocess.run([sys.argv[1], *argv], cwd=folder, capture_output=True, check=True)
 """
 LEDGER = """
 import sys
@@ -78,63 +57,12 @@ for number in range(1, int(sys.argv[2]) + 1):
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
-    memory: int  # the peak of its largest process, in the system's unit
-    printed: str
-
-
-class Row(NamedTuple):
-    measure: str
-    figure: str
-    bar: str = ""
-    holds: bool = True
-
-
-class Lab(NamedTuple):
-    folder: Path
-    rounds: int
-    cpu: bool
-    target: str
-    scale: int
-
-    def once(self, *argv: object) -> Cost:
-        with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
-            started = time.perf_counter()
-            process = subprocess.Popen(list(map(str, argv)), cwd=self.folder, env=ENV, stdout=out, stderr=err)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = usage.ru_utime + usage.ru_stime if self.cpu else time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
-            out.seek(0)
-            err.seek(0)
-            if process.returncode:
-                sys.exit(f"{argv[0]} ended with status {process.returncode}:\n{out.read()}{err.read()}")
-            return Cost(seconds, usage.ru_maxrss, out.read())
-
-    def best(self, *argvs: tuple[object, ...], times: int = 1) -> list[Cost]:
-        """They take turns, so that a busy moment hits all alike."""
-        rounds = [[self.once(*argv) for argv in argvs] for _ in range(self.rounds * times)]
-        return [min(costs) for costs in zip(*rounds, strict=True)]
-
-    def walk(
-        self, name: str, program: list[str], scenarios: list[list[list[str]]], more: str = ""
-    ) -> tuple[object, ...]:
-        """Write a target, and give the command that walks it."""
-        (folder := self.folder / name).mkdir()
-        (folder / "target.toml").write_text(f"command = {json.dumps(program)}\n{more}")
-        for number, calls in enumerate(scenarios):
-            tables = (f"[[steps]]\nrun = {json.dumps(argv)}\n" for argv in calls)
-            (folder / f"s{number}.toml").write_text("".join(tables))
-        return LOOPWALK, "run", folder, "--no-cache", "--jobs", 1
-
-
 def suite(lab: Lab) -> Iterator[Row]:
     def walked(**options: object) -> tuple[float, dict]:
         cost = lab.once(sys.executable, "-c", WALK, lab.target, lab.folder / "results", json.dumps(options))
         return cost.seconds, json.loads(cost.printed)
 
-    opening = "import sys; from loopwalk.runner.bench import Bench; Bench.open(sys.argv[1]).scenarios()"
-    lab.once(sys.executable, "-c", opening, lab.target)  # so that no install is timed
+    lab.install_target()
     first = walked(jobs=2)
     again = min((walked(jobs=2) for _ in range(lab.rounds)), key=lambda timed: timed[0])
     serial = {"jobs": 1, "share": False, "cache": False}
@@ -153,33 +81,6 @@ def suite(lab: Lab) -> Iterator[Row]:
     same = all(run[key] == plain[key] for _, run in (first, again, warm) for key in ("findings", "verdict"))
     figure = f"{'the same' if same else 'different'} ({len(plain['findings'])})"
     yield Row("findings, against an uncached run on one job", figure, "the same", same)
-
-
-def exploring(lab: Lab) -> Iterator[Row]:
-    """Against all the CPU time of the process and its children, from its first import."""
-    cost = lab._replace(cpu=True).once(sys.executable, "-c", EXPLORE, lab.target)
-    seconds, calls = cost.printed.split()
-    share = float(seconds) / cost.seconds
-    figure = f"{share:.0%} ({int(calls):,} calls)"
-    yield Row(
-        f"the engine's share of CPU time in 3 minutes on {lab.target}", figure, "at least 85%", share >= 0.85
-    )
-
-
-def fast_tool(lab: Lab) -> Iterator[Row]:
-    """With the target that `init` writes, and the CPU time of all processes from their first import."""
-    lab = lab._replace(cpu=True)
-    (lab.folder / "commands").write_text("".join(f"{NOTES} {command}\n" for command in NOTES_COMMANDS))
-    lab.once(LOOPWALK, "init", NOTES, "--commands", "commands")
-    explore = (LOOPWALK, "explore", "qa", "--calls", NOTES_CALLS, "--seed", 1, "--json", "-")
-    # The tool has defects, so the status is 1.
-    bare, ours = lab.best(
-        (sys.executable, "-c", NOTES_LOOP, NOTES), ("sh", "-c", '"$@"; [ $? -le 1 ]', "sh", *explore)
-    )
-    theirs, rate = NOTES_CALLS / bare.seconds, json.loads(ours.printed)["totals"]["calls"] / ours.seconds
-    figure = f"{rate / theirs:.0%} ({rate:.0f} against {theirs:.0f})"
-    measure = "calls for each CPU second in `explore` on a shell script, against a bare loop"
-    yield Row(measure, figure, "at least a third", 3 * rate >= theirs)
 
 
 def steps(lab: Lab) -> Iterator[Row]:
@@ -309,7 +210,8 @@ def tenfold(
 
 ROWS = {
     "suite": suite,
-    "explore": exploring,
+    "warm": warm_target,
+    "warm-python": warm_python,
     "fast-tool": fast_tool,
     "steps": steps,
     "containment": containment,
@@ -329,7 +231,7 @@ def main() -> int:
     parser.add_argument(
         "--cpu", action="store_true", help="CPU time, for a busy machine; `suite` needs a quiet one"
     )
-    parser.add_argument("--target", default="gsd", help="the target of `suite` and `explore`")
+    parser.add_argument("--target", default="gsd", help="the target of `suite` and `warm`")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes of the `more-` rows")
     options = parser.parse_args()
     if unknown := set(options.rows) - ROWS.keys():

@@ -29,6 +29,7 @@ class WarmEngine:
 
     def __init__(self, real: Supervised) -> None:
         self.off = ""  # why, if the tool's language has a server
+        self.was_used = False
         self._real, self._lock = real, threading.Lock()
         self._supervisors: dict[Path, Supervisor] = {}
         self._checked: set[str] = set()
@@ -46,10 +47,6 @@ class WarmEngine:
     @property
     def forks(self) -> bool:
         return bool(self._server and self._server.forks)
-
-    @property
-    def was_used(self) -> bool:
-        return self._answered > 0
 
     @property
     def notice(self) -> str:
@@ -77,6 +74,7 @@ class WarmEngine:
     def run(self, workspace: Path, batch: Batch) -> list[Printed]:
         server, counter = self._server_in(workspace), self._real.counter
         counter.count_warm()
+        self.was_used = True
         if server is None:
             raise NotWarm("its program has changed")
         request = self._real.request(workspace, batch, server.args)
