@@ -16,6 +16,7 @@ ALIKE = {
     "globals": "globalThis.n = (globalThis.n ?? 0) + 1; Array.prototype.m ??= n; console.log(n, [].m++)",
     "marks": "const k = Symbol.for('k'); console.log(k in fs); Object.defineProperty(fs, k, { value: 1 })",
     "patched-builtin": "const p = require('path'), j = p.join; p.join = () => j(j(), 'x'); say(p.join())",
+    "frozen-builtin": "say(require('constants').O_RDONLY)",
     "patched-stream": "const o = process.stdout, w = o.write; o.write = (t) => w.call(o, '>' + t); say(1)",
     "environment": "say(process.env.A, process.env.TERM); process.env.A = 1; delete process.env.TERM",
     "umask": "put('a'); process.umask(0o077); put('b')",

@@ -14,7 +14,7 @@ let listeners, environment, umask;
 let call = 0;
 
 export function watch(object) {
-  if (Object(object) !== object || saved.has(object)) return;
+  if (Object(object) !== object || saved.has(object) || Object.isFrozen(object)) return;
   const keys = ownKeys(object).filter((key) => !UNSAVED.has(key));
   saved.set(object, new Map(keys.map((key) => [key, getOwnPropertyDescriptor(object, key)])));
   if (typeof object === "function") watch(object.prototype);
