@@ -9,7 +9,7 @@ from loopwalk.execute.sharing import CallCounter
 
 _SECONDS_TO_REPORT = 0.01  # as a share of the time
 _MOST_RESERVED = 0.22  # as a share of either limit
-_LEAST_LEFT = 0.25  # as a share of the reserve
+_LEAST_LEFT = 0.1  # as a share of the reserve
 
 
 @attrs.frozen
@@ -46,8 +46,9 @@ class BudgetTracker:
 
     @property
     def spent(self) -> float:
-        """As a share of the whole."""
-        return max(self.calls / self._calls, (time.monotonic() - self._start) / self._seconds)
+        """As a share of the whole. Calls from the reserve do not count."""
+        calls = self.calls - self.early.calls
+        return max(calls / self._calls, (time.monotonic() - self._start) / self._seconds)
 
     @property
     def exhausted(self) -> bool:

@@ -66,7 +66,7 @@ class Shrinker:
         before = self.best
         self._flatten()
         if self.best is not before:
-            self._drop_calls()
+            self._drop(_calls_engine)
 
     def replays(self, tries: int) -> bool:
         """Whether it shows as it stands. If so, `best` has the record of that walk."""
@@ -133,8 +133,15 @@ class Shrinker:
             taken = list(self._walk(steps[:cut]))
             start = [step for step in steps[: len(self._executor.spec.setup)] if step.write is None]
             files = self._as_files(start, self._world_after(taken))
+            if files is None:
+                return
             # The files hold the very ids that were captured on the way.
-            if files is None or self._shows([*start, *files, *steps[cut:]], given=_captured(taken)):
+            shows = partial(self._shows, given=_captured(taken))
+            # Most findings need none of the calls that were kept.
+            alone = [step for step in steps[cut:-1] if step.probes or not _calls_engine(step)]
+            if kept == _CALLS_KEPT and shows([*start, *files, *alone, steps[-1]], faithful=True):
+                return
+            if shows([*start, *files, *steps[cut:]]):
                 return
 
     def _as_files(self, start: Sequence[Step], world: World) -> list[Step] | None:
