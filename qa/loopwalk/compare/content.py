@@ -15,7 +15,7 @@ from loopwalk.model.masks import by_masked_key
 MAX_BYTES = {"json": 2 * 2**20, "sqlite": 32 * 2**20}
 MAX_OTHER_BYTES = 256 * 2**10
 # Many walks start from the same files, so this many small ones are parsed only once.
-SMALL_FILES, SMALL_BYTES = 128, 16 * 2**10
+SMALL_FILES, SMALL_BYTES = 512, 16 * 2**10
 
 
 class Line(NamedTuple):

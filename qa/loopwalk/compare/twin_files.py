@@ -6,7 +6,7 @@ from typing import Any
 
 from loopwalk.compare.content import Content, Line, normalized, read_content
 from loopwalk.compare.layout import DIFFERENT, SAME, FileDiff, Layout, is_opaque
-from loopwalk.compare.words import WordEdit, words_of
+from loopwalk.compare.words import WordEdit, words_in_lines
 from loopwalk.model.comparisons import Difference, differences, leaves
 from loopwalk.model.filters import ABSENT
 from loopwalk.state.world import Entry, World
@@ -74,7 +74,7 @@ class TwinFiles:
         return self._layout.content(name, entry, self._layout.twin_masker)
 
     def _words(self, lines: Iterable[Line]) -> list[str]:
-        return [self._canonical(word) for line in lines for word in words_of(line.text)]
+        return list(map(self._canonical, words_in_lines(line.text for line in lines)))
 
     def _data_differences(self, clean: Content, twin: Content) -> list[Difference]:
         def mask(key: str) -> str:

@@ -17,7 +17,7 @@ from loopwalk.process.servers import Server, server_for
 from loopwalk.process.supervisor_client import Supervisor
 
 _CHECKED_COMMANDS = 8  # the first call of each of these is checked
-_SAMPLE = 64  # so are calls 1, 2, 4 and so on, and then one in this many
+_SAMPLE = 128  # so are calls 1, 2, 4 and so on, and then one in this many
 _FAIR_TRIAL = 12  # calls, before it is judged by how many it declines
 _SHARE_OF_TIMEOUT = 1 / 4  # a call that hangs is made again, and should not cost twice
 _MOST_BYTES = 16_000  # of input: it fits in a pipe, and is far from the limit on arguments

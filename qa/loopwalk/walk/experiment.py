@@ -147,7 +147,7 @@ class Experiment:
                 self._executor.layout,
                 (start._world, self.before._world),
                 (outcome.world, self.after._world),
-                partial(_canonical, filters),  # an engine may echo an id as it was spelt
+                partial(_canonical, filters) if filters else str,  # an engine may echo an id as it was spelt
             )
         probe = Probe(self._kind.label, outcome.result, "other", *differing, role="control")
         return self._add(start, outcome, probe)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import attrs
 
-from loopwalk.compare.words import WordEdit, words_of
+from loopwalk.compare.words import WordEdit, words_in_lines, words_of
 from loopwalk.errors import HarnessError
 from loopwalk.execute.executor import Executor
 from loopwalk.model.target import FileKind
@@ -62,8 +62,8 @@ def _word_edit(world: World, files: Mapping[str, Entry | None]) -> WordEdit:
     new: list[str] = []
     for name, entry in files.items():
         if name in world.entries:
-            old += words_of(world.text(name) or "")
-            new += words_of((entry.text or "") if entry else "")
+            old += words_in_lines((world.text(name) or "").split("\n"))
+            new += words_in_lines(((entry and entry.text) or "").split("\n"))
         else:
             new += words_of(name)
     return WordEdit.between(old, new)
