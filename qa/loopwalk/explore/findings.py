@@ -83,7 +83,8 @@ class FindingStore:
     def settle(self, case: Case) -> None:
         """It stays pending if the budget ends meanwhile."""
         met, calls = self.pending[case]
-        example, group = self._confirm(met), case.group
+        group = case.group
+        example = self._confirm(attrs.evolve(met, number=self._kept[group] + 1))
         with self._lock:
             if example is None:
                 self.refuted.setdefault(case, []).append(met.finding)

@@ -13,10 +13,11 @@ _TRIES, _INTERMITTENT_TRIES = 2, 8
 
 def when_met(executor: Executor, judge: Judge, example: Counterexample) -> Counterexample | None:
     """A long walk is first cut down with warm calls, so that few real ones are needed."""
-    if not executor.was_warm or example.history[-1].step.parallel:  # a race is always real
+    if not executor.was_warm:
         return example
     shrinker = Shrinker(executor, judge, example)
-    shrinker.cut_prefix()
+    if not example.finding.intermittent:  # each try of a race or a kill is real
+        shrinker.cut_quickly(files=example.finding.fails and example.number == 1)
     real = confirmed(executor, judge, shrinker.best)
     if real and real.finding.fails and not real.finding.intermittent:
         return attrs.evolve(real, finding=attrs.evolve(real.finding, shown=1, tries=1))

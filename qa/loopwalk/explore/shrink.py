@@ -61,12 +61,14 @@ class Shrinker:
         yield partial(self._cut_files, _LINES)
         yield self._drop_steps
 
-    def cut_prefix(self) -> None:
-        """The cheap part of the passes, for a walk whose state can be written as files."""
+    def cut_quickly(self, *, files: bool) -> None:
+        """The cheap part of the passes. With `files`, it drops files as well as calls."""
         before = self.best
         self._flatten()
         if self.best is not before:
             self._drop(_calls_engine)
+        if files:
+            self._guess_files()
 
     def replays(self, tries: int) -> bool:
         """Whether it shows as it stands. If so, `best` has the record of that walk."""

@@ -85,7 +85,7 @@ class Experiment:
         self, executor: Executor, transition: Transition, kind: ProbeKind, recording: Recording, first: bool
     ) -> None:
         # Only the race itself must be run again in each try.
-        self._executor = executor.cached().real() if kind.races else executor
+        self._executor = executor.cached() if kind.races else executor
         self._kind, self._recording, self._clean = kind, recording, transition.before.clean
         self.spec, self.masker = executor.spec, executor.layout.masker
         self.step = transition.record
