@@ -8,7 +8,7 @@ from pathlib import Path
 from lab import LOOPWALK, Lab, Row
 
 MAY_FIND = ("sh", "-c", '"$@"; [ $? -le 1 ]', "sh")  # the tools have defects, so the status is 1
-TARGET_CALLS, PYTHON_CALLS = 2000, 1000
+WARM_CALLS = 2000
 PYTHON_TOOLS = {"sqlite-utils": "3.35", "topydo": "0.14"}
 NOTES = Path(__file__).with_name("notes.sh").absolute()
 NOTES_COMMANDS = ("init", "add 'Buy milk'", "add 'Call the vet'", "list", "show $ID", "remove $ID1", "list")
@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as folder:
 
 def warm_target(lab: Lab) -> Iterator[Row]:
     lab.install_target()
-    yield from _warm_against_real(lab, lab.target, lab.target, TARGET_CALLS, 4)
+    yield from _warm_against_real(lab, lab.target, lab.target, 4)
 
 
 def warm_python(lab: Lab) -> Iterator[Row]:
@@ -33,13 +33,24 @@ def warm_python(lab: Lab) -> Iterator[Row]:
     for tool, release in PYTHON_TOOLS.items():
         commands = Path(__file__).absolute().with_name("tools") / tool / "commands.txt"
         lab.once(LOOPWALK, "init", tool, "--package", f"pypi:{tool}@{release}", "-c", commands, "--out", tool)
-        yield from _warm_against_real(lab, f"{tool} {release}", f"./{tool}", PYTHON_CALLS, 3)
+        yield from _warm_against_real(lab, f"{tool} {release}", f"./{tool}", 3)
 
 
-def _warm_against_real(lab: Lab, name: str, target: str, calls: int, bar: int) -> Iterator[Row]:
+def _warm_against_real(lab: Lab, name: str, target: str, bar: int) -> Iterator[Row]:
     def explored(*flags: str) -> tuple[float, dict]:
         out = f"found-{name}{''.join(flags)}"  # each starts from an empty corpus
-        explore = (LOOPWALK, "explore", target, "--calls", calls, "--seed", 1, "--no-baseline", "--out", out)
+        explore = (
+            LOOPWALK,
+            "explore",
+            target,
+            "--calls",
+            WARM_CALLS,
+            "--seed",
+            1,
+            "--no-baseline",
+            "--out",
+            out,
+        )
         cost = lab._replace(cpu=True).once(*MAY_FIND, *explore, *flags, "--json", "-")
         return cost.seconds, json.loads(cost.printed)
 

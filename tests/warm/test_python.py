@@ -55,10 +55,9 @@ def test_input_comes_through_a_pipe(executor):
     assert assert_warm_is_real(executor, "input", stdin="é\r\n")[1].startswith(r"'é\r\n'")
 
 
-def installed(files, command=None):
-    launcher = {"run.py": "import sys\nfrom mine import main\nsys.exit(main())"}
+def installed(files, command=None, launcher="import sys\nfrom mine import main\nsys.exit(main())"):
     packages = {f"site-packages/{name}": text for name, text in files.items()}
-    tool(launcher | packages, 'env.PYTHONPATH = "{target}/../tool/site-packages"', command)
+    tool({"run.py": launcher} | packages, 'env.PYTHONPATH = "{target}/../tool/site-packages"', command)
 
 
 @pytest.mark.parametrize("command", [None, [sys.executable, "-u", "-m", "mine"]])
@@ -103,3 +102,32 @@ def test_a_command_with_no_script_says_why_it_is_not_warm():
     tool({"unused.py": ""}, command=[sys.executable, "-c", "print(1)"])
     with warmed() as executor:
         assert executor.warm.off == "its command has -c where a script should be"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "from sys import argv",
+        "import os; os.getcwd()",
+        "import os; os.path.exists('settings')",
+        "import datetime; datetime.datetime.now()",
+        "import random; random.random()",
+        "print(end='')",
+    ],
+)
+def test_the_tools_own_package_is_kept_only_if_importing_it_depends_on_no_call(line):
+    mine = f"""
+import re
+{line}
+word = re.compile("a+")
+def main():
+    global left
+    left = open("a", "w"); left.write("x")
+    import sys; print(__name__ in sys.modules["__main__"].before)
+"""
+    launcher = "import sys\nbefore = set(sys.modules)\nfrom mine import main\nsys.exit(main())"
+    installed({"mine.py": mine}, launcher=launcher)
+    with warmed() as executor:
+        _, (_, said, _, written) = (unchecked(executor, executor.warm) for _ in range(2))
+    assert (said, written["a"][0]) == (f"{not line}\n", b"x")

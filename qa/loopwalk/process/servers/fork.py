@@ -1,7 +1,7 @@
 """Keeps a Python tool's dependencies imported, and forks for each call.
 
 It runs under the tool's interpreter, which may be an older one, so it uses the standard library alone.
-The tool's own modules are never imported ahead, since they often read the arguments, the folder or the clock.
+The tool's own modules may read the arguments, the folder or the clock, so they are first imported on trial.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ import sys
 import sysconfig
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
 _LAUNCHER_BYTES = 1000  # a script that is shorter only starts a package
@@ -29,6 +29,13 @@ _MOST_PATTERNS = 400  # fewer than the cache of `re` holds
 _PATHS = sysconfig.get_paths()
 _STANDARD = (_PATHS["stdlib"] + os.sep, _PATHS["platstdlib"] + os.sep)
 _INSTALLED = ("site-packages", "dist-packages")
+# Built-in functions whose result or effect may differ from call to call, by module and name.
+_OF_ONE_CALL = re.compile(
+    r"(posix|time|atexit|_socket|_sqlite3|_posixsubprocess)\.(?!fspath|_path_).*"
+    r"|.*\.(open|print|input|write|now|utcnow|datetime\.today|start_\w+_thread|Random\.\w+)"
+)
+# These read only installed files.
+_LOADERS = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources", "gettext")
 
 
 class ImportsTheTool(BaseException):
@@ -42,6 +49,8 @@ class Tool:
         self.code: CodeType | None = None
         self.own = {self.module.partition(".")[0]} - {""}
         self.is_launcher = False
+        self.kept: list[str] = []  # the own modules that the server has imported
+        self._entries: list[str] = []  # the modules that a launcher imports, until they are tried
         self._tried = {"__main__"}
         self._first_path = sys.path[0] == os.path.dirname(os.path.realpath(__file__))  # not under -I or -P
         if self._first_path:
@@ -51,6 +60,7 @@ class Tool:
                 source = stream.read()
             self.code = compile(source, self.script, "exec", dont_inherit=True)
             self.is_launcher = len(source) < _LAUNCHER_BYTES
+            self._entries = re.findall(r"(?m)^from (\w[\w.]*) import", source.decode("latin-1"))
 
     def run(self, call: dict[str, Any]) -> int:
         """In the child. Gives its exit status."""
@@ -95,8 +105,53 @@ class Tool:
         sys.meta_path.remove(self)
 
     def find_spec(self, name: str, *_: object) -> None:
-        if name.partition(".")[0] in self.own:
+        if self._is_own(name):
             raise ImportsTheTool
+
+    def _is_own(self, name: str) -> bool:
+        return name.partition(".")[0] in self.own
+
+    def import_own_modules(self) -> None:
+        """Those that its launcher imports, if importing them does the same in every call."""
+        entries, self._entries = list(filter(self._is_own, self._entries)), []
+        if entries and not (trial := os.fork()):
+            try:
+                _exit_on_what_may_vary()
+                list(map(importlib.import_module, entries))
+                sys.setprofile(None)
+                os._exit(0)
+            finally:
+                os._exit(1)
+        if entries and os.waitpid(trial, 0)[1] == 0:
+            list(map(importlib.import_module, entries))
+            self.kept = list(filter(self._is_own, sys.modules))[::-1]
+
+
+def _exit_on_what_may_vary() -> None:
+    def attribute(name: str) -> NoReturn:
+        if name in ("argv", "stdin"):
+            os._exit(1)
+        raise AttributeError(name)
+
+    def profile(frame: FrameType, event: str, function: Any) -> None:
+        varies = event == "c_call" and _OF_ONE_CALL.fullmatch(
+            f"{function.__module__}.{function.__qualname__}"
+        )
+        if varies and not _is_loading(frame):
+            os._exit(1)
+
+    del sys.argv, sys.stdin
+    vars(sys).update(__getattr__=attribute)
+    sys.setprofile(profile)
+
+
+def _is_loading(frame: FrameType | None) -> bool:
+    """Whether the import system made this call, and not the module that it is running."""
+    while frame and frame.f_code.co_name != "<module>":
+        if frame.f_globals.get("__name__", "").startswith(_LOADERS):
+            return True
+        frame = frame.f_back
+    return False
 
 
 class Log:
@@ -136,7 +191,7 @@ def _run_to_end(tool: Tool, call: dict[str, Any], log: Log) -> NoReturn:
         atexit._run_exitfuncs()
         streams = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
         _flush(streams)
-        for name in log.write(known_patterns):
+        for name in (*log.write(known_patterns), *tool.kept):
             _empty(name)
         gc.collect()
         _flush(streams)
@@ -198,6 +253,7 @@ def serve() -> None:
             status, before = os.waitpid(child, 0)[1], _traces()
             files, patterns = log.take()
             tool.import_dependencies(files)
+            tool.import_own_modules()
             for pattern in patterns[: max(_MOST_PATTERNS - len(vars(re)["_cache"]), 0)]:
                 with suppress(re.error, ValueError):
                     re.compile(*pattern)
