@@ -43,10 +43,29 @@ ROOTS = {
         pytest.param("stdout | match 'nothing|here'", ABSENT, id="failed-match"),
         pytest.param("stdout | all '(?P<word>Made)' | unique", [{"word": "Made"}], id="named-groups"),
         pytest.param("stdout | lines | squeeze | lower | drop 'made '", ["a-1", "a.2|x"], id="text-pipeline"),
+        pytest.param("$.tasks[*].id | join", "01\nit's", id="join"),
+        pytest.param("$ | words", ["done", "none", "tasks"], id="words-of-keys"),
+        pytest.param("stdout | words", ["Made"], id="words-of-text"),
+        pytest.param("$.missing | words", ABSENT, id="words-of-nothing"),
     ],
 )
 def test_selects(text, value):
     assert select(text, ROOTS) == value
+
+
+@pytest.mark.parametrize(
+    ("style", "shown", "meant"),
+    [
+        ("json", r'a="\\n \"b\"\n\ud83d\ude00" \q', 'a="\\n "b"\n\U0001f600" \\q'),
+        ("shell", r"""a='it'"'"'s' b='it'\''s'""", "a='it's' b='it's'"),
+        ("sql", "VALUES('it''s')", "VALUES('it's')"),
+        ("url", "a%20b+caf%C3%A9 5%", "a b+café 5%"),
+        ("html", "&lt;a&gt; &amp;amp; &#39;", "<a> &amp; '"),
+        ("backslash", r"a\ b\\n\n\'é\xe9", "a b\\n\n'éé"),
+    ],
+)
+def test_unescape_undoes_one_escaping_inside_prose(style, shown, meant):
+    assert select(f"stdout | unescape '{style}'", {"stdout": shown}) == meant
 
 
 def test_a_slot_value_stays_text_in_a_path_and_in_a_pattern():
@@ -63,6 +82,7 @@ def test_a_slot_value_stays_text_in_a_path_and_in_a_pattern():
         ("$.a b", "is not a JSONPath"),
         ("$ | lenght", "did you mean 'length'?"),
         ("$ | match", "takes a quoted argument"),
+        ("$ | unescape 'jsno'", "did you mean 'json'?"),
         ("$ | trim 'x'", "takes no argument"),
         ("$ | match '('", "is not a regular expression"),
     ],
@@ -82,6 +102,8 @@ def test_a_bad_selector_says_what_to_write(text, advice):
         pytest.param({"gt": 0}, 1, "1", id="greater-than"),
         pytest.param({"not": 1}, None, ABSENT, id="not"),
         pytest.param({"contains": 1}, [0, 1], [True], id="contains"),
+        pytest.param({"includes": ["a", 1]}, [1, "b", "a"], ["a", True], id="includes"),
+        pytest.param({"includes": ["a"]}, ["a"], "a", id="includes-needs-a-list"),
         pytest.param({"lacks": "x"}, "abc", ABSENT, id="lacks"),
         pytest.param({"matches": "^b$"}, "a\nb", "ab", id="matches"),
         pytest.param({"one_of": ["a", 0]}, 0, False, id="one-of"),

@@ -5,10 +5,14 @@ from typing import Literal
 import attrs
 
 from loopwalk.documents.convert import described
-from loopwalk.model.sources import Claim, Scoped, Source
+from loopwalk.model.sources import Claim, Guessable, Scoped, Source
 
 Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]
 Effect = Literal["read", "write", "tidy", "dry-run", "unknown"]
+SlotKind = Literal[
+    "text", "name", "id", "number", "choice", "path", "json",
+    "date", "time", "duration", "version", "key-value", "expression",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -37,7 +41,7 @@ class Envelope(Scoped):
 
 
 @attrs.frozen
-class Errors:
+class Errors(Guessable):
     envelope: Envelope | None = described("The shape of a structured error.")
     soft: tuple[str, ...] = described(
         "Selectors that, when true, mark a failure despite a success code.", (), syntax="selector"
@@ -116,9 +120,7 @@ class Rewrite:
 
 @attrs.frozen
 class SlotType(Scoped):
-    kind: Literal["text", "name", "id", "number", "choice", "path", "json"] = described(
-        "Decides which edge-case values are tried.", "text"
-    )
+    kind: SlotKind = described("Decides which edge-case values are tried.", "text")
     examples: tuple[str, ...] = described("Ordinary values.", ())
     ids: Source | None = described("Where the ids that exist are listed.")
     files: str | None = described("A glob for the paths that exist.", syntax="glob")
@@ -126,3 +128,4 @@ class SlotType(Scoped):
     canonical: str = described("Filters that make two spellings of one id equal.", "", syntax="filters")
     spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
     never: tuple[str, ...] = described("Classes of edge-case value not to try.", ())
+    pattern: str | None = described("A regex that a value of this type matches whole.", syntax="regex")

@@ -74,6 +74,11 @@ def _contains(seen: Any, wanted: Any) -> bool:
     return isinstance(seen, list | dict) and any(same(item, wanted) for item in seen)
 
 
+def _includes(seen: Any, wanted: Any) -> bool:
+    both_lists = isinstance(seen, list) and isinstance(wanted, list)
+    return both_lists and all(_contains(seen, item) for item in wanted)
+
+
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     return lambda seen, bound: is_number(seen) and is_number(bound) and compare(seen, bound)
 
@@ -86,6 +91,7 @@ TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": _ordered(operator.gt),
     "ge": _ordered(operator.ge),
     "contains": _contains,
+    "includes": _includes,
     "lacks": lambda seen, unwanted: seen is not ABSENT and not _contains(seen, unwanted),
     "matches": lambda seen, pattern: (
         seen is not ABSENT and bool(re.search(pattern, as_text(seen), re.MULTILINE))
@@ -103,6 +109,7 @@ _PHRASES = {
     "gt": "more than",
     "ge": "at least",
     "contains": "something that holds",
+    "includes": "a list with all of",
     "lacks": "something without",
     "matches": "a match for",
     "one_of": "one of",

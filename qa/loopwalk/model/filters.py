@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, NamedTuple
 
 from loopwalk.documents.strict_json import strict_json
+from loopwalk.model.escapes import UNESCAPES
 
 
 class _Absent(Enum):
@@ -74,6 +75,24 @@ def _sorted(values: list[Any]) -> list[Any]:
     return sorted(values, key=None if all(map(is_number, values)) else as_text)
 
 
+def _joined(values: list[Any]) -> str:
+    present = (value for value in values if value is not None)
+    return "\n".join(_joined(value) if isinstance(value, list) else as_text(value) for value in present)
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
+
+
+def _words(value: Any) -> Any:
+    words = {word for text in _texts_in(value) for word in re.findall(r"[^\W\d_]{3,}", text)}
+    return ABSENT if value is ABSENT else sorted(words)
+
+
 FILTERS = {
     "length": Filter(_whole(len, list | dict | str)),
     "first": Filter(_whole(lambda values: values[0] if values else ABSENT)),
@@ -83,6 +102,9 @@ FILTERS = {
     "unique": Filter(_whole(lambda values: list({as_text(value): value for value in values}.values()))),
     "keys": Filter(_whole(list, dict)),
     "lines": Filter(_whole(str.splitlines, str)),
+    "join": Filter(_whole(_joined)),
+    "words": Filter(_words),
+    "unescape": Filter(_each(lambda value, style: UNESCAPES[style](as_text(value))), takes_argument=True),
     "all": Filter(_whole(_all, str), takes_argument=True),
     "match": Filter(_each(_match), takes_argument=True),
     "drop": Filter(_each(lambda value, pattern: re.sub(pattern, "", as_text(value), flags=re.M)), True),

@@ -13,6 +13,7 @@ import attrs
 
 from loopwalk.documents.slots import fill
 from loopwalk.errors import suggest
+from loopwalk.model.escapes import UNESCAPES
 from loopwalk.model.filters import ABSENT, FILTERS, REGEX_FILTERS
 
 if TYPE_CHECKING:
@@ -96,6 +97,8 @@ def _filter(text: str) -> tuple[str, str | None]:
         raise ValueError(f"the filter {name!r} takes {'a quoted' if argument is None else 'no'} argument")
     if name in REGEX_FILTERS:
         regex(argument or "")
+    if name == "unescape" and argument not in UNESCAPES:
+        raise ValueError(f"unknown escaping {argument!r}; {suggest(argument or '', UNESCAPES)}")
     return name, argument
 
 

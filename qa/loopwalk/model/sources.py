@@ -4,12 +4,22 @@ from typing import Any, ClassVar, Literal
 
 import attrs
 
-from loopwalk.documents.convert import described
+from loopwalk.documents.convert import SPARSE, described
 from loopwalk.documents.slots import slots_in
 
 
 @attrs.frozen
-class Scoped:
+class Guessable:
+    guessed: dict[str, str] = attrs.field(
+        factory=dict,
+        kw_only=True,
+        hash=False,
+        metadata={**SPARSE, "doc": "Keys of this table that are not confirmed, each with why."},
+    )
+
+
+@attrs.frozen
+class Scoped(Guessable):
     releases: str | None = described(
         "Leave this declaration out on releases outside this range.", syntax="releases"
     )
@@ -54,10 +64,13 @@ class Claim(Source):
     answer: str | None = described(
         "In place of `value`: a selector on the write's own answer.", syntax="selector"
     )
-    test: Literal["equals", "contains", "lacks", "matches", "absent"] = described("How to compare.", "equals")
+    test: Literal["equals", "contains", "includes", "lacks", "matches", "absent"] = described(
+        "How to compare.", "equals"
+    )
     normalize: str = described("Filters for both sides, such as `trim`.", "", syntax="filters")
     convert: str = described("Filters for the expected value alone, such as `json`.", "", syntax="filters")
     given: str | None = described(
         "A selector on the write's answer; the claim holds only while it is true.", syntax="selector"
     )
     guards: tuple[Source, ...] = described("Each must be true after the write.", ())
+    content: str | None = described("In place of `value`: a file, whose text before the write is expected.")

@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import described
 from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
-from loopwalk.model.sources import Scoped, Source
+from loopwalk.model.sources import Guessable, Scoped, Source
 from loopwalk.model.step import Step
 
 
@@ -58,7 +58,7 @@ class EngineSource:
 
 
 @attrs.frozen
-class State:
+class State(Guessable):
     roots: tuple[str, ...] = described(
         "Globs for state outside the project, such as `~/.tool/`.", (), syntax="glob"
     )
@@ -86,6 +86,10 @@ class FileKind(Scoped):
     bookkeeping: Region | None = described("Parts that any write may redo.")
     volatile: bool = described("Its bytes vary between equal calls, as an archive's do.", False)
     derived: bool = described("The whole file is bookkeeping.", False)
+    format: Literal["json", "yaml", "toml", "markdown", "text"] | None = described(
+        "How to parse it. By default, its suffix tells."
+    )
+    private: bool = described("It is the engine's own store, which no user edits.", False)
 
 
 @attrs.frozen
@@ -131,7 +135,7 @@ class Regrade(Scoped):
 
 
 @attrs.frozen
-class TargetSpec:
+class TargetSpec(Guessable):
     tables: ClassVar[tuple[Any, ...]] = ()  # each `Table` that a property adds is a field of a subclass
 
     format: Literal[1] = described("The version of this file format.", 1)

@@ -15,7 +15,7 @@ from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
 from loopwalk.model.selectors import jsonpath, refine, regex, selector
-from loopwalk.model.sources import Claim, Source
+from loopwalk.model.sources import Claim, Guessable, Source
 from loopwalk.model.step import Step
 from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec
 from loopwalk.target.grammar import Grammar
@@ -141,7 +141,7 @@ _TYPES = ("null", "boolean", "number", "string", "list", "object", "absent")
 _OPERANDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     **dict.fromkeys(("lt", "le", "gt", "ge", "length"), (is_number, "a number")),
     "matches": (lambda operand: isinstance(operand, str), "a regular expression"),
-    "one_of": (lambda operand: isinstance(operand, list), "a list"),
+    **dict.fromkeys(("one_of", "includes"), (lambda operand: isinstance(operand, list), "a list")),
     "absent": (lambda operand: isinstance(operand, bool), "true or false"),
 }
 
@@ -206,13 +206,25 @@ def _at_most_one(place: Place, record: Any, *keys: str, needed: bool = False) ->
         yield place, f"give {'exactly' if needed else 'at most'} one of {', '.join(keys)}"
 
 
+def _guess_errors(place: Place, record: Guessable) -> InputErrors:
+    own = [key_of(field) for field in attrs.fields(type(record)) if field.name != "guessed"]
+    for key, why in record.guessed.items():
+        yield from _named((*place, "guessed", key), "key", [key], own)
+        if not why.strip():
+            yield (*place, "guessed", key), "say why it is not confirmed, or remove this entry"
+
+
 def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
+    if isinstance(record, Guessable):
+        yield from _guess_errors(place, record)
     if isinstance(record, Source):
         needed = record.needs_origin or place[0] == "types"
         yield from _at_most_one(place, record, "read", "file", "fact", needed=needed)
     match record:
         case Claim():
-            yield from _at_most_one(place, record, "value", "answer", needed=record.test != "absent")
+            yield from _at_most_one(
+                place, record, "value", "answer", "content", needed=record.test != "absent"
+            )
         case Command():
             affected = [name for table in spec.tables if table.affected for name in table.of(spec)]
             yield from _named((*place, "affects"), "quantity", record.affects or (), affected)
@@ -251,6 +263,6 @@ def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputError
         yield from _named((*place, "owns"), "slot", slots_in(text), own)
     for key in ("reads_back", "ensures"):
         for index, claim in enumerate(getattr(command, key)):
-            texts = [claim.value, claim.file, claim.select, *claim.with_.values()]
+            texts = [claim.value, claim.content, claim.file, claim.select, *claim.with_.values()]
             used = [slot for text in texts if isinstance(text, str) for slot in slots_in(text)]
             yield from _named((*place, key, index), "slot", used, [*own, "minted"])
