@@ -1,0 +1,5 @@
+"""Finding working calls of a tool that nobody gave."""
+
+from loopwalk.init.discover.found import Discovery, Found, Option
+
+__all__ = ["Discovery", "Found", "Option"]
