@@ -2,41 +2,53 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 import attrs
 
-from loopwalk.documents.slots import literal, slots_in
-from loopwalk.init import words
-from loopwalk.init.captures import Word, may_be_id, split
-from loopwalk.init.observations import Observations
+from loopwalk.documents.slots import literal
+from loopwalk.init.arguments import Arguments, Place
+from loopwalk.init.names import unused
+from loopwalk.init.numbered import choice_value, is_taken, numbered_value
 from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.references import random_id, reference
+from loopwalk.init.study import Study
+from loopwalk.init.values import Role, Value, own_value
+from loopwalk.model.step import Step
 
-# `value` is new to the tool; `known` was given to an earlier write.
-Role = Literal["id", "path", "value", "known"]
-_PRECEDENCE: tuple[Role, ...] = ("id", "path", "value", "known")
-Roles = tuple[Role | None, ...]
+Offered = Mapping[RecordedCall, Mapping[int, Sequence[str]]]  # the choices that a tool lists, by word
 
 
 @attrs.define(eq=False)
 class Slot:
-    index: int
-    role: Role
-    label: str
+    place: Place
+    values: list[Value]
     name: str = ""
-    type: str = ""
 
-    def value(self, call: RecordedCall) -> str:
-        return split(call.argv)[self.index].value
+    @property
+    def lead(self) -> Value:
+        """The value whose role counts: a slot that takes any text also takes a name that exists."""
+        return min(self.values, key=lambda value: get_args(Role).index(value.role))
+
+    @property
+    def role(self) -> Role:
+        return self.lead.role
+
+    @property
+    def examples(self) -> list[str]:
+        known = [value for value in self.values if not value.is_random]
+        return list(dict.fromkeys(text for value in known for text in value.choices or [value.text]))
 
 
 @attrs.define(eq=False)
 class CommandPattern:
     """The calls that one declared command covers."""
 
-    calls: list[RecordedCall]
+    calls: list[RecordedCall]  # the first is the model for others
     slots: list[Slot]
+    tried: list[RecordedCall] = attrs.field(factory=list)  # with other values, or in other states
     name: str = ""
     effect: str = "unknown"
     output: str = "auto"
@@ -46,17 +58,28 @@ class CommandPattern:
         return "commands", self.name
 
     @property
+    def arguments(self) -> Arguments:
+        return Arguments.of(self.calls[0].step)
+
+    @property
+    def seen(self) -> list[RecordedCall]:
+        refusals = (value.refusal for slot in self.slots for value in slot.values)
+        return list(dict.fromkeys([*self.calls, *self.tried, *filter(None, refusals)]))
+
+    @property
     def literals(self) -> list[str]:
-        taken = {slot.index for slot in self.slots}
+        taken = {slot.place.word for slot in self.slots}
         return [word for index, word in enumerate(self.calls[0].argv) if index not in taken]
 
     @property
-    def verbs(self) -> list[str]:
-        return [word for word in self.literals if re.fullmatch(r"[A-Za-z_][\w:.-]*", word)]
-
-    @property
-    def successes(self) -> list[RecordedCall]:
-        return [call for call in self.calls if call.ok]
+    def leading_words(self) -> list[str]:
+        """The first fixed words that stand together, as in `config set`."""
+        taken = {slot.place.word for slot in self.slots}
+        marked = (
+            word if index not in taken and re.fullmatch(r"[A-Za-z_][\w:.-]*", word) else "\0"
+            for index, word in enumerate(self.calls[0].argv)
+        )
+        return next(filter(None, map(str.split, " ".join(marked).split("\0"))), [])[:3]
 
     @property
     def reads(self) -> bool:
@@ -66,149 +89,105 @@ class CommandPattern:
     def in_json(self) -> bool:
         return self.output in ("json", "jsonl")
 
-    @property
-    def in_prose(self) -> bool:
-        return not self.in_json and self.output != "scalar"
+    def _templates(self) -> list[str]:
+        names = {slot.place: f"{{{slot.name}}}" for slot in self.slots}
+        return [
+            "".join(names.get(Place(at, piece), literal(text)) for piece, text in enumerate(word))
+            for at, word in enumerate(self.arguments.words)
+        ]
 
     @property
     def template(self) -> str:
-        argv = self.calls[0].argv
-        spelt = [shlex.quote(literal(word)) for word in argv]
-        for slot in self.slots:
-            spelt[slot.index] = f"{split(argv)[slot.index].prefix}{{{slot.name}}}"
-        return " ".join(spelt)
+        """Braces need no quotes here, since no shell reads it."""
+        taken = {slot.place.word for slot in self.slots}
+        return " ".join(
+            word if at in taken and re.fullmatch(r"[^\s'\"\\]+", word) else shlex.quote(word)
+            for at, word in enumerate(self._templates()[: len(self.calls[0].argv)])
+        )
+
+    @property
+    def stdin(self) -> str | None:
+        return None if self.calls[0].step.stdin is None else self._templates()[-1]
+
+    def values_in(self, call: RecordedCall) -> dict[str, str]:
+        return {slot.name: Arguments.of(call.step)[slot.place] for slot in self.slots}
+
+    def step(self, values: Mapping[str, str]) -> Step:
+        """Slots that are not named keep the model's values."""
+        return self.arguments.with_values({slot.place: values[slot.name] for slot in self.slots if slot.name in values})
 
 
-def group_calls(observed: Observations) -> list[CommandPattern]:
-    roles: dict[RecordedCall, Roles] = {}
-    given: list[str] = []
-    for call in observed.calls:
-        roles[call] = tuple(_roles(observed, call, given))
-        pairs = zip(split(call.argv), roles[call], strict=True)
-        given += [word.value for word, role in pairs if role == "value" and call.ok]
-        if observed.only_prepares(call):  # set-up calls are never varied, so they get no slots
-            roles[call] = (None,) * len(call.argv)
-    groups: list[list[RecordedCall]] = []
-    for call in sorted(observed.calls, key=lambda call: -sum(map(bool, roles[call]))):
-        group = next((group for group in groups if _fits(call, group[0], roles)), None)
-        if group is None:
-            groups.append(group := [])
-        group.append(call)
-    commands = [_pattern(sorted(group, key=observed.recorded.index), roles) for group in groups]
-    commands.sort(key=lambda command: observed.recorded.index(command.calls[0]))
+def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value]]:
+    calls = [call for call in study.calls if call.ok and not study.only_prepares(call)]
+    places = [(call, place) for call in calls for place in Arguments.of(call.step).places]
+    own: dict[RecordedCall, list[Value]] = defaultdict(list)
+    first = study.lab.each(lambda pair: random_id(study, *pair) or own_value(study, *pair), places)
+    for value in filter(None, first):
+        own[value.call].append(value)
+
+    def dependent(pair: tuple[RecordedCall, Place]) -> Value | None:
+        call, place = pair
+        arguments, choices = Arguments.of(call.step), offered.get(call, {}).get(place.word, ())
+        if value := numbered_value(study, call, place, own) or reference(study, call, place, own):
+            return value
+        follows = arguments.flag_before(place) or arguments.words[place.word][0] or place.piece > 1
+        is_argument = follows or choices or any(other.place < place for other in own.get(call, ())) or any(
+            word.isdecimal() for word in call.argv[: place.word]
+        )
+        return choice_value(study, call, place, choices) if is_argument and not arguments.may_be_subcommand(place) else None
+
+    rest = study.lab.each(dependent, [pair for pair, value in zip(places, first, strict=True) if not value])
+    found: dict[RecordedCall, list[Value]] = {call: [] for call in study.calls}
+    for value in filter(None, (*first, *rest)):
+        found[value.call].append(value)
+    return found
+
+
+def group_calls(study: Study, values: Mapping[RecordedCall, Sequence[Value]]) -> list[CommandPattern]:
+    commands: list[CommandPattern] = []
+    for call in sorted(study.calls, key=lambda call: (-len(values[call]), not call.ok, not study.writes(call))):
+        command = next((command for command in commands if _fits(study, call, values[call], command)), None)
+        if command is None:
+            slots = [Slot(value.place, []) for value in sorted(values[call], key=lambda value: value.place)]
+            commands.append(command := CommandPattern([], slots))
+        command.calls.append(call)
+        for slot in command.slots:
+            slot.values += [value for value in values[call] if value.place == slot.place]
+    commands.sort(key=lambda command: min(map(study.calls.index, command.calls)))
     _name(commands)
     return commands
 
 
-def _roles(observed: Observations, call: RecordedCall, given: Sequence[str]) -> Iterator[Role | None]:
-    named, leading = False, True
-    for index, word in enumerate(split(call.argv)):
-        plain = not word.prefix and bool(re.fullmatch(r"[a-z][a-z:_.-]*", word.value))
-        verb = word.value in words.VERBS and word.label not in words.CHOICES
-        if plain and leading and (verb or (not named and word.value not in call.before.entries)):
-            named = True
-            yield None
-            continue
-        role = _role(observed, call, index, word, given)
-        leading = leading and not (named and role)
-        yield role
-
-
-def _role(
-    observed: Observations, call: RecordedCall, index: int, word: Word, given: Sequence[str]
-) -> Role | None:
-    value = word.value
-    if slots_in(value) and not call.changes:  # a format or a revision, which another value would break
-        return None
-    if (
-        word.is_flag
-        or not value
-        or word.label in words.FORMAT_FLAGS
-        or (word.label and value in words.FORMATS)
-    ):
-        return None
-    if (call, index) in observed.captures.uses:
-        return "id"
-    if (entry := call.before.entries.get(value)) and (entry.kind == "file" or "/" in value):
-        return "path"
-    writes = bool(call.changes) and not words.has(call.argv[:1], words.SURELY_READS)
-    if writes and words.MOMENT.fullmatch(value):  # tools reformat times, so a search would miss it
-        return "value"
-    if value in given:
-        return "known"
-    if value.isdecimal() and not word.label and may_be_id(call.argv, index):
-        creates = words.has(call.argv[:1], words.CREATES)
-        return "value" if creates and _stored(observed, call, value) else "id"
-    if " " in value or (writes and _stored(observed, call, value)):
-        return "value"
-    if writes and (value[0].isupper() or value.isdecimal() or word.label in words.CHOICES):
-        return "value"
-    return "known" if not writes and any(value in text.split() for text in given) else None
-
-
-def _stored(observed: Observations, call: RecordedCall, value: str) -> bool:
-    """Whether the files or an answer contain the value more often after the call than before it."""
-    pattern, gain = words.whole(value), 0
-    for name, old, new in call.changes:
-        for sign, entry in ((-1, old), (1, new)):
-            if entry:
-                in_text = (
-                    len(pattern.findall(entry.text)) if entry.text else entry.content.count(value.encode())
-                )
-                gain += sign * (in_text + len(pattern.findall(name)))
-    if gain > 0:
-        return True
-    for argv in {argv for argv, _ in observed.answers}:
-        before, after = observed.answer(argv, call.before), observed.answer(argv, call.after)
-        if before and after and len(pattern.findall(after.said)) > len(pattern.findall(before.said)):
-            return True
-    return False
-
-
-def _fits(call: RecordedCall, model: RecordedCall, roles: dict[RecordedCall, Roles]) -> bool:
-    """`show 99` fits `show {id}`, although nothing in it was seen to be an id."""
-    if len(call.argv) != len(model.argv):
+def _fits(study: Study, call: RecordedCall, values: Sequence[Value], command: CommandPattern) -> bool:
+    """`show 99` fits `show {id}` if it is refused. `tag list` does not fit `tag {name}`."""
+    ours, model = Arguments.of(call.step), command.arguments
+    blanks = {slot.place: "\0" for slot in command.slots}
+    same_form = list(map(len, ours.words)) == list(map(len, model.words)) and (call.step.stdin is None) == (command.stdin is None)
+    if not same_form or ours.spelt(blanks) != model.spelt(blanks):
         return False
-    for index, (word, model_word) in enumerate(zip(split(call.argv), split(model.argv), strict=True)):
-        if roles[model][index] is None:
-            if word != model_word or roles[call][index]:
-                return False
-        elif (
-            word.prefix != model_word.prefix
-            or word.is_flag
-            or (not roles[call][index] and word != model_word and (index == 0 or word.value in words.VERBS))
-        ):
-            return False
-    return True
-
-
-def _pattern(calls: list[RecordedCall], roles: dict[RecordedCall, Roles]) -> CommandPattern:
-    slots = []
-    for index, word in enumerate(split(calls[0].argv)):
-        seen = {roles[call][index] for call in calls}
-        if role := next((role for role in _PRECEDENCE if role in seen), None):
-            slots.append(Slot(index, role, word.label))
-    # In `add task A` and `add task B`, the noun is stored too, but is part of the command.
-    noun = calls[0].argv[1] if len(slots) > 1 and slots[0].index == 1 and slots[0].role == "value" else ""
-    constant = len(calls) > 1 and all(call.argv[1:2] == (noun,) for call in calls)
-    if constant and noun.islower() and words.has(calls[0].argv[:1], words.CREATES) and not slots[1].label:
-        del slots[0]
-    return CommandPattern(calls, slots)
+    if not {value.place for value in values} <= blanks.keys():
+        return False
+    unexplained = [slot for slot in command.slots if slot.place not in {value.place for value in values}]
+    if any(slot.place.word == 0 and ours.may_be_subcommand(slot.place) for slot in unexplained):
+        return False
+    return all(
+        not call.ok
+        or ours[slot.place] in (value.text for value in slot.values)
+        or (study.writes(call) and (values or not ours[slot.place].isalpha()))
+        or (slot.lead.refusal is not None and not is_taken(study, call, slot.lead.refusal))
+        for slot in unexplained
+    )
 
 
 def _name(commands: Sequence[CommandPattern]) -> None:
     def short(command: CommandPattern) -> str:
-        argv, first = command.calls[0].argv, next(iter(command.verbs), None)
-        start = argv.index(first) if first else 0
-        size = 1 if first in words.STARTS else 3
-        following = (word if word in command.verbs else "" for word in argv[start : start + size])
-        return " ".join(following).split("  ")[0].strip() or " ".join(command.literals) or "default"
+        return " ".join(command.leading_words or command.literals) or "default"
 
     def long(command: CommandPattern) -> str:
-        prefixes = [split(command.calls[0].argv)[slot.index].prefix for slot in command.slots]
-        return " ".join(filter(None, [*command.literals, *prefixes])) or "default"
+        starts = [command.arguments.words[slot.place.word][0] for slot in command.slots]
+        return " ".join(filter(None, [*command.literals, *starts])) or "default"
 
     shorts = list(map(short, commands))
     for command in sorted(commands, key=lambda command: len(command.calls[0].argv)):
         name = short(command) if shorts.count(short(command)) == 1 else long(command)
-        command.name = words.unused(name, (named.name for named in commands), " ")
+        command.name = unused(" ".join(name.split()), (named.name for named in commands), " ")

@@ -9,18 +9,20 @@ import attrs
 from loopwalk.compare.layout import Layout
 from loopwalk.documents.convert import structure
 from loopwalk.documents.write import assignment, toml_key
+from loopwalk.model.globs import HOME
 from loopwalk.model.target import TargetSpec
 from loopwalk.text import one_line
 
 Table = tuple[str, ...]
 _WIDTH = 110
 _ORDER = ("engine", "env", "state", "exits", "errors", "commands", "types", "files", "masks")
+_PROMISES = ("reads_back", "ensures", "repeatable", "changed", "mints", "ids", "sources", "read", "envelope")
 
 
 class Declaration(NamedTuple):
     value: Any
     note: str = ""
-    guess: bool = False
+    guess: bool = False  # not confirmed, so that a finding which rests on it is a smell
     active: bool = True  # otherwise it is written as a comment, for the user to turn on
 
 
@@ -44,11 +46,10 @@ class TargetDraft:
         return declaration.value if declaration and declaration.active else default
 
     def withdraw(self, table: Table, key: str, why: str) -> bool:
-        """Turns a guess into a suggestion. False if there was no such guess."""
-        declaration = self.tables.get(table, {}).get(key)
-        if not (declaration and declaration.guess and declaration.active):
+        """Turns a promise into a suggestion. False if there was no such promise."""
+        if key not in _PROMISES or (value := self.get(table, key)) is None:
             return False
-        self.suggest(table, key, declaration.value, why)
+        self.suggest(table, key, value, why)
         return True
 
     def names(self, group: str) -> list[str]:
@@ -63,14 +64,6 @@ class TargetDraft:
             declaration.active for declaration in declarations
         )
 
-    @property
-    def guesses(self) -> int:
-        return sum(
-            declaration.guess and declaration.active
-            for table in self.tables.values()
-            for declaration in table.values()
-        )
-
     def data(self) -> dict[str, Any]:
         data: dict[str, Any] = {}
         for table in filter(self._is_active, self.tables):
@@ -82,11 +75,18 @@ class TargetDraft:
                 for key, declaration in self.tables[table].items()
                 if declaration.active
             }
+            if guessed := self._guessed(table):
+                holder["guessed"] = guessed
         return data
 
-    def layout(self) -> Layout:
+    def _guessed(self, table: Table) -> dict[str, str]:
+        return {key: one.note for key, one in self.tables[table].items() if one.guess and one.active}
+
+    def layout(self, *, all_of_home: bool = False) -> Layout:
         """What the draft says so far about files, and about what may vary."""
         known = {key: value for key, value in self.data().items() if key in ("state", "files", "masks")}
+        if all_of_home:
+            known["state"] = {**known.get("state", {}), "roots": [f"{HOME}/"]}
         return Layout(structure(known, TargetSpec))
 
     def text(self) -> str:
@@ -102,9 +102,13 @@ class TargetDraft:
         if table:
             yield f"{'' if active else '# '}[{'.'.join(map(toml_key, table))}]\n"
         for key, declaration in self.tables[table].items():
-            label = "GUESS: " if declaration.active else "SUGGESTION: "
-            yield comment(label + declaration.note if declaration.guess else declaration.note)
             line = assignment(key, declaration.value)
+            if not declaration.active:
+                yield comment(f"SUGGESTION: {declaration.note}")
+            elif declaration.guess:
+                line += "guessed." + assignment(key, declaration.note)
+            else:
+                yield comment(declaration.note)
             yield line if active and declaration.active else textwrap.indent(line, "# ")
 
 

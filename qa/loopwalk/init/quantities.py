@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from loopwalk.init import words
 from loopwalk.init.command_patterns import CommandPattern
-from loopwalk.init.draft import TargetDraft
-from loopwalk.init.ids import escape_regex, json_path
-from loopwalk.init.observations import Observations
+from loopwalk.init.names import unused
+from loopwalk.init.selectors import escape_regex, json_path
+from loopwalk.init.study import Study
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.filters import is_number
 from loopwalk.model.selectors import refine, select
+from loopwalk.state.world import World
 
 _NOT_COUNTS = re.compile(r"(?:^|_)(?:id|ids|next|last|max|seq|rev|revision|version|time|at)(?:$|_)|Id$")
 _CONVINCING = 3  # different values
@@ -26,14 +26,12 @@ class _CountSource(NamedTuple):
     sturdy: bool = True  # false for a count of lines, which a value with a line break would change
 
 
-def declare_quantities(
-    observed: Observations, commands: Sequence[CommandPattern], draft: TargetDraft
-) -> None:
+def declare_quantities(study: Study, commands: Sequence[CommandPattern], more: Sequence[World]) -> None:
+    """`more` are states that the experiments made, on which a coincidence of the walk should break."""
     by_history: dict[tuple[object, ...], list[_CountSource]] = defaultdict(list)
     reads = [command for command in commands if command.reads and not command.slots]
-    states = list(filter(observed.was_read, observed.states))
     for read in reads:
-        answers = [observed.answer(read.calls[0].argv, world) for world in states]
+        answers = [study.run(world, read.calls[0].step) for world in study.states]
         sources = dict.fromkeys(
             source for answer in answers if answer and answer.ok for source in _sources(read, answer)
         )
@@ -47,10 +45,17 @@ def declare_quantities(
         if len({source.read for source in group}) > 1
     ]
     for history, group in groups[:_MOST]:
-        _declare(history, group, draft)
+        agreeing = [source for source in group if all(_count(study, source, world) == _count(study, group[0], world) for world in more)]
+        if len({source.read for source in agreeing}) > 1:
+            _declare(study, history, agreeing)
 
 
-def _declare(history: tuple[object, ...], group: Sequence[_CountSource], draft: TargetDraft) -> None:
+def _count(study: Study, source: _CountSource, world: World) -> object:
+    return _number(source, study.run(world, source.read.calls[0].step))
+
+
+def _declare(study: Study, history: tuple[object, ...], group: Sequence[_CountSource]) -> None:
+    draft = study.draft
     sturdy = [source for source in group if source.sturdy]
     several = len({source.read for source in sturdy}) > 1
     first_by_read = {source.read: source for source in reversed(sturdy if several else group)}
@@ -59,13 +64,13 @@ def _declare(history: tuple[object, ...], group: Sequence[_CountSource], draft: 
     ambiguous = len(sturdy) > len(chosen) and not _same_noun(sturdy)
     name = next((source.noun for source in chosen if source.noun), "count")
     taken = (table[1] for table in draft.tables if table[:1] == ("quantities",))
-    table = ("quantities", words.unused(name, taken))
+    table = ("quantities", unused(name, taken))
     sources = [{"read": source.read.name, "select": source.select} for source in chosen]
-    why = f"these were equal in all {len(history)} states ({', '.join(map(str, history[:12]))})."
-    if several and not ambiguous and len(set(history)) >= _CONVINCING:
-        draft.guess(table, "sources", sources, why)
+    why = f"were equal in all {len(history)} states ({', '.join(map(str, history[:12]))})."
+    if several and not ambiguous and len(set(history)) >= _CONVINCING and not study.lab.stopped:
+        draft.seen(table, "sources", sources, f"These {why}")
     else:
-        draft.suggest(table, "sources", sources, f"{why} Turn it on if they must be.")
+        draft.suggest(table, "sources", sources, f"these {why} Turn it on if they must be.")
     draft.seen(table, "normalize", "number")
 
 
@@ -87,7 +92,7 @@ def _sources(read: CommandPattern, answer: RecordedCall) -> Iterator[_CountSourc
     if read.in_json:
         yield from _in_data(read, answer.roots(read.output)["$"], ())
     elif read.output == "scalar":
-        yield _CountSource(read, "$", read.verbs[-1].rpartition(".")[2] if read.verbs else "")
+        yield _CountSource(read, "$", (read.leading_words or [""])[-1].rpartition(".")[2])
     else:
         for label, noun in re.findall(r"^ *(([A-Za-z][A-Za-z ]*?):? +)\d+ *$", answer.stdout, re.MULTILINE):
             yield _CountSource(

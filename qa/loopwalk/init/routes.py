@@ -1,21 +1,16 @@
 """Listings whose every id another command must accept."""
 
-from loopwalk.init import words
-from loopwalk.init.slots import Types
+from loopwalk.init.slot_types import Types
+from loopwalk.init.study import Study
 
 
-def declare_routes(types: Types) -> None:
-    """Whatever is listed can be shown."""
-    for name, kind in types.ids.items():
-        shows = (
-            read for read in types.commands if read.reads and [slot.type for slot in read.slots] == [name]
-        )
-        show = next(
-            (read for read in shows if read.successes and words.has(read.verbs, words.SURELY_READS)), None
-        )
+def declare_routes(study: Study, types: Types) -> None:
+    """Whatever is listed can be shown. Names in prose are left out, since odd ones cannot be picked out of it."""
+    for kind in dict.fromkeys(types.values()):
+        show = next((read for read, _ in kind.users if read.reads and len(read.slots) == 1), None)
         listing = next((listing for listing in kind.listings if listing.exact), None)
-        if show and listing and (listing.read.in_json or not name.startswith("existing_")):
-            table = ("routes", f"listed {name}")
-            types.draft.guess(table, "read", listing.read.name, f"`{show.name}` accepts whatever this lists.")
-            types.draft.seen(table, "select", listing.select)
-            types.draft.seen(table, "accepted_by", show.name)
+        if show and listing and (listing.read.in_json or kind.role == "id"):
+            table = ("routes", f"listed {kind.name}")
+            study.confirm(table, "read", listing.read.name, f"`{show.name}` took each id that this listed.")
+            study.draft.seen(table, "select", listing.select)
+            study.draft.seen(table, "accepted_by", show.name)

@@ -10,7 +10,7 @@ from loopwalk.execute.budget import BudgetTracker
 from loopwalk.execute.classify import Printed
 from loopwalk.execute.sharing import Stopped
 from loopwalk.init.draft import Table
-from loopwalk.init.infer import Proposal
+from loopwalk.init.proposal import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.model.finding import Finding
 from loopwalk.model.invocation import Argv
@@ -31,7 +31,7 @@ class TrialResult:
 
 @attrs.frozen
 class _GivenOnly:
-    """A probe may want `show 2` where only `show 1` was given, and init runs only what it was given."""
+    """Where calls cannot be contained, a probe may not run `show 2` if only `show 1` was given."""
 
     backend: Backend
     given: Collection[Argv]
@@ -69,13 +69,14 @@ def _walk(bench: Bench, proposal: Proposal, tracker: BudgetTracker) -> Trace:
     with bench.calling() as executor:
         tracker.cover(executor.counter)
         taken = list(transitions(executor, map(Planned, proposal.steps), {}))
-        given = {result.argv for transition in taken for result in transition.record.calls}
-        careful = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))
-        return Trace("trial", tuple(examine(careful, transition, first=True) for transition in taken))
+        if executor.engine.cannot_contain:
+            given = {result.argv for transition in taken for result in transition.record.calls}
+            executor = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))
+        return Trace("trial", tuple(examine(executor, transition, first=True) for transition in taken))
 
 
 def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
-    draft, why = proposal.draft, f"this was a guess, until init's own walk broke it: {finding.title}."
+    draft, why = proposal.draft, f"init's own walk broke this: {finding.title}."
     for path in finding.rests_on:
         table, key = path[:-1], path[-1]
         if draft.withdraw(table, key, why):
@@ -86,11 +87,11 @@ def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
 
 
 def _accept(finding: Finding, proposal: Proposal, shown: dict[int, Finding]) -> None:
-    """No guess is to blame, so it is the tool. The step says so, and the scenario passes."""
+    """No learnt promise is to blame, so it is the tool. The step says so, and the scenario passes."""
     step = proposal.steps[finding.step]
     if finding.nondeterministic:
         reason = f"init saw this, and found no mask for it: {finding.title}. Add one, and delete this table."
-        proposal.draft.guess(("oracles", finding.oracle), "severity", "smell", "see the reason.")
+        proposal.draft.seen(("oracles", finding.oracle), "severity", "smell")
         proposal.draft.seen(("oracles", finding.oracle), "reason", reason)
     elif finding.scripted:
         proposal.steps[finding.step] = attrs.evolve(step, outcome="any", expect={})

@@ -1,0 +1,136 @@
+"""Whether a command reads or writes, told by calling it in every state."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from loopwalk.compare.databases import is_database
+from loopwalk.init.command_patterns import CommandPattern
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.selectors import TOKEN
+from loopwalk.init.study import Study
+from loopwalk.init.values import file_named
+from loopwalk.model.result import Kind
+from loopwalk.state.edits import with_files
+from loopwalk.state.world import World
+from loopwalk.text import counted
+
+_DRY_RUN = frozenset(["--dry-run", "--dryrun", "--what-if"])
+_CONVINCING = 3  # different answers
+
+
+def try_in_all_states(study: Study, commands: Sequence[CommandPattern]) -> None:
+    """Each command that may be a read, breadth first, and also without the files that the user wrote."""
+    unsure = [
+        command
+        for command in commands
+        if not study.only_prepares(command.calls[0])
+        if not (command.slots and study.writes(command.calls[0]))
+    ]
+    last = study.states[-1]
+    by_hand = {file_named(call, path) for walk in study.walks for call in walk.calls[study.setup :] if (path := call.step.write)}
+    stripped = [with_files(last, dict.fromkeys(by_hand & set(last.files)))] if by_hand & set(last.files) else []
+    work = [(command, world) for world in (*study.states[::-1], *stripped) for command in unsure]
+    answers = study.lab.each(lambda pair: study.run(pair[1], pair[0].calls[0].step), work)
+    for (command, _), answer in zip(work, answers, strict=True):
+        command.tried += [answer] if answer else []
+
+
+def declare_effects(study: Study, commands: Sequence[CommandPattern], dry_runs: Collection[RecordedCall]) -> None:
+    stored = _stored_words(study, commands)
+    doubts = {command: _why_not_a_read(study, command, stored) for command in commands}
+    readers = [command for command in commands if doubts[command] == "" and not command.slots]
+    for command in commands:
+        table, seen = command.table, command.seen
+        writes = list(filter(study.writes, seen))
+        touched = [name for call in seen for name in study.touched(call)]
+        states = counted(len({call.before.state for call in seen}), "state")
+        if _DRY_RUN & set(command.literals) or command.calls[0] in dry_runs:
+            study.draft.seen(table, "effect", "dry-run", "Its option promises to change nothing.")
+        elif study.first_use_read in command.calls:
+            study.draft.seen(table, "effect", "tidy", "It is a read, but in the set-up it makes the store.")
+        elif writes and not (doubts[command] == "" and _is_upkeep(study, command, writes, readers)):
+            study.draft.seen(table, "effect", "write")
+            _declare_partial(study, command)
+        elif (doubt := doubts[command]) is None:
+            worked = any(call.ok for call in seen)
+            note = f"It neither changed nor showed the state, in {states}." if worked else "It never succeeded."
+            study.draft.seen(table, "effect", "write" if touched and study.only_prepares(seen[0]) else "unknown", note)
+        elif touched:
+            name = next((name for name in touched if name in study.states[-1].files), touched[0])
+            note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
+            study.draft.seen(table, "effect", "tidy", note)
+            study.draft.remarks.append(f'`{command.name}` seems to be a read, yet it changed {name}. If that is a bug, say effect = "read".')
+        else:
+            study.confirm(table, "effect", "read", f"It shows the state, and changed no file in {states}.", doubt)
+        command.effect = study.draft.get(table, "effect")
+
+
+def _stored_words(study: Study, commands: Sequence[CommandPattern]) -> set[str]:
+    """What was put into the state, and the random ids that it got."""
+    values = [value for command in commands for slot in command.slots for value in slot.values]
+    texts = [value.text for value in values if value.role in ("text", "path") and study.writes(value.call)]
+    texts += [call.step.text or "" for walk in study.walks for call in walk.calls]
+    words = {word.lower() for text in texts for word in re.findall(r"[^\W\d_]{3,}", text)}
+    return words | {token.lower() for walk in study.walks for token in walk.second.ids if not token.isdecimal()}
+
+
+def _why_not_a_read(study: Study, command: CommandPattern, stored: set[str]) -> str | None:
+    """Empty if it surely shows the state, a doubt if it seems to, and None if nothing says so.
+
+    That a call changed nothing is no evidence: a write may have had nothing to do.
+    """
+    seen = [call for call in command.seen if not call.result.broke_down]
+    answers = [call for call in seen if call.ok and call.stdout.strip()]
+    different = {study.layout.masker.text(call.said) if call.ok else None for call in seen}
+    if not answers:
+        silent = {call.result.exit_code for call in seen if not (call.stdout + call.stderr).strip()}
+        return "it prints nothing, but its exit status depends on the state." if len(silent) > 1 else None
+    words = [set(TOKEN.findall(call.said.lower())) if call.ok else set() for call in seen]
+    typed = set(TOKEN.findall(" ".join(word for call in seen for word in call.argv).lower()))
+    varying = set.union(*words) - set.intersection(*words) - typed
+    is_data = all(call.result.kind is Kind.JSON or call.data is not None for call in answers)
+    is_one_word = all(len(call.stdout.split()) == 1 for call in answers) and len({call.stdout for call in answers}) > 1
+    if varying & stored or (len(different) > 1 and is_data) or (is_one_word and _is_steady(study, answers[0])):
+        return ""
+    if is_data:
+        return "it answers in JSON and changed no file, but its answer was always the same."
+    if len(different - {None}) >= _CONVINCING and _is_steady(study, answers[0]):
+        return "its answer depends on the state and it changed no file, but it shows nothing that was stored."
+    return None
+
+
+def _is_steady(study: Study, call: RecordedCall) -> bool:
+    return study.says_the_same(call, study.lab.run(call.before, call.step, "later"))
+
+
+def _is_upkeep(
+    study: Study, command: CommandPattern, writes: Sequence[RecordedCall], readers: Sequence[CommandPattern]
+) -> bool:
+    """No read, itself included, answers differently after its change."""
+
+    def is_unseen(write: RecordedCall, reader: CommandPattern) -> bool:
+        answers = (study.run(world, reader.calls[0].step) for world in (write.before, write.after))
+        return study.says_the_same(*answers)
+
+    stores = any(slot.role == "text" for slot in command.slots)
+    # A file that is made and named, as by an export, is a result.
+    makes = any(name not in write.before.entries and _is_visible(name) for write in writes for name in study.effects(write))
+    return not stores and not makes and all(
+        is_unseen(write, reader) for write in writes[:2] for reader in dict.fromkeys((command, *readers))
+    )
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~"))
+
+
+def _declare_partial(study: Study, command: CommandPattern) -> None:
+    def is_opaque(world: World, name: str) -> bool:
+        entry = world.entries.get(name)
+        return entry is not None and entry.text is None and not is_database(entry)
+
+    for call in command.seen:
+        changed = study.effects(call) if call.result.refused else []
+        if changed and all(is_opaque(call.after, name) for name in changed):
+            why = f"A refusal changed the bytes of {changed[0]}, which loopwalk cannot read."
+            study.draft.seen(command.table, "partial", why, "Delete this if a refusal must change no byte.")

@@ -1,0 +1,91 @@
+"""What init proposes: a draft of target.toml, and the steps of its first scenarios."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from loopwalk.documents.convert import unstructure
+from loopwalk.documents.slots import literal
+from loopwalk.init.captures import scenario_steps
+from loopwalk.init.command_patterns import CommandPattern
+from loopwalk.init.draft import TargetDraft
+from loopwalk.init.listings import form_of
+from loopwalk.init.names import unused
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recording import PLACES
+from loopwalk.init.study import Study, Walk
+from loopwalk.model.result import Kind
+from loopwalk.model.step import Step
+from loopwalk.scenario.templates import is_template
+
+_PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["TMPDIR"]: "{scratch}"}
+
+
+@attrs.define
+class Proposal:
+    draft: TargetDraft
+    commands: list[CommandPattern]
+    steps: list[Step]
+    setup: int  # how many of the steps go into target.toml
+    discovered: list[Step] = attrs.field(factory=list)  # a second scenario, from the empty project
+
+    def declarations(self) -> TargetDraft:
+        if self.setup:
+            steps = list(map(unstructure, self.steps[: self.setup]))
+            self.draft.seen((), "setup", steps, "Every scenario and every explored walk starts with this.")
+        return self.draft
+
+
+def propose(study: Study, commands: list[CommandPattern]) -> Proposal:
+    shared = _declare_env(study)
+    first, *others = (_steps(study, walk, commands, shared) for walk in study.walks)
+    _declare_moves(first[study.setup :], study.draft)
+    return Proposal(study.draft, commands, first, study.setup, others[0] if others else [])
+
+
+def _declare_env(study: Study) -> dict[str, str]:
+    envs = [call.step.env for call in study.walks[0].calls if call.runs_tool]
+    # [env] takes no Jinja, so such a value stays in its step.
+    plain = {name: value for name, value in envs[0].items() if not is_template(value)}
+    shared = {name: value for name, value in plain.items() if all(env.get(name) == value for env in envs)}
+    for name, value in shared.items():
+        value = literal(value)
+        for folder, placeholder in _PLACEHOLDERS.items():
+            value = value.replace(folder, placeholder)
+        study.draft.seen(("env",), name, value)
+    return shared
+
+
+def _steps(study: Study, walk: Walk, commands: Sequence[CommandPattern], shared: dict[str, str]) -> list[Step]:
+    steps = scenario_steps(walk.calls, walk.second, lambda token: form_of(study, token))
+    return [
+        _with_outcome(
+            attrs.evolve(step, env={name: value for name, value in step.env.items() if shared.get(name) != value}),
+            call,
+            commands,
+            study.draft,
+        )
+        for step, call in zip(steps, walk.calls, strict=True)
+    ]
+
+
+def _with_outcome(step: Step, call: RecordedCall, commands: Sequence[CommandPattern], draft: TargetDraft) -> Step:
+    command = next((command for command in commands if call in command.calls), None)
+    if command is None or call.ok or call.result.kind is Kind.CRASH:
+        return attrs.evolve(step, outcome="ok")
+    code = call.result.exit_code
+    if code == 1 and draft.get(command.table, "exits"):
+        return attrs.evolve(step, outcome="any", expect={"exit": code})
+    return attrs.evolve(step, outcome="error", expect={"exit": code} if code > 0 else {})
+
+
+def _declare_moves(steps: Sequence[Step], draft: TargetDraft) -> None:
+    """Edits and other programs. One that needs an id from its own walk cannot be moved to another."""
+    for step in steps:
+        words = step.exec or (step.action, str(getattr(step, step.action)))
+        if step.run is not None or any(map(is_template, words)):
+            continue
+        move = [unstructure(attrs.evolve(step, capture={}, outcome="any" if step.exec else "ok"))]
+        if all(draft.get(("moves", name), "steps") != move for name in draft.names("moves")):
+            table = ("moves", unused(" ".join(words[:2]), draft.names("moves"), " "))
+            draft.seen(table, "steps", move, "You did this between commands, so explore may too.")

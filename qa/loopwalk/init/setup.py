@@ -1,0 +1,59 @@
+"""The steps that only prepare a project, and the read that must join them when a first call makes the store."""
+
+from collections.abc import Sequence
+
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.replay import replay
+from loopwalk.init.study import Study
+from loopwalk.init.values import fresh_step, new_values
+
+_MOST_READS = 4
+
+
+def setup_length(study: Study, recorded: Sequence[RecordedCall]) -> int:
+    """It ends with the first write if that is one to make only once, or else before the first call."""
+    start = next(at for at, call in enumerate(recorded) if call.runs_tool)
+    first = next((at for at, call in enumerate(recorded) if call.ok and study.touched(call)), None)
+    if first is None or not _is_made_once(study, recorded[first], recorded[first + 1 :]):
+        return start
+    return first + 1
+
+
+def _is_made_once(study: Study, call: RecordedCall, later: Sequence[RecordedCall]) -> bool:
+    """With new values it does nothing, at once or at the end, or it starts the project anew."""
+    others = [other for other in later if other.runs_tool]
+    if not any(map(study.writes, others)) or any(other.argv[:1] == call.argv[:1] for other in others):
+        return False
+    values = new_values(study, call)
+    step, last = fresh_step(call, values, "again"), later[-1].after
+    at_once, at_end = study.lab.each(lambda world: study.run(world, step), (call.after, last))
+    if at_once is None or at_end is None or (values and study.writes(at_once)):
+        return False
+    if not study.writes(at_end):
+        # A read that makes the store on first use does nothing later either, but it shows the state.
+        return not at_end.ok or study.gist(at_end) == study.gist(at_once)
+    reads = [other.step for other in others if other.ok and not study.effects(other)][:_MOST_READS]
+    return not values and bool(reads) and any(
+        all(study.says_the_same(study.run(at_end.after, read), study.run(world, read)) for read in reads)
+        for world in (call.after, last)
+    )
+
+
+def with_first_use_read(study: Study, recorded: Sequence[RecordedCall], setup: int) -> list[RecordedCall] | None:
+    """The walk again with a read in front, if the tool makes its store on whichever call comes first.
+
+    Without it every read would seem to write, and a greeting on first use would hide a read's output format.
+    """
+    if any(call.runs_tool for call in recorded[:setup]):
+        return None
+    blank, last = recorded[setup].before, recorded[-1].after
+    reads = [call for call in recorded if call.ok and not study.effects(call)]
+    # The chosen read is declared `tidy` and is checked less, so prefer a short command that answers in prose.
+    reads.sort(key=lambda call: (call.data is not None, len(call.stdout.split()) == 1, len(call.argv)))
+    for read in reads[:_MOST_READS]:
+        tried = study.run(blank, read.step)
+        if tried and tried.ok and any(name not in blank.entries and name in last.entries for name in study.touched(tried)):
+            again = replay(study.lab, recorded[setup:], tried.after).calls
+            same = [call.ok for call in again] == [call.ok for call in recorded[setup:]]
+            return [*recorded[:setup], tried, *again] if same else None
+    return None

@@ -1,0 +1,122 @@
+"""What a slot of free text accepts, and which characters its reads give back as they were."""
+
+import re
+from collections.abc import Sequence
+
+from loopwalk.init.command_patterns import Slot
+from loopwalk.init.read_backs import is_exact
+from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
+from loopwalk.init.tracers import in_files, tracer
+from loopwalk.model.escapes import UNESCAPES
+
+# For each class of character: some text with it, and the class as part of a regex.
+_CLASSES = {
+    "\"a\",'b'": "\"',",
+    "a\\nb\\1": r"\\",
+    "a|b": "|",
+    "a:#b": ":#",
+    "(a)[b]<c>*d*": r"()\[\]<>*",
+    "$&$1%s{0}": "$&%{}",
+    "éЯ水": r"\x80-\U0010ffff",
+}
+_LONG = 300
+_SURELY_SHORT = 40
+
+
+def learn_grammar(known: WriteStudy, slot: Slot) -> None:
+    """Only plain values are tried against an exact read: an odd one that it mangles is for the oracles."""
+    if slot.role != "text" or not known.samples or known.types[slot].kind == "json":
+        return
+    kind, head, tail = known.types[slot], tracer("head", slot.name), tracer("tail", slot.name)
+    if (plain := _attempt(known, slot, head)) is None:
+        if not known.study.lab.stopped and not any(text.isalnum() for text in kind.examples):
+            kind.form = "|".join(dict.fromkeys(map(_form, kind.examples)))
+            kind.why.append("The tool refused a plain word.")
+        return
+    if not _all_hold(known, plain):
+        return
+    spaced = _attempt(known, slot, f"{head} {tail}")
+    takes_spaces = spaced is not None and _all_hold(known, spaced)
+    if not takes_spaces and not known.study.lab.stopped and not any(" " in text for text in kind.examples):
+        kind.spaces = False
+        kind.why.append(f"`{known.write.name}` {'does not keep two words as one value' if spaced else 'refused two words'}.")
+    elif kind.spaces is None:
+        kind.spaces = takes_spaces or None
+    _learn_case(known, slot, head.capitalize())
+    own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot]
+    if any(is_exact(claim) and claim["select"].count("[*]") > 0 and claim["select"].endswith("[*]") for _, claim in own):
+        _learn_separator(known, slot, head, tail)
+    for reader, claim in own:
+        if not is_exact(claim):
+            _learn_display(known, slot, reader, claim, (head, tail))
+
+
+def _attempt(known: WriteStudy, slot: Slot, text: str) -> Sample | None:
+    first = known.samples[0]
+    return known.sample(first.call.before, first.values | {slot.name: text})
+
+
+def _all_hold(known: WriteStudy, sample: Sample) -> bool:
+    return all(known.holds(reader, claim, sample) is not False for _, reader, claim in known.claims if "content" not in claim)
+
+
+def _form(example: str) -> str:
+    runs = re.findall(r"[^\W\d]+|\d+|\s+|.", example, re.DOTALL)
+    return "".join(r"\w+" if run[0].isalnum() or run[0] == "_" else r"\s+" if run.isspace() else re.escape(run) for run in runs)
+
+
+def _learn_case(known: WriteStudy, slot: Slot, word: str) -> None:
+    own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot and "lower" not in claim["normalize"]]
+    has_capitals = any(text != text.lower() and text != text.upper() for text in slot.examples)
+    if own and not has_capitals and (sample := _attempt(known, slot, word)):
+        for reader, claim in own:
+            folded = claim | {"normalize": f"{claim['normalize']} | lower"}
+            if known.holds(reader, claim, sample) is False and known.holds(reader, folded, sample):
+                claim.update(folded)
+
+
+def _learn_separator(known: WriteStudy, slot: Slot, head: str, tail: str) -> None:
+    """A value that goes into a list may rightly be split at a comma."""
+    sample = _attempt(known, slot, f"{head},{tail}")
+    if sample and not _all_hold(known, sample) and _all_hold(known, Sample(sample.call, sample.values | {slot.name: tail})):
+        _exclude(known, slot, ",", "A comma separates several values.")
+
+
+def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, ends: Sequence[str]) -> None:
+    """Prose may escape, wrap or cut a value that is stored whole. Such values are then not judged."""
+    kind, (head, tail) = known.types[slot], ends
+    gap = "" if kind.spaces is False else " "
+
+    def is_altered(text: str, sample: Sample | None = None) -> bool:
+        sample = sample or _attempt(known, slot, gap.join((head, text, tail)))
+        if sample is None or known.holds(reader, claim, sample) is not False:
+            return False
+        # If the files lack its end too, it was lost, and that is for the oracles to report.
+        changed = known.study.effects(sample.call)
+        is_readable = in_files(known.samples[0].call, known.samples[0].values[slot.name], changed)
+        return in_files(sample.call, tail, changed) or not is_readable
+
+    classes = {text: excluded for text, excluded in _CLASSES.items() if excluded not in kind.excluded}
+    everything = _attempt(known, slot, gap.join((head, *classes, tail)))
+    if everything and known.holds(reader, claim, everything) is False:
+        for style in UNESCAPES:
+            decoded = claim | {"select": f"{claim['select']} | unescape '{style}'"}
+            if known.holds(reader, decoded, everything) and all(known.holds(reader, decoded, given) for given in known.given):
+                claim.update(decoded)
+                break
+    why = f"`{reader.read.name}` does not show all values as they are stored."
+    if not (everything and known.holds(reader, claim, everything)):
+        for text, excluded in classes.items():
+            if is_altered(text):
+                _exclude(known, slot, excluded, why)
+    if not kind.longest and is_altered(gap.join(["long"] * (_LONG // 5))):
+        kind.longest = max(_SURELY_SHORT, *map(len, kind.examples))
+        kind.why.append(why)
+    if kind.spaces is not False and r"\n" not in kind.excluded and is_altered("a\nb"):
+        _exclude(known, slot, r"\n", why)
+
+
+def _exclude(known: WriteStudy, slot: Slot, characters: str, why: str) -> None:
+    kind = known.types[slot]
+    kind.excluded += characters if characters not in kind.excluded else ""
+    kind.why.append(why)
