@@ -85,7 +85,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
             (name, observed.name),
             title,
             expected,
-            read_as(reading),
+            read_as(observed),
             diff_in(result.effects),
             needs=(reading.probe,),
             rests_on=(("commands", name, "ensures"),),

@@ -89,7 +89,7 @@ def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Ob
         cause,
         f"What `{name}` writes {what}" if not symptom else f"`{name}` {what}",
         f"{describe(observed.test, observed.expected)} from {observed.name}",
-        show(near) if near and len(seen) > len(near) else read_as(reading),
+        show(near) if near and len(seen) > len(near) else read_as(observed),
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
         smell=symptom == "spaces",  # few tools promise to keep them

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 
-from loopwalk import FileChange, Reading, show
+from loopwalk import FileChange, Observation, passes, show
 
 
-def read_as(reading: Reading) -> str:
-    return f"a refusal, {reading.refusal}".removesuffix(", ") if reading.refused else show(reading.seen)
+def read_as(claim: Observation) -> str:
+    [reading] = claim.readings
+    if reading.refused:
+        return f"a refusal, {reading.refusal}".removesuffix(", ")
+    if claim.test == "includes" and isinstance(reading.seen, list):
+        missing = [item for item in claim.expected if not passes("contains", reading.seen, item)]
+        return f"a list without {show(missing)}"
+    return show(reading.seen)
 
 
 def changes_in(changes: Iterable[FileChange]) -> str:

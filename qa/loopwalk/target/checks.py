@@ -225,6 +225,9 @@ def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
             yield from _at_most_one(
                 place, record, "value", "answer", "content", needed=record.test != "absent"
             )
+            is_list = isinstance(record.value, list) or record.answer or record.normalize or record.convert
+            if record.test == "includes" and not is_list:
+                yield (*place, "test"), '`includes` compares lists; give one, or add normalize = "words"'
         case Command():
             affected = [name for table in spec.tables if table.affected for name in table.of(spec)]
             yield from _named((*place, "affects"), "quantity", record.affects or (), affected)
@@ -263,6 +266,7 @@ def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputError
         yield from _named((*place, "owns"), "slot", slots_in(text), own)
     for key in ("reads_back", "ensures"):
         for index, claim in enumerate(getattr(command, key)):
-            texts = [claim.value, claim.content, claim.file, claim.select, *claim.with_.values()]
+            values = claim.value if isinstance(claim.value, list) else [claim.value]
+            texts = [*values, claim.content, claim.file, claim.select, *claim.with_.values()]
             used = [slot for text in texts if isinstance(text, str) for slot in slots_in(text)]
             yield from _named((*place, key, index), "slot", used, [*own, "minted"])

@@ -164,7 +164,8 @@ class Experiment:
         own = None if snapshot is self.before else like.outcome
         carried = self._executor.grammar.match(like.result.invocation).carried
         name = "" if snapshot is self.after else snapshot.name
-        return Reader(self._executor, snapshot._world, own, carried, like.result.invocation, name, run)
+        invocation, before = like.result.invocation, self.before._world
+        return Reader(self._executor, snapshot._world, own, carried, invocation, name, run, before)
 
     def invocation(self, command: str, slots: Mapping[str, str], start: Snapshot) -> Invocation | None:
         """A declared command, called as the step's own is. None unless every required slot has a value."""

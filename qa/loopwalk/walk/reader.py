@@ -3,21 +3,23 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from posixpath import dirname
+from posixpath import dirname, join
 from typing import Any, NamedTuple
 
 import attrs
 
 from loopwalk.documents.slots import fill, slots_in
+from loopwalk.errors import HarnessError
 from loopwalk.execute.classify import Roots
 from loopwalk.execute.executor import Executor, Outcome, has_folder
-from loopwalk.formats.data import read_data
+from loopwalk.formats.data import BOM, read_data
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.invocation import Argv, Invocation
 from loopwalk.model.selectors import refine, select
 from loopwalk.model.sources import Claim, Source
 from loopwalk.model.trace import Observation, Reading
+from loopwalk.state.edits import resolved
 from loopwalk.state.world import World
 from loopwalk.target.grammar import with_flags
 
@@ -47,6 +49,7 @@ class Reader:
     run: Callable[[Invocation, str], Outcome] | None = (
         None  # makes and records a call; by default none is kept
     )
+    before: World | None = None  # the world that the step's own call started from
 
     def read(self, source: Source, slots: Slots, probe: str = "") -> Reading | None:
         """None when the source has nothing to say here."""
@@ -123,21 +126,49 @@ class Reader:
             return None
         if claim.given and not select(claim.given, roots, slots):
             return None
-        expected = select(claim.answer, roots, slots) if claim.answer else claim.value
-        if isinstance(expected, str) and not claim.answer:
-            if not set(slots_in(expected)) <= slots.keys():
-                return None
-            expected = fill(expected, slots, re.escape if claim.test == "matches" else str)
-        expected = (
-            True if claim.test == "absent" else refine(claim.normalize, refine(claim.convert, expected))
-        )
-        if expected is ABSENT or not self.holds(claim.guards, slots, label):
+        if (expected := self._expected(claim, roots, slots)) is ABSENT:
+            return None
+        if not self.holds(claim.guards, slots, label):
             return None
         if (answer := self.answer(claim, slots, label)) is None:
             return None
-        seen = answer.reading(refine(claim.normalize, answer.select(claim.select)))
+        found = answer.select(claim.select)
+        if claim.content is not None and isinstance(found, str):
+            found = _plain(found)
+        seen = answer.reading(refine(claim.normalize, found))
         name = f"{claim.label} {claim.select}".removesuffix(" $")
         return Observation(kind, name, (seen,), test=claim.test, expected=expected)
+
+    def _expected(self, claim: Claim, roots: Roots, slots: Slots) -> Any:
+        """ABSENT if there is nothing to look for."""
+        if claim.answer:
+            given = select(claim.answer, roots, slots)
+        elif claim.content is not None:
+            given = self._text_before(_filled(claim.content, slots))
+        elif (given := _filled(claim.value, slots, re.escape if claim.test == "matches" else str)) is ABSENT:
+            return ABSENT
+        if claim.test == "absent":
+            return True
+        if claim.content is not None and given is ABSENT:
+            return ABSENT
+        expected = refine(claim.normalize, refine(claim.convert, given))
+        # Every list includes an empty one, so that would be no check.
+        return (
+            ABSENT if claim.test == "includes" and not (expected and isinstance(expected, list)) else expected
+        )
+
+    def _text_before(self, path: Any) -> Any:
+        if path is ABSENT or self.before is None:
+            return ABSENT
+        try:
+            name = resolved(self.before, path if path.startswith("~/") else join(self.like.cwd or "", path))
+        except HarnessError:
+            return ABSENT
+        if (text := self.before.text(name)) is None:
+            return ABSENT
+        text = _plain(text)
+        # A canary is a remark, which no read has to show.
+        return ABSENT if any(canary.text in text for canary in self.before.canaries) else text
 
     def _is_own(self, command: str | None, slots: Slots) -> bool:
         if self.own is None:
@@ -149,11 +180,25 @@ class Reader:
         return match.declared and not match.reshaped and (command is None or same_call)
 
 
+def _filled(value: Any, slots: Slots, escape: Callable[[str], str] = str) -> Any:
+    """A text, or each text in a list. ABSENT if a slot has no value."""
+    if isinstance(value, list):
+        items = [_filled(item, slots, escape) for item in value]
+        return ABSENT if ABSENT in items else items
+    if not isinstance(value, str):
+        return value
+    return fill(value, slots, escape) if set(slots_in(value)) <= slots.keys() else ABSENT
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
 class _FileRoots(dict[str, Any]):
     """Parses the file only if a selector asks for its data."""
 
     def __init__(self, name: str, text: str) -> None:
-        super().__init__(text=text.removeprefix("\ufeff").replace("\r\n", "\n"))
+        super().__init__(text=_plain(text))
         self._name = name
 
     def get(self, key: str, default: Any = None, /) -> Any:
