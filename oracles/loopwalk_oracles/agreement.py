@@ -170,6 +170,9 @@ def _dissent(
     numbers = is_number(right.value) and is_number(wrong.value)
     direction = ("higher" if wrong.value > right.value else "lower") if numbers else "other"
     about = f" for {observed.key}" if observed.key else ""
+    quantity = ("quantities", observed.name)
+    # A label ends with the source's position.
+    positions = (reading.probe.rpartition("/")[2] for reading in (right, wrong))
     return Objection(
         (observed.name, wrong.source, direction),
         f"`{wrong.source}` and `{right.source}` disagree on {observed.name}",
@@ -180,7 +183,10 @@ def _dissent(
             "readings": {reading.source: reading.value for reading in observed.readings},
         },
         needs=tuple(dict.fromkeys(reading.probe for reading in (observed.readings[0], *trusted[:2], wrong))),
-        rests_on=(("quantities", observed.name, "sources"),),
+        rests_on=(
+            *((*quantity, key) for key in ("sources", "per", "normalize", "guards")),
+            *((*quantity, "sources", position) for position in positions),
+        ),
         witnesses=readings_stay(step.calls[0], observed.readings),
     )
 

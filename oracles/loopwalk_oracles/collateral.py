@@ -15,9 +15,12 @@ from loopwalk import (
     show,
 )
 from loopwalk.properties import Branch, PerturbationPoint, Property, family, file_mutations, witness
+from loopwalk_oracles import keys
 from loopwalk_oracles.wording import diff_in
 
 _VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
+# What a kind of file says of each.
+_OF_CANARIES, _OF_LINES = ("keeps", "format", "private"), ("format", "bookkeeping", "derived")
 
 
 @family("canaries", priority=10, weight=2)
@@ -59,6 +62,11 @@ def collateral(scene: Scene) -> Verdicts:
                 f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
                 diff_in([change]),
                 smell=not loss.promised,
+                rests_on=(
+                    *keys.of_command(name, "owns"),
+                    *keys.of_kinds(scene.spec, [change.path], *(_OF_CANARIES if loss.canary else _OF_LINES)),
+                    *[keys.MASKS] * (not loss.canary),
+                ),
                 witnesses=[]
                 if loss.how == "remnant"
                 else list(_goes_missing(result, change.path, loss.text)),

@@ -48,9 +48,8 @@ def contract_conflict(scene: Scene) -> Verdicts:
                 continue
             first, second = (f"{statement.says} ({statement.source})" for statement in conflict.statements)
             evidence = {"statements": [first, second], "call": result.outcome}
-            yield Objection(
-                (name,), f"The engine's contract contradicts itself: {name}", first, second, evidence, result
-            )
+            title = f"The engine's contract contradicts itself: {name}"
+            yield Objection((name,), title, first, second, evidence, result, rests_on=(("conflicts", name),))
 
 
 def _roots(result: RunResult) -> dict[str, object]:

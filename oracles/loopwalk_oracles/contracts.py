@@ -2,6 +2,7 @@
 
 from loopwalk import PASS, Kind, Objection, RunResult, Scene, Verdicts, oracle
 from loopwalk.properties import witness
+from loopwalk_oracles import keys
 
 _JSON = ("json", "jsonl")
 _CAN_BE_BROKEN = (*_JSON, "none")
@@ -32,7 +33,15 @@ def exit_contract(scene: Scene) -> Verdicts:
             continue
         seen = result.malformed or result.outcome
         yield Objection(
-            (cause, name), title, expected, seen, {"exit": code}, result, needs, witnesses=[_ends_so(result)]
+            (cause, name),
+            title,
+            expected,
+            seen,
+            {"exit": code},
+            result,
+            needs,
+            rests_on=keys.of_ending(result),
+            witnesses=[_ends_so(result)],
         )
 
 
@@ -60,7 +69,12 @@ def json_contract(scene: Scene) -> Verdicts:
                 {},
                 result,
                 needs,
-                rests_on=(("errors", "envelope"),),
+                rests_on=(
+                    ("errors", "envelope"),
+                    ("commands", name, "exits", "usage"),
+                    *keys.of_command(name, "output"),
+                    *keys.of_outcome(result),
+                ),
                 witnesses=[_is_no_json(result)],
             )
         elif result.ok and result.malformed:
@@ -76,6 +90,7 @@ def json_contract(scene: Scene) -> Verdicts:
                 {},
                 result,
                 needs,
+                rests_on=(*keys.of_command(name, "output"), ("pointer",), *keys.of_outcome(result)),
                 witnesses=[_is_no_json(result)],
             )
         elif (result.ok and result.output in _JSON) or result.kind is Kind.STRUCTURED_ERROR:
@@ -100,6 +115,7 @@ def soft_error_exit_zero(scene: Scene) -> Verdicts:
                 "a failing exit status",
                 result.outcome,
                 call=result,
+                rests_on=(("errors", "soft"),),
                 witnesses=[_ends_so(result)],
             )
         elif result.exit_code == 0 or result.refused:
@@ -119,6 +135,7 @@ def untyped_success(scene: Scene) -> Verdicts:
                 "JSON, or a declared format",
                 result.outcome,
                 call=result,
+                rests_on=tuple(keys.of_command(result.command, "output")),
                 witnesses=[_is_no_json(result)],
             )
         elif result.ok:

@@ -2,6 +2,7 @@
 
 from loopwalk import PASS, Objection, Scene, Unknown, Verdicts, oracle
 from loopwalk.properties import Experiment, Property, probe, witness
+from loopwalk_oracles import keys
 from loopwalk_oracles.wording import files_of
 
 
@@ -30,11 +31,13 @@ def determinism(scene: Scene) -> Verdicts:
             difference.seen,
             {"where": where, "fix": "mask it, if it may vary"},
             needs=("again",),
+            rests_on=tuple(keys.of_answer(name)),
             witnesses=[~witness.same_answer(result, rerun.result)],
         )
     elif rerun.unlike:
         kind = rerun.unlike[0]
-        files = files_of(kind, result.changes + rerun.result.changes)
+        differing = [change for change in result.changes + rerun.result.changes if change.file_kind == kind]
+        files = files_of(kind, differing)
         ends = witness.after(result), witness.after(rerun.result)
         yield Objection(
             ("files", kind),
@@ -43,6 +46,7 @@ def determinism(scene: Scene) -> Verdicts:
             rerun.diff,
             needs=("again",),
             files=files,
+            rests_on=(keys.MASKS, *keys.of_changes(scene.spec, differing)),
             witnesses=[
                 witness.file_differs(*ends, change.path)
                 for change in result.effects

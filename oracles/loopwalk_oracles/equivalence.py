@@ -18,6 +18,7 @@ from loopwalk.properties import (
     search_mutations,
     witness,
 )
+from loopwalk_oracles import keys
 from loopwalk_oracles.evidence import answers_differ
 
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
@@ -107,6 +108,13 @@ def equivalence(scene: Scene) -> Verdicts:
         needs=("clean",),
         smell=not all(mutation.promised for mutation in mutated),
         files=_mutated_files(scene),
+        rests_on=(
+            *_making_it_equivalent(scene, clean.result, result),
+            *(keys.of_answer(result.command) if difference else [keys.MASKS]),
+            *keys.of_changes(
+                scene.spec, (change for change in result.changes if change.file_kind in clean.unlike)
+            ),
+        ),
         witnesses=list(answers_differ(clean.result, result, where)),
     )
 
@@ -141,8 +149,18 @@ def silent_damage(scene: Scene) -> Verdicts:
         {"mutations": ids},
         needs=("clean",),
         files=files,
+        rests_on=(*keys.of_kinds(scene.spec, files), *keys.of_answer(result.command), ("errors", "warnings")),
         witnesses=witnesses,
     )
+
+
+def _making_it_equivalent(scene: Scene, clean: RunResult, twin: RunResult) -> Iterator[keys.Keys]:
+    yield from keys.of_kinds(scene.spec, _mutated_files(scene), "keeps", "format", "guards", "private")
+    yield from (("mutations", made.id) for made in scene.step.mutated if made.id in scene.spec.mutations)
+    for slot in (slot for slot, value in twin.args.items() if clean.args.get(slot) != value):
+        yield from (
+            ("types", scene.spec.type_name(twin.command, slot), key) for key in ("spellings", "canonical")
+        )
 
 
 def _mutated_files(scene: Scene) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import shlex
 
 from loopwalk import PASS, Kind, Objection, Scene, Verdicts, as_text, describe, oracle, passes, show
 from loopwalk.properties import witness
+from loopwalk_oracles import keys
 
 # Other oracles report these, and one fault should give one finding.
 _REPORTED_BY = {Kind.CRASH: "crash", Kind.TIMEOUT: "exit-contract", Kind.UNEXPECTED_EXIT: "exit-contract"}
@@ -16,7 +17,8 @@ def expectation(scene: Scene) -> Verdicts:
         # A read's soft error is an answer too, and its form is a smell.
         answered = result.answered or (result.kind is Kind.SOFT_ERROR and result.effect != "write")
         regrade = scene.spec.regrade_of(_REPORTED_BY.get(result.kind, ""))
-        if result.kind in _REPORTED_BY and (regrade is None or regrade.severity == "violation"):
+        is_reported = result.kind in _REPORTED_BY and (regrade is None or regrade.severity == "violation")
+        if is_reported and not scene.is_guess(*keys.of_ending(result)):
             return
         if result.refused if step.outcome == "error" else answered:
             yield PASS
@@ -31,6 +33,8 @@ def expectation(scene: Scene) -> Verdicts:
             result.outcome,
             call=result,
             key=_key(scene, cause),
+            # A step that must work and ends with a failing status has failed, whatever the target guesses.
+            rests_on=() if result.exit_code else tuple(keys.of_outcome(result)),
             witnesses=[witness.exits(result)] if result.exit_code else [],
         )
         return

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from loopwalk import PASS, Kind, Objection, Scene, Verdicts, oracle
 from loopwalk.properties import Branch, Experiment, PerturbationPoint, Property, family, probe, witness
+from loopwalk_oracles import keys
 
 
 @probe("clone", usual=False, is_input=True)
@@ -42,6 +43,7 @@ def fresh_checkout(scene: Scene) -> Verdicts:
         "success, as before the clone",
         cloned.result.outcome,
         needs=("clone",),
+        rests_on=(("state", "committed"), *keys.of_outcome(cloned.result)),
         witnesses=[
             works & ~witness.exits(cloned.result, result.exit_code),
             works & witness.quotes(cloned.result, cloned.result.error),

@@ -16,6 +16,7 @@ from loopwalk import (
     passes,
 )
 from loopwalk.properties import Experiment, Property, family, probe, refine, single_values, witness
+from loopwalk_oracles import keys
 from loopwalk_oracles.evidence import files_change, readings_stay, undecided
 from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
@@ -68,7 +69,14 @@ def honest_outcome(scene: Scene) -> Verdicts:
                 title,
                 "a change, or an answer that says there was none",
                 result.outcome,
-                rests_on=(("commands", name, "changed"),),
+                rests_on=(
+                    *keys.of_command(name, "changed", "effect"),
+                    # The change may be in a file that is not watched.
+                    ("state", "ignore"),
+                    ("state", "roots"),
+                    *keys.of_outcome(result),
+                    *keys.of_values(scene.spec, result),
+                ),
                 witnesses=[
                     witness.answers_as_now(result)
                     & ~witness.file_differs(witness.before(result), witness.after(result), ".")
@@ -88,7 +96,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
             read_as(observed),
             diff_in(result.effects),
             needs=(reading.probe,),
-            rests_on=(("commands", name, "ensures"),),
+            rests_on=keys.of_claim(scene.spec, result, "ensures", observed),
             witnesses=readings_stay(result, [reading]),
         )
 
@@ -99,11 +107,14 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
     ids = scene.step.observed("id")
     absent = next((observed for observed in ids if observed.expected not in observed.readings[0].value), None)
     if result.effect == "dry-run":
-        why = "as a dry run"
+        why, promise = "as a dry run", [*keys.of_command(name, "effect")]
     elif declined and not scene.spec.command_of(name).partial:
         why, smell = "although it refuses", not result.declared and name not in scene.spec.commands
+        promise = [*keys.of_outcome(result)]
     elif absent:
-        why = f"for an unknown {absent.name}"
+        why, kind = f"for an unknown {absent.name}", scene.spec.type_name(name, absent.name)
+        promise = [("types", kind, key) for key in ("ids", "canonical")]
+        promise += [*keys.of_command(name, "effect", "slots"), *keys.of_values(scene.spec, result)]
     else:
         yield from [PASS] * len(ids)
         return
@@ -123,6 +134,7 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         f"{changes_in(effects)}; {result.outcome}",
         diff_in(effects),
         needs=(absent.readings[0].probe,) if absent else (),
+        rests_on=(*promise, keys.MASKS, *keys.of_changes(scene.spec, effects)),
         smell=smell
         or all(change.how == "added" and change.after and not change.after.size for change in effects),
         witnesses=[witness.exits(result) & changed for changed in files_change(result, effects)],

@@ -24,6 +24,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
+from loopwalk_oracles import keys
 from loopwalk_oracles.evidence import files_change, undecided
 from loopwalk_oracles.wording import changes_in, diff_in
 
@@ -79,11 +80,15 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
                 result,
                 needs,
                 smell=scene.step.damaged,
+                rests_on=(*keys.of_command(name, "effect"), *keys.of_changes(scene.spec, changes)),
                 witnesses=files_change(result, changes),
             )
         elif second and (difference := scene.diff(result, second.result)):
             title = f"`{name}` is a read, but changes its own next answer in {difference.where}"
-            yield Objection((name,), title, difference.expected, difference.seen, needs=("repeat",))
+            rests_on = (*keys.of_command(name, "effect"), *keys.of_answer(name))
+            yield Objection(
+                (name,), title, difference.expected, difference.seen, needs=("repeat",), rests_on=rests_on
+            )
         else:
             yield PASS
 
@@ -100,14 +105,16 @@ def write_idempotence(scene: Scene) -> Verdicts:
         return
     name = result.command
     if second := scene.step.probe("repeat"):
-        yield _nothing_more(second.result, "at once", needs=("repeat",))
+        yield _nothing_more(scene, second.result, "at once", needs=("repeat",))
     if scene.spec.command_of(name).repeatable != "no" and (since := _same_write(scene, result)):
         at_once = not any(record.changed_state for _, record in islice(scene.earlier(), since - 1))
         if at_once or scene.spec.command_of(name).repeatable == "always":
-            yield _nothing_more(result, "at once" if at_once else "later", since=since)
+            yield _nothing_more(scene, result, "at once" if at_once else "later", since=since)
 
 
-def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0) -> Verdict:
+def _nothing_more(
+    scene: Scene, second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0
+) -> Verdict:
     if not second.effects:
         return PASS
     if unknown := undecided(second.effects):
@@ -133,7 +140,12 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
         needs=needs,
         since=since,
         files=files,
-        rests_on=(("commands", second.command, "repeatable"),) if needs else (),
+        rests_on=(
+            *keys.of_command(second.command, "repeatable", "effect", *["undone_by"] * (when == "later")),
+            keys.MASKS,
+            *keys.of_changes(scene.spec, second.effects),
+            *keys.of_values(scene.spec, second),
+        ),
         witnesses=[*resized, *files_change(second, second.effects)],
     )
 

@@ -18,6 +18,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
+from loopwalk_oracles import keys
 from loopwalk_oracles.wording import files_of
 
 
@@ -88,11 +89,21 @@ def interrupt_safety(scene: Scene) -> Verdicts:
             "the old content or the new",
             killed.detail,
             files=files_of(killed.torn[0], result.changes),
+            rests_on=tuple(
+                keys.of_changes(
+                    scene.spec, (change for change in result.changes if change.file_kind == killed.torn[0])
+                )
+            ),
         )
     elif retry and cleared and cleared.result.ok:
         title = f"A kill during `{name}` leaves files that block the next call"
         found = Objection(
-            ("stale lock",), title, works_again, retry.result.outcome, {"leftovers": killed.leftovers}
+            ("stale lock",),
+            title,
+            works_again,
+            retry.result.outcome,
+            {"leftovers": killed.leftovers},
+            rests_on=(("real_time",), *keys.of_outcome(retry.result)),
         )
     elif retry and retry.result.kind is Kind.CRASH:
         title = f"After a kill during `{name}`, the next call crashes"

@@ -33,6 +33,7 @@ from loopwalk.properties import (
     slots_of,
     witness,
 )
+from loopwalk_oracles import keys
 
 
 @attrs.frozen
@@ -119,8 +120,8 @@ def _name_it(reads: list[RunResult], undone: RunResult) -> bool:
     """Whether the answers have every word of the values that the inverse was given."""
 
     def words(value: object) -> set[str]:
-        keys = [key for path, _ in leaves(value) for key in path if isinstance(key, str)]
-        parts = [*keys, *(leaf for _, leaf in leaves(value))]
+        names = [key for path, _ in leaves(value) for key in path if isinstance(key, str)]
+        parts = [*names, *(leaf for _, leaf in leaves(value))]
         return {word for part in parts for word in re.findall(r"\w+", as_text(part).casefold())}
 
     wanted = words(list(undone.args.values()))
@@ -140,6 +141,13 @@ def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
             seen,
             {"undo": list(undone.argv)},
             needs=(label,),
+            rests_on=(
+                ("inverses", name),
+                *keys.of_command(declared.do, *["mints"] * bool(step.calls[0].minted)),
+                *(key for read in declared.reads if not undone.refused for key in keys.of_answer(read)),
+                *keys.of_outcome(undone),
+                *keys.of_values(scene.spec, step.calls[0]),
+            ),
             witnesses=[witness.exits(step.calls[0]) & witness.exits(undone) & shown],
         )
 

@@ -33,6 +33,7 @@ def stray_write(scene: Scene) -> Verdicts:
                 "no such files, or an entry in state.roots",
                 seen,
                 call=result,
+                rests_on=(("state", "roots"),),
                 witnesses=files_change(result, strays),
             )
         if not strays:

@@ -28,9 +28,11 @@ from loopwalk.properties import (
     probe,
     witness,
 )
+from loopwalk_oracles import keys
 from loopwalk_oracles.wording import diff_in, files_of
 
 _WORDS = ("Alder", "Birch", "Cedar", "Damson", "Elder", "Fig")
+_IN_FILES = ("the new text ", "the removal of ")  # how `net_changes` starts its marks
 
 
 @probe("serial", races=True, deterministic=False)
@@ -121,7 +123,9 @@ def lost_update(scene: Scene) -> Verdicts:
         evidence = diff_in(scene.step.calls[-1].effects)
         if shared := [minted for (_, minted), count in ids.items() if count > 1]:
             expected, seen = "an id for each", f"{shared[0]} was given out more than once"
+            promise = [*keys.of_command(name, "mints")]
         elif missing:
+            promise = [*_showing(scene, name, observed.readings[0].value)]
             expected, seen = (
                 f"the effects of all {len(acknowledged)} that succeeded",
                 f"missing: {'; '.join(missing[:4])}",
@@ -144,8 +148,18 @@ def lost_update(scene: Scene) -> Verdicts:
             acknowledged[0],
             ("serial",),
             files=files,
+            rests_on=(*promise, *keys.of_outcome(acknowledged[0])),
             witnesses=list(_witnesses(scene.step)),
         )
+
+
+def _showing(scene: Scene, name: str, missing: list[str]) -> Iterator[keys.Keys]:
+    """A value that no read gives back rests on the claims, unless the files lack something too."""
+    if any(mark.startswith(_IN_FILES) for mark in missing):
+        yield keys.MASKS
+        yield from keys.of_changes(scene.spec, scene.step.calls[-1].effects)
+    else:
+        yield from keys.of_command(name, "reads_back")
 
 
 def _witnesses(step: StepRecord) -> Iterator[witness.Witness]:

@@ -93,6 +93,7 @@ def monotonic_progress(scene: Scene) -> Verdicts:
             {"before": before, "after": now, "scope": observed.key},
             needs=(f"counters/{observed.name}",),
             since=since,
+            rests_on=(("counters", observed.name),),
             witnesses=readings_stay(scene.step.calls[0], observed.readings[-1:]),
         )
 

@@ -28,6 +28,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
+from loopwalk_oracles import keys
 from loopwalk_oracles.evidence import readings_stay
 from loopwalk_oracles.wording import diff_in, files_of, read_as
 
@@ -66,17 +67,20 @@ def round_trip(scene: Scene) -> Verdicts:
     if broken := next((change for change in result.changes if change.broke and not scene.step.mutated), None):
         title = f"`{result.command}` writes {broken.file_kind} so that it no longer parses"
         cause, evidence = ("unparsable", broken.file_kind), diff_in([broken])
-        yield Objection(cause, title, "a file that parses", broken.broke, evidence, files=(broken.path,))
+        files, rests_on = (broken.path,), tuple(keys.of_kinds(scene.spec, [broken.path], "format"))
+        yield Objection(
+            cause, title, "a file that parses", broken.broke, evidence, files=files, rests_on=rests_on
+        )
         return
     for observed in scene.step.observed("read-back"):
         [reading] = observed.readings
         if passes(observed.test, reading.seen, observed.expected):
             yield PASS
         elif observed.expected != "":  # an empty argument is as good as none
-            yield _objection(scene.step, result, observed)
+            yield _objection(scene, result, observed)
 
 
-def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Objection:
+def _objection(scene: Scene, result: RunResult, observed: Observation) -> Objection:
     [reading], name = observed.readings, result.command
     wanted = as_text(observed.expected)
     seen = "\n".join(as_text(value) for _, value in leaves(reading.value) if value is not None)
@@ -94,9 +98,9 @@ def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Ob
         needs=(reading.probe,),
         smell=symptom == "spaces",  # few tools promise to keep them
         files=files_of(stored_in, holders) if symptom else (),
-        rests_on=(("commands", name, "reads_back"),),
+        rests_on=keys.of_claim(scene.spec, result, "reads_back", observed),
         witnesses=[
-            *_never_printed(step, result, reading, observed.expected),
+            *_never_printed(scene.step, result, reading, observed.expected),
             *readings_stay(result, [reading]),
         ],
     )

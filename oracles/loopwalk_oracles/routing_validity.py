@@ -136,7 +136,7 @@ def routing_validity(scene: Scene) -> Verdicts:
             show(printed.value),
             evidence,
             needs=(printed.probe,),
-            rests_on=(("routes", observed.name, "read"),),
+            rests_on=(("routes", observed.name), ("routes", observed.name, "read")),
             witnesses=readings_stay(scene.step.calls[0], [printed]),
         )
 

@@ -122,6 +122,7 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
                 result,
                 needs,
                 smell=True,
+                rests_on=(("outside_paths",),),
                 witnesses=[witness.says(result, value)],
             )
 
@@ -147,6 +148,7 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
                         evidence,
                         result,
                         needs,
+                        rests_on=(("values", name),),
                         witnesses=[witness.has_value(result, value)],
                     )
                 else:

@@ -29,7 +29,7 @@ RECORDS = {
     **schema_of(spec_class_with())["definitions"],
 }
 # These are described once, for all the records that have them.
-SHARED = {"releases", "reason"}
+SHARED = {"releases", "reason", "guessed"}
 SOURCES = ("Claim", "Reporter", "Counter", "Route")
 
 

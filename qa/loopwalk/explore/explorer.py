@@ -143,7 +143,7 @@ class _Explorer:
         """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
         self._tracker.reserve(0)
         store = self._store
-        self._work(partial(store.settle, case) for case in list(store.pending))
+        self._work(partial(store.settle, met) for met in list(store.pending))
         self._tracker.early.calls = 0  # what is reserved from here on is for other work
         violations = (*store.violations, *store.further.values())
         self._work(partial(self._rerun, example) for example in violations if not example.finding.tries)

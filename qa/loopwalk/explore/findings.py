@@ -18,6 +18,8 @@ from loopwalk.storage import write_atomic
 
 _MOST_REFUTED = 3
 
+Met = tuple[Case, bool]  # a case, and whether it fails the run
+
 
 @attrs.frozen
 class Counterexample:
@@ -50,10 +52,10 @@ class FindingStore:
         self.examples: dict[str, Counterexample] = {}  # one for each group
         # A held entry covers only some commands and inputs of its group, so each further case is reported.
         self.further: dict[str, Counterexample] = {}  # by name
-        self.pending: dict[Case, tuple[Counterexample, int]] = {}  # each with the calls made when it was met
+        self.pending: dict[Met, tuple[Counterexample, int]] = {}  # each with the calls made when it was met
         self.refuted: dict[Case, list[Finding]] = {}
         self.curve: dict[str, int] = {}
-        self._cases: dict[str, list[Case]] = {}
+        self._cases: dict[str, list[Met]] = {}
         self._kept = Counter[str]()
 
     @property
@@ -67,36 +69,43 @@ class FindingStore:
             for finding in self._judge.latest(history, count, self.judgement):
                 # Scripts are walked with no probes here, so what they provoke on purpose may not show.
                 if not finding.provoked and not finding.scripted and self._is_new(finding):
-                    met.append(finding.case)
-                    self._cases[finding.group].append(finding.case)
-                    self.pending[finding.case] = (
+                    met.append(key := (finding.case, finding.fails))
+                    self._cases[finding.group].append(key)
+                    self.pending[key] = (
                         Counterexample(finding, tuple(history[: finding.step + 1])),
                         calls,
                     )
-        for case in met:
-            self.settle(case)
+        for key in met:
+            self.settle(key)
 
     def _is_new(self, finding: Finding) -> bool:
         cases = self._cases.setdefault(finding.group, [])
-        return not cases or (finding.fails and not any(case.includes(finding.case) for case in cases))
+        # One group may have smells and violations, and a smell must not stand for a violation.
+        is_known = any(fails and case.includes(finding.case) for case, fails in cases)
+        return not cases or (finding.fails and not is_known)
 
-    def settle(self, case: Case) -> None:
+    def settle(self, key: Met) -> None:
         """It stays pending if the budget ends meanwhile."""
-        met, calls = self.pending[case]
+        (met, calls), (case, _) = self.pending[key], key
         group = case.group
         example = self._confirm(attrs.evolve(met, number=self._kept[group] + 1))
         with self._lock:
             if example is None:
                 self.refuted.setdefault(case, []).append(met.finding)
                 if len(self.refuted[case]) < _MOST_REFUTED:  # another walk may show it better
-                    self._cases[group].remove(case)
+                    self._cases[group].remove(key)
             else:
                 self.refuted.pop(case, None)
+                if example.finding.fails and self._has_only_a_smell(group):
+                    self._kept[group] = 0
                 self._kept[group] += 1
                 self.curve.setdefault(group, calls)
                 self.keep(attrs.evolve(example, number=self._kept[group]))
                 self._listen(FindingMet(example.finding))
-            del self.pending[case]
+            del self.pending[key]
+
+    def _has_only_a_smell(self, group: str) -> bool:
+        return self._kept[group] == 1 and not self.examples[group].finding.fails
 
     def keep(self, example: Counterexample) -> None:
         if self._folder:

@@ -6,6 +6,7 @@ from types import UnionType
 
 import attrs
 
+from loopwalk.judge.guesses import Guesses
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
@@ -51,6 +52,7 @@ class Judge:
         self._scripted = [oracle for oracle in oracles if oracle.scripted]
         self.about_form = {oracle.id for oracle in oracles if oracle.about_form}
         self._maskers = Masker.of(spec), Masker.of(spec, twins=True)
+        self._guesses = Guesses(spec)
         self._severities: dict[str, Severity] = {}
         self._oracles: list[Oracle] = []
         for oracle in oracles:
@@ -126,7 +128,9 @@ class Judge:
         for oracle in self._oracles:
             for objection in self._objections(judgement, oracle, scene, spot):
                 finding = self._finding(oracle, objection, scene, spot)
-                found.setdefault(finding.fingerprint, finding)
+                first = found.setdefault(finding.fingerprint, finding)
+                if first.guesses and not finding.guesses:
+                    found[finding.fingerprint] = finding
         for finding in found.values():
             others = {
                 other.group for other in found.values() if other.oracle == finding.oracle or other.fails
@@ -174,9 +178,10 @@ class Judge:
         inputs.update(kind.label for kind in self._schedule.kinds(objection.needs) if kind.is_input)
         # A probe that merely timed out may be the machine's doing.
         went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
+        guesses = self._guesses.behind(objection.rests_on, record)
         return Finding(
             oracle.id,
-            Severity.SMELL if objection.smell else severity,
+            Severity.SMELL if objection.smell or guesses else severity,
             identity.fingerprint,
             identity.group,
             objection.cause,
@@ -207,6 +212,7 @@ class Judge:
             scripted=oracle.scripted,
             self_evident=oracle.self_evident,
             rests_on=objection.rests_on,
+            guesses=guesses,
         )
 
 

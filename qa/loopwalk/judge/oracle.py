@@ -9,6 +9,7 @@ import attrs
 
 from loopwalk.compare.answers import AnswerDiff, diff_answers, twin_policy
 from loopwalk.errors import InputError
+from loopwalk.judge.guesses import Guesses
 from loopwalk.model.finding import Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
@@ -92,6 +93,10 @@ class Scene:
     def gathered(self, gather: Gather) -> Set[Hashable]:
         """All that a function gives for the earlier steps. The same function sees each step only once."""
         return self._history.gathered(gather, self._index)
+
+    def is_guess(self, *rests_on: tuple[str, ...]) -> bool:
+        """Whether an objection to this step that rests on these keys would be only a smell."""
+        return bool(Guesses(self.spec).behind(rests_on, self.step))
 
     def diff(self, old: RunResult, new: RunResult) -> AnswerDiff | None:
         """Where two answers differ under the masks, if they do."""

@@ -1,6 +1,6 @@
 """What a target says about its commands, their arguments and their results."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -16,7 +16,7 @@ SlotKind = Literal[
 
 
 @attrs.frozen
-class Exits:
+class Exits(Guessable):
     success: tuple[int, ...] | None = described("By default, 0.")
     negative: tuple[int, ...] | None = described('A legitimate "no".', syntax="selector")
     error: tuple[int, ...] | None = described("Refusals. By default, any other code.")
@@ -25,8 +25,9 @@ class Exits:
     soft_error: tuple[int, ...] | None = described("Codes that come with a soft error.")
 
     def overlaid(self, other: "Exits | None") -> "Exits":
-        given = attrs.asdict(other, filter=lambda _, value: value is not None) if other else {}
-        return attrs.evolve(self, **{name: tuple(codes) for name, codes in given.items()}) if given else self
+        fields = attrs.asdict(other, recurse=False) if other else {}
+        given: dict[str, Any] = {name: codes for name, codes in fields.items() if isinstance(codes, tuple)}
+        return attrs.evolve(self, **given) if given else self
 
 
 @attrs.frozen
@@ -56,7 +57,7 @@ class Errors(Guessable):
 
 
 @attrs.frozen
-class Region:
+class Region(Guessable):
     files: tuple[str, ...] = described("Globs.", (), syntax="glob")
     sections: tuple[str, ...] = described(
         'Regexes for Markdown headings, or "front matter".', (), syntax="regex"
@@ -107,13 +108,13 @@ class Flag(Scoped):
 
 
 @attrs.frozen
-class Aliases:
+class Aliases(Guessable):
     prefix: tuple[str, ...] = described("Leading words that change nothing.", ())
     separator: str | None = described("A character that may join the words of a command.")
 
 
 @attrs.frozen
-class Rewrite:
+class Rewrite(Guessable):
     from_: str = attrs.field(metadata={"syntax": "regex"})
     to: str
 

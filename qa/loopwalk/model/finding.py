@@ -71,6 +71,8 @@ class Finding:
     scripted: bool = optional(False)  # it is about what a scenario's author expected
     self_evident: bool = optional(False)  # one occurrence is proof
     rests_on: tuple[tuple[str, ...], ...] = optional(())  # the keys of target.toml that make it a defect
+    # Those keys that are guesses, each with why. With any, it is a smell.
+    guesses: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})
 
     @property
     def invocation(self) -> Invocation:

@@ -4,6 +4,8 @@ from loopwalk.compare.layout import parse_error
 from loopwalk.documents.convert import described
 from loopwalk.documents.slots import fill, slots_in
 from loopwalk.model import witness
+from loopwalk.model.file_kinds import declared_kind
+from loopwalk.model.globs import in_project
 from loopwalk.model.invocation import KillOnChange
 from loopwalk.model.selectors import refine, regex
 from loopwalk.model.sources import Scoped, Source
@@ -35,11 +37,13 @@ __all__ = [
     "Source",
     "Table",
     "TargetSpec",
+    "declared_kind",
     "described",
     "expectation_errors",
     "family",
     "file_mutations",
     "fill",
+    "in_project",
     "mixed_values",
     "parse_error",
     "probe",

@@ -65,7 +65,9 @@ def card(run: Run, group: Group) -> Card:
 def brief(group: Group) -> Row:
     finding, count = group.example, len(group.findings)
     times = f" ×{count:,}" if count > 1 else ""
-    return finding.fingerprint, f"{finding.title} ({finding.oracle}{times})"
+    return finding.fingerprint, "; ".join(
+        [f"{finding.title} ({finding.oracle}{times})", *words.guesses(finding)]
+    )
 
 
 def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Section]:

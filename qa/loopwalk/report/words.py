@@ -87,10 +87,15 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("seen", finding.seen),
         ("occurs", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
         ("rerun", _rerun(run, finding)),
+        *(("guess", guess) for guess in guesses(finding)),
         ("held" if finding.held else "note", finding.reason),
         ("not held", finding.resembles),
     ]
     return [(label, text) for label, text in rows if text or label in ("expected", "seen")]
+
+
+def guesses(finding: Finding) -> list[str]:
+    return [f"`{place}` in target.toml is not confirmed: {why}" for place, why in finding.guesses.items()]
 
 
 def _by(commands: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import attrs
 from loopwalk.execute.executor import Executor
 from loopwalk.judge.identity import same_symptom
 from loopwalk.judge.judge import Judge, Judgement
-from loopwalk.model.finding import Finding
+from loopwalk.model.finding import Finding, Severity
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Trace
@@ -21,14 +21,18 @@ from loopwalk.walk.script import examined, retaken
 class Wanted:
     id: str | None  # None for any violation
     stored: ScenarioFile | None = None  # the repro of an earlier run, whose target may have been edited since
+    is_violation: bool = False  # a smell with the same id, such as one that rests on a guess, will not do
 
     @classmethod
     def of(cls, finding: Finding) -> "Wanted":
         """Which call of a race gets the blame may vary, and its command is part of the fingerprint."""
-        return cls(finding.group if finding.intermittent else finding.fingerprint)
+        id = finding.group if finding.intermittent else finding.fingerprint
+        return cls(id, is_violation=finding.severity is Severity.VIOLATION)
 
     def among(self, findings: Sequence[Finding], last: int, spec: TargetSpec) -> Finding | None:
         """A stored repro may have been edited too, so only there do the earlier steps count."""
+        if self.is_violation:
+            findings = [finding for finding in findings if finding.severity is Severity.VIOLATION]
         at_end = [finding for finding in findings if finding.step == last]
         for finding in findings if self.stored else at_end:
             if self.id in finding.ids if self.id else finding.fails:

@@ -164,7 +164,7 @@ def _confirmed_together(runs: Sequence[Run]) -> list[Finding]:
 
 def _as_judged(run: Run, finding: Finding) -> Finding:
     """Restores the severity of a violation that became a smell because its own part's rerun missed it."""
-    if not finding.tries or finding.shown or finding.oracle not in run.oracles:
+    if not finding.tries or finding.shown or finding.guesses or finding.oracle not in run.oracles:
         return finding
     regrade = run.declarations.regrade_of(finding.oracle, finding.cause)
     severity = Severity(regrade.severity) if regrade else run.oracles[finding.oracle].severity

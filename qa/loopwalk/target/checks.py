@@ -14,9 +14,9 @@ from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
+from loopwalk.model.guesses import records_in
 from loopwalk.model.selectors import jsonpath, refine, regex, selector
 from loopwalk.model.sources import Claim, Guessable, Source
-from loopwalk.model.step import Step
 from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec
 from loopwalk.target.grammar import Grammar
 from loopwalk.target.releases import release_range
@@ -64,7 +64,7 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
     yield from env_errors(("real_time",), spec.real_time)
     if any("\0" in word for word in spec.command):
         yield ("command",), "no program can be given a NUL character; remove it"
-    records = list(_records(spec, ()))
+    records = list(records_in(spec))
     for place, record in records:
         yield from _syntax_errors(place, record, spec)
     unsplittable = list(_word_errors(spec))
@@ -151,16 +151,6 @@ def parse_errors(place: Place, parse: Parser, text: str) -> InputErrors:
         parse(text)
     except (ValueError, OverflowError, RecursionError) as error:
         yield place, str(error)
-
-
-def _records(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
-    if attrs.has(type(value)) and not isinstance(value, Step):
-        yield place, value
-        for field in attrs.fields(type(value)):
-            yield from _records(getattr(value, field.name), (*place, key_of(field)))
-    elif isinstance(value, dict | tuple):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _records(inner, (*place, key))
 
 
 def _syntax_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:

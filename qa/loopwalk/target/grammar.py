@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import attrs
 
 from loopwalk.documents.slots import fill, slots_in
-from loopwalk.model.commands import Command, Effect, Exits, Flag, Output
+from loopwalk.model.commands import Command, Effect, Exits, Output
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.target import TargetSpec
 
@@ -30,6 +30,7 @@ class Match:
     carried: tuple[str, ...] = ()  # arguments that pick the state
     reshaped: bool = False  # a flag changed the answer's format
     places: dict[str, tuple[int, int, str]] = attrs.field(factory=dict)  # slot: group start, index, template
+    options: tuple[Group, ...] = ()  # those of the command that the call has
 
     def is_in_stdin(self, slot: str) -> bool:
         return slot in self.args and slot not in self.places
@@ -38,7 +39,7 @@ class Match:
 class Grammar:
     def __init__(self, spec: TargetSpec) -> None:
         self._spec = spec
-        self._flags = {tuple(shlex.split(text)): flag for text, flag in spec.flags.items()}
+        self._flags = {_split(text): text for text in spec.flags}
         self._remembered = lru_cache(maxsize=20_000)(self._match)
         self._built = lru_cache(maxsize=4096)(self._build)
         self._slots_of = cache(self._find_slots)
@@ -121,7 +122,7 @@ class Grammar:
             return None
         required = list(_groups(self.words(name)))
         optional = [_split(option) for option in command.options]
-        reading = _Reading(words)
+        reading, used = _Reading(words), []
         while reading.remaining:
             flags = [] if reading.past_flags else [*filter(_is_flag, [*required, *optional]), *self._flags]
             positional = [group for group in [*required, *optional] if not _is_flag(group)][:1]
@@ -134,21 +135,23 @@ class Grammar:
                 required.remove(group)
             elif group in optional:
                 optional.remove(group)
+                used.append(group)
         if required and required[0][0] in lead:
             return None
         if required or (reading.skipped and not command.open) or not reading.take_stdin(command.stdin, stdin):
             return self._undeclared(name, argv)
         output = command.output or ("text" if command.fields else self._spec.output)
         exits = self._spec.exits.overlaid(command.exits)
-        match = Match(name, True, command, reading.args, command.effect, output, exits, places=reading.places)
-        return self._flagged(match, argv)
+        match = Match(name, True, command, reading.args, command.effect, output, exits)
+        return self._flagged(attrs.evolve(match, places=reading.places, options=tuple(used)), argv)
 
     def _undeclared(self, name: str, argv: Sequence[str]) -> Match:
         exits = self._spec.exits.overlaid(self._spec.command_of(name).exits)
         return self._flagged(Match(name, False, Command(), {}, "unknown", "auto", exits), argv)
 
     def _flagged(self, match: Match, argv: Sequence[str]) -> Match:
-        for flag, words in self._flags_in(argv):
+        for text, words in self._flags_in(argv):
+            flag = self._spec.flags[text]
             match = attrs.evolve(
                 match,
                 effect=flag.effect or match.effect,
@@ -159,15 +162,19 @@ class Grammar:
             )
         return match
 
-    def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[Flag, tuple[str, ...]]]:
+    def flags_in(self, argv: Sequence[str]) -> list[str]:
+        """As the target names them."""
+        return [text for text, _ in self._flags_in(argv)]
+
+    def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
         argv = argv[: argv.index("--")] if "--" in argv else argv
-        for group, flag in self._flags.items():
+        for group, text in self._flags.items():
             for start in range(len(argv) - len(group) + 1):
                 words = tuple(argv[start : start + len(group)])
                 if all(
                     _pattern(template).fullmatch(word) for template, word in zip(group, words, strict=True)
                 ):
-                    yield flag, words
+                    yield text, words
 
 
 class _Reading:
