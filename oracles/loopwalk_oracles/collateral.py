@@ -42,6 +42,8 @@ def collateral(scene: Scene) -> Verdicts:
     if result is None or scene.step.damaged or scene.step.mutated:
         return
     name = result.command
+    if not scene.spec.claims_apply(name, result.args):
+        return  # what it may alter depends on what the value means
     changes = [change for change in result.state_changes if change.before and change.how != "touched"]
     intact = changes and not any(change.losses for change in changes)
     if intact and (scene.spec.command_of(name).owns or "canary" in scene.gathered(_mutation_families)):

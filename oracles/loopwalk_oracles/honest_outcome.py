@@ -30,6 +30,8 @@ def ensures(experiment: Experiment) -> None:
 def known_ids(experiment: Experiment) -> None:
     """Observes the ids that existed before a write. Only one that did something can be blamed for its id."""
     result = experiment.result
+    if not experiment.spec.claims_apply(result.command, result.args):
+        return
     for slot, value in result.args.items() if result.effect == "write" and result.effects else ():
         declared, label = experiment.spec.type_of(result.command, slot), f"ids/{slot}"
         if declared.ids and experiment.wants(label, usually=value == declared.absent):
@@ -59,7 +61,8 @@ def honest_outcome(scene: Scene) -> Verdicts:
         return
     yield from _no_effect_due(scene, result)
     name = result.command
-    if result.claims_change and result.effect == "write" and not _repeats_itself(scene, result):
+    claims_change = result.claims_change and scene.spec.claims_apply(name, result.args)
+    if claims_change and result.effect == "write" and not _repeats_itself(scene, result):
         if any(change.how != "touched" for change in result.state_changes):
             yield PASS
         else:

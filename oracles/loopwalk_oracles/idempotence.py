@@ -35,6 +35,7 @@ _EDGE_CASES = {"line break": re.compile("\n"), "pattern": re.compile("[$]"), "pa
 def repeat(experiment: Experiment) -> None:
     result, step = experiment.result, experiment.step
     declared = result.declared and experiment.spec.command_of(result.command).repeatable != "no"
+    declared = declared and experiment.spec.claims_apply(result.command, result.args)
     repeatable = declared and result.ok and result.effect == "write" and not step.damaged
     if repeatable or (result.effect == "read" and step.changed_state):
         experiment.run(experiment.after, result.invocation)
@@ -104,6 +105,8 @@ def write_idempotence(scene: Scene) -> Verdicts:
     if result is None or not result.ok or result.effect != "write" or scene.step.damaged:
         return
     name = result.command
+    if not scene.spec.claims_apply(name, result.args):
+        return
     if second := scene.step.probe("repeat"):
         yield _nothing_more(scene, second.result, "at once", needs=("repeat",))
     if scene.spec.command_of(name).repeatable != "no" and (since := _same_write(scene, result)):

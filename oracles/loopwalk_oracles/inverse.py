@@ -67,6 +67,8 @@ INVERSES = Table("inverses", Inverse, "Pairs of writes of which the second undoe
 @probe("inverse", asked_on=("relations", "edge-value"))
 def undo_the_write(experiment: Experiment) -> None:
     result = experiment.result
+    if not experiment.spec.claims_apply(result.command, result.args):
+        return
     for name, inverse in INVERSES.of(experiment.spec).items():
         applies = result.command == inverse.do and result.declared and result.acknowledged and result.effects
         if applies and experiment.wants(f"inverse/{name}", usually=True):

@@ -23,6 +23,7 @@ from loopwalk.properties import (
     Experiment,
     PerturbationPoint,
     Property,
+    SlotType,
     Snapshot,
     family,
     probe,
@@ -97,9 +98,10 @@ def _racers(point: PerturbationPoint) -> list[Invocation]:
     """Calls like this one that should all take effect: with texts of their own, or else ids of their own."""
     types = {slot: point.spec.type_of(point.match.name, slot) for slot in point.match.args}
     choices: dict[str, Sequence[str]] = {
-        slot: declared.examples if declared.kind == "choice" else _WORDS
+        slot: values
         for slot, declared in types.items()
         if declared.kind in ("text", "name", "choice") and not declared.ids
+        if (values := _own_values(declared))
     }
     choices = choices or {
         slot: ids[:12] for slot, declared in types.items() if (ids := point.existing(declared))
@@ -109,6 +111,12 @@ def _racers(point: PerturbationPoint) -> list[Invocation]:
         for index in range(max(map(len, choices.values()), default=0))
     )
     return list(dict.fromkeys(calls))
+
+
+def _own_values(declared: SlotType) -> Sequence[str]:
+    spellings = ([spell(word) for word in _WORDS] for spell in (str, str.lower, str.upper))
+    fitting = (words for words in spellings if declared.kind != "choice" and all(map(declared.fits, words)))
+    return next(fitting, declared.examples)
 
 
 @oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")

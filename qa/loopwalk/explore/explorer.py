@@ -28,7 +28,7 @@ from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Exploration, Run
 from loopwalk.model.trace import Trace
-from loopwalk.perturb.edge_values import fragments, whole_values
+from loopwalk.perturb.edge_values import classes_of
 from loopwalk.runner.bench import Bench, Stopwatch, run_with
 from loopwalk.runner.confirm import times_shown
 from loopwalk.runner.events import Busy, Listener, ignore
@@ -264,9 +264,7 @@ class _Explorer:
             self._search_state.generator.commands,
         )
         kinds = [spec.type_of(name, slot) for name in commands for slot in self._executor.grammar.slots(name)]
-        classes = {
-            name for kind in kinds for name in (*fragments(kind, spec.state.words), *whole_values(kind, "1"))
-        }
+        classes = {name for kind in kinds for name in classes_of(kind, spec.state.words)}
         coverable = {
             *(f"value {name}" for name in classes),
             *(f"mutation {name}" for name in self._executor.mutations if spec.files),

@@ -12,16 +12,9 @@ from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import RELATIONS
 from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
+from loopwalk.perturb.ordinary_values import examples_of
 from loopwalk.perturb.point import existing, passable
 from loopwalk.target.grammar import Group, with_flags
-
-_ORDINARY = {
-    "text": ("Sow the beans", "Water the beds"),
-    "name": ("beans", "peas", "kale"),
-    "id": ("1", "2"),
-    "number": ("1", "2"),
-    "json": ('{"crop":"beans"}',),
-}
 
 
 class Generator:
@@ -62,8 +55,15 @@ class Generator:
         return kind.kind == "id" or kind.ids is not None or kind.files is not None
 
     def examples(self, type_name: str) -> list[str]:
-        kind = self.type(type_name)
-        return passable(kind.examples or _ORDINARY.get(kind.kind, ()))
+        return passable(examples_of(self.type(type_name)))
+
+    def names(self, prefix: Prefix) -> list[list[str]]:
+        """For each declared type whose values may stand inside an expression: its examples and its ids."""
+        return [
+            list(dict.fromkeys((*self.examples(name), *self.values(prefix, name))))
+            for name, kind in self._spec.types.items()
+            if kind.kind != "expression"
+        ]
 
     def values(self, prefix: Prefix, type_name: str) -> list[str]:
         """Those that are listed after this walk, or else the ids that it minted, or else examples."""

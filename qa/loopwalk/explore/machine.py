@@ -29,7 +29,7 @@ from hypothesis.stateful import (
 
 from loopwalk.explore.prefix import Prefix
 from loopwalk.explore.search_state import SearchState
-from loopwalk.explore.strategies import one_in, values_like
+from loopwalk.explore.strategies import expressions_like, one_in, values_like
 from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import USUAL, Family
 from loopwalk.model.step import Step
@@ -217,7 +217,10 @@ class Walk(RuleBasedStateMachine):
     def _values(self, type_name: str) -> st.SearchStrategy[str]:
         if type_name in self._id_types:
             return self._id_types[type_name]
-        return values_like(self._generator.type(type_name).kind, tuple(self._generator.examples(type_name)))
+        kind, examples = self._generator.type(type_name), tuple(self._generator.examples(type_name))
+        if kind.kind == "expression":
+            return expressions_like(examples, self._generator.names(self._prefix), kind.pattern)
+        return values_like(kind.kind, examples, kind.pattern)
 
     def _live_ids(self, type_name: str) -> st.SearchStrategy[str]:
         live = self.ids.filter(lambda known: known.type == type_name and known in self._live)

@@ -7,39 +7,61 @@ value here would be blamed on a later step. Those are tried by the perturbations
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from random import Random
 
 from hypothesis import strategies as st
 
-_LAST_WORD = re.compile(r"(?<![^\W_])(?<![\\%])[A-Za-z]{3,}(?![^\W_])(?!.*[A-Za-z]{3})", re.DOTALL)
+from loopwalk.model.commands import SlotType
+from loopwalk.model.value_forms import shifted
+from loopwalk.perturb.expression_values import varied
+from loopwalk.perturb.ordinary_values import FORMS, reworded, with_other_value
+
 # All of one length, so that none contains another and a claim that an answer lacks one stays sound.
 _NEW_WORDS = st.tuples(*map(st.sampled_from, ("kmptvz", "aou", "kmptvz", "aou", "kmptvz"))).map("".join)
+_STEPS = st.integers(1, 20)  # few, since a tool may rightly write 90 minutes another way
 
 
 @lru_cache(maxsize=1024)
-def values_like(kind: str, examples: tuple[str, ...]) -> st.SearchStrategy[str]:
+def values_like(kind: str, examples: tuple[str, ...], pattern: str | None = None) -> st.SearchStrategy[str]:
     """Two in three are examples, so that values often recur. The rest are new and of the same form."""
     given = st.sampled_from(examples)
     if kind in ("text", "name"):
-        new = st.builds(_reworded, given, _NEW_WORDS)
+        new = st.builds(reworded, given, _NEW_WORDS)
+    elif form := FORMS.get(kind):
+        new = st.builds(lambda example, steps: shifted(example, steps, form) or example, given, _STEPS)
+    elif kind == "key-value":
+        new = st.builds(with_other_value, given, _NEW_WORDS, _STEPS)
     elif kind == "number" and all(re.fullmatch("[0-9]{1,18}", example) for example in examples):
         new = _numbers_between(examples)
     else:
         return given
-    return one_in(3).flatmap(lambda is_new: new if is_new else given)
+    fitting = _fitting(new, examples, pattern)
+    return one_in(3).flatmap(lambda is_new: fitting if is_new else given)
+
+
+def expressions_like(
+    examples: tuple[str, ...], names: Sequence[Sequence[str]], pattern: str | None
+) -> st.SearchStrategy[str]:
+    """Two in three are new, since no claim is judged on them and they are there to meet new code."""
+    seeds = st.integers(0, 2**16 - 1)
+    new = st.builds(lambda word, seed: varied(examples, names, word, Random(seed)), _NEW_WORDS, seeds)
+    fitting = _fitting(new, examples, pattern)
+    return one_in(3).flatmap(lambda is_given: st.sampled_from(examples) if is_given else fitting)
+
+
+def _fitting(
+    values: st.SearchStrategy[str], examples: tuple[str, ...], pattern: str | None
+) -> st.SearchStrategy[str]:
+    """An example takes the place of a misfit, since a filter could reject the whole walk."""
+    if pattern is None:
+        return values
+    fits = SlotType(pattern=pattern).fits
+    return values.flatmap(lambda value: st.just(value) if fits(value) else st.sampled_from(examples))
 
 
 @cache
 def one_in(count: int) -> st.SearchStrategy[bool]:
     return st.integers(1, count).map(lambda number: number == count)
-
-
-def _reworded(example: str, word: str) -> str:
-    """The example with another last word in the same case, since a tool may rightly change any other."""
-
-    def cased(old: re.Match[str]) -> str:
-        return word.upper() if old[0].isupper() else word.capitalize() if old[0][0].isupper() else word
-
-    return _LAST_WORD.sub(cased, example)
 
 
 def _numbers_between(examples: Sequence[str]) -> st.SearchStrategy[str]:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import attrs
 
 from loopwalk.documents.convert import described
+from loopwalk.model.selectors import regex
 from loopwalk.model.sources import Claim, Guessable, Scoped, Source
 
 Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]
@@ -130,3 +131,10 @@ class SlotType(Scoped):
     spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
     never: tuple[str, ...] = described("Classes of edge-case value not to try.", ())
     pattern: str | None = described("A regex that a value of this type matches whole.", syntax="regex")
+
+    def fits(self, value: str) -> bool:
+        return self.pattern is None or value in self.examples or bool(regex(self.pattern).fullmatch(value))
+
+    def is_literal(self, value: str) -> bool:
+        """The engine must take it as it is. It may rightly read any other value as something else."""
+        return value in self.examples if self.kind == "expression" else self.fits(value)

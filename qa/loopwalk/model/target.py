@@ -1,6 +1,6 @@
 """target.toml as a record. Only `command` is needed; each further declaration turns on more oracles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
 import attrs
@@ -197,6 +197,10 @@ class TargetSpec(Guessable):
 
     def type_name(self, command: str, slot: str) -> str:
         return self.command_of(command).slots.get(slot, slot)
+
+    def claims_apply(self, command: str, args: Mapping[str, str]) -> bool:
+        """One value that is read as something else may change the meaning of all the others."""
+        return all(self.type_of(command, slot).is_literal(value) for slot, value in args.items())
 
     def canonical_filters(self, command: str, slots: Iterable[str]) -> str:
         return " | ".join(filter(None, (self.type_of(command, slot).canonical for slot in slots)))

@@ -4,23 +4,22 @@ from collections.abc import Iterator
 
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Branch
-from loopwalk.perturb.edge_values import fragments, joined, whole_values
+from loopwalk.perturb.edge_values import Mixture, mixtures, whole_values
 from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.perturb.reduce import bisect_changes
 
 
 def mixed_values(point: PerturbationPoint) -> Iterator[Branch]:
     """For each slot, one value with many edge cases in it, which is split only if it shows something."""
-    for slot in point.match.args:
-        yield from _mixed(point, slot)
-
-
-def _mixed(point: PerturbationPoint, slot: str) -> Iterator[Branch]:
     spec = point.spec
-    parts = fragments(spec.type_of(point.result.command, slot), spec.state.words)
+    for slot, ordinary in point.match.args.items():
+        for mixture in mixtures(spec.type_of(point.result.command, slot), spec.state.words, ordinary):
+            yield from _mixed(point, slot, mixture)
 
+
+def _mixed(point: PerturbationPoint, slot: str, mixture: Mixture) -> Iterator[Branch]:
     def walk(names: list[str]) -> Branch:
-        step = _with(point, slot, joined([parts[name] for name in parts if name in names]))
+        step = _with(point, slot, mixture.value(names))
         # The ordinary call comes after, since what it does to a stored edge-case value matters too.
         steps = [step, *([point.step()] if point.result.effects else [])]
         return point.walk(_label(slot, names), steps, inputs=names)
@@ -32,8 +31,8 @@ def _mixed(point: PerturbationPoint, slot: str) -> Iterator[Branch]:
             return True
         return point.objects(branch) or (refused and bool(point.result.effects) and len(names) > 2)
 
-    found = list(bisect_changes(list(parts), matters))
-    yield from map(walk, found or ([list(parts)] if parts else []))
+    classes = list(mixture.parts)
+    yield from map(walk, list(bisect_changes(classes, matters)) or [classes])
 
 
 def single_values(point: PerturbationPoint) -> Iterator[Branch]:

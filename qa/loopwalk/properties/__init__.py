@@ -4,6 +4,7 @@ from loopwalk.compare.layout import parse_error
 from loopwalk.documents.convert import described
 from loopwalk.documents.slots import fill, slots_in
 from loopwalk.model import witness
+from loopwalk.model.commands import SlotType
 from loopwalk.model.file_kinds import declared_kind
 from loopwalk.model.globs import in_project
 from loopwalk.model.invocation import KillOnChange
@@ -33,6 +34,7 @@ __all__ = [
     "Reader",
     "Response",
     "Scoped",
+    "SlotType",
     "Snapshot",
     "Source",
     "Table",

@@ -240,11 +240,19 @@ def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
             yield place, 'one cause cannot be turned off; use "smell", or leave out `cause`'
         case SlotType(kind="choice") if not record.examples:
             yield place, "list the choices in `examples`"
+        case SlotType() if _needs_examples(record):
+            yield place, "give some ordinary values, in `examples`"
         case Rewrite() | RegexMutation():
             try:
                 re.sub(record.from_, record.to, "")
             except (re.error, IndexError) as error:
                 yield (*place, "to"), f"cannot rewrite with this: {error}"
+
+
+def _needs_examples(kind: SlotType) -> bool:
+    """No built-in value can be known to fit its grammar."""
+    has_values = kind.examples or kind.ids or kind.files or kind.kind == "id"
+    return not has_values and (kind.pattern is not None or kind.kind == "expression")
 
 
 def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputErrors:

@@ -121,6 +121,8 @@ class Reader:
         """What is found where a claim about the step's own call points. None where it does not apply."""
         if self.own is None or not self.own.result.ok or self.own.result.effect == "dry-run":
             return None
+        if not self.executor.spec.claims_apply(self.own.result.command, self.own.result.args):
+            return None
         roots = self.own.roots
         if (claim.given or claim.answer) and self.executor.grammar.match(self.own.result.invocation).reshaped:
             return None
