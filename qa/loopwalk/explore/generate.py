@@ -14,7 +14,10 @@ from loopwalk.model.step import Step
 from loopwalk.model.target import Recipe
 from loopwalk.perturb.ordinary_values import examples_of
 from loopwalk.perturb.point import existing, passable
-from loopwalk.target.grammar import Group, with_flags
+from loopwalk.target.grammar import Group, slots_in_options, switches_in, with_flags
+
+_FEW_OPTIONS = 3
+_OPTIONS_AT_ONCE = 2  # of more than a few; many together are mostly refused
 
 
 class Generator:
@@ -73,26 +76,40 @@ class Generator:
         minted = passable(call.minted for record in prefix.history for call in record.calls if call.minted)
         return minted if kind.kind == "id" and minted else self.examples(type_name)
 
+    def options(self, name: str, random: Random, needed: str = "") -> tuple[str, ...]:
+        """Those that one call may have. One of them has the slot `needed`, if any has."""
+        declared = self._spec.commands[name].options
+        if len(declared) <= _FEW_OPTIONS:
+            return declared
+        chosen = random.sample(declared, _OPTIONS_AT_ONCE)
+        if having := [option for option in declared if needed in slots_in_options([option])]:
+            chosen[0] = random.choice(having)
+        return tuple(option for option in declared if option in chosen)
+
     def step(
-        self, name: str, values: Mapping[str, str], switches: Iterable[Group], probes: tuple[str, ...]
+        self,
+        name: str,
+        values: Mapping[str, str],
+        options: tuple[str, ...],
+        switches: Iterable[Group],
+        probes: tuple[str, ...],
     ) -> Step:
-        call = self._executor.grammar.invocation(name, values)
+        call = self._executor.grammar.invocation(name, values, options)
         assert call, "a required slot has no value"
         flags = [word for switch in switches for word in switch]
         return Step(run=with_flags(call.argv, flags), stdin=call.stdin, outcome="any", probes=probes)
 
     def call(self, prefix: Prefix, name: str, random: Random, *probes: str) -> Step | None:
         """An ordinary call. None if the world has nothing for one of its required slots."""
-        grammar, values = self._executor.grammar, {}
-        wanted = [slot for slot in grammar.slots(name, optional=True) if random.random() < 0.75]
+        grammar, values, options = self._executor.grammar, {}, self.options(name, random)
+        wanted = [slot for slot in slots_in_options(options) if random.random() < 0.75]
         for slot in (*grammar.slots(name), *wanted):
             if choices := self.values(prefix, self._spec.type_name(name, slot)):
                 values[slot] = random.choice(choices)
         if not values.keys() >= set(grammar.slots(name)):
             return None
-        return self.step(
-            name, values, (switch for switch in grammar.switches(name) if random.random() < 0.5), probes
-        )
+        switches = (switch for switch in switches_in(options) if random.random() < 0.5)
+        return self.step(name, values, options, switches, probes)
 
     def survey(self, prefix: Prefix, random: Random) -> Step | None:
         """A read that has every declared relation checked."""

@@ -34,6 +34,7 @@ from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import USUAL, Family
 from loopwalk.model.step import Step
 from loopwalk.scenario.plan import Planned
+from loopwalk.target.grammar import slots_in_options, switches_in
 from loopwalk.walk.script import transitions
 
 _WALKS = 4  # in a round
@@ -203,16 +204,19 @@ class Walk(RuleBasedStateMachine):
 
     def _call(self, data: st.DataObject, name: str, subject: _Id | None = None) -> Step:
         """`subject` fills the first slot of its type."""
-        required, values = self._generator.slot_types(name), {}
-        for slot, type_name in self._generator.slot_types(name, optional=True).items():
-            if subject and subject.type == type_name:
-                values[slot], subject = subject.value, None
-            elif slot in required or (type_name in self._usable and not data.draw(one_in(4))):
+        required, types = self._generator.slot_types(name), self._generator.slot_types(name, optional=True)
+        filled = next((slot for slot, kind in types.items() if subject and subject.type == kind), "")
+        options = self._generator.options(name, self._random, "" if filled in required else filled)
+        offered, values = slots_in_options(options), {}
+        for slot, type_name in types.items():
+            if subject and slot == filled:
+                values[slot] = subject.value
+            elif slot in required or (
+                slot in offered and type_name in self._usable and not data.draw(one_in(4))
+            ):
                 values[slot] = data.draw(self._values(type_name))
-        switches = [
-            switch for switch in self._search.executor.grammar.switches(name) if data.draw(st.booleans())
-        ]
-        return self._generator.step(name, values, switches, self._probes)
+        switches = [switch for switch in switches_in(options) if data.draw(st.booleans())]
+        return self._generator.step(name, values, options, switches, self._probes)
 
     def _values(self, type_name: str) -> st.SearchStrategy[str]:
         if type_name in self._id_types:

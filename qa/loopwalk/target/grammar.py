@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 
 import attrs
@@ -52,26 +52,29 @@ class Grammar:
         return list(self._slots_of(name, optional))
 
     def _find_slots(self, name: str, optional: bool) -> list[str]:
-        options = [word for option in self._spec.commands[name].options for word in _split(option)]
-        required = (*self.words(name), self._spec.commands[name].stdin or "")
-        return [slot for word in (options if optional else required) for slot in _slots(word)]
+        command = self._spec.commands[name]
+        required = [slot for word in (*self.words(name), command.stdin or "") for slot in _slots(word)]
+        return slots_in_options(command.options) if optional else required
 
-    def switches(self, name: str) -> list[Group]:
-        """The options that have no slot."""
-        options = (option for option in self._spec.commands[name].options if not _slots(option))
-        return [_split(fill(option, {})) for option in options]
+    def invocation(
+        self, name: str, values: Mapping[str, str], options: tuple[str, ...] | None = None
+    ) -> Invocation | None:
+        """None unless every required slot has a value. An option is added when its slots have.
 
-    def invocation(self, name: str, values: Mapping[str, str]) -> Invocation | None:
-        """None unless every required slot has a value. An option is added when its slots have."""
-        return self._built(name, tuple(values.items()))
+        `options` are those that may be added. By default, all of the command's.
+        """
+        offered = self._spec.commands[name].options if options is None else options
+        return self._built(name, tuple(values.items()), offered)
 
-    def _build(self, name: str, pairs: tuple[tuple[str, str], ...]) -> Invocation | None:
+    def _build(
+        self, name: str, pairs: tuple[tuple[str, str], ...], offered: tuple[str, ...]
+    ) -> Invocation | None:
         values = dict(pairs)
         if not set(self.slots(name)) <= values.keys():
             return None
         options = [
             word
-            for option in self._spec.commands[name].options
+            for option in offered
             if _slots(option) and set(_slots(option)) <= values.keys()
             for word in _split(option)
         ]
@@ -86,11 +89,17 @@ class Grammar:
         fits = [(len(self.words(name)), name) for name in self._spec.commands]
         matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv, stdin))]
         exact = [match for match in matches if match.declared]
-        best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
+        best = max(exact, key=self._closeness) if exact else max(matches, key=self._lead, default=None)
         return best or self._undeclared(self._leading_words(argv), argv)
 
-    def _literals(self, match: Match) -> tuple[int, bool]:
-        return sum(not _slots(word) for word in self.words(match.name)), match.command.stdin is not None
+    def _closeness(self, match: Match) -> tuple[int, bool, int, int]:
+        words, command = self.words(match.name), match.command
+        return (
+            sum(not _slots(word) for word in words),
+            command.stdin is not None,
+            len(words),
+            -len(command.options),
+        )
 
     def _lead(self, match: Match) -> tuple[int, int]:
         return len(_lead(self.words(match.name))), -len(self.words(match.name))
@@ -213,6 +222,15 @@ class _Reading:
             self.remaining = self.remaining[1:]
         self.past_flags |= group == ("--",)
         return True
+
+
+def switches_in(options: Iterable[str]) -> list[Group]:
+    """The options that have no slot."""
+    return [_split(fill(option, {})) for option in options if not _slots(option)]
+
+
+def slots_in_options(options: Iterable[str]) -> list[str]:
+    return [slot for option in options for word in _split(option) for slot in _slots(word)]
 
 
 def with_flags(argv: Sequence[str], flags: Sequence[str]) -> tuple[str, ...]:
