@@ -24,7 +24,7 @@ _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
 
-@oracle("crash", "No call dies of a runtime error, even inside a well-formed error")
+@oracle("crash", "No call dies of a runtime error, even inside a well-formed error", on_damaged_store=True)
 def crash(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         if result.kind is not Kind.CRASH:

@@ -64,9 +64,12 @@ def damage(point: PerturbationPoint) -> Iterator[Branch]:
     ids = sorted({change.mutation.id for change in changes})
     start = zlib.crc32(point.result.command.encode()) % (len(ids) or 1)
     for chosen in (ids[start:] + ids[:start])[:_DAMAGES_PER_COMMAND]:
-        yield from search_mutations(
-            point, "damage", [change for change in changes if change.mutation.id == chosen], "clean"
-        )
+        # Apart, since damage to a private store would excuse what the other damage does.
+        for private in (False, True):
+            alike = [
+                change for change in changes if (change.mutation.id, change.private) == (chosen, private)
+            ]
+            yield from search_mutations(point, "damage", alike, "clean")
 
 
 @oracle(

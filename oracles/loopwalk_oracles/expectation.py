@@ -18,7 +18,7 @@ def expectation(scene: Scene) -> Verdicts:
         answered = result.answered or (result.kind is Kind.SOFT_ERROR and result.effect != "write")
         regrade = scene.spec.regrade_of(_REPORTED_BY.get(result.kind, ""))
         is_reported = result.kind in _REPORTED_BY and (regrade is None or regrade.severity == "violation")
-        if is_reported and not scene.is_guess(*keys.of_ending(result)):
+        if is_reported and not scene.store_damaged and not scene.is_guess(*keys.of_ending(result)):
             return
         if result.refused if step.outcome == "error" else answered:
             yield PASS

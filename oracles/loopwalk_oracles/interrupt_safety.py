@@ -13,6 +13,8 @@ from loopwalk.properties import (
     PerturbationPoint,
     Property,
     Snapshot,
+    TargetSpec,
+    declared_kind,
     family,
     parse_error,
     probe,
@@ -38,7 +40,9 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     killed = experiment.run(before, call.with_fault(fault), "kill/killed")
     if killed.result.exit_code >= 0:
         return False
-    torn = [change for change in replaced if _is_torn(change.path, before, killed.end, after)]
+    torn = [
+        change for change in replaced if _is_torn(experiment.spec, change.path, before, killed.end, after)
+    ]
     masked = experiment.masker.text
     known = set(map(masked, (*before.paths, *after.paths)))
     leftovers = tuple(path for path in killed.end.paths if masked(path) not in known)
@@ -52,14 +56,15 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     return bool(torn or blocked or retry.crash)
 
 
-def _is_torn(path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
+def _is_torn(spec: TargetSpec, path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
     """A whole file from between two saves of one command is not torn, nor is a log between two lines."""
     old, left, new = before.content(path) or b"", killed.content(path), after.content(path) or b""
     if left is None:
         return True
     if left in (old, new):
         return False
-    unparsable = parse_error(path, left) and not parse_error(path, new)
+    format = spec.files[kind].format if (kind := declared_kind(spec, path)) else None
+    unparsable = parse_error(path, left, format) and not parse_error(path, new, format)
     appended_lines = left.startswith(old) and left.endswith(b"\n")
     return bool(unparsable) or (new.startswith(left) and not appended_lines)
 

@@ -53,7 +53,7 @@ def changes_between(
                 diff=diff_of(old, new) if in_state else "",
                 losses=losses.of(name, old, new) if losses and judged and old else (),
                 junk=tuple(token for token in leaked if not supplied(layout, before, argv, token)),
-                broke=_broke(name, old, new) if judged else "",
+                broke=_broke(layout, name, old, new) if judged else "",
                 edits=_edits(*contents) if in_state else (),
                 unknown=diff.unknown,
                 unread=_unread(name, contents) if how == "changed" else "",
@@ -100,11 +100,12 @@ def _unread(name: str, contents: list[Content]) -> str:
     return next((f"{name}: {read.unparsed}" for read in contents if read.unparsed and not read.invalid), "")
 
 
-def _broke(name: str, old: Entry | None, new: Entry | None) -> str:
+def _broke(layout: Layout, name: str, old: Entry | None, new: Entry | None) -> str:
     if not (old and new and old.kind == new.kind == "file"):
         return ""
-    problem = parse_error(name, new.content)
-    return "" if problem and read_content(name, old.content).unparsed else problem
+    format = layout.format_of(name)
+    problem = parse_error(name, new.content, format)
+    return "" if problem and read_content(name, old.content, format).unparsed else problem
 
 
 def diff_of(old: Entry | None, new: Entry | None) -> str:

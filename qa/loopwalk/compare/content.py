@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from loopwalk.compare.databases import unpadded
-from loopwalk.formats.data import BOM, FRONT_MATTER, data_of, format_of, sections
+from loopwalk.formats.data import BOM, FRONT_MATTER, Format, data_of, format_of, sections
 from loopwalk.formats.sqlite import MAGIC, read_database
 from loopwalk.model.comparisons import leaves, type_name
 from loopwalk.model.filters import as_text
@@ -53,28 +53,28 @@ def values_in(tree: Tree | None) -> Iterator[Line]:
     return (line for _, line in leaves(tree) if line)
 
 
-def read_content(name: str, content: bytes) -> Content:
+def read_content(name: str, content: bytes, declared: Format | None = None) -> Content:
     """Blank lines, spaces at line ends, quoting, key order, CRLF and a BOM are not content."""
-    return (_remembered if len(content) <= SMALL_BYTES else _read)(name, content)
+    return (_remembered if len(content) <= SMALL_BYTES else _read)(format_of(name, declared), content)
 
 
-def _read(name: str, content: bytes) -> Content:
-    kind = "sqlite" if content.startswith(MAGIC) else format_of(name)
+def _read(format: Format, content: bytes) -> Content:
+    kind = "sqlite" if content.startswith(MAGIC) else format
     limit = MAX_BYTES.get(kind, MAX_OTHER_BYTES)
     too_large = f"it is over the {limit >> 10:,} KiB that are parsed" if len(content) > limit else ""
     if kind == "sqlite":
         return Content(unparsed=too_large) if too_large else _database(content)
     text = content.decode(errors="backslashreplace").removeprefix(BOM).replace("\r\n", "\n")
     if kind == "text" or too_large:
-        plain = () if b"\0" in content else text_lines("", text)
+        plain = () if b"\0" in content else text_lines(text)
         return Content(text=plain, unparsed="" if kind == "text" else too_large)
     try:
         content.decode()
         data = data_of(kind, text)
     except ValueError as error:
-        lines = () if b"\0" in content else text_lines(name, text)
+        lines = () if b"\0" in content else text_lines(text, format)
         return Content(text=lines, unparsed=_reason(error), invalid=True)
-    lines = text_lines(name, text)
+    lines = text_lines(text, format)
     comments = tuple(line for line in lines if line.text.lstrip().startswith("#"))
     if kind != "markdown":
         return Content(_tree(data), comments)
@@ -86,8 +86,8 @@ def _read(name: str, content: bytes) -> Content:
 _remembered = lru_cache(maxsize=SMALL_FILES)(_read)
 
 
-def text_lines(name: str, text: str) -> tuple[Line, ...]:
-    lines = zip(text.split("\n"), sections(name, text), strict=True)
+def text_lines(text: str, format: Format = "text") -> tuple[Line, ...]:
+    lines = zip(text.split("\n"), sections("", text, format), strict=True)
     return tuple(Line(line.rstrip(), headings) for line, headings in lines if line.strip())
 
 

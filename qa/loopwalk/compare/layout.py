@@ -18,11 +18,12 @@ from loopwalk.compare.content import (
 )
 from loopwalk.compare.words import words_of
 from loopwalk.documents.slots import fill
+from loopwalk.formats.data import Format, format_of
 from loopwalk.model.commands import Region
 from loopwalk.model.comparisons import same
-from loopwalk.model.file_kinds import declared_kind, kind_of
+from loopwalk.model.file_kinds import declared_kind, globs_of, kind_of
 from loopwalk.model.filters import as_text
-from loopwalk.model.globs import covers, in_project, matches
+from loopwalk.model.globs import covers, fixed_folder, in_project, matches, may_match_below
 from loopwalk.model.masks import Masker
 from loopwalk.model.selectors import refine, regex
 from loopwalk.model.target import FileKind, TargetSpec
@@ -45,6 +46,13 @@ class Layout:
         self._spec = spec
         self.masker = Masker.of(spec)
         self.twin_masker = Masker.of(spec, twins=True)
+        self._globs = [glob for name in spec.files for glob in globs_of(spec, name)]
+        self._roots = (*spec.state.roots, *(glob for glob in self._globs if not in_project(glob)))
+        # A kind inside an ignored folder, as `.git/config` is in `.git/`, is an exception to it.
+        self._exceptions = {
+            ignored: [glob for glob in self._globs if covers([ignored], fixed_folder(glob))]
+            for ignored in spec.state.ignore
+        }
         # Judging one change asks for both versions of a file several times.
         self._masked = lru_cache(maxsize=8)(self._read_masked)
         self._small_masked = lru_cache(maxsize=SMALL_FILES)(self._read_masked)
@@ -53,10 +61,13 @@ class Layout:
         return as_text(refine(self._spec.type_of(command, slot).canonical, value))
 
     def ignored(self, name: str) -> bool:
-        return matches(self._spec.state.ignore, name)
+        return any(matches(glob, name) and not matches(kept, name) for glob, kept in self._exceptions.items())
 
     def ignores_all_in(self, folder: str) -> bool:
-        return covers(self._spec.state.ignore, folder)
+        return any(
+            covers([glob], folder) and not may_match_below(kept, folder)
+            for glob, kept in self._exceptions.items()
+        )
 
     def watched_files(self, world: World) -> Iterator[str]:
         """The newest first."""
@@ -65,12 +76,10 @@ class Layout:
 
     def declared_files(self, world: World) -> list[str]:
         """Those of the watched files that are of a declared kind."""
-        globs = (kind.glob for kind in self._spec.files.values())
-        each = [one for glob in globs for one in ([glob] if isinstance(glob, str) else glob)]
-        return list(filter(self.watched, world.find(each)))
+        return list(filter(self.watched, world.find(self._globs)))
 
     def in_state(self, name: str) -> bool:
-        roots = self._spec.state.roots
+        roots = self._roots
         return in_project(name) or matches(roots, name) or any(root.startswith(f"{name}/") for root in roots)
 
     def watched(self, name: str) -> bool:
@@ -84,6 +93,9 @@ class Layout:
 
     def kind_of(self, name: str) -> str:
         return kind_of(self._spec, name)
+
+    def format_of(self, name: str) -> Format:
+        return format_of(name, self.declared(name).format)
 
     def content(self, name: str, entry: Entry | None, masker: Masker | None = None) -> Content:
         """What a file holds apart from bookkeeping, under the masks."""
@@ -104,7 +116,7 @@ class Layout:
                 return None
             return Line(mask(line.text), place(line.headings), line.type)
 
-        content = read_content(name, raw)
+        content = read_content(name, raw, kind.format)
         text = tuple(filter(None, map(masked, content.text)))
         return content._replace(data=rewritten(content.data, masked), text=text)
 
@@ -135,7 +147,7 @@ class Layout:
         return self.compare(name, old, new) == SAME
 
     def _words(self, entry: Entry) -> Counter[str]:
-        lines = text_lines("", entry.text or "")
+        lines = text_lines(entry.text or "")
         return Counter(word for line in lines for word in words_of(self.masker.text(line.text)))
 
 
@@ -163,7 +175,7 @@ def _found(pattern: str, text: str, slots: Mapping[str, str] | None) -> bool:
     return bool(regex(pattern if slots is None else fill(pattern, slots, re.escape)).search(text))
 
 
-def parse_error(name: str, content: bytes) -> str:
+def parse_error(name: str, content: bytes, declared: Format | None = None) -> str:
     """Why a file breaks the rules of its format. Empty if it does not, or if that cannot be told."""
-    read = read_content(name, content)
+    read = read_content(name, content, declared)
     return read.unparsed if read.invalid else ""

@@ -71,7 +71,9 @@ class Losses:
             if canary.mutation in reported or any(canary.text in text for text in self._texts):
                 continue
             number = before.count("\n", 0, before.index(canary.text))
-            line = Line(before.split("\n")[number], sections(name, before)[number])
+            line = Line(
+                before.split("\n")[number], sections(name, before, self._layout.format_of(name))[number]
+            )
             became = _nearest(line.text, fresh)
             # A remark on a line may go when the whole line does, if the line may be the command's to remove.
             removable = self._owned(line) or (not self._declared and self._names_argument(line))

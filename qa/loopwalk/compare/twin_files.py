@@ -27,7 +27,10 @@ class TwinFiles:
             self._data_edits += self._data_differences(clean, twin)
             self._unparsed |= bool(twin.unparsed and not clean.unparsed)
             # A write may copy a mutated file to where its masks and bookkeeping do not apply.
-            raw = [read_content(name, file.content).lines if file else [] for file in files]
+            raw = [
+                read_content(name, file.content, layout.format_of(name)).lines if file else []
+                for file in files
+            ]
             edit = WordEdit.between(*map(self._words, raw))
             verbatim += edit.added | self._edits[name].added
             removed += self._edits[name].removed

@@ -213,13 +213,17 @@ class Shrinker:
                 self._cut_file(steps, index, [part for part in re.split(separator, step.text) if part])
 
     def _cut_file(self, steps: list[Step], index: int, parts: list[str]) -> None:
-        parsed = _parses(steps[index])
+        parsed = self._parses(steps[index])
 
         def works(kept: list[str]) -> bool:
             step = attrs.evolve(steps[index], text="".join(kept))
-            return (not parsed or _parses(step)) and self._adopts(steps, index, step, faithful=True)
+            return (not parsed or self._parses(step)) and self._adopts(steps, index, step, faithful=True)
 
         minimise(parts, works)
+
+    def _parses(self, step: Step) -> bool:
+        name, content = step.write or "", (step.text or "").encode("utf-8", "replace")
+        return not parse_error(name, content, self._executor.layout.format_of(name))
 
     def _cut_arguments(self) -> None:
         steps = self._steps
@@ -265,10 +269,6 @@ def _calls_engine(step: Step) -> bool:
 
 def _without(steps: Sequence[Step], dropped: Collection[int]) -> list[Step]:
     return [step for index, step in enumerate(steps) if index not in dropped]
-
-
-def _parses(step: Step) -> bool:
-    return not parse_error(step.write or "", (step.text or "").encode("utf-8", "replace"))
 
 
 def _alike(first: str, second: str) -> bool:

@@ -26,16 +26,16 @@ _CLOSING_FENCE = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _FIRST_KEY = re.compile(r"(?:#.*\n)*[\w\"'-]+:")
 
 
-def format_of(path: str) -> Format:
-    return _BY_SUFFIX.get(posixpath.splitext(path)[1].lower(), "text")
+def format_of(path: str, declared: Format | None = None) -> Format:
+    return declared or _BY_SUFFIX.get(posixpath.splitext(path)[1].lower(), "text")
 
 
-def read_data(path: str, content: bytes) -> Any:
+def read_data(path: str, content: bytes, declared: Format | None = None) -> Any:
     """The plain data of a JSON, YAML or TOML file, or of a Markdown file's front matter.
 
     Raises ValueError when it does not parse, or when files of that format hold no data.
     """
-    return data_of(format_of(path), content.decode("utf-8-sig").replace("\r\n", "\n"))
+    return data_of(format_of(path, declared), content.decode("utf-8-sig").replace("\r\n", "\n"))
 
 
 def data_of(kind: Format, text: str) -> Any:
@@ -69,9 +69,9 @@ def split_body(text: str) -> tuple[int, str]:
     return count, "\n" * count + text[span[1] :].partition("\n")[2]
 
 
-def sections(path: str, text: str) -> list[tuple[str, ...]]:
+def sections(path: str, text: str, declared: Format | None = None) -> list[tuple[str, ...]]:
     """For each line of `text`, split at LF, the titles of the headings around it, outermost first."""
-    if format_of(path) != "markdown":
+    if format_of(path, declared) != "markdown":
         return [()] * (text.count("\n") + 1)
     return list(_sections(text))
 

@@ -125,7 +125,10 @@ class Judge:
                 return
         scene = Scene(self._spec, history, index, *self._maskers)
         found: dict[str, Finding] = {}
-        for oracle in self._oracles:
+        oracles = self._oracles
+        if scene.store_damaged:
+            oracles = [oracle for oracle in oracles if oracle.on_damaged_store or oracle.scripted]
+        for oracle in oracles:
             for objection in self._objections(judgement, oracle, scene, spot):
                 finding = self._finding(oracle, objection, scene, spot)
                 first = found.setdefault(finding.fingerprint, finding)
@@ -178,6 +181,9 @@ class Judge:
         inputs.update(kind.label for kind in self._schedule.kinds(objection.needs) if kind.is_input)
         # A probe that merely timed out may be the machine's doing.
         went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
+        reason = regrade.reason if regrade else ""
+        if scene.store_damaged and not oracle.scripted:
+            severity, reason = Severity.SMELL, "a private file was damaged, and no user edits those"
         guesses = self._guesses.behind(objection.rests_on, record)
         return Finding(
             oracle.id,
@@ -198,7 +204,7 @@ class Judge:
             objection.since,
             spot.length,
             provoked=record.step.provokes == oracle.id,
-            reason=regrade.reason if regrade else "",
+            reason=reason,
             aliases=identity.aliases,
             symptom=identity.symptom,
             site=objection.site,

@@ -94,6 +94,11 @@ class Scene:
         """All that a function gives for the earlier steps. The same function sees each step only once."""
         return self._history.gathered(gather, self._index)
 
+    @property
+    def store_damaged(self) -> bool:
+        """A file that only the engine should write was damaged, for this step or an earlier one."""
+        return self.step.damaged and bool(_damage_to_store(self.step) or self.gathered(_damage_to_store))
+
     def is_guess(self, *rests_on: tuple[str, ...]) -> bool:
         """Whether an objection to this step that rests on these keys would be only a smell."""
         return bool(Guesses(self.spec).behind(rests_on, self.step))
@@ -110,6 +115,10 @@ class Scene:
         """The step's own calls and the probes that followed, each with the `needs` that make it again."""
         yield from ((result, ()) for result in self.step.calls)
         yield from ((probe.result, (probe.label,)) for probe in self.step.probes if probe.start == "after")
+
+
+def _damage_to_store(record: StepRecord) -> list[str]:
+    return [made.path for made in record.mutated if made.private and not made.keeps]
 
 
 Check = Callable[[Scene], Iterable[Verdict]]
@@ -129,6 +138,7 @@ class Oracle:
     scripted: bool = False  # it judges what a scenario's author expected
     self_evident: bool = False  # one occurrence is proof, so its findings need not recur
     about_form: bool = False  # it remarks on the form of an answer, which no perturbation is to blame for
+    on_damaged_store: bool = False  # it is asked even after a private store was damaged, for smells
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
         try:

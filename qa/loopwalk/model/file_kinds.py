@@ -30,17 +30,17 @@ def unnamed_kind(spec: TargetSpec, path: str) -> str:
         return pattern
     others = (name for name in spec.files if name != kind)
     if any(spec.files[name].like == kind or _reaches(spec, name, pattern) for name in others):
-        return min(_globs(spec, kind), default=pattern)
+        return min(globs_of(spec, kind), default=pattern)
     return pattern
 
 
 def _reaches(spec: TargetSpec, name: str, pattern: str) -> bool:
     return any(
         fnmatchcase(pattern, pattern_of(glob)) and ("/" in glob) == ("/" in pattern)
-        for glob in _globs(spec, name)
+        for glob in globs_of(spec, name)
     )
 
 
-def _globs(spec: TargetSpec, name: str) -> tuple[str, ...]:
+def globs_of(spec: TargetSpec, name: str) -> tuple[str, ...]:
     glob = spec.files[name].glob
     return (glob,) if isinstance(glob, str) else glob

@@ -39,6 +39,11 @@ def covers(globs: Iterable[str], folder: str) -> bool:
     )
 
 
+def fixed_folder(glob: str) -> str:
+    """The deepest folder that the glob names with no wildcard, and that all its matches are inside."""
+    return re.split(r"[*?\[\\]", glob.removeprefix("./"))[0].rpartition("/")[0] or "."
+
+
 @lru_cache(maxsize=1024)
 def _literals(glob: str) -> tuple[str, str]:
     """What a matching path must start with, and some more text that it must hold."""

@@ -89,6 +89,7 @@ class Mutated:
     promised: bool  # the target says that the engine treats it as the same
     added: tuple[str, ...] | None = optional(None)  # the words that it put in; older reports do not say
     reordered: bool = optional(False)  # it moved words past each other
+    private: bool = optional(False)  # the file is in the engine's own store
 
 
 @attrs.frozen

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import attrs
 
+from loopwalk.formats.data import Format, format_of
+
 CANARY = "canary"  # this family adds content, so it is judged by what survives and not by equal answers
 
 
@@ -17,6 +19,7 @@ class Subject:
     id_pattern: str | None = None  # matches a line that declares an entity; group 1 is its id
     words: tuple[str, ...] = ()  # words that mean something to the engine, such as "None" or "Pending"
     size: int | None = None  # in bytes, for a mutation that grows the file
+    format: Format = attrs.Factory(lambda self: format_of(self.path), takes_self=True)
 
 
 @attrs.frozen

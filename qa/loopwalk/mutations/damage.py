@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from loopwalk.formats.data import format_of, front_matter_span
+from loopwalk.formats.data import front_matter_span
 from loopwalk.mutations.base import Edit, Link, Mutation, Subject
 from loopwalk.mutations.outline import Outline, cells, table_row
 from loopwalk.mutations.strays import is_free
@@ -135,7 +135,7 @@ def oversized(subject: Subject) -> Edit | None:
     words = b"and so on " * 100
     fillers = {"json": b" " * len(words), "yaml": b"# " + words, "toml": b"# " + words}
     newline = b"\r\n" if b"\r\n" in subject.content else b"\n"
-    line = fillers.get(format_of(subject.path), words) + newline
+    line = fillers.get(subject.format, words) + newline
     padding = (newline * 2 + line * (missing // len(line) + 1))[:missing]
     return _rewritten(subject, subject.content + re.sub(rb"\r\Z", b" ", padding))
 

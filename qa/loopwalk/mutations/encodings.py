@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from loopwalk.formats.data import BOM, Format, format_of
+from loopwalk.formats.data import BOM, Format
 from loopwalk.mutations.base import Edit, Mutation, Subject
 from loopwalk.mutations.text_file import text_of
 
@@ -13,7 +13,7 @@ def _recoding(name: str, summary: str, recode: Callable[[str], str], but: Format
         text = text_of(subject.content)
         if not text or text.startswith("#!"):  # the kernel reads a script's first line byte for byte
             return None
-        recoded = text if format_of(subject.path) == but else recode(text)
+        recoded = text if subject.format == but else recode(text)
         return None if recoded == text else Edit({subject.path: recoded.encode()})
 
     return Mutation(name, summary, apply, keeps=True, family="encoding")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from loopwalk.formats.data import BOM, Format, format_of
+from loopwalk.formats.data import BOM, Format
 from loopwalk.mutations.base import Edit, Mutation, Subject
 from loopwalk.mutations.meaning import same_meaning
 
@@ -54,7 +54,7 @@ class TextFile:
 
     def __init__(self, subject: Subject, raw: str) -> None:
         self.subject = subject
-        self.format = format_of(subject.path)
+        self.format = subject.format
         self.text = raw.removeprefix(BOM).replace("\r\n", "\n")
         self._bom = BOM if raw.startswith(BOM) else ""
         self._newline = "\r\n" if "\r\n" in raw else "\n"
@@ -97,7 +97,7 @@ def keeping(
 
     def declare(change: Callable[[TextFile], Edit | None]) -> Mutation:
         def apply(subject: Subject) -> Edit | None:
-            raw = text_of(subject.content) if format_of(subject.path) in formats else None
+            raw = text_of(subject.content) if subject.format in formats else None
             if raw is None:
                 return None
             file = TextFile(subject, raw)

@@ -11,7 +11,7 @@ from loopwalk.mutations import Edit, Mutation
 from loopwalk.mutations.base import CANARY
 from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.perturb.reduce import bisect_changes
-from loopwalk.walk.mutate import is_promised, listed
+from loopwalk.walk.mutate import is_promised, is_tried
 from loopwalk.walk.reader import Reader
 
 _CONTROL = Mutation(
@@ -26,6 +26,7 @@ class FileMutation(NamedTuple):
     path: str
     kind: str
     promised: bool
+    private: bool = False
 
     @property
     def step(self) -> Step:
@@ -60,12 +61,10 @@ def file_mutations(point: PerturbationPoint, paths: Sequence[str] | None = None)
         if name is None or kind.derived or not reader.holds(kind.guards, {"path": path}):
             continue
         for mutation in point.executor.mutations.values():
-            promised = is_promised(mutation, kind)
-            # A mutation from the engine's own grammar is meant for the files that name it.
-            if promised or not (
-                listed(mutation, kind.skip) or (mutation.family == "grammar" and mutation.keeps)
-            ):
-                yield FileMutation(mutation, path, layout.kind_of(path), promised)
+            if is_tried(mutation, kind):
+                yield FileMutation(
+                    mutation, path, layout.kind_of(path), is_promised(mutation, kind), kind.private
+                )
 
 
 def _watched_by_bytes(point: PerturbationPoint, paths: list[str], probe: str) -> set[str]:

@@ -11,7 +11,6 @@ from loopwalk.documents.slots import fill
 from loopwalk.errors import HarnessError
 from loopwalk.execute.checkout import checked_out
 from loopwalk.execute.executor import Executor, Outcome
-from loopwalk.formats.data import format_of
 from loopwalk.model.comparisons import tests_in
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.result import RunResult
@@ -119,15 +118,17 @@ def _take(executor: Executor, before: WalkState, record: StepRecord) -> Transiti
     edit = repr(attrs.evolve(step, at=None, name=None, expect={}, capture={}))
     after = executor.memoized((world, edit), lambda: edited(world, step))
     written = tuple(written_between(world, after))
-    awkward = ("unparsable-file",) if any(_is_unparsable(after, edit.path) for edit in written) else ()
+    awkward = (
+        ("unparsable-file",) if any(_is_unparsable(executor, after, edit.path) for edit in written) else ()
+    )
     record = attrs.evolve(record, written=written, changed_state=True, awkward=awkward)
     return Transition(before, before.moved(after), record)
 
 
-def _is_unparsable(world: World, name: str) -> bool:
-    entry = world.entries.get(name)
-    is_data = entry is not None and entry.kind == "file" and format_of(name) != "markdown"
-    return bool(entry and is_data and parse_error(name, entry.content))
+def _is_unparsable(executor: Executor, world: World, name: str) -> bool:
+    entry, format = world.entries.get(name), executor.layout.format_of(name)
+    is_data = entry is not None and entry.kind == "file" and format != "markdown"
+    return bool(entry and is_data and parse_error(name, entry.content, format))
 
 
 def _minted(executor: Executor, result: RunResult) -> tuple[Captured, ...]:

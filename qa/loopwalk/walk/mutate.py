@@ -22,7 +22,19 @@ def listed(mutation: Mutation, names: Sequence[str]) -> bool:
 
 
 def is_promised(mutation: Mutation, kind: FileKind) -> bool:
-    return listed(mutation, kind.keeps) and not listed(mutation, kind.skip)
+    return listed(mutation, kind.keeps) and not listed(mutation, kind.skip) and not kind.private
+
+
+def is_tried(mutation: Mutation, kind: FileKind) -> bool:
+    """By --perturb and explore. A scenario may ask for any."""
+    if (
+        kind.derived
+        or listed(mutation, kind.skip)
+        or (kind.private and (mutation.keeps or mutation.family == CANARY))
+    ):
+        return False
+    # A mutation from the engine's own grammar is meant for the files that name it.
+    return is_promised(mutation, kind) or not (mutation.family == "grammar" and mutation.keeps)
 
 
 def mutated(
@@ -39,7 +51,8 @@ def mutated(
             continue
         kind, folder = executor.layout.declared(name), posixpath.dirname(name)
         siblings = frozenset(map(posixpath.basename, world.entries.below(folder or PROJECT_ROOT).own))
-        subject = Subject(name, entry.content, siblings, kind.id_pattern, executor.spec.state.words, size)
+        format, known = executor.layout.format_of(name), executor.spec.state.words
+        subject = Subject(name, entry.content, siblings, kind.id_pattern, known, size, format)
         if (edit := _apply(mutation, subject)) is None:
             continue
         files = {resolved(world, path, follow=False): _entry(new, entry) for path, new in edit.files.items()}
@@ -51,7 +64,9 @@ def mutated(
         planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
         world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
         file_kind = executor.layout.kind_of(name)
-        record = Mutated(mutation.id, mutation.family, mutation.keeps, name, file_kind, promised)
+        record = Mutated(
+            mutation.id, mutation.family, mutation.keeps, name, file_kind, promised, private=kind.private
+        )
         records.append(attrs.evolve(record, added=tuple(words.added.elements()), reordered=words.reordered))
     return world, tuple(records)
 

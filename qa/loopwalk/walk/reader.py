@@ -12,7 +12,7 @@ from loopwalk.documents.slots import fill, slots_in
 from loopwalk.errors import HarnessError
 from loopwalk.execute.classify import Roots
 from loopwalk.execute.executor import Executor, Outcome, has_folder
-from loopwalk.formats.data import BOM, read_data
+from loopwalk.formats.data import BOM, Format, data_of
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import ABSENT
 from loopwalk.model.invocation import Argv, Invocation
@@ -89,7 +89,8 @@ class Reader:
         ):
             return None
         text = self.world.text(name)
-        return Response({} if text is None else _FileRoots(name, text), slots, attrs.evolve(place, file=name))
+        roots = {} if text is None else _FileRoots(self.executor.layout.format_of(name), text)
+        return Response(roots, slots, attrs.evolve(place, file=name))
 
     def _from_call(self, command: str | None, slots: Slots, place: Reading) -> Response | None:
         outcome = self.own if self._is_own(command, slots) else None
@@ -199,13 +200,13 @@ def _plain(text: str) -> str:
 class _FileRoots(dict[str, Any]):
     """Parses the file only if a selector asks for its data."""
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, format: Format, text: str) -> None:
         super().__init__(text=_plain(text))
-        self._name = name
+        self._format = format
 
     def get(self, key: str, default: Any = None, /) -> Any:
         if key == "$" and key not in self:
             self[key] = ABSENT
             with suppress(ValueError):
-                self[key] = read_data(self._name, self["text"].encode())
+                self[key] = data_of(self._format, self["text"])
         return super().get(key, default)
