@@ -37,6 +37,7 @@ from loopwalk.properties import (
     probe,
     refine,
 )
+from loopwalk_oracles import limits
 from loopwalk_oracles.evidence import readings_stay
 
 
@@ -147,6 +148,7 @@ def relations(point: PerturbationPoint) -> Iterator[Branch]:
     "All sources of one quantity give the same value",
     needs="[quantities.NAME]",
     is_on=QUANTITIES.of,
+    limited_by=limits.guessed_table("quantities"),
 )
 def agreement(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("quantity"):

@@ -15,7 +15,7 @@ from loopwalk import (
     show,
 )
 from loopwalk.properties import Branch, PerturbationPoint, Property, family, file_mutations, witness
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import diff_in
 
 _VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
@@ -36,6 +36,7 @@ def canaries(point: PerturbationPoint) -> Iterator[Branch]:
     "A write leaves alone what is none of its business",
     needs="[files.NAME] for canaries, or `owns` on a command",
     is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
+    limited_by=limits.no_kind_edited,
 )
 def collateral(scene: Scene) -> Verdicts:
     result = scene.step.result

@@ -2,7 +2,7 @@
 
 from loopwalk import PASS, Objection, Scene, Unknown, Verdicts, oracle
 from loopwalk.properties import Experiment, Property, probe, witness
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import files_of
 
 
@@ -16,6 +16,7 @@ def again(experiment: Experiment) -> None:
     "determinism",
     "The same call on the same files gives the same answer and the same files",
     self_evident=True,
+    limited_by=limits.first_of(limits.all_answers_masked, limits.all_kinds_volatile),
 )
 def determinism(scene: Scene) -> Verdicts:
     result, rerun = scene.step.result, scene.step.probe("again")

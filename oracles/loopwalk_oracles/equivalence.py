@@ -18,7 +18,7 @@ from loopwalk.properties import (
     search_mutations,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import answers_differ
 
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
@@ -77,6 +77,7 @@ def damage(point: PerturbationPoint) -> Iterator[Branch]:
     "The same meaning in other bytes gives the same answer and files",
     needs=_NEEDS,
     is_complete=lambda spec: spec.files,
+    limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
 )
 def equivalence(scene: Scene) -> Verdicts:
     result, clean, mutated = scene.step.result, scene.step.probe("clean"), scene.step.mutated
@@ -128,6 +129,7 @@ def equivalence(scene: Scene) -> Verdicts:
     severity="smell",
     needs="[files.NAME]",
     is_complete=lambda spec: spec.files,
+    limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
 )
 def silent_damage(scene: Scene) -> Verdicts:
     result, clean = scene.step.result, scene.step.probe("clean")

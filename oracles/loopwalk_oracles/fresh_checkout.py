@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from loopwalk import PASS, Kind, Objection, Scene, Verdicts, oracle
 from loopwalk.properties import Branch, Experiment, PerturbationPoint, Property, family, probe, witness
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 
 
 @probe("clone", usual=False, is_input=True)
@@ -25,6 +25,7 @@ def clones(point: PerturbationPoint) -> Iterator[Branch]:
     "A step that works also works after commit and clone",
     needs="state.committed = true",
     is_complete=lambda spec: spec.state.committed,
+    limited_by=limits.guessed("`state.committed`", lambda _: [("state", "committed")]),
 )
 def fresh_checkout(scene: Scene) -> Verdicts:
     result, cloned = scene.step.result, scene.step.probe("clone")

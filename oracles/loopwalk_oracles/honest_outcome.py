@@ -16,7 +16,7 @@ from loopwalk import (
     passes,
 )
 from loopwalk.properties import Experiment, Property, family, probe, refine, single_values, witness
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import files_change, readings_stay, undecided
 from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
@@ -54,6 +54,7 @@ values = family("values", priority=60)(single_values)
     is_complete=lambda spec: any(
         command.effect in ("write", "dry-run") for command in spec.commands.values()
     ),
+    limited_by=limits.all_writes_partial,
 )
 def honest_outcome(scene: Scene) -> Verdicts:
     result = scene.step.result

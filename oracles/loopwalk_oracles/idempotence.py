@@ -24,7 +24,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import files_change, undecided
 from loopwalk_oracles.wording import changes_in, diff_in
 
@@ -61,6 +61,7 @@ def old_writes(point: PerturbationPoint) -> Iterator[Branch]:
     is_on=lambda spec: any(
         declared.effect == "read" for table in (spec.commands, spec.flags) for declared in table.values()
     ),
+    limited_by=limits.guessed_commands("effect", lambda effect: effect == "read"),
 )
 def read_only_idempotence(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
@@ -99,6 +100,7 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
     "A write that is declared repeatable does nothing more the second time",
     needs='repeatable = "at-once" on a command',
     is_on=lambda spec: any(command.repeatable != "no" for command in spec.commands.values()),
+    limited_by=limits.guessed_commands("repeatable", lambda when: when != "no"),
 )
 def write_idempotence(scene: Scene) -> Verdicts:
     result = scene.step.result

@@ -20,7 +20,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import files_of
 
 
@@ -80,6 +80,7 @@ def kills(point: PerturbationPoint) -> Iterator[Branch]:
     "A killed write leaves each file old or new, and no lock that blocks the next call",
     needs='effect = "write" on a command',
     is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
+    limited_by=limits.no_write_generated,
 )
 def interrupt_safety(scene: Scene) -> Verdicts:
     result, killed = scene.step.result, scene.step.interruption

@@ -33,7 +33,7 @@ from loopwalk.properties import (
     slots_of,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 
 
 @attrs.frozen
@@ -107,6 +107,7 @@ def _do_and_undo(experiment: Experiment, inverse: Inverse, label: str) -> None:
     "A write and then its inverse restore what reads show",
     needs="[inverses.NAME]",
     is_on=INVERSES.of,
+    limited_by=limits.guessed_table("inverses"),
 )
 def inverse(scene: Scene) -> Verdicts:
     for name, declared in INVERSES.of(scene.spec).items():

@@ -29,7 +29,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import diff_in, files_of
 
 _WORDS = ("Alder", "Birch", "Cedar", "Damson", "Elder", "Fig")
@@ -119,7 +119,11 @@ def _own_values(declared: SlotType) -> Sequence[str]:
     return next(fitting, declared.examples)
 
 
-@oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
+@oracle(
+    "lost-update",
+    "After a race, every acknowledged write is there, and no two got one id",
+    limited_by=limits.no_write_generated,
+)
 def lost_update(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("race"):
         acknowledged = [call for call in scene.step.calls if call.acknowledged]

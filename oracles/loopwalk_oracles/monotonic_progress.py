@@ -19,6 +19,7 @@ from loopwalk import (
     show,
 )
 from loopwalk.properties import Experiment, Property, Response, Source, Table, described, probe
+from loopwalk_oracles import limits
 from loopwalk_oracles.evidence import readings_stay
 
 
@@ -70,6 +71,7 @@ def _scope(experiment: Experiment, counter: Counter, answer: Response) -> str:
     "A counter never falls within its scope",
     needs="[counters.NAME]",
     is_on=COUNTERS.of,
+    limited_by=limits.guessed_table("counters"),
 )
 def monotonic_progress(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("counter"):

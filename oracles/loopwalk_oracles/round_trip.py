@@ -23,12 +23,13 @@ from loopwalk import (
 from loopwalk.properties import (
     Experiment,
     Property,
+    TargetSpec,
     family,
     mixed_values,
     probe,
     witness,
 )
-from loopwalk_oracles import keys
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import readings_stay
 from loopwalk_oracles.wording import diff_in, files_of, read_as
 
@@ -51,6 +52,11 @@ def read_back(experiment: Experiment) -> None:
     experiment.observe_claims(experiment.match.command.reads_back)
 
 
+def _claims(spec: TargetSpec) -> Iterator[keys.Keys]:
+    for name, command in spec.commands.items():
+        yield from (("commands", name, "reads_back", str(index)) for index in range(len(command.reads_back)))
+
+
 mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
 
 
@@ -59,6 +65,7 @@ mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
     "What a write accepted reads back the same; a clean refusal passes",
     needs="reads_back on a command",
     is_complete=lambda spec: any(command.reads_back for command in spec.commands.values()),
+    limited_by=limits.guessed("every read-back", _claims),
 )
 def round_trip(scene: Scene) -> Verdicts:
     result = scene.step.result

@@ -31,6 +31,7 @@ from loopwalk.properties import (
     regex,
     slots_of,
 )
+from loopwalk_oracles import limits
 from loopwalk_oracles.evidence import readings_stay
 
 _MOST_FOLLOWED = 4  # routes that are checked by a call
@@ -115,6 +116,7 @@ def _valid_routes(experiment: Experiment, route: Route, label: str) -> Any:
     "What the engine tells its user to do next exists",
     needs="[routes.NAME]",
     is_on=ROUTES.of,
+    limited_by=limits.guessed_table("routes"),
 )
 def routing_validity(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("route"):

@@ -15,6 +15,7 @@ from loopwalk.errors import InputError
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.target import TargetSpec
 from loopwalk.properties.registry import Plugins, load_plugins
+from loopwalk.report.strength import describe, standing
 from loopwalk.runner.settings import default_target
 from loopwalk.scenario.find import scenario_files
 from loopwalk.target.load import Target, bundled_names, load_target
@@ -24,6 +25,12 @@ from loopwalk.walk.mutate import is_promised
 
 Row = Sequence[str]
 
+_NOT_ON = {
+    "off": "Oracles that are off, and the declaration that turns each on",
+    "partly": "Oracles that make only some of their checks, and the declaration for the rest",
+    "weakened": "Oracles that a declaration weakens for every command",
+}
+
 
 @click.command()
 @click.argument("target", required=False)
@@ -31,7 +38,7 @@ Row = Sequence[str]
     "--schema", type=click.Choice(["target", "scenario"]), help="Print the JSON Schema of such files."
 )
 def command(target: str | None, schema: str | None) -> None:
-    """Show the bundled targets, or one target's scenarios, oracles and mutations.
+    """Show the bundled targets, or one target's scenarios, strength, oracles and mutations.
 
     No engine is installed or started.
     """
@@ -69,6 +76,7 @@ def _details(target: Target) -> Iterator[str]:
     yield ""
     scenarios = [(name, _description(path)) for name, path in scenario_files(target).items()]
     yield from _table(f"Scenarios ({len(scenarios)})", scenarios)
+    yield from _strength(spec, plugins)
     yield from _oracles(spec, plugins)
     yield from _table("Families of perturbation, for --only", [(", ".join(plugins.schedule.families),)])
     yield from _mutations(spec, plugins)
@@ -81,18 +89,29 @@ def _description(path: Path) -> str:
         return f"It does not load: {error.errors[0]}"
 
 
+def _strength(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
+    for line in describe(spec, plugins):
+        yield from textwrap.wrap(
+            line,
+            max(_columns(), 40),
+            subsequent_indent="    ",
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+    yield ""
+
+
+def _columns() -> int:
+    return shutil.get_terminal_size((110, 0)).columns
+
+
 def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
     on: list[Row] = []
-    off: list[Row] = []
-    partly: list[Row] = []
+    others: dict[str, list[Row]] = {state: [] for state in _NOT_ON}
     for name, oracle in sorted(plugins.oracles.items()):
-        regrade = spec.oracles.get(name)
-        if regrade and regrade.severity == "off":
-            off.append((name, f"remove [oracles.{name}], which says: {regrade.reason}"))
-        elif not oracle.ask("is_on", spec):
-            off.append((name, oracle.needs or oracle.summary))
-        elif not oracle.ask("is_complete", spec):
-            partly.append((name, oracle.needs or oracle.summary))
+        regrade, (state, why) = spec.oracles.get(name), standing(oracle, spec)
+        if state != "on":
+            others[state].append((name, why))
         elif regrade and regrade.cause:
             exception = f"Its {regrade.cause!r} is a {regrade.severity}: {regrade.reason}"
             on.append((name, oracle.severity, f"{oracle.summary}. {exception}"))
@@ -101,12 +120,9 @@ def _oracles(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
         else:
             on.append((name, oracle.severity, oracle.summary))
     yield from _table(f"Oracles that are on ({len(on)} of {len(plugins.oracles)})", on)
-    if off:
-        yield from _table("Oracles that are off, and the declaration that turns each on", off)
-    if partly:
-        yield from _table(
-            "Oracles that make only some of their checks, and the declaration for the rest", partly
-        )
+    for sort, rows in others.items():
+        if rows:
+            yield from _table(_NOT_ON[sort], rows)
 
 
 def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
@@ -119,7 +135,8 @@ def _mutations(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
         promised = sum(is_promised(mutation, kind) for mutation in mutations)
         keeps = f"{', '.join(kind.keeps)} ({counted(promised, 'mutation')})" if promised else "nothing"
         skips = f"; skips {', '.join(kind.skip)}" if kind.skip else ""
-        kinds.append((name, "derived, so never mutated" if kind.derived else f"promises {keeps}{skips}"))
+        what = f"private, so only damaged{skips}" if kind.private else f"promises {keeps}{skips}"
+        kinds.append((name, "derived, so never mutated" if kind.derived else what))
     if kinds:
         yield from _table("Kinds of file that --perturb mutates", kinds)
     else:
@@ -133,7 +150,7 @@ def _table(title: str, rows: Sequence[Row]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for *heads, last in cells:
         start = "  " + "".join(f"{head:<{width}}  " for head, width in zip(heads, widths, strict=False))
-        room = max(shutil.get_terminal_size((110, 0)).columns - len(start), 30)
+        room = max(_columns() - len(start), 30)
         lines = textwrap.wrap(last, room, break_on_hyphens=False, break_long_words=False)
         yield (start + f"\n{' ' * len(start)}".join(lines)).rstrip()
     yield ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from enum import Enum
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -16,6 +16,8 @@ from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
 from loopwalk.model.witness import Witness
+
+T = TypeVar("T")
 
 
 class _Pass(Enum):
@@ -139,10 +141,17 @@ class Oracle:
     self_evident: bool = False  # one occurrence is proof, so its findings need not recur
     about_form: bool = False  # it remarks on the form of an answer, which no perturbation is to blame for
     on_damaged_store: bool = False  # it is asked even after a private store was damaged, for smells
+    limited_by: Callable[[TargetSpec], str] = lambda _: ""  # says what weakens it for every command, if any
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
+        return self._answer(question, spec, bool)
+
+    def limit_in(self, spec: TargetSpec) -> str:
+        return self._answer("limited_by", spec, lambda why: str(why or ""))
+
+    def _answer(self, question: str, spec: TargetSpec, convert: Callable[[object], T]) -> T:
         try:
-            return bool(getattr(self, question)(spec))
+            return convert(getattr(self, question)(spec))
         except Exception as error:  # a plugin's own code
             problem = f"has an `{question}` that fails: {error!r}"
             raise InputError(f"the oracle {self.id!r} {problem}. Mend it.") from None
@@ -156,6 +165,9 @@ def oracle(
     needs: str = "",
     is_on: Callable[[TargetSpec], object] = lambda _: True,
     is_complete: Callable[[TargetSpec], object] = lambda _: True,
+    limited_by: Callable[[TargetSpec], str] = lambda _: "",
     **flags: bool,
 ) -> Callable[[Check], Oracle]:
-    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete, **flags)
+    return lambda check: Oracle(
+        id, Severity(severity), summary, check, needs, is_on, is_complete, limited_by=limited_by, **flags
+    )

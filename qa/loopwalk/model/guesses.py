@@ -1,6 +1,6 @@
 """The keys that a target marks as not confirmed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -38,6 +38,13 @@ def guesses_in(spec: TargetSpec) -> list[Guess]:
         if isinstance(record, Guessable)
         for key, why in record.guessed.items()
     ]
+
+
+def are_all_guessed(spec: TargetSpec, paths: Iterable[Keys]) -> bool:
+    """False if there are none."""
+    guesses = guesses_in(spec)
+    guessed = [any(guess.concerns(keys) for guess in guesses) for keys in paths]
+    return bool(guessed) and all(guessed)
 
 
 def records_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:

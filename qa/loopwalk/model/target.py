@@ -7,6 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import described
 from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
+from loopwalk.model.selectors import regex
 from loopwalk.model.sources import Guessable, Scoped, Source
 from loopwalk.model.step import Step
 
@@ -104,6 +105,13 @@ class Mask(Scoped):
     rename: bool = described("With `pattern`: the matches are ids, to be renamed consistently.", False)
     unordered: bool = described("With `select`: the list's order may vary.", False)
     twins_only: bool = described("It varies only when files are mutated.", False)
+
+    @property
+    def hides_all(self) -> bool:
+        """It leaves nothing of an answer to compare."""
+        if self.pattern is not None:
+            return not regex(self.pattern).sub("", "Any text, 12.\nMore").strip()
+        return self.select in ("$", "$.*", "$[*]", "$..*") and not self.unordered
 
 
 @attrs.frozen

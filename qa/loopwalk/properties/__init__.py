@@ -7,6 +7,7 @@ from loopwalk.model import witness
 from loopwalk.model.commands import SlotType
 from loopwalk.model.file_kinds import declared_kind
 from loopwalk.model.globs import in_project
+from loopwalk.model.guesses import are_all_guessed
 from loopwalk.model.invocation import KillOnChange
 from loopwalk.model.selectors import refine, regex
 from loopwalk.model.sources import Scoped, Source
@@ -39,6 +40,7 @@ __all__ = [
     "Source",
     "Table",
     "TargetSpec",
+    "are_all_guessed",
     "declared_kind",
     "described",
     "expectation_errors",
