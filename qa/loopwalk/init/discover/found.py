@@ -13,6 +13,7 @@ class Option:
     name: str  # of its parameter, as an identifier
     choices: tuple[str, ...]  # if its value has them
     call: RecordedCall  # the found call with this option added, from the same world
+    at: int = 0  # the index of its first word in `call.argv`
 
 
 @attrs.frozen
@@ -26,6 +27,7 @@ class Found:
     aliases: tuple[str, ...]
     given: bool  # `call` is one of the user's own, listed for its options and names
     dry_run: bool  # the call has an option that the tool documents as changing nothing
+    idle: bool = False  # in every state that was tried, it changed nothing and printed nothing
 
 
 @attrs.frozen

@@ -1,0 +1,127 @@
+"""What a refusal says about the next call to try."""
+
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from loopwalk.init.discover import usage
+from loopwalk.init.discover.help_text import plain, read_page
+from loopwalk.init.discover.screening import EDITOR, TERMINAL
+from loopwalk.init.discover.surface import (
+    Form,
+    Parameter,
+    Subcommand,
+    identifier,
+    positionals,
+    unnamed,
+    with_next_argument,
+    with_option,
+)
+from loopwalk.init.discover.values import SHAPES, Value, input_files, shaped
+from loopwalk.init.recorded_call import RecordedCall
+
+_NOISE = re.compile(r"(?i)^\s*(usage:|try |see |for more|run .*help|at .*:\d+)")
+_MORE = re.compile(
+    r"(?i)missing|requir|expect|too few|not enough|at least|specify|provide|need|must|no \w+ (\w+ )?given"
+)
+_PROMPT = re.compile(r"(?i)\[y/n\]|\(y/n\)|\baborted\b|\btty\b|\bterminal\b|EOFError|inappropriate ioctl")
+_MOST_ARGUMENTS = 4
+_MOST_LINES = 4
+
+
+@attrs.frozen
+class Refusal:
+    text: str  # all that it printed
+    reason: str  # without usage lines and stack frames
+
+    @classmethod
+    def of(cls, call: RecordedCall) -> "Refusal":
+        text = plain(f"{call.stderr}\n{call.stdout}").strip()
+        lines = [line for line in text.splitlines() if line.strip() and not _NOISE.match(line)]
+        if "Traceback (most recent call last)" in text:
+            lines = [line for line in plain(call.stderr).splitlines() if line.strip()][-1:]
+        errors = [at for at, line in enumerate(lines) if re.search(r"(?i)\b(error|fatal)\b", line)]
+        start = errors[0] if errors else 0
+        return cls(text, " ".join(" ".join(lines[start : start + _MOST_LINES]).split()))
+
+    def names(self, value: str) -> bool:
+        return bool(re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", self.reason))
+
+    @property
+    def wants(self) -> str:
+        """Why the subcommand is left out, if no other call works."""
+        return (
+            EDITOR
+            if re.search(r"(?i)\bedit(or|ing failed)\b", self.reason)
+            else TERMINAL
+            if _PROMPT.search(self.reason)
+            else ""
+        )
+
+    @property
+    def wants_repository(self) -> bool:
+        return bool(
+            re.search(
+                r"(?i)\b(not|no|inside|outside|requires?|needs?)\b.*\b(git|repo|repository)\b", self.reason
+            )
+        )
+
+    @property
+    def wants_input(self) -> bool:
+        return bool(re.search(r"(?i)\bstdin\b|standard input", self.reason))
+
+    @property
+    def gist(self) -> str:
+        """The reason without what may differ between equal calls, such as a time or an id."""
+        return re.sub(r"\S*\d\S*", "", self.reason)
+
+    @property
+    def says_taken(self) -> bool:
+        return bool(re.search(r"(?i)already|duplicate|\bexists\b", self.reason))
+
+    def values(self, word: str) -> Iterator[Value]:
+        """For a value that it objects to. `word` is a fresh one."""
+        yield from (Value(at * 0.3, choice) for at, choice in enumerate(usage.listed_choices(self.reason)))
+        for shape, (words, _) in SHAPES.items():
+            if re.search(rf"(?i)\b(?:{words})\b", self.reason):
+                yield from shaped(shape, word, 0.8)
+        if re.search(
+            r"(?i)no such file|ENOENT|(file|path).*(not exist|not found)|(read|open).*file", self.reason
+        ):
+            yield from input_files(word, 0.8, self.reason)
+        if self.says_taken:
+            yield Value(0.5, word, True)
+
+    def forms(self, subcommand: Subcommand, form: Form, program: str) -> Iterator[Form]:
+        """Other ways to call it, the likeliest first."""
+        used = {flag for item in form if isinstance(item, Parameter) for flag in item.flags}
+        flags = [flag for flag in re.findall(rf"(?<![\w-]){usage.FLAG}", self.reason) if flag not in used]
+        named = list(self._options(subcommand, [flag for flag in flags if flag not in subcommand.words]))
+        if len(named) > 1 and not re.search(r"\bor\b|\|", self.reason):
+            together = form
+            for option in reversed(named):
+                together = with_option(together, option)
+            yield together
+        if _PROMPT.search(self.reason):
+            named += [o for o in subcommand.options if {"--yes", "--force"} & set(o.flags) - used]
+        yield from (with_option(form, option) for option in named[:3])
+        if not subcommand.forms:
+            for stated in read_page(self.text, program, subcommand.words).forms:
+                yield (*subcommand.words, *stated)
+        if not named and (_MORE.search(self.reason) or re.match("(?i)usage", self.text)):
+            if longer := with_next_argument(form):
+                yield longer
+            elif (_MORE.search(self.reason) or not subcommand.forms) and (
+                count := len(positionals(form))
+            ) < _MOST_ARGUMENTS:
+                repeated = [parameter for parameter in positionals(form) if parameter.many]
+                yield (*form, repeated[-1] if repeated else unnamed(count))
+
+    def _options(self, subcommand: Subcommand, flags: list[str]) -> Iterator[Parameter]:
+        known = {flag: subcommand.option(flag) for flag in flags if flag not in ("--help", "-h")}
+        arity = max((option.arity for option in known.values() if option), default=0)
+        for flag, option in known.items():
+            if option or flag.startswith("--"):
+                valued = arity or int(bool(re.search(rf"{flag}[ =][<A-Z]", self.reason)))
+                yield option or Parameter(identifier(flag), (flag,), arity=valued)
