@@ -15,9 +15,12 @@ from loopwalk import (
     show,
 )
 from loopwalk.properties import Branch, PerturbationPoint, Property, family, file_mutations, witness
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import diff_in
 
 _VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
+# What a kind of file says of each.
+_OF_CANARIES, _OF_LINES = ("keeps", "format", "private"), ("format", "bookkeeping", "derived")
 
 
 @family("canaries", priority=10, weight=2)
@@ -33,12 +36,15 @@ def canaries(point: PerturbationPoint) -> Iterator[Branch]:
     "A write leaves alone what is none of its business",
     needs="[files.NAME] for canaries, or `owns` on a command",
     is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
+    limited_by=limits.no_kind_edited,
 )
 def collateral(scene: Scene) -> Verdicts:
     result = scene.step.result
     if result is None or scene.step.damaged or scene.step.mutated:
         return
     name = result.command
+    if not scene.spec.claims_apply(name, result.args):
+        return  # what it may alter depends on what the value means
     changes = [change for change in result.state_changes if change.before and change.how != "touched"]
     intact = changes and not any(change.losses for change in changes)
     if intact and (scene.spec.command_of(name).owns or "canary" in scene.gathered(_mutation_families)):
@@ -59,6 +65,11 @@ def collateral(scene: Scene) -> Verdicts:
                 f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
                 diff_in([change]),
                 smell=not loss.promised,
+                rests_on=(
+                    *keys.of_command(name, "owns"),
+                    *keys.of_kinds(scene.spec, [change.path], *(_OF_CANARIES if loss.canary else _OF_LINES)),
+                    *[keys.MASKS] * (not loss.canary),
+                ),
                 witnesses=[]
                 if loss.how == "remnant"
                 else list(_goes_missing(result, change.path, loss.text)),

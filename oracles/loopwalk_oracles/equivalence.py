@@ -18,6 +18,7 @@ from loopwalk.properties import (
     search_mutations,
     witness,
 )
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import answers_differ
 
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
@@ -63,9 +64,12 @@ def damage(point: PerturbationPoint) -> Iterator[Branch]:
     ids = sorted({change.mutation.id for change in changes})
     start = zlib.crc32(point.result.command.encode()) % (len(ids) or 1)
     for chosen in (ids[start:] + ids[:start])[:_DAMAGES_PER_COMMAND]:
-        yield from search_mutations(
-            point, "damage", [change for change in changes if change.mutation.id == chosen], "clean"
-        )
+        # Apart, since damage to a private store would excuse what the other damage does.
+        for private in (False, True):
+            alike = [
+                change for change in changes if (change.mutation.id, change.private) == (chosen, private)
+            ]
+            yield from search_mutations(point, "damage", alike, "clean")
 
 
 @oracle(
@@ -73,6 +77,7 @@ def damage(point: PerturbationPoint) -> Iterator[Branch]:
     "The same meaning in other bytes gives the same answer and files",
     needs=_NEEDS,
     is_complete=lambda spec: spec.files,
+    limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
 )
 def equivalence(scene: Scene) -> Verdicts:
     result, clean, mutated = scene.step.result, scene.step.probe("clean"), scene.step.mutated
@@ -107,6 +112,13 @@ def equivalence(scene: Scene) -> Verdicts:
         needs=("clean",),
         smell=not all(mutation.promised for mutation in mutated),
         files=_mutated_files(scene),
+        rests_on=(
+            *_making_it_equivalent(scene, clean.result, result),
+            *(keys.of_answer(result.command) if difference else [keys.MASKS]),
+            *keys.of_changes(
+                scene.spec, (change for change in result.changes if change.file_kind in clean.unlike)
+            ),
+        ),
         witnesses=list(answers_differ(clean.result, result, where)),
     )
 
@@ -117,6 +129,7 @@ def equivalence(scene: Scene) -> Verdicts:
     severity="smell",
     needs="[files.NAME]",
     is_complete=lambda spec: spec.files,
+    limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
 )
 def silent_damage(scene: Scene) -> Verdicts:
     result, clean = scene.step.result, scene.step.probe("clean")
@@ -141,8 +154,18 @@ def silent_damage(scene: Scene) -> Verdicts:
         {"mutations": ids},
         needs=("clean",),
         files=files,
+        rests_on=(*keys.of_kinds(scene.spec, files), *keys.of_answer(result.command), ("errors", "warnings")),
         witnesses=witnesses,
     )
+
+
+def _making_it_equivalent(scene: Scene, clean: RunResult, twin: RunResult) -> Iterator[keys.Keys]:
+    yield from keys.of_kinds(scene.spec, _mutated_files(scene), "keeps", "format", "guards", "private")
+    yield from (("mutations", made.id) for made in scene.step.mutated if made.id in scene.spec.mutations)
+    for slot in (slot for slot, value in twin.args.items() if clean.args.get(slot) != value):
+        yield from (
+            ("types", scene.spec.type_name(twin.command, slot), key) for key in ("spellings", "canonical")
+        )
 
 
 def _mutated_files(scene: Scene) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ from loopwalk.properties import (
     probe,
     witness,
 )
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import files_change, undecided
 from loopwalk_oracles.wording import changes_in, diff_in
 
@@ -34,6 +35,7 @@ _EDGE_CASES = {"line break": re.compile("\n"), "pattern": re.compile("[$]"), "pa
 def repeat(experiment: Experiment) -> None:
     result, step = experiment.result, experiment.step
     declared = result.declared and experiment.spec.command_of(result.command).repeatable != "no"
+    declared = declared and experiment.spec.claims_apply(result.command, result.args)
     repeatable = declared and result.ok and result.effect == "write" and not step.damaged
     if repeatable or (result.effect == "read" and step.changed_state):
         experiment.run(experiment.after, result.invocation)
@@ -59,6 +61,7 @@ def old_writes(point: PerturbationPoint) -> Iterator[Branch]:
     is_on=lambda spec: any(
         declared.effect == "read" for table in (spec.commands, spec.flags) for declared in table.values()
     ),
+    limited_by=limits.guessed_commands("effect", lambda effect: effect == "read"),
 )
 def read_only_idempotence(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
@@ -79,11 +82,15 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
                 result,
                 needs,
                 smell=scene.step.damaged,
+                rests_on=(*keys.of_command(name, "effect"), *keys.of_changes(scene.spec, changes)),
                 witnesses=files_change(result, changes),
             )
         elif second and (difference := scene.diff(result, second.result)):
             title = f"`{name}` is a read, but changes its own next answer in {difference.where}"
-            yield Objection((name,), title, difference.expected, difference.seen, needs=("repeat",))
+            rests_on = (*keys.of_command(name, "effect"), *keys.of_answer(name))
+            yield Objection(
+                (name,), title, difference.expected, difference.seen, needs=("repeat",), rests_on=rests_on
+            )
         else:
             yield PASS
 
@@ -93,21 +100,26 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
     "A write that is declared repeatable does nothing more the second time",
     needs='repeatable = "at-once" on a command',
     is_on=lambda spec: any(command.repeatable != "no" for command in spec.commands.values()),
+    limited_by=limits.guessed_commands("repeatable", lambda when: when != "no"),
 )
 def write_idempotence(scene: Scene) -> Verdicts:
     result = scene.step.result
     if result is None or not result.ok or result.effect != "write" or scene.step.damaged:
         return
     name = result.command
+    if not scene.spec.claims_apply(name, result.args):
+        return
     if second := scene.step.probe("repeat"):
-        yield _nothing_more(second.result, "at once", needs=("repeat",))
+        yield _nothing_more(scene, second.result, "at once", needs=("repeat",))
     if scene.spec.command_of(name).repeatable != "no" and (since := _same_write(scene, result)):
         at_once = not any(record.changed_state for _, record in islice(scene.earlier(), since - 1))
         if at_once or scene.spec.command_of(name).repeatable == "always":
-            yield _nothing_more(result, "at once" if at_once else "later", since=since)
+            yield _nothing_more(scene, result, "at once" if at_once else "later", since=since)
 
 
-def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0) -> Verdict:
+def _nothing_more(
+    scene: Scene, second: RunResult, when: str, needs: tuple[str, ...] = (), since: int = 0
+) -> Verdict:
     if not second.effects:
         return PASS
     if unknown := undecided(second.effects):
@@ -133,7 +145,12 @@ def _nothing_more(second: RunResult, when: str, needs: tuple[str, ...] = (), sin
         needs=needs,
         since=since,
         files=files,
-        rests_on=(("commands", second.command, "repeatable"),) if needs else (),
+        rests_on=(
+            *keys.of_command(second.command, "repeatable", "effect", *["undone_by"] * (when == "later")),
+            keys.MASKS,
+            *keys.of_changes(scene.spec, second.effects),
+            *keys.of_values(scene.spec, second),
+        ),
         witnesses=[*resized, *files_change(second, second.effects)],
     )
 

@@ -13,11 +13,14 @@ from loopwalk.properties import (
     PerturbationPoint,
     Property,
     Snapshot,
+    TargetSpec,
+    declared_kind,
     family,
     parse_error,
     probe,
     witness,
 )
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import files_of
 
 
@@ -37,7 +40,9 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     killed = experiment.run(before, call.with_fault(fault), "kill/killed")
     if killed.result.exit_code >= 0:
         return False
-    torn = [change for change in replaced if _is_torn(change.path, before, killed.end, after)]
+    torn = [
+        change for change in replaced if _is_torn(experiment.spec, change.path, before, killed.end, after)
+    ]
     masked = experiment.masker.text
     known = set(map(masked, (*before.paths, *after.paths)))
     leftovers = tuple(path for path in killed.end.paths if masked(path) not in known)
@@ -51,14 +56,15 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     return bool(torn or blocked or retry.crash)
 
 
-def _is_torn(path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
+def _is_torn(spec: TargetSpec, path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
     """A whole file from between two saves of one command is not torn, nor is a log between two lines."""
     old, left, new = before.content(path) or b"", killed.content(path), after.content(path) or b""
     if left is None:
         return True
     if left in (old, new):
         return False
-    unparsable = parse_error(path, left) and not parse_error(path, new)
+    format = spec.files[kind].format if (kind := declared_kind(spec, path)) else None
+    unparsable = parse_error(path, left, format) and not parse_error(path, new, format)
     appended_lines = left.startswith(old) and left.endswith(b"\n")
     return bool(unparsable) or (new.startswith(left) and not appended_lines)
 
@@ -74,6 +80,7 @@ def kills(point: PerturbationPoint) -> Iterator[Branch]:
     "A killed write leaves each file old or new, and no lock that blocks the next call",
     needs='effect = "write" on a command',
     is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
+    limited_by=limits.no_write_generated,
 )
 def interrupt_safety(scene: Scene) -> Verdicts:
     result, killed = scene.step.result, scene.step.interruption
@@ -88,11 +95,21 @@ def interrupt_safety(scene: Scene) -> Verdicts:
             "the old content or the new",
             killed.detail,
             files=files_of(killed.torn[0], result.changes),
+            rests_on=tuple(
+                keys.of_changes(
+                    scene.spec, (change for change in result.changes if change.file_kind == killed.torn[0])
+                )
+            ),
         )
     elif retry and cleared and cleared.result.ok:
         title = f"A kill during `{name}` leaves files that block the next call"
         found = Objection(
-            ("stale lock",), title, works_again, retry.result.outcome, {"leftovers": killed.leftovers}
+            ("stale lock",),
+            title,
+            works_again,
+            retry.result.outcome,
+            {"leftovers": killed.leftovers},
+            rests_on=(("real_time",), *keys.of_outcome(retry.result)),
         )
     elif retry and retry.result.kind is Kind.CRASH:
         title = f"After a kill during `{name}`, the next call crashes"

@@ -33,6 +33,7 @@ from loopwalk.properties import (
     slots_of,
     witness,
 )
+from loopwalk_oracles import keys, limits
 
 
 @attrs.frozen
@@ -66,6 +67,8 @@ INVERSES = Table("inverses", Inverse, "Pairs of writes of which the second undoe
 @probe("inverse", asked_on=("relations", "edge-value"))
 def undo_the_write(experiment: Experiment) -> None:
     result = experiment.result
+    if not experiment.spec.claims_apply(result.command, result.args):
+        return
     for name, inverse in INVERSES.of(experiment.spec).items():
         applies = result.command == inverse.do and result.declared and result.acknowledged and result.effects
         if applies and experiment.wants(f"inverse/{name}", usually=True):
@@ -104,6 +107,7 @@ def _do_and_undo(experiment: Experiment, inverse: Inverse, label: str) -> None:
     "A write and then its inverse restore what reads show",
     needs="[inverses.NAME]",
     is_on=INVERSES.of,
+    limited_by=limits.guessed_table("inverses"),
 )
 def inverse(scene: Scene) -> Verdicts:
     for name, declared in INVERSES.of(scene.spec).items():
@@ -119,8 +123,8 @@ def _name_it(reads: list[RunResult], undone: RunResult) -> bool:
     """Whether the answers have every word of the values that the inverse was given."""
 
     def words(value: object) -> set[str]:
-        keys = [key for path, _ in leaves(value) for key in path if isinstance(key, str)]
-        parts = [*keys, *(leaf for _, leaf in leaves(value))]
+        names = [key for path, _ in leaves(value) for key in path if isinstance(key, str)]
+        parts = [*names, *(leaf for _, leaf in leaves(value))]
         return {word for part in parts for word in re.findall(r"\w+", as_text(part).casefold())}
 
     wanted = words(list(undone.args.values()))
@@ -140,6 +144,13 @@ def _judge(scene: Scene, name: str, declared: Inverse) -> Verdicts:
             seen,
             {"undo": list(undone.argv)},
             needs=(label,),
+            rests_on=(
+                ("inverses", name),
+                *keys.of_command(declared.do, *["mints"] * bool(step.calls[0].minted)),
+                *(key for read in declared.reads if not undone.refused for key in keys.of_answer(read)),
+                *keys.of_outcome(undone),
+                *keys.of_values(scene.spec, step.calls[0]),
+            ),
             witnesses=[witness.exits(step.calls[0]) & witness.exits(undone) & shown],
         )
 

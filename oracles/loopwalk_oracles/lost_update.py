@@ -23,14 +23,17 @@ from loopwalk.properties import (
     Experiment,
     PerturbationPoint,
     Property,
+    SlotType,
     Snapshot,
     family,
     probe,
     witness,
 )
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import diff_in, files_of
 
 _WORDS = ("Alder", "Birch", "Cedar", "Damson", "Elder", "Fig")
+_IN_FILES = ("the new text ", "the removal of ")  # how `net_changes` starts its marks
 
 
 @probe("serial", races=True, deterministic=False)
@@ -95,9 +98,10 @@ def _racers(point: PerturbationPoint) -> list[Invocation]:
     """Calls like this one that should all take effect: with texts of their own, or else ids of their own."""
     types = {slot: point.spec.type_of(point.match.name, slot) for slot in point.match.args}
     choices: dict[str, Sequence[str]] = {
-        slot: declared.examples if declared.kind == "choice" else _WORDS
+        slot: values
         for slot, declared in types.items()
         if declared.kind in ("text", "name", "choice") and not declared.ids
+        if (values := _own_values(declared))
     }
     choices = choices or {
         slot: ids[:12] for slot, declared in types.items() if (ids := point.existing(declared))
@@ -109,7 +113,17 @@ def _racers(point: PerturbationPoint) -> list[Invocation]:
     return list(dict.fromkeys(calls))
 
 
-@oracle("lost-update", "After a race, every acknowledged write is there, and no two got one id")
+def _own_values(declared: SlotType) -> Sequence[str]:
+    spellings = ([spell(word) for word in _WORDS] for spell in (str, str.lower, str.upper))
+    fitting = (words for words in spellings if declared.kind != "choice" and all(map(declared.fits, words)))
+    return next(fitting, declared.examples)
+
+
+@oracle(
+    "lost-update",
+    "After a race, every acknowledged write is there, and no two got one id",
+    limited_by=limits.no_write_generated,
+)
 def lost_update(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("race"):
         acknowledged = [call for call in scene.step.calls if call.acknowledged]
@@ -121,7 +135,9 @@ def lost_update(scene: Scene) -> Verdicts:
         evidence = diff_in(scene.step.calls[-1].effects)
         if shared := [minted for (_, minted), count in ids.items() if count > 1]:
             expected, seen = "an id for each", f"{shared[0]} was given out more than once"
+            promise = [*keys.of_command(name, "mints")]
         elif missing:
+            promise = [*_showing(scene, name, observed.readings[0].value)]
             expected, seen = (
                 f"the effects of all {len(acknowledged)} that succeeded",
                 f"missing: {'; '.join(missing[:4])}",
@@ -144,8 +160,18 @@ def lost_update(scene: Scene) -> Verdicts:
             acknowledged[0],
             ("serial",),
             files=files,
+            rests_on=(*promise, *keys.of_outcome(acknowledged[0])),
             witnesses=list(_witnesses(scene.step)),
         )
+
+
+def _showing(scene: Scene, name: str, missing: list[str]) -> Iterator[keys.Keys]:
+    """A value that no read gives back rests on the claims, unless the files lack something too."""
+    if any(mark.startswith(_IN_FILES) for mark in missing):
+        yield keys.MASKS
+        yield from keys.of_changes(scene.spec, scene.step.calls[-1].effects)
+    else:
+        yield from keys.of_command(name, "reads_back")
 
 
 def _witnesses(step: StepRecord) -> Iterator[witness.Witness]:

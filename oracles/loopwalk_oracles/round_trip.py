@@ -23,11 +23,13 @@ from loopwalk import (
 from loopwalk.properties import (
     Experiment,
     Property,
+    TargetSpec,
     family,
     mixed_values,
     probe,
     witness,
 )
+from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import readings_stay
 from loopwalk_oracles.wording import diff_in, files_of, read_as
 
@@ -50,6 +52,11 @@ def read_back(experiment: Experiment) -> None:
     experiment.observe_claims(experiment.match.command.reads_back)
 
 
+def _claims(spec: TargetSpec) -> Iterator[keys.Keys]:
+    for name, command in spec.commands.items():
+        yield from (("commands", name, "reads_back", str(index)) for index in range(len(command.reads_back)))
+
+
 mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
 
 
@@ -58,6 +65,7 @@ mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
     "What a write accepted reads back the same; a clean refusal passes",
     needs="reads_back on a command",
     is_complete=lambda spec: any(command.reads_back for command in spec.commands.values()),
+    limited_by=limits.guessed("every read-back", _claims),
 )
 def round_trip(scene: Scene) -> Verdicts:
     result = scene.step.result
@@ -66,17 +74,20 @@ def round_trip(scene: Scene) -> Verdicts:
     if broken := next((change for change in result.changes if change.broke and not scene.step.mutated), None):
         title = f"`{result.command}` writes {broken.file_kind} so that it no longer parses"
         cause, evidence = ("unparsable", broken.file_kind), diff_in([broken])
-        yield Objection(cause, title, "a file that parses", broken.broke, evidence, files=(broken.path,))
+        files, rests_on = (broken.path,), tuple(keys.of_kinds(scene.spec, [broken.path], "format"))
+        yield Objection(
+            cause, title, "a file that parses", broken.broke, evidence, files=files, rests_on=rests_on
+        )
         return
     for observed in scene.step.observed("read-back"):
         [reading] = observed.readings
         if passes(observed.test, reading.seen, observed.expected):
             yield PASS
         elif observed.expected != "":  # an empty argument is as good as none
-            yield _objection(scene.step, result, observed)
+            yield _objection(scene, result, observed)
 
 
-def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Objection:
+def _objection(scene: Scene, result: RunResult, observed: Observation) -> Objection:
     [reading], name = observed.readings, result.command
     wanted = as_text(observed.expected)
     seen = "\n".join(as_text(value) for _, value in leaves(reading.value) if value is not None)
@@ -89,14 +100,14 @@ def _objection(step: StepRecord, result: RunResult, observed: Observation) -> Ob
         cause,
         f"What `{name}` writes {what}" if not symptom else f"`{name}` {what}",
         f"{describe(observed.test, observed.expected)} from {observed.name}",
-        show(near) if near and len(seen) > len(near) else read_as(reading),
+        show(near) if near and len(seen) > len(near) else read_as(observed),
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
         smell=symptom == "spaces",  # few tools promise to keep them
         files=files_of(stored_in, holders) if symptom else (),
-        rests_on=(("commands", name, "reads_back"),),
+        rests_on=keys.of_claim(scene.spec, result, "reads_back", observed),
         witnesses=[
-            *_never_printed(step, result, reading, observed.expected),
+            *_never_printed(scene.step, result, reading, observed.expected),
             *readings_stay(result, [reading]),
         ],
     )

@@ -6,6 +6,7 @@ from types import UnionType
 
 import attrs
 
+from loopwalk.judge.guesses import Guesses
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
 from loopwalk.model.finding import Doubt, Finding, Severity, Tally
@@ -51,6 +52,7 @@ class Judge:
         self._scripted = [oracle for oracle in oracles if oracle.scripted]
         self.about_form = {oracle.id for oracle in oracles if oracle.about_form}
         self._maskers = Masker.of(spec), Masker.of(spec, twins=True)
+        self._guesses = Guesses(spec)
         self._severities: dict[str, Severity] = {}
         self._oracles: list[Oracle] = []
         for oracle in oracles:
@@ -123,10 +125,15 @@ class Judge:
                 return
         scene = Scene(self._spec, history, index, *self._maskers)
         found: dict[str, Finding] = {}
-        for oracle in self._oracles:
+        oracles = self._oracles
+        if scene.store_damaged:
+            oracles = [oracle for oracle in oracles if oracle.on_damaged_store or oracle.scripted]
+        for oracle in oracles:
             for objection in self._objections(judgement, oracle, scene, spot):
                 finding = self._finding(oracle, objection, scene, spot)
-                found.setdefault(finding.fingerprint, finding)
+                first = found.setdefault(finding.fingerprint, finding)
+                if first.guesses and not finding.guesses:
+                    found[finding.fingerprint] = finding
         for finding in found.values():
             others = {
                 other.group for other in found.values() if other.oracle == finding.oracle or other.fails
@@ -174,9 +181,13 @@ class Judge:
         inputs.update(kind.label for kind in self._schedule.kinds(objection.needs) if kind.is_input)
         # A probe that merely timed out may be the machine's doing.
         went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
+        reason = regrade.reason if regrade else ""
+        if scene.store_damaged and not oracle.scripted:
+            severity, reason = Severity.SMELL, "a private file was damaged, and no user edits those"
+        guesses = self._guesses.behind(objection.rests_on, record)
         return Finding(
             oracle.id,
-            Severity.SMELL if objection.smell else severity,
+            Severity.SMELL if objection.smell or guesses else severity,
             identity.fingerprint,
             identity.group,
             objection.cause,
@@ -193,7 +204,7 @@ class Judge:
             objection.since,
             spot.length,
             provoked=record.step.provokes == oracle.id,
-            reason=regrade.reason if regrade else "",
+            reason=reason,
             aliases=identity.aliases,
             symptom=identity.symptom,
             site=objection.site,
@@ -207,6 +218,7 @@ class Judge:
             scripted=oracle.scripted,
             self_evident=oracle.self_evident,
             rests_on=objection.rests_on,
+            guesses=guesses,
         )
 
 

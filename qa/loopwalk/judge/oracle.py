@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from enum import Enum
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import attrs
 
 from loopwalk.compare.answers import AnswerDiff, diff_answers, twin_policy
 from loopwalk.errors import InputError
+from loopwalk.judge.guesses import Guesses
 from loopwalk.model.finding import Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
 from loopwalk.model.witness import Witness
+
+T = TypeVar("T")
 
 
 class _Pass(Enum):
@@ -93,6 +96,15 @@ class Scene:
         """All that a function gives for the earlier steps. The same function sees each step only once."""
         return self._history.gathered(gather, self._index)
 
+    @property
+    def store_damaged(self) -> bool:
+        """A file that only the engine should write was damaged, for this step or an earlier one."""
+        return self.step.damaged and bool(_damage_to_store(self.step) or self.gathered(_damage_to_store))
+
+    def is_guess(self, *rests_on: tuple[str, ...]) -> bool:
+        """Whether an objection to this step that rests on these keys would be only a smell."""
+        return bool(Guesses(self.spec).behind(rests_on, self.step))
+
     def diff(self, old: RunResult, new: RunResult) -> AnswerDiff | None:
         """Where two answers differ under the masks, if they do."""
         return diff_answers(old, new, self.masker)
@@ -105,6 +117,10 @@ class Scene:
         """The step's own calls and the probes that followed, each with the `needs` that make it again."""
         yield from ((result, ()) for result in self.step.calls)
         yield from ((probe.result, (probe.label,)) for probe in self.step.probes if probe.start == "after")
+
+
+def _damage_to_store(record: StepRecord) -> list[str]:
+    return [made.path for made in record.mutated if made.private and not made.keeps]
 
 
 Check = Callable[[Scene], Iterable[Verdict]]
@@ -124,10 +140,18 @@ class Oracle:
     scripted: bool = False  # it judges what a scenario's author expected
     self_evident: bool = False  # one occurrence is proof, so its findings need not recur
     about_form: bool = False  # it remarks on the form of an answer, which no perturbation is to blame for
+    on_damaged_store: bool = False  # it is asked even after a private store was damaged, for smells
+    limited_by: Callable[[TargetSpec], str] = lambda _: ""  # says what weakens it for every command, if any
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
+        return self._answer(question, spec, bool)
+
+    def limit_in(self, spec: TargetSpec) -> str:
+        return self._answer("limited_by", spec, lambda why: str(why or ""))
+
+    def _answer(self, question: str, spec: TargetSpec, convert: Callable[[object], T]) -> T:
         try:
-            return bool(getattr(self, question)(spec))
+            return convert(getattr(self, question)(spec))
         except Exception as error:  # a plugin's own code
             problem = f"has an `{question}` that fails: {error!r}"
             raise InputError(f"the oracle {self.id!r} {problem}. Mend it.") from None
@@ -141,6 +165,9 @@ def oracle(
     needs: str = "",
     is_on: Callable[[TargetSpec], object] = lambda _: True,
     is_complete: Callable[[TargetSpec], object] = lambda _: True,
+    limited_by: Callable[[TargetSpec], str] = lambda _: "",
     **flags: bool,
 ) -> Callable[[Check], Oracle]:
-    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete, **flags)
+    return lambda check: Oracle(
+        id, Severity(severity), summary, check, needs, is_on, is_complete, limited_by=limited_by, **flags
+    )

@@ -1,10 +1,11 @@
 """What a target says about its commands, their arguments and their results."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
 from loopwalk.documents.convert import described
+from loopwalk.model.selectors import regex
 from loopwalk.model.sources import Claim, Guessable, Scoped, Source
 
 Output = Literal["auto", "json", "jsonl", "scalar", "lines", "nul", "text", "none"]
@@ -16,7 +17,7 @@ SlotKind = Literal[
 
 
 @attrs.frozen
-class Exits:
+class Exits(Guessable):
     success: tuple[int, ...] | None = described("By default, 0.")
     negative: tuple[int, ...] | None = described('A legitimate "no".', syntax="selector")
     error: tuple[int, ...] | None = described("Refusals. By default, any other code.")
@@ -25,8 +26,9 @@ class Exits:
     soft_error: tuple[int, ...] | None = described("Codes that come with a soft error.")
 
     def overlaid(self, other: "Exits | None") -> "Exits":
-        given = attrs.asdict(other, filter=lambda _, value: value is not None) if other else {}
-        return attrs.evolve(self, **{name: tuple(codes) for name, codes in given.items()}) if given else self
+        fields = attrs.asdict(other, recurse=False) if other else {}
+        given: dict[str, Any] = {name: codes for name, codes in fields.items() if isinstance(codes, tuple)}
+        return attrs.evolve(self, **given) if given else self
 
 
 @attrs.frozen
@@ -56,7 +58,7 @@ class Errors(Guessable):
 
 
 @attrs.frozen
-class Region:
+class Region(Guessable):
     files: tuple[str, ...] = described("Globs.", (), syntax="glob")
     sections: tuple[str, ...] = described(
         'Regexes for Markdown headings, or "front matter".', (), syntax="regex"
@@ -107,13 +109,13 @@ class Flag(Scoped):
 
 
 @attrs.frozen
-class Aliases:
+class Aliases(Guessable):
     prefix: tuple[str, ...] = described("Leading words that change nothing.", ())
     separator: str | None = described("A character that may join the words of a command.")
 
 
 @attrs.frozen
-class Rewrite:
+class Rewrite(Guessable):
     from_: str = attrs.field(metadata={"syntax": "regex"})
     to: str
 
@@ -129,3 +131,10 @@ class SlotType(Scoped):
     spellings: tuple[Rewrite, ...] = described("Regex rewrites that must mean the same.", ())
     never: tuple[str, ...] = described("Classes of edge-case value not to try.", ())
     pattern: str | None = described("A regex that a value of this type matches whole.", syntax="regex")
+
+    def fits(self, value: str) -> bool:
+        return self.pattern is None or value in self.examples or bool(regex(self.pattern).fullmatch(value))
+
+    def is_literal(self, value: str) -> bool:
+        """The engine must take it as it is. It may rightly read any other value as something else."""
+        return value in self.examples if self.kind == "expression" else self.fits(value)

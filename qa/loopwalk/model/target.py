@@ -1,12 +1,13 @@
 """target.toml as a record. Only `command` is needed; each further declaration turns on more oracles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
 import attrs
 
 from loopwalk.documents.convert import described
 from loopwalk.model.commands import Aliases, Command, Errors, Exits, Flag, Output, Region, SlotType
+from loopwalk.model.selectors import regex
 from loopwalk.model.sources import Guessable, Scoped, Source
 from loopwalk.model.step import Step
 
@@ -105,6 +106,13 @@ class Mask(Scoped):
     unordered: bool = described("With `select`: the list's order may vary.", False)
     twins_only: bool = described("It varies only when files are mutated.", False)
 
+    @property
+    def hides_all(self) -> bool:
+        """It leaves nothing of an answer to compare."""
+        if self.pattern is not None:
+            return not regex(self.pattern).sub("", "Any text, 12.\nMore").strip()
+        return self.select in ("$", "$.*", "$[*]", "$..*") and not self.unordered
+
 
 @attrs.frozen
 class Recipe(Scoped):
@@ -197,6 +205,10 @@ class TargetSpec(Guessable):
 
     def type_name(self, command: str, slot: str) -> str:
         return self.command_of(command).slots.get(slot, slot)
+
+    def claims_apply(self, command: str, args: Mapping[str, str]) -> bool:
+        """One value that is read as something else may change the meaning of all the others."""
+        return all(self.type_of(command, slot).is_literal(value) for slot, value in args.items())
 
     def canonical_filters(self, command: str, slots: Iterable[str]) -> str:
         return " | ".join(filter(None, (self.type_of(command, slot).canonical for slot in slots)))

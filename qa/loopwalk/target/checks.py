@@ -14,9 +14,9 @@ from loopwalk.model.commands import Command, Region, Rewrite, SlotType
 from loopwalk.model.comparisons import TESTS, tests_in
 from loopwalk.model.filters import is_number
 from loopwalk.model.globs import matches
+from loopwalk.model.guesses import records_in
 from loopwalk.model.selectors import jsonpath, refine, regex, selector
 from loopwalk.model.sources import Claim, Guessable, Source
-from loopwalk.model.step import Step
 from loopwalk.model.target import EngineSource, Fact, FileKind, Mask, RegexMutation, Regrade, TargetSpec
 from loopwalk.target.grammar import Grammar
 from loopwalk.target.releases import release_range
@@ -64,7 +64,7 @@ def declaration_errors(spec: TargetSpec) -> InputErrors:
     yield from env_errors(("real_time",), spec.real_time)
     if any("\0" in word for word in spec.command):
         yield ("command",), "no program can be given a NUL character; remove it"
-    records = list(_records(spec, ()))
+    records = list(records_in(spec))
     for place, record in records:
         yield from _syntax_errors(place, record, spec)
     unsplittable = list(_word_errors(spec))
@@ -153,16 +153,6 @@ def parse_errors(place: Place, parse: Parser, text: str) -> InputErrors:
         yield place, str(error)
 
 
-def _records(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
-    if attrs.has(type(value)) and not isinstance(value, Step):
-        yield place, value
-        for field in attrs.fields(type(value)):
-            yield from _records(getattr(value, field.name), (*place, key_of(field)))
-    elif isinstance(value, dict | tuple):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _records(inner, (*place, key))
-
-
 def _syntax_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
     names: dict[str, Collection[str]] = {"command": spec.commands, "fact": spec.facts}
     for field in attrs.fields(type(record)):
@@ -225,6 +215,9 @@ def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
             yield from _at_most_one(
                 place, record, "value", "answer", "content", needed=record.test != "absent"
             )
+            is_list = isinstance(record.value, list) or record.answer or record.normalize or record.convert
+            if record.test == "includes" and not is_list:
+                yield (*place, "test"), '`includes` compares lists; give one, or add normalize = "words"'
         case Command():
             affected = [name for table in spec.tables if table.affected for name in table.of(spec)]
             yield from _named((*place, "affects"), "quantity", record.affects or (), affected)
@@ -247,11 +240,19 @@ def _meaning_errors(place: Place, record: Any, spec: TargetSpec) -> InputErrors:
             yield place, 'one cause cannot be turned off; use "smell", or leave out `cause`'
         case SlotType(kind="choice") if not record.examples:
             yield place, "list the choices in `examples`"
+        case SlotType() if _needs_examples(record):
+            yield place, "give some ordinary values, in `examples`"
         case Rewrite() | RegexMutation():
             try:
                 re.sub(record.from_, record.to, "")
             except (re.error, IndexError) as error:
                 yield (*place, "to"), f"cannot rewrite with this: {error}"
+
+
+def _needs_examples(kind: SlotType) -> bool:
+    """No built-in value can be known to fit its grammar."""
+    has_values = kind.examples or kind.ids or kind.files or kind.kind == "id"
+    return not has_values and (kind.pattern is not None or kind.kind == "expression")
 
 
 def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputErrors:
@@ -263,6 +264,7 @@ def _slot_errors(place: Place, command: Command, grammar: Grammar) -> InputError
         yield from _named((*place, "owns"), "slot", slots_in(text), own)
     for key in ("reads_back", "ensures"):
         for index, claim in enumerate(getattr(command, key)):
-            texts = [claim.value, claim.content, claim.file, claim.select, *claim.with_.values()]
+            values = claim.value if isinstance(claim.value, list) else [claim.value]
+            texts = [*values, claim.content, claim.file, claim.select, *claim.with_.values()]
             used = [slot for text in texts if isinstance(text, str) for slot in slots_in(text)]
             yield from _named((*place, key, index), "slot", used, [*own, "minted"])

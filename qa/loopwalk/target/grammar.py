@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 
 import attrs
 
 from loopwalk.documents.slots import fill, slots_in
-from loopwalk.model.commands import Command, Effect, Exits, Flag, Output
+from loopwalk.model.commands import Command, Effect, Exits, Output
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.target import TargetSpec
 
@@ -30,6 +30,7 @@ class Match:
     carried: tuple[str, ...] = ()  # arguments that pick the state
     reshaped: bool = False  # a flag changed the answer's format
     places: dict[str, tuple[int, int, str]] = attrs.field(factory=dict)  # slot: group start, index, template
+    options: tuple[Group, ...] = ()  # those of the command that the call has
 
     def is_in_stdin(self, slot: str) -> bool:
         return slot in self.args and slot not in self.places
@@ -38,7 +39,7 @@ class Match:
 class Grammar:
     def __init__(self, spec: TargetSpec) -> None:
         self._spec = spec
-        self._flags = {tuple(shlex.split(text)): flag for text, flag in spec.flags.items()}
+        self._flags = {_split(text): text for text in spec.flags}
         self._remembered = lru_cache(maxsize=20_000)(self._match)
         self._built = lru_cache(maxsize=4096)(self._build)
         self._slots_of = cache(self._find_slots)
@@ -51,26 +52,29 @@ class Grammar:
         return list(self._slots_of(name, optional))
 
     def _find_slots(self, name: str, optional: bool) -> list[str]:
-        options = [word for option in self._spec.commands[name].options for word in _split(option)]
-        required = (*self.words(name), self._spec.commands[name].stdin or "")
-        return [slot for word in (options if optional else required) for slot in _slots(word)]
+        command = self._spec.commands[name]
+        required = [slot for word in (*self.words(name), command.stdin or "") for slot in _slots(word)]
+        return slots_in_options(command.options) if optional else required
 
-    def switches(self, name: str) -> list[Group]:
-        """The options that have no slot."""
-        options = (option for option in self._spec.commands[name].options if not _slots(option))
-        return [_split(fill(option, {})) for option in options]
+    def invocation(
+        self, name: str, values: Mapping[str, str], options: tuple[str, ...] | None = None
+    ) -> Invocation | None:
+        """None unless every required slot has a value. An option is added when its slots have.
 
-    def invocation(self, name: str, values: Mapping[str, str]) -> Invocation | None:
-        """None unless every required slot has a value. An option is added when its slots have."""
-        return self._built(name, tuple(values.items()))
+        `options` are those that may be added. By default, all of the command's.
+        """
+        offered = self._spec.commands[name].options if options is None else options
+        return self._built(name, tuple(values.items()), offered)
 
-    def _build(self, name: str, pairs: tuple[tuple[str, str], ...]) -> Invocation | None:
+    def _build(
+        self, name: str, pairs: tuple[tuple[str, str], ...], offered: tuple[str, ...]
+    ) -> Invocation | None:
         values = dict(pairs)
         if not set(self.slots(name)) <= values.keys():
             return None
         options = [
             word
-            for option in self._spec.commands[name].options
+            for option in offered
             if _slots(option) and set(_slots(option)) <= values.keys()
             for word in _split(option)
         ]
@@ -85,11 +89,17 @@ class Grammar:
         fits = [(len(self.words(name)), name) for name in self._spec.commands]
         matches = [match for _, name in sorted(fits, reverse=True) if (match := self._fit(name, argv, stdin))]
         exact = [match for match in matches if match.declared]
-        best = max(exact, key=self._literals) if exact else max(matches, key=self._lead, default=None)
+        best = max(exact, key=self._closeness) if exact else max(matches, key=self._lead, default=None)
         return best or self._undeclared(self._leading_words(argv), argv)
 
-    def _literals(self, match: Match) -> tuple[int, bool]:
-        return sum(not _slots(word) for word in self.words(match.name)), match.command.stdin is not None
+    def _closeness(self, match: Match) -> tuple[int, bool, int, int]:
+        words, command = self.words(match.name), match.command
+        return (
+            sum(not _slots(word) for word in words),
+            command.stdin is not None,
+            len(words),
+            -len(command.options),
+        )
 
     def _lead(self, match: Match) -> tuple[int, int]:
         return len(_lead(self.words(match.name))), -len(self.words(match.name))
@@ -121,7 +131,7 @@ class Grammar:
             return None
         required = list(_groups(self.words(name)))
         optional = [_split(option) for option in command.options]
-        reading = _Reading(words)
+        reading, used = _Reading(words), []
         while reading.remaining:
             flags = [] if reading.past_flags else [*filter(_is_flag, [*required, *optional]), *self._flags]
             positional = [group for group in [*required, *optional] if not _is_flag(group)][:1]
@@ -134,21 +144,23 @@ class Grammar:
                 required.remove(group)
             elif group in optional:
                 optional.remove(group)
+                used.append(group)
         if required and required[0][0] in lead:
             return None
         if required or (reading.skipped and not command.open) or not reading.take_stdin(command.stdin, stdin):
             return self._undeclared(name, argv)
         output = command.output or ("text" if command.fields else self._spec.output)
         exits = self._spec.exits.overlaid(command.exits)
-        match = Match(name, True, command, reading.args, command.effect, output, exits, places=reading.places)
-        return self._flagged(match, argv)
+        match = Match(name, True, command, reading.args, command.effect, output, exits)
+        return self._flagged(attrs.evolve(match, places=reading.places, options=tuple(used)), argv)
 
     def _undeclared(self, name: str, argv: Sequence[str]) -> Match:
         exits = self._spec.exits.overlaid(self._spec.command_of(name).exits)
         return self._flagged(Match(name, False, Command(), {}, "unknown", "auto", exits), argv)
 
     def _flagged(self, match: Match, argv: Sequence[str]) -> Match:
-        for flag, words in self._flags_in(argv):
+        for text, words in self._flags_in(argv):
+            flag = self._spec.flags[text]
             match = attrs.evolve(
                 match,
                 effect=flag.effect or match.effect,
@@ -159,15 +171,19 @@ class Grammar:
             )
         return match
 
-    def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[Flag, tuple[str, ...]]]:
+    def flags_in(self, argv: Sequence[str]) -> list[str]:
+        """As the target names them."""
+        return [text for text, _ in self._flags_in(argv)]
+
+    def _flags_in(self, argv: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
         argv = argv[: argv.index("--")] if "--" in argv else argv
-        for group, flag in self._flags.items():
+        for group, text in self._flags.items():
             for start in range(len(argv) - len(group) + 1):
                 words = tuple(argv[start : start + len(group)])
                 if all(
                     _pattern(template).fullmatch(word) for template, word in zip(group, words, strict=True)
                 ):
-                    yield flag, words
+                    yield text, words
 
 
 class _Reading:
@@ -206,6 +222,15 @@ class _Reading:
             self.remaining = self.remaining[1:]
         self.past_flags |= group == ("--",)
         return True
+
+
+def switches_in(options: Iterable[str]) -> list[Group]:
+    """The options that have no slot."""
+    return [_split(fill(option, {})) for option in options if not _slots(option)]
+
+
+def slots_in_options(options: Iterable[str]) -> list[str]:
+    return [slot for option in options for word in _split(option) for slot in _slots(word)]
 
 
 def with_flags(argv: Sequence[str], flags: Sequence[str]) -> tuple[str, ...]:
