@@ -61,6 +61,41 @@ def test_a_release_that_does_not_exist_is_bad_input(shell, source):
         Bench.open(f"{shell.folder}@0.0.77")
 
 
+def test_pins_and_extras_are_installed_and_each_set_has_its_own_copy(shell):
+    command = ["python", "-c", "import click, dotenv; print(click.__version__)"]
+    roots = set()
+    for pin, version in [("click==7.1.2", "7.1.2"), ("click>=7.0,<7.1", "7.0")]:
+        shell.declare(f'[engine]\npypi = "python-dotenv[cli]"\nrelease = "0.19.1"\nwith = ["{pin}"]', command)
+        assert shell.answers({"run": []}) == [f"{version}\n"]
+        roots.add(shell.bench().engine.root)
+    assert len(roots) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "requirement", "command", "said"),
+    [
+        ("npm", "which@4.0.0", ["node-which", "semver"], ".bin/semver"),
+        ("npm alone", "which@4.0.0", ["node-which", "semver"], ".bin/semver"),
+        ("conda-forge", "jq ==1.7.1", ["jq", "--version"], "jq-1.7.1"),
+    ],
+)
+def test_other_registries_install_what_is_asked_beside_the_package(shell, source, requirement, command, said):
+    shell.declare(f'[engine]\n{SOURCES[source][0]}\nwith = ["{requirement}"]', command)
+    assert said in shell.answers({"run": []})[0]
+
+
+def test_requirements_that_conflict_are_bad_input(shell):
+    shell.declare(f'[engine]\n{SOURCES["PyPI"][0]}\nwith = ["pyflakes<3"]', ["pyflakes"])
+    with pytest.raises(InputError, match="the requirements conflict"):
+        shell.bench()
+
+
+def test_the_entry_point_of_an_npm_package_comes_before_its_other_files_and_its_runtime(shell):
+    runtime = 'runtime = { program = "node", conda = "nodejs", versions = ">=20" }'
+    shell.declare(f'[engine]\nnpm = "npm"\nrelease = "9.2.0"\n{runtime}', ["npm", "--version"])
+    assert shell.answers({"run": []}) == ["9.2.0\n"]
+
+
 def test_a_full_disk_during_an_install(shell):
     shell.declare(f"[engine]\n{SEMVER}dependencies = false", SOURCES["npm alone"][1])
     status, printed = shell.cli(under=on_small_disk(shell.cache, "64k"))

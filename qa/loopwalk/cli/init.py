@@ -41,6 +41,13 @@ from loopwalk.text import counted, one_line, printable
     help="The target's folder.",
 )
 @click.option("--package", metavar="npm|pypi|conda:NAME@RELEASE", help="Install the tool from a registry.")
+@click.option(
+    "--with",
+    "beside",
+    metavar="REQUIREMENT",
+    multiple=True,
+    help="Install this beside the package, as a pin.",
+)
 @click.option("--pass-env", metavar="NAME", multiple=True, help="A variable of yours that the tool needs.")
 @click.option(
     "--timeout",
@@ -65,6 +72,7 @@ def command(
     commands: str | None,
     out: Path,
     package: str | None,
+    beside: tuple[str, ...],
     pass_env: tuple[str, ...],
     timeout: float,
     writable: tuple[str, ...],
@@ -90,7 +98,7 @@ def command(
 
     $ID is the last id that a write announced; $ID1 and $ID2 are the first and second.
     """
-    tool = Tool.of(words, package, pass_env, timeout)
+    tool = Tool.of(words, package, pass_env, timeout, beside)
     if contain:
         allowed = {"writable": list(map(literal, writable))} if writable else {}
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})

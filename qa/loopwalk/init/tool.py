@@ -13,10 +13,11 @@ from loopwalk.documents.convert import structure
 from loopwalk.documents.read import Document
 from loopwalk.documents.slots import literal
 from loopwalk.errors import InputError
+from loopwalk.model.target import EngineSource
 from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
 from loopwalk.target.blocks import NETWORK
-from loopwalk.target.install import Say
+from loopwalk.target.install import Say, why_not_installable
 from loopwalk.target.load import Target
 from loopwalk.target.plugins import spec_class_with
 from loopwalk.target.resolve import resolve_engine
@@ -34,18 +35,35 @@ class Tool:
     containment: dict[str, Any] = attrs.field(factory=dict)  # those keys of target.toml
 
     @classmethod
-    def of(cls, words: Sequence[str], package: str | None, pass_env: Sequence[str], timeout: float) -> "Tool":
+    def of(
+        cls,
+        words: Sequence[str],
+        package: str | None,
+        pass_env: Sequence[str],
+        timeout: float,
+        beside: Sequence[str] = (),
+    ) -> "Tool":
+        """`beside` holds the requirements of --with."""
         if len(words) == 1 and not os.path.exists(words[0]):
             words = words[0].split() or words
         if package is None:
+            if beside:
+                raise InputError(
+                    f"--with {beside[0]}: there is no package to install it beside. Give --package."
+                )
             _check_program(words[0])
             return cls(tuple(words), {}, tuple(pass_env), timeout)
         if not (found := _PACKAGE.fullmatch(package)):
             raise InputError(f"--package {package}: write npm:, pypi: or conda:, and then NAME@RELEASE.")
-        runtime = {"runtime": _NODE} if found[1] == "npm" else {}
-        return cls(
-            tuple(words), {found[1]: found[2], "release": found[3], **runtime}, tuple(pass_env), timeout
-        )
+        engine: dict[str, Any] = {found[1]: found[2], "release": found[3]}
+        for requirement in beside:
+            if why := why_not_installable(structure(engine, EngineSource), requirement):
+                raise InputError(f"--with: {why}")
+        if beside:
+            engine["with"] = list(beside)
+        if found[1] == "npm":
+            engine["runtime"] = _NODE
+        return cls(tuple(words), engine, tuple(pass_env), timeout)
 
     @property
     def _entry(self) -> str:

@@ -38,9 +38,10 @@ class Fact(Scoped):
 @attrs.frozen
 class EngineSource:
     npm: str | None = described("An npm package.")
-    pypi: str | None = described("A PyPI package.")
+    pypi: str | None = described("A PyPI package, with any extras, as in `name[cli]`.")
     conda: str | None = described("A conda-forge package.")
     release: str | None = described("The version to install when none is asked for.")
+    with_: tuple[str, ...] = described("More requirements from that registry, to install beside it.", ())
     dependencies: bool = described("False installs the package alone.", True)
     runtime: Runtime | None = described("An interpreter that it needs.")
     needs: tuple[str, ...] = described("Other programs that must be on PATH.", ())

@@ -1,4 +1,4 @@
-"""Installs one conda-forge package: python -m loopwalk.target.conda REQUIREMENT PREFIX DOWNLOADS"""
+"""Installs from conda-forge: python -m loopwalk.target.conda PREFIX DOWNLOADS REQUIREMENT..."""
 
 import asyncio
 import os
@@ -8,10 +8,10 @@ from pathlib import Path
 from rattler import Gateway, VirtualPackage, install, solve
 
 
-async def _install(requirement: str, prefix: Path, downloads: Path) -> None:
+async def _install(prefix: Path, downloads: Path, requirements: list[str]) -> None:
     gateway = Gateway(cache_dir=downloads / "index")
     records = await solve(
-        ["conda-forge"], [requirement], gateway=gateway, virtual_packages=VirtualPackage.detect()
+        ["conda-forge"], requirements, gateway=gateway, virtual_packages=VirtualPackage.detect()
     )
     await install(
         records, prefix, cache_dir=downloads / "packages", execute_link_scripts=False, show_progress=False
@@ -20,7 +20,7 @@ async def _install(requirement: str, prefix: Path, downloads: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+        asyncio.run(_install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
     except Exception as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

@@ -1,10 +1,12 @@
 """Installing engines and runtimes into the user's cache: once, under a lock, whole or not at all."""
 
+import hashlib
+import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,11 +21,13 @@ from loopwalk.target.releases import within
 Say = Callable[[str], None]
 
 _MARKER = ".loopwalk-installed"
+_BESIDE = " with "
 _INSTALL_SECONDS = 900
 _NPM = Runtime(program="node", conda="nodejs", versions=">=18")
 _MAX_LOG_BYTES = 64 * 2**20
 # The installers exit with 1 whatever went wrong. Only their words tell bad input from a broken network.
 _NO_SUCH_RELEASE = re.compile("ETARGET|E404|No candidates|from versions: ")
+_CONFLICT = re.compile("ERESOLVE|ResolutionImpossible|Cannot solve the request")
 _UNREACHED = re.compile("Retrying|Could not fetch")  # after these, pip too says that it found no version
 _DISK_FULL = re.compile("ENOSPC|No space left on device")
 _OFFLINE_HINT = "The first use needs the network. Check it and try again, or give a build with --engine."
@@ -33,21 +37,41 @@ def install_engine(
     source: EngineSource, release: str, runtime_bin: Path | None, say: Say
 ) -> tuple[Path, Path]:
     """The engine's root, and the folder that holds all of its files."""
+    more = sorted(set(source.with_))
+    beside = _BESIDE + ", ".join(more) if more else ""
     if source.npm:
         package = f"{source.npm}@{release}"
-        label = package if source.dependencies else f"{package} alone"
+        label = (package if source.dependencies else f"{package} alone") + beside
         folder = _install("npm", label, say, lambda into: _npm(source, package, into, runtime_bin, say))
         return folder / "node_modules" / source.npm, folder
     if source.pypi:
-        label = f"{source.pypi}=={release} for Python {sys.version_info[0]}.{sys.version_info[1]}"
-        folder = _install("PyPI", label, say, lambda into: _pip(f"{source.pypi}=={release}", into))
+        package = f"{source.pypi}=={release}"
+        label = f"{package} for Python {sys.version_info[0]}.{sys.version_info[1]}{beside}"
+        folder = _install("PyPI", label, say, lambda into: _pip([package, *more], into, say))
     else:
-        folder = install_conda(f"{source.conda} =={release}", say)
+        package = f"{source.conda} =={release}"
+        folder = _install("conda-forge", package + beside, say, lambda into: _conda([package, *more], into))
     return folder, folder
 
 
+def why_not_installable(source: EngineSource, requirement: str) -> str:
+    """What is wrong with an entry of `with`, if anything."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    if not source.package:
+        return "there is no package to install it beside. Name one from npm, pypi or conda."
+    example = "name@1.2.0" if source.npm else "name==1.2.0 or name<2"
+    wrong = f"{requirement!r} is not a requirement. Write it as {example}."
+    if source.pypi:
+        try:
+            Requirement(requirement)
+        except InvalidRequirement:
+            return wrong
+    return "" if re.match(r"[@\w]", requirement) and requirement.isprintable() else wrong
+
+
 def install_conda(requirement: str, say: Say) -> Path:
-    return _install("conda-forge", requirement, say, lambda into: _conda(requirement, into))
+    return _install("conda-forge", requirement, say, lambda into: _conda([requirement], into))
 
 
 def find_runtime(runtime: Runtime, say: Say) -> tuple[Path, str]:
@@ -77,7 +101,10 @@ def _version(program: str) -> str | None:
 
 def _install(registry: str, label: str, say: Say, fill: Callable[[Path], None]) -> Path:
     """Environments hold their own path, so they are built in place and a marker says when one is whole."""
-    safe = re.sub(r"[^\w.]+", "-", label.replace(">", "from").replace("<", "below")).strip("-.")
+    main, _, more = label.partition(_BESIDE)
+    safe = re.sub(r"[^\w.]+", "-", main.replace(">", "from").replace("<", "below")).strip("-.")
+    if more:  # spelt out, `a==1` and `a!=1` would share a folder
+        safe += f"-with-{hashlib.sha256(more.encode()).hexdigest()[:12]}"
     folder = engines_folder() / registry.lower() / safe
     if _label_of(folder) == label:
         return folder
@@ -147,11 +174,13 @@ def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessE
         return HarnessError(f"cannot install {label} in {engines_folder()}: {why}. {fix}")
     if _NO_SUCH_RELEASE.search(error.log) and not _UNREACHED.search(error.log):
         return InputError(f"{registry} does not have {label}. Check the name and the release.\n{error}")
+    if _CONFLICT.search(error.log) and not _UNREACHED.search(error.log):
+        return InputError(f"cannot install {label}: the requirements conflict. Loosen one.\n{error}")
     return HarnessError(f"cannot install {label} from {registry}. {_OFFLINE_HINT}\n{error}")
 
 
-def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None:
-    """Supervised, so that no installer goes on writing after loopwalk is killed and its lock is free."""
+def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> str:
+    """Gives its warnings. Supervised, so that no installer goes on writing once loopwalk is killed."""
     request = SpawnRequest([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
     try:
         [done] = run_supervised(request)
@@ -161,6 +190,7 @@ def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None:
         raise _Refused(Output(1, b"", f"{argv[0]} did not finish within {_INSTALL_SECONDS} s".encode()))
     if done.ended.code:
         raise _Refused(Output(done.ended.code, done.stdout, done.stderr))
+    return done.stderr.decode(errors="replace")
 
 
 def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | None, say: Say) -> None:
@@ -172,12 +202,26 @@ def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | Non
     env = {**os.environ, "PATH": path}
     quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
     quiet += ["--fetch-retries=1", "--fetch-retry-mintimeout=1000"]
+    if packages := [*([package] if source.dependencies else []), *source.with_]:
+        _run(["npm", "install", "--prefix", str(into), "--no-package-lock", *quiet, *packages], into, env)
     if source.dependencies:
-        _run(["npm", "install", "--prefix", str(into), "--no-package-lock", *quiet, package], into, env)
         return
     _run(["npm", "pack", "--pack-destination", str(into), *quiet, package], into, env)
     [tarball] = into.glob("*.tgz")
-    _unpack(tarball, into / "node_modules" / str(source.npm))
+    _unpack(tarball, root := into / "node_modules" / str(source.npm))
+    _link_entry_points(root, into / "node_modules" / ".bin")
+
+
+def _link_entry_points(root: Path, links: Path) -> None:
+    """As `npm install` would."""
+    declared = json.loads((root / "package.json").read_bytes()).get("bin") or {}
+    for name, path in ({root.name: declared} if isinstance(declared, str) else declared).items():
+        file, link = Path(os.path.normpath(root / path)), links / Path(name).name
+        if file.is_relative_to(root) and file.is_file():
+            file.chmod(0o755)
+            links.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(os.path.relpath(file, links))
 
 
 def _unpack(tarball: Path, into: Path) -> None:
@@ -194,7 +238,7 @@ def _unpack(tarball: Path, into: Path) -> None:
     tarball.unlink()
 
 
-def _pip(requirement: str, into: Path) -> None:
+def _pip(requirements: Sequence[str], into: Path, say: Say) -> None:
     from importlib.util import find_spec
 
     # Giving the new environment a pip of its own takes longer than most installs.
@@ -203,10 +247,13 @@ def _pip(requirement: str, into: Path) -> None:
     pip = [sys.executable, "-m", "pip", "--python", python] if borrowed else [python, "-m", "pip"]
     # Wheels only: building from source would run the package's own code.
     flags = ["--quiet", "--only-binary=:all:", "--disable-pip-version-check", "--retries=1"]
-    _run([*pip, "install", *flags, requirement], into)
+    warnings = _run([*pip, "install", *flags, *requirements], into)
+    # Not an error, since one target serves the releases from before an extra too.
+    for missing in re.findall(r"WARNING: (.* does not provide the extra .*)", warnings):
+        say(f"{missing}, so it is installed without. Check the spelling.")
 
 
-def _conda(requirement: str, into: Path) -> None:
+def _conda(requirements: Sequence[str], into: Path) -> None:
     # In a child, because the solver's threads can neither be interrupted nor relied on to end.
     downloads = engines_folder() / "downloads"
-    _run([sys.executable, "-m", "loopwalk.target.conda", requirement, str(into), str(downloads)], into)
+    _run([sys.executable, "-m", "loopwalk.target.conda", str(into), str(downloads), *requirements], into)

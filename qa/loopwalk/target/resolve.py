@@ -11,7 +11,7 @@ from loopwalk.errors import InputError
 from loopwalk.process.supervisor_client import why_not_contained
 from loopwalk.target.blocks import NOT_AVAILABLE
 from loopwalk.target.engine import Engine
-from loopwalk.target.install import Say, find_runtime, install_engine
+from loopwalk.target.install import Say, find_runtime, install_engine, why_not_installable
 from loopwalk.target.load import Target
 
 _NEEDS_ROOT = "{engine} needs a package in [engine], or --engine PATH"
@@ -62,6 +62,7 @@ def _found(target: Target, release: str | None, local: Path | None, say: Say) ->
     root: Path | None = None
     files: list[Path] = []
     bins: list[Path] = []
+    entry_points: list[Path] = []
     if local:
         local = local.resolve() if os.path.isdir(local) else Path(os.path.abspath(local))
         root, command = _local_build(local, command)
@@ -71,14 +72,18 @@ def _found(target: Target, release: str | None, local: Path | None, say: Say) ->
         raise InputError(
             target.error(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
         )
+    for index, requirement in enumerate(source.with_):
+        if why := why_not_installable(source, requirement):
+            raise InputError(target.error(("engine", "with", index), why))
     runtime = None
     if source.runtime:
         program, version = find_runtime(source.runtime, say)
         bins, runtime = [program.parent], f"{source.runtime.program} {version}"
     if installable and release and not local:
         root, folder = install_engine(source, release, bins[0] if bins else None, say)
-        files, bins = [folder], [*bins, folder / "node_modules" / ".bin"]
-    bins = [*([root / "bin", root] if root else []), *bins]
+        files, entry_points = [folder], [folder / "node_modules" / ".bin"]
+    # A package's other files, or its runtime, may have a program with the name of its entry point.
+    bins = [*entry_points, *([root / "bin", root] if root else []), *bins]
     # An entry such as "." would let a file in the project stand in for a program.
     outer = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(entry)]
     search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
