@@ -64,7 +64,7 @@ def test_a_release_that_does_not_exist_is_bad_input(shell, source):
 def test_pins_and_extras_are_installed_and_each_set_has_its_own_copy(shell):
     command = ["python", "-c", "import click, dotenv; print(click.__version__)"]
     roots = set()
-    for pin, version in [("click==7.1.2", "7.1.2"), ("click>=7.0,<7.1", "7.0")]:
+    for pin, version in [("click==7.1.2", "7.1.2"), ("click>7.1,<7.1.2", "7.1.1")]:
         shell.declare(f'[engine]\npypi = "python-dotenv[cli]"\nrelease = "0.19.1"\nwith = ["{pin}"]', command)
         assert shell.answers({"run": []}) == [f"{version}\n"]
         roots.add(shell.bench().engine.root)

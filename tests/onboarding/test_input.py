@@ -45,6 +45,11 @@ def words_of(text):
             id="a console transcript",
         ),
         pytest.param(
+            "me@box:~/p$ t 'a\n> b' \"<<c\"\nout\n$ t d 2> log",
+            [["t", "a\nb", "<<c"], ["t", "d"]],
+            id="a long prompt",
+        ),
+        pytest.param(
             "t\u00a0a 'one\ntwo'", [["t", "a", "one\ntwo"]], id="a no-break space and a quoted newline"
         ),
     ],
@@ -77,15 +82,20 @@ def test_files_are_written_without_a_shell(line, written):
     ("line", "message"),
     [
         pytest.param("jar add 'open", "quote is never closed", id="an open quote"),
-        pytest.param("jar list | head", "no pipes", id="a pipe"),
-        pytest.param("jar add < f", "input is closed", id="redirected input"),
+        pytest.param("jar list || jar init", "there is no ||", id="an alternative"),
+        pytest.param("jar list |", "a command is missing", id="an open pipe"),
+        pytest.param("jar add < f", "there is no file f", id="input from a missing file"),
+        pytest.param("jar add <name> f", "<name> is a placeholder", id="a placeholder"),
+        pytest.param("jar add <<END\n`date`\nEND", "<<'END'", id="a substitution in a heredoc"),
+        pytest.param("printf %5.2f 1 | jar add", "not %5.2f", id="a format that is not worked out"),
         pytest.param("jar add “Broad bean”", "typographic", id="curly quotes"),
         pytest.param("jar add $(date)", "NAME=$(tool ...)", id="a substitution"),
         pytest.param("jar add $TOKEN", "--pass-env TOKEN", id="an unset variable"),
         pytest.param("jar show $ID3", "announced 0 ids", id="an id not yet given"),
-        pytest.param("jar list > out.txt", "Leave the > out", id="redirected output"),
+        pytest.param("jar list >", "put a file after", id="output to no file"),
         pytest.param("cat > f <<END\nnever closed", "no line says END", id="an open heredoc"),
-        pytest.param("cd somewhere", "leave `cd` out", id="cd"),
+        pytest.param("cd somewhere", "there is no folder somewhere", id="cd to no folder"),
+        pytest.param("cd ..", ": .. leads outside the workspace", id="cd out of the project"),
         pytest.param("shake-it", "put `jar` first", id="an unknown program"),
         pytest.param("false", "false ended with status 1", id="a failing program"),
         pytest.param("echo x > /etc/loopwalk-test", "outside the workspace", id="a path outside"),
@@ -105,6 +115,13 @@ def test_a_bad_line_is_named_and_nothing_is_written(tmp_path, line, message):
         pytest.param("shake\n", JAR, "usage: jar COMMAND", id="nothing succeeds"),
         pytest.param("list\n", ["no-such-tool-here"], "is not on PATH", id="not on PATH"),
         pytest.param("list\n", [str(HERE / "jar.txt")], "is not executable", id="not executable"),
+        pytest.param("list\n", [*JAR, "--with", "a<2"], "Give --package", id="a pin with no package"),
+        pytest.param(
+            "list\n",
+            ["jar", "--package", "npm:jar@1", "--with=--global"],
+            "not a requirement",
+            id="a bad pin",
+        ),
         pytest.param("list\n", ["jar", "--package", "jar"], "NAME@RELEASE", id="a bad package"),
         pytest.param(
             "list\n", [*JAR, "--out", "commands.txt/qa"], "is not a folder", id="out is inside a file"
@@ -132,12 +149,16 @@ def test_a_session_at_the_prompt_makes_a_target_that_works_in_another_checkout(t
     (project := tmp_path / "project").mkdir()
     (project / "jar.sh").write_text((HERE / "jar.sh").read_text())
     ours, theirs = pty.openpty()
-    os.write(ours, b"init\nadd 'Broad bean'\nshake\n:undo\nlist | wc\n!mkdir shelf\njar show 1\n:done\n")
+    os.write(
+        ours,
+        b"init\nadd 'Broad bean'\nshake\n:undo\nlist &\n"
+        b"!mkdir a; cd a\n:undo\n:undo\n!mkdir shelf\njar show 1\n:done\n",
+    )
     argv = [sys.executable, "-m", "loopwalk", "init", "sh", "jar.sh"]
     ended = subprocess.run(argv, cwd=project, stdin=theirs, capture_output=True, text=True, timeout=120)
     os.close(ours), os.close(theirs)
     assert ended.returncode == 0, ended.stderr
-    assert "Stored bean #1" in ended.stdout and "not recorded: no shell" in ended.stdout
+    assert "Stored bean #1" in ended.stdout and "not recorded: nothing can run" in ended.stdout
     steps = tomllib.loads((project / "qa/first-walk.toml").read_text())["steps"]
     expected = [["add", "Broad bean"], ["mkdir", "shelf"], ["show", "{{ id1 }}"]]
     assert [step.get("run") or step["exec"] for step in steps] == expected

@@ -10,16 +10,15 @@ import click
 
 from loopwalk.cli.options import budget_options, contain_option, jobs_option, warm_option
 from loopwalk.documents.names import MANIFEST
-from loopwalk.documents.read import read_text
 from loopwalk.documents.slots import literal
 from loopwalk.errors import Exit, InputError
 from loopwalk.execute.budget import BudgetTracker, Limits
-from loopwalk.init.files import SCENARIO, check_free, write_files
+from loopwalk.init.files import SCENARIO, Saved, Scenario, check_free, write_files
 from loopwalk.init.infer import Proposal, infer
 from loopwalk.init.observations import observe
-from loopwalk.init.prompt import converse, play
+from loopwalk.init.prompt import converse, play, read_commands
 from loopwalk.init.recording import Recorder, advice
-from loopwalk.init.script import ScriptLine, parse
+from loopwalk.init.script import ScriptLine
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import TrialResult, try_out
 from loopwalk.target.blocks import BlockedError
@@ -30,7 +29,10 @@ from loopwalk.text import counted, one_line, printable
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TOOL...")
 @click.option(
-    "--commands", "-c", metavar="FILE", help="One command a line. By default, they come from stdin."
+    "--commands",
+    "-c",
+    metavar="FILE",
+    help="One command a line, or a Markdown file. By default, they come from stdin.",
 )
 @click.option(
     "--out",
@@ -87,7 +89,7 @@ def command(
     TOOL is what starts it: `mytool`, `./build/mytool` or `python3 cli.py`. Put -- before it if it has flags.
     Give commands that its user would type, in a file or at the prompt. Each is run several times, in a
     scratch project with a scratch HOME. It can write nowhere else and reaches no network. No other
-    command is run, and no file is overwritten.
+    command is run, and no edit of yours is overwritten.
 
     \b
     A file of commands:
@@ -102,8 +104,8 @@ def command(
     if contain:
         allowed = {"writable": list(map(literal, writable))} if writable else {}
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})
-    check_free(out)
-    lines = _lines(commands)
+    check_free(out, tool)
+    lines = _lines(commands, tool)
     with tool.bench({}, _say).calling(jobs, warm=warm) as searching:
         executor = searching.real()
         recorder = Recorder(tool, executor)
@@ -133,8 +135,8 @@ def command(
             f"Containment blocked {lines_left}, which the target leaves out; see above."
         )
     trial = try_out(tool, proposal, tracker)
-    write_files(out, tool, proposal, trial)
-    click.echo(printable("\n".join(_summary(out, proposal, trial))))
+    saved = _save(out, tool, proposal, trial)
+    click.echo(printable("\n".join(_summary(out, proposal, trial, saved))))
     return Exit.FAILED if trial.failing else Exit.PASSED
 
 
@@ -142,18 +144,26 @@ def _say(text: str) -> None:
     click.echo(one_line(text, 400), err=True)
 
 
-def _lines(commands: str | None) -> list[ScriptLine] | None:
+def _lines(commands: str | None, tool: Tool) -> list[ScriptLine] | None:
     """None when a person is there to be asked."""
     if commands is None and sys.stdin.isatty():
         return None
     path, source = ("/dev/stdin", "stdin") if commands is None or commands == "-" else (commands, commands)
-    lines = parse(read_text(Path(path)), source)
-    if not lines:
-        raise InputError(f"{source}: there is no command in it. Give one a line, as you would type them.")
-    return lines
+    return read_commands(Path(path), source, tool)
 
 
-def _summary(out: Path, proposal: Proposal, trial: TrialResult) -> Iterator[str]:
+def _save(out: Path, tool: Tool, proposal: Proposal, trial: TrialResult) -> Saved:
+    draft = proposal.declarations()
+    if not tool.engine and any(
+        command.literals == ["--version"] and command.successes for command in proposal.commands
+    ):
+        draft.seen(("engine",), "version", {"run": ["--version"], "select": "text"})
+    shows = {index - proposal.setup: finding.title for index, finding in trial.shown.items()}
+    first = Scenario("The commands that `loopwalk init` was given", proposal.steps[proposal.setup :], shows)
+    return write_files(out, tool, draft, {SCENARIO: first})
+
+
+def _summary(out: Path, proposal: Proposal, trial: TrialResult, saved: Saved) -> Iterator[str]:
     draft = proposal.draft
     yield ""
     width = min(max(len(pattern.template) for pattern in proposal.commands), 50)
@@ -187,7 +197,8 @@ def _summary(out: Path, proposal: Proposal, trial: TrialResult) -> Iterator[str]
         yield from (f"  {what}" for what in draft.untried)
     steps = counted(len(proposal.steps) - proposal.setup, "step")
     guesses = counted(draft.guesses, "guess", "guesses")
-    yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {out / SCENARIO}, with {steps}."
+    yield from saved.notes
+    yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {saved.scenarios[SCENARIO]}, with {steps}."
     target = shlex.quote(f"./{out}" if str(out) in bundled_names() else str(out))
     perturb = "" if draft.untried else " --perturb"
     yield f"\nNext:\n  loopwalk run {target}{perturb}\n  loopwalk explore {target} --time 2m"

@@ -24,7 +24,7 @@ def declaring_lines(text: str) -> dict[Place, int]:
     lines: dict[Place, int] = {}
     newest: dict[Place, int] = {}  # the last index in each array of tables
     table: Place = ()
-    for number, statement in _statements(text):
+    for number, statement in statements(text):
         data: Any = tomllib.loads(statement)
         if is_header := statement.lstrip().startswith("["):
             table = ()
@@ -43,7 +43,7 @@ def declaring_lines(text: str) -> dict[Place, int]:
     return lines
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
+def statements(text: str) -> Iterator[tuple[int, str]]:
     """The line number and text of each statement. One ends at a line break outside strings and brackets."""
     start, number, depth = 0, 1, 0
     for token in _TOKEN.finditer(f"{text}\n"):

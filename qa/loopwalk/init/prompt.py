@@ -3,14 +3,19 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
+from loopwalk.documents.read import read_text
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.execute.sharing import Stopped
+from loopwalk.init.markdown import SUFFIXES, parse_markdown
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import Recorder
+from loopwalk.init.refusals import reason
 from loopwalk.init.script import ScriptLine, parse
+from loopwalk.init.tool import Tool
 from loopwalk.text import one_line, printable
 
 _GREETING = """\
@@ -20,33 +25,53 @@ Type commands as a user of {name} would, in a new, empty project: a few writes, 
 Ctrl-D or :done ends the recording."""
 
 
+def read_commands(path: Path, source: str, tool: Tool) -> list[ScriptLine]:
+    """The lines of a file of commands, or of the shell blocks in a Markdown file. Raises InputError."""
+    text = read_text(path)
+    if path.suffix.lower() not in SUFFIXES:
+        if not (lines := parse(text, source)):
+            raise InputError(f"{source}: there is no command in it. Give one a line, as you would type them.")
+        return lines
+    if lines := parse_markdown(text, source, tool):
+        return lines
+    raise InputError(
+        f"{source}: no shell block in it runs `{tool.name}`. "
+        "Name the tool as the document does, or give a file with one command a line."
+    )
+
+
 def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
     """In a file that never names the tool, each line is its arguments."""
-    bare = not any(map(recorder.names_tool, lines))
+    bare = not any(line.optional or recorder.tool.is_in(line) for line in lines)
     for number, line in enumerate(lines):
+        known = len(recorder.recorded)
         try:
-            call = _run(recorder, line, bare)
+            _run(recorder, line, bare)
         except Stopped:
             raise HarnessError(
                 f"{line.place}: the budget ended here, at command {number + 1:,} of {len(lines):,}, "
                 "so nothing was written. Raise --calls or --time, or give fewer commands."
             ) from None
-        if call:
-            click.echo(f"  {_spelt(recorder, call)}{_failure(call)}", err=True)
+        for call in recorder.recorded[known:]:
+            click.echo(f"  {_spelt(recorder, call)}{_failure(recorder, call)}", err=True)
+    if not recorder.left_out and (failure := recorder.why_nothing_works()):
+        raise InputError(failure)
 
 
 def _run(recorder: Recorder, line: ScriptLine, bare: bool) -> RecordedCall | None:
-    known = len(recorder.left_out)
+    blocked, noted = len(recorder.left_out), len(recorder.notes)
     call = recorder.run(line, bare=bare)
-    for why in recorder.left_out[known:]:
+    for why in recorder.left_out[blocked:]:
         click.echo(printable(why), err=True)
+    for note in recorder.notes[noted:]:
+        click.echo(one_line(note), err=True)
     return call
 
 
-def _failure(call: RecordedCall) -> str:
+def _failure(recorder: Recorder, call: RecordedCall) -> str:
     if call.ok or not call.runs_tool:
         return ""
-    said = one_line((call.stderr or call.stdout).strip().partition("\n")[0], 80)
+    said = one_line(reason(call, recorder.recorded), 80)
     return f"   (exit {call.result.exit_code}: {said})" if said else f"   (exit {call.result.exit_code})"
 
 
@@ -56,17 +81,15 @@ def converse(recorder: Recorder) -> None:
     click.echo(printable(_GREETING.format(name=recorder.tool.name)))
     while (typed := _read(f"{one_line(recorder.tool.name)}> ")) not in (None, ":done", "exit", "quit"):
         if typed == ":undo":
-            click.echo(
-                f"forgot {_spelt(recorder, recorder.recorded.pop())}"
-                if recorder.recorded
-                else "nothing to forget"
-            )
+            forgotten = recorder.undo()
+            what = " and ".join(_spelt(recorder, call) for call in forgotten or ()) or "the cd"
+            click.echo("nothing to forget" if forgotten is None else f"forgot {what}")
             continue
         try:
             for line in parse(typed or "", "typed"):
                 _show(_run(recorder, line, True))
         except InputError as error:
-            click.echo(f"not recorded: {printable(str(error).partition(': ')[2])}")
+            click.echo(f"not recorded: {printable(error.errors[-1].partition(': ')[2])}")
         except Stopped:
             click.echo("not recorded: --calls allows no more, so the recording ends here")
             return

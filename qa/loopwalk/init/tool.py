@@ -13,6 +13,7 @@ from loopwalk.documents.convert import structure
 from loopwalk.documents.read import Document
 from loopwalk.documents.slots import literal
 from loopwalk.errors import InputError
+from loopwalk.init.script import ScriptLine
 from loopwalk.model.target import EngineSource
 from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
@@ -81,7 +82,13 @@ class Tool:
         for size in range(len(self.typed), 1, -1):
             if tuple(words[:size]) == self.typed[:size] and self._entry in self.typed[:size]:
                 return tuple(words[size:])
-        return tuple(words[1:]) if words and Path(words[0]).name in names else None
+        if words and Path(words[0]).name in names:
+            return tuple(words[1:])
+        # Many programs run `PROGRAM-NAME` for the subcommand NAME.
+        return tuple(words[2:]) if "-".join(words[:2]) in names else None
+
+    def is_in(self, line: ScriptLine) -> bool:
+        return any(self.arguments(stage.command) is not None for stage in line.stages)
 
     def command(self, folder: Path | None = None) -> list[str]:
         """Files of the user's project are named from `folder`, so that the target works in any checkout."""

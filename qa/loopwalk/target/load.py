@@ -12,7 +12,7 @@ import attrs
 
 from loopwalk.documents.convert import Place, ShapeError, structure, unstructure
 from loopwalk.documents.names import MANIFEST
-from loopwalk.documents.read import Document, read_document
+from loopwalk.documents.read import Document, parse_document, read_document
 from loopwalk.errors import InputError, suggest
 from loopwalk.model.sources import Scoped
 from loopwalk.model.step import Step
@@ -77,11 +77,14 @@ class Target:
         return self.document_for(place).error(place, message)
 
 
-def load_target(reference: str, more: Iterable[object] = ()) -> Target:
-    """`reference` is a bundled name or a folder, with an optional `@release`. `more` are plugins."""
+def load_target(reference: str, more: Iterable[object] = (), *, manifest: str | None = None) -> Target:
+    """`reference` is a bundled name or a folder, with an optional `@release`. `more` are plugins.
+
+    `manifest` is a text to take in place of the folder's target.toml.
+    """
     folder, release = _locate(reference)
     errors: list[str] = []
-    documents = _documents(folder, errors)
+    documents = _documents(folder, manifest, errors)
     plugins = _plugins(folder, documents)
     cls = spec_class_with([*plugins.values(), Plugin("the caller", tuple(more))])
     data: dict[str, Any] = {}
@@ -106,8 +109,10 @@ def load_target(reference: str, more: Iterable[object] = ()) -> Target:
     return target
 
 
-def _documents(folder: Path, errors: list[str]) -> list[Document]:
-    main = read_document(folder / MANIFEST)
+def _documents(folder: Path, manifest: str | None, errors: list[str]) -> list[Document]:
+    main = (
+        read_document(folder / MANIFEST) if manifest is None else parse_document(folder / MANIFEST, manifest)
+    )
     documents = {main.path: main}
     includes = main.data.get("include")
     for index, glob in enumerate(includes if isinstance(includes, list) else ()):
