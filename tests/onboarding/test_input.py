@@ -2,6 +2,8 @@
 
 import os
 import pty
+import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -12,7 +14,7 @@ from loopwalk.errors import InputError
 from loopwalk.init.recording import Recorder
 from loopwalk.init.script import expand, parse
 from loopwalk.init.tool import Tool
-from onboarding.driving import HERE, init, invoke
+from onboarding.driving import DOCS, EXAMPLE, HERE, init, invoke, python
 
 JAR = ("sh", str(HERE / "jar.sh"))
 
@@ -164,3 +166,23 @@ def test_a_session_at_the_prompt_makes_a_target_that_works_in_another_checkout(t
     assert [step.get("run") or step["exec"] for step in steps] == expected
     project.rename(tmp_path / "moved")
     assert "PASSED" in invoke("run", "moved/qa")
+
+
+def example(language):
+    return re.search(rf"(?s)```{language}\n(.*?)```", (DOCS / "init-commands.md").read_text())[1]
+
+
+def test_the_manuals_commands_make_a_target_that_passes(tmp_path):
+    made = init(tmp_path, example("sh"), "--", *python(EXAMPLE / "notes.py"))
+    assert [step["cwd"] for step in made.steps if step.get("run", [""])[0] == "list"] == ["garden"] * 2
+    assert "Water the beans" in next(step["text"] for step in made.steps if step.get("write") == "all.json")
+    assert not made.violations()
+
+
+@pytest.mark.qa
+def test_the_manuals_package_is_installed_with_its_extra_and_its_pin(tmp_path):
+    (tmp_path / "commands.txt").write_text("touch .env\ndotenv set USER foo\ndotenv get USER")
+    invoke(*shlex.split(example("console"))[2:])
+    engine = tomllib.loads((tmp_path / "qa/target.toml").read_text())["engine"]
+    assert engine == {"pypi": "python-dotenv[cli]", "release": "0.19.1", "with": ["click<8"]}
+    assert "PASSED" in invoke("run", "qa")

@@ -29,6 +29,9 @@ one
    ```
    box add two
    It's added
+   {
+     "id": 2
+   }
    box add 'three
    lines'
    ```
@@ -81,6 +84,7 @@ def test_the_blocks_that_use_the_tool_are_taken_with_those_that_prepare_for_them
         ("box serve &", "background"),
         ("for x in a b; do box add x; done", "shell syntax"),
         ("if true; then\n  box add x\nfi", "shell syntax"),
+        ("again() {\n  box add x\n}", "shell syntax"),
         ("cd elsewhere", "no folder"),
         ("cp missing here", "cp ended with status 1"),
         ("box install -g box", "installs software"),

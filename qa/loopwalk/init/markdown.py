@@ -15,7 +15,7 @@ _UNLABELLED = ("", "text", "txt")
 _PREPARING = frozenset(["cd", "export", "mkdir", "touch", "cp", "mv", "rm", "rmdir", "ln", "chmod", "tee"])
 _PRINTING = frozenset(["echo", "printf", "cat", "seq", "sort", "head", "tail", "grep", "cut", "tr", "jq"])
 _LOCAL_GIT = frozenset(["init", "add", "commit", "config", "checkout", "switch", "branch", "tag", "rm", "mv"])
-_OPENERS = frozenset(["if", "for", "while", "until", "case", "{"])
+_OPENERS = frozenset(["if", "for", "while", "until", "case", "function"])
 _CLOSERS = frozenset(["fi", "done", "esac", "}"])
 _INSTALLS = frozenset(["install", "i", "reinstall", "uninstall", "upgrade", "update"])
 _MACHINE_WIDE = frozenset(["-g", "--global", "--user", "--system", "self"])
@@ -53,16 +53,18 @@ def _is_command(line: str, tool: Tool) -> bool:
     if not words or tool.arguments(words) is not None or is_assignment(words[0]):
         return True
     known = (_PREPARING, _PRINTING, _OPENERS, _CLOSERS, ("git", "do", "then"))
-    return any(words[0].rstrip(";") in names for names in known) or words[-1] == "{"
+    return any(words[0].rstrip(";") in names for names in known) or words[0].endswith("()")
 
 
 def _checked(lines: Iterable[ScriptLine], tool: Tool) -> Iterator[ScriptLine]:
     depth = 0
     for line in lines:
         first = next((word for word in line.words if word not in ("do", "then", "else")), "")
-        opens = first in _OPENERS or (line.words[-1:] == ("{",) and not tool.is_in(line))
+        opens = first in _OPENERS or bool(line.problem and line.words[1:2] == ("{",))
         # The parts of a line that cannot be read are not told apart.
         closes = first in _CLOSERS or bool(line.problem and _CLOSERS & set(line.words[-1:]))
+        if closes and not (opens or depth):
+            continue  # pasted output
         if opens and not depth:
             yield line._replace(problem="it is shell syntax.")
         elif not depth:

@@ -95,11 +95,11 @@ class Recorder:
         calls = [call for call in self.recorded if call.runs_tool]
         if not calls or any(call.ok for call in calls):
             return ""
-        call = next((call for call in calls if call.result.crash), calls[0])
+        call = calls[0]
         why, said = reason(call), (call.stderr.strip() or call.stdout.strip()).splitlines()
         fix = (
             "If it lacks a dependency or needs an older one, give --with, or an extra in --package."
-            if call.result.crash and self.tool.engine
+            if self.tool.engine and all(call.result.crash for call in calls)
             else "They run in an empty project, with an empty HOME. Start with the commands that set the "
             "tool up, and give it variables with `export NAME=VALUE` lines or --pass-env."
         )

@@ -11,7 +11,7 @@ _NOTICE = re.compile(
     r"\W*(?:[\w.-]+:? )?(?:warn(?:ing)?|notice|note|hint|info|debug|deprecated)\b|\S+:\d+: \w*Warning:", re.I
 )
 _USAGE = re.compile(r"usage:|try .*(?:--help|-h)\b", re.I)
-_ONLY_A_CODE = re.compile(r"\W*(?:code \w+)?")
+_DETAIL = re.compile(r"\W*(?:(?:code|errno|syscall|path) \S+)?")
 _ERROR_KEYS = ("error", "message", "detail")
 
 
@@ -24,11 +24,9 @@ def reason(call: RecordedCall, others: Iterable[RecordedCall] = ()) -> str:
     notices = {_form(line) for other in others if other.ok for line in other.stderr.splitlines()}
     errors = [line for line in call.stderr.splitlines() if _form(line) not in notices]
     lines = [*_without_notices(errors), *_without_notices(call.stdout.splitlines())]
-    marked = (
-        line
-        for line in lines
-        if (mark := _ERROR.match(line)) and not _ONLY_A_CODE.fullmatch(line, mark.end())
-    )
+    marked = [line for line in lines if _ERROR.match(line)]
+    # Some tools mark every line, and start with details such as "code E1".
+    marked.sort(key=lambda line: bool(_DETAIL.fullmatch(_ERROR.sub("", line, count=1))))
     plain = (line for line in lines if not _USAGE.match(line) and not line[0].isspace())
     return next(iter([*marked, *plain, *lines, *filter(str.strip, reversed(errors))]), "").strip()
 
