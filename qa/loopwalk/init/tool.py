@@ -13,10 +13,12 @@ from loopwalk.documents.convert import structure
 from loopwalk.documents.read import Document
 from loopwalk.documents.slots import literal
 from loopwalk.errors import InputError
+from loopwalk.init.script import ScriptLine
+from loopwalk.model.target import EngineSource
 from loopwalk.properties.registry import load_plugins
 from loopwalk.runner.bench import Bench
 from loopwalk.target.blocks import NETWORK
-from loopwalk.target.install import Say
+from loopwalk.target.install import Say, why_not_installable
 from loopwalk.target.load import Target
 from loopwalk.target.plugins import spec_class_with
 from loopwalk.target.resolve import resolve_engine
@@ -34,18 +36,35 @@ class Tool:
     containment: dict[str, Any] = attrs.field(factory=dict)  # those keys of target.toml
 
     @classmethod
-    def of(cls, words: Sequence[str], package: str | None, pass_env: Sequence[str], timeout: float) -> "Tool":
+    def of(
+        cls,
+        words: Sequence[str],
+        package: str | None,
+        pass_env: Sequence[str],
+        timeout: float,
+        beside: Sequence[str] = (),
+    ) -> "Tool":
+        """`beside` holds the requirements of --with."""
         if len(words) == 1 and not os.path.exists(words[0]):
             words = words[0].split() or words
         if package is None:
+            if beside:
+                raise InputError(
+                    f"--with {beside[0]}: there is no package to install it beside. Give --package."
+                )
             _check_program(words[0])
             return cls(tuple(words), {}, tuple(pass_env), timeout)
         if not (found := _PACKAGE.fullmatch(package)):
             raise InputError(f"--package {package}: write npm:, pypi: or conda:, and then NAME@RELEASE.")
-        runtime = {"runtime": _NODE} if found[1] == "npm" else {}
-        return cls(
-            tuple(words), {found[1]: found[2], "release": found[3], **runtime}, tuple(pass_env), timeout
-        )
+        engine: dict[str, Any] = {found[1]: found[2], "release": found[3]}
+        for requirement in beside:
+            if why := why_not_installable(structure(engine, EngineSource), requirement):
+                raise InputError(f"--with: {why}")
+        if beside:
+            engine["with"] = list(beside)
+        if found[1] == "npm":
+            engine["runtime"] = _NODE
+        return cls(tuple(words), engine, tuple(pass_env), timeout)
 
     @property
     def _entry(self) -> str:
@@ -63,7 +82,13 @@ class Tool:
         for size in range(len(self.typed), 1, -1):
             if tuple(words[:size]) == self.typed[:size] and self._entry in self.typed[:size]:
                 return tuple(words[size:])
-        return tuple(words[1:]) if words and Path(words[0]).name in names else None
+        if words and Path(words[0]).name in names:
+            return tuple(words[1:])
+        # Many programs run `PROGRAM-NAME` for the subcommand NAME.
+        return tuple(words[2:]) if "-".join(words[:2]) in names else None
+
+    def is_in(self, line: ScriptLine) -> bool:
+        return any(self.arguments(stage.command) is not None for stage in line.stages)
 
     def command(self, folder: Path | None = None) -> list[str]:
         """Files of the user's project are named from `folder`, so that the target works in any checkout."""
