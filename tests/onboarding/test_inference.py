@@ -6,11 +6,11 @@ import subprocess
 import tomllib
 
 import pytest
+from loopwalk.init.infer import infer
+from loopwalk.init.observations import observe
 
 import planted
 from loopwalk.execute.budget import BudgetTracker, Limits
-from loopwalk.init.infer import infer
-from loopwalk.init.observations import observe
 from loopwalk.init.prompt import play
 from loopwalk.init.recording import Recorder
 from loopwalk.init.script import parse

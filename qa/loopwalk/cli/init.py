@@ -1,28 +1,32 @@
 """loopwalk init"""
 
-import shlex
+import signal
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
 import click
 
+from loopwalk.cli.init_summary import summary
 from loopwalk.cli.options import budget_options, contain_option, jobs_option, warm_option
-from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.slots import literal
 from loopwalk.errors import Exit, InputError
 from loopwalk.execute.budget import BudgetTracker, Limits
-from loopwalk.init.files import SCENARIO, Saved, Scenario, check_free, write_files
-from loopwalk.init.infer import Proposal, infer
-from loopwalk.init.observations import observe
+from loopwalk.execute.executor import Executor
+from loopwalk.init.discover import Discovery, discover
+from loopwalk.init.files import Saved, Scenario, check_free, write_files
+from loopwalk.init.lab import Lab, WarmWasWrong
+from loopwalk.init.learn import learn
 from loopwalk.init.prompt import converse, play, read_commands
-from loopwalk.init.recording import Recorder, advice
+from loopwalk.init.proposal import Proposal
+from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recording import Recorder
 from loopwalk.init.script import ScriptLine
 from loopwalk.init.tool import Tool
 from loopwalk.init.trial import TrialResult, try_out
-from loopwalk.target.blocks import BlockedError
-from loopwalk.target.load import bundled_names
 from loopwalk.text import counted, one_line, printable
 
 
@@ -33,6 +37,12 @@ from loopwalk.text import counted, one_line, printable
     "-c",
     metavar="FILE",
     help="One command a line, or a Markdown file. By default, they come from stdin.",
+)
+@click.option(
+    "--discover",
+    "discovering",
+    is_flag=True,
+    help="Also find and try the tool's other commands and options. Commands of yours are then optional.",
 )
 @click.option(
     "--out",
@@ -72,6 +82,7 @@ from loopwalk.text import counted, one_line, printable
 def command(
     words: tuple[str, ...],
     commands: str | None,
+    discovering: bool,
     out: Path,
     package: str | None,
     beside: tuple[str, ...],
@@ -87,9 +98,9 @@ def command(
     """Write a target and a first scenario for your own tool, by watching it.
 
     TOOL is what starts it: `mytool`, `./build/mytool` or `python3 cli.py`. Put -- before it if it has flags.
-    Give commands that its user would type, in a file or at the prompt. Each is run several times, in a
-    scratch project with a scratch HOME. It can write nowhere else and reaches no network. No other
-    command is run, and no edit of yours is overwritten.
+    Give commands that its user would type, in a file or at the prompt. Each is run many times, also
+    with other values, in a scratch project with a scratch HOME. It can write nowhere else and reaches no
+    network. Without --discover no other command is run. No edit of yours is overwritten.
 
     \b
     A file of commands:
@@ -105,39 +116,34 @@ def command(
         allowed = {"writable": list(map(literal, writable))} if writable else {}
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})
     check_free(out, tool)
-    lines = _lines(commands, tool)
+    lines = [] if discovering and commands is None else _lines(commands, tool)
     with tool.bench({}, _say).calling(jobs, warm=warm) as searching:
         executor = searching.real()
+        if discovering:
+            executor.engine.check_may_generate("--discover")
         recorder = Recorder(tool, executor)
         if lines is None:
             BudgetTracker(Limits(calls=calls)).cover(executor.counter)  # typing takes none of the time
             converse(recorder)
         tracker = BudgetTracker(Limits(seconds, calls and calls - executor.counter.calls))
         tracker.cover(executor.counter)
-        if lines is not None:
+        if lines:
             play(recorder, lines)
-        if recorder.left_out and not any(call.runs_tool and call.changes for call in recorder.recorded):
-            raise InputError(
-                f"each write of `{tool.name}` reaches outside the workspace, where walks cannot isolate it, "
-                "so no target was written. Your files were not changed. The lines above say how to go on."
-            )
-        _say("Running them again, and each read after each write")
-        try:
-            proposal = infer(executor, observe(searching, recorder.recorded, jobs, limited=tracker.limited))
-        except BlockedError as error:  # its own advice is about a target.toml, and there is none yet
-            raise InputError(f"`{error.command}` ran once, but not again. {advice(error.blocked)}") from None
-        if searching.warm and searching.warm.off:
-            _say(searching.warm.notice)
-    _say("Trying the scenario")
+        _check_recorded(recorder, discovering)
+        with _stopping_on_ctrl_c(tracker) as pressed:
+            found = discover(searching, tool, recorder.recorded, jobs, _say) if discovering else None
+            proposal = _learnt(searching, recorder.recorded, found, jobs)
+            _say("Trying the scenario")
+            trial = try_out(tool, proposal, tracker)
+        made = tracker.calls
     if recorder.left_out:
         lines_left = counted(len(recorder.left_out), "command")
         proposal.draft.remarks.append(
             f"Containment blocked {lines_left}, which the target leaves out; see above."
         )
-    trial = try_out(tool, proposal, tracker)
     saved = _save(out, tool, proposal, trial)
-    click.echo(printable("\n".join(_summary(out, proposal, trial, saved))))
-    return Exit.FAILED if trial.failing else Exit.PASSED
+    click.echo(printable("\n".join(summary(out, tool, proposal, trial, saved, found, made))))
+    return Exit.INTERRUPTED if pressed.is_set() else Exit.FAILED if trial.failing else Exit.PASSED
 
 
 def _say(text: str) -> None:
@@ -152,53 +158,76 @@ def _lines(commands: str | None, tool: Tool) -> list[ScriptLine] | None:
     return read_commands(Path(path), source, tool)
 
 
+def _check_recorded(recorder: Recorder, discovering: bool) -> None:
+    calls = [call for call in recorder.recorded if call.runs_tool]
+    if recorder.left_out and not any(call.changes for call in calls):
+        raise InputError(
+            f"each write of `{recorder.tool.name}` reaches outside the workspace, where walks cannot isolate "
+            "it, so no target was written. Your files were not changed. The lines above say how to go on."
+        )
+    if failure := recorder.why_nothing_works():
+        raise InputError(failure)
+    if not calls and not discovering:
+        raise InputError("the tool was given no command. Give a few that write, and a few that read.")
+
+
+@contextmanager
+def _stopping_on_ctrl_c(tracker: BudgetTracker) -> Iterator[threading.Event]:
+    """The first Ctrl-C ends the calls as a budget would, so that what was learnt is kept. A second aborts."""
+    pressed, usual = threading.Event(), signal.getsignal(signal.SIGINT)
+
+    def stop(*_: object) -> None:
+        pressed.set()
+        tracker.counter.interrupted = True
+        signal.signal(signal.SIGINT, usual)
+
+    can_handle = threading.current_thread() is threading.main_thread() and callable(usual)
+    if can_handle:
+        signal.signal(signal.SIGINT, stop)
+    try:
+        yield pressed
+    finally:
+        if can_handle:
+            signal.signal(signal.SIGINT, usual)
+
+
+def _learnt(
+    searching: Executor, recorded: Sequence[RecordedCall], found: Discovery | None, jobs: int
+) -> Proposal:
+    if found and not any(call.ok for call in found.walk):
+        reasons = (f"{name}: {why}" for name, why in found.left_out[:10])
+        what = "ended before it found a" if found.untried else "found no"
+        raise InputError(
+            *reasons, f"init {what} working call, so nothing was written. Give a few with --commands."
+        )
+    given = [one for call in recorded for one in call.step.invocations]
+    only = given if searching.engine.cannot_contain else None
+    was_off = bool(searching.warm and searching.warm.off)
+    try:
+        proposal = learn(Lab(searching.real() if was_off else searching, jobs, _say, only), recorded, found)
+    except WarmWasWrong:
+        proposal = learn(Lab(searching.real(), jobs, _say, only), recorded, found)
+    if searching.warm and searching.warm.off and not was_off:
+        _say(searching.warm.notice)
+    if only:
+        proposal.draft.remarks.append(
+            "No other values were tried, so the target is weak. --no-contain allows them."
+        )
+    return proposal
+
+
 def _save(out: Path, tool: Tool, proposal: Proposal, trial: TrialResult) -> Saved:
     draft = proposal.declarations()
     if not tool.engine and any(
-        command.literals == ["--version"] and command.successes for command in proposal.commands
+        command.literals == ["--version"] and command.calls[0].ok for command in proposal.commands
     ):
         draft.seen(("engine",), "version", {"run": ["--version"], "select": "text"})
-    shows = {index - proposal.setup: finding.title for index, finding in trial.shown.items()}
-    first = Scenario("The commands that `loopwalk init` was given", proposal.steps[proposal.setup :], shows)
-    return write_files(out, tool, draft, {SCENARIO: first})
-
-
-def _summary(out: Path, proposal: Proposal, trial: TrialResult, saved: Saved) -> Iterator[str]:
-    draft = proposal.draft
-    yield ""
-    width = min(max(len(pattern.template) for pattern in proposal.commands), 50)
-    for pattern in proposal.commands:
-        readers = dict.fromkeys(claim["read"] for claim in draft.get(pattern.table, "reads_back", ()))
-        notes = [
-            *(["announces an id"] if draft.get(pattern.table, "mints") else []),
-            *([f"read back by {' and '.join(readers)}"] if readers else []),
-            *(["repeatable"] if draft.get(pattern.table, "repeatable") else []),
-        ]
-        columns = (
-            f"{one_line(pattern.template, 50):<{width}}",
-            f"{pattern.effect:<5}",
-            f"{pattern.output:<6}",
+    scenarios = {
+        name: Scenario(
+            walk.description,
+            walk.steps,
+            {index: finding.title for (shown_in, index), finding in trial.shown.items() if shown_in == name},
         )
-        yield "  ".join(("", *columns, "; ".join(notes))).rstrip()
-    yield ""
-    for label, found in (
-        ("State outside the project", draft.get(("state",), "roots")),
-        ("Varies between runs", draft.names("masks")),
-        ("Must agree", draft.names("quantities")),
-    ):
-        if found:
-            yield f"{label}: {', '.join(found)}"
-    yield from (f"Note: {remark}" for remark in draft.remarks)
-    for finding in trial.shown.values():
-        yield f"Found already: {finding.title}: {one_line(finding.seen, 120)}. Its step is marked `provokes`."
-    yield from (f"The scenario does not pass yet: {title}" for title in trial.failing)
-    if draft.untried:
-        yield "The budget ended first. Guesses that lack evidence are only suggestions. Left untried:"
-        yield from (f"  {what}" for what in draft.untried)
-    steps = counted(len(proposal.steps) - proposal.setup, "step")
-    guesses = counted(draft.guesses, "guess", "guesses")
-    yield from saved.notes
-    yield f"Wrote {out / MANIFEST}, with {guesses} marked, and {saved.scenarios[SCENARIO]}, with {steps}."
-    target = shlex.quote(f"./{out}" if str(out) in bundled_names() else str(out))
-    perturb = "" if draft.untried else " --perturb"
-    yield f"\nNext:\n  loopwalk run {target}{perturb}\n  loopwalk explore {target} --time 2m"
+        for name, walk in proposal.scenarios.items()
+    }
+    return write_files(out, tool, draft, scenarios)

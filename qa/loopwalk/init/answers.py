@@ -29,12 +29,18 @@ def declare_output(study: Study, command: CommandPattern) -> None:
 
 def _output(command: CommandPattern, seen: Sequence[RecordedCall]) -> str:
     printed = [call for call in seen if call.stdout.strip()]
-    data = [call for call in printed if call.data is not None or (call.result.kind is Kind.JSON and '"' in call.stdout)]
+    data = [
+        call
+        for call in printed
+        if call.data is not None or (call.result.kind is Kind.JSON and '"' in call.stdout)
+    ]
     asked = any(re.search("json", word, re.IGNORECASE) for word in command.literals)
     if data and (asked or len(data) == len(printed)):
         whole = all(call.result.kind is Kind.JSON or "\n" not in call.stdout.strip() for call in data)
         by_line = any(re.search("jsonl|ndjson|json-lines", word) for word in command.literals)
-        quiet = len(printed) < len(seen) and not asked and all("\n" not in call.stdout.strip() for call in data)
+        quiet = (
+            len(printed) < len(seen) and not asked and all("\n" not in call.stdout.strip() for call in data)
+        )
         return "json" if whole and not by_line and not quiet else "jsonl"
     if any("\0" in call.stdout for call in printed):
         return "nul"
@@ -49,8 +55,14 @@ def _output(command: CommandPattern, seen: Sequence[RecordedCall]) -> str:
 def declare_negative(study: Study, command: CommandPattern) -> None:
     """A read that exits 1 with no complaint is saying "no"."""
     failed = [call for call in command.seen if call.result.exit_code == 1 and call.result.refused]
-    if command.reads and failed and not any(call.stderr.strip() or re.search("error", call.stdout, re.I) for call in failed):
-        study.draft.seen(command.table, "exits", {"negative": [1]}, 'It exits 1 with no complaint, which means "no".')
+    if (
+        command.reads
+        and failed
+        and not any(call.stderr.strip() or re.search("error", call.stdout, re.I) for call in failed)
+    ):
+        study.draft.seen(
+            command.table, "exits", {"negative": [1]}, 'It exits 1 with no complaint, which means "no".'
+        )
 
 
 def declare_failures(study: Study, commands: Sequence[CommandPattern]) -> None:
@@ -76,7 +88,9 @@ def declare_failures(study: Study, commands: Sequence[CommandPattern]) -> None:
         draft.seen(("exits",), "usage", [2], "Most argument parsers exit 2, with a plain message.")
 
 
-def _declare_envelope(study: Study, failed: Sequence[RecordedCall], succeeded: Sequence[RecordedCall]) -> None:
+def _declare_envelope(
+    study: Study, failed: Sequence[RecordedCall], succeeded: Sequence[RecordedCall]
+) -> None:
     for stream in ("stderr", "stdout") if failed else ():
         objects = [_object(getattr(call, stream)) for call in failed]
         keys = set(objects[0]).intersection(*objects)

@@ -12,7 +12,9 @@ from loopwalk.model.step import Step
 from loopwalk.scenario.templates import is_template
 
 
-def scenario_steps(recorded: Sequence[RecordedCall], second: Replay, form_of: Callable[[str], str]) -> list[Step]:
+def scenario_steps(
+    recorded: Sequence[RecordedCall], second: Replay, form_of: Callable[[str], str]
+) -> list[Step]:
     """`form_of` gives a regex for ids like this one."""
     names: dict[str, str] = {}
     captures: list[dict[str, str]] = [{} for _ in recorded]
@@ -21,7 +23,9 @@ def scenario_steps(recorded: Sequence[RecordedCall], second: Replay, form_of: Ca
         if token not in names:
             source = second.sources[token]
             candidates = selectors_for(recorded[source], token, form_of(token))
-            fitting = (found for found in candidates if selected(found, second.calls[source]) == second.ids[token])
+            fitting = (
+                found for found in candidates if selected(found, second.calls[source]) == second.ids[token]
+            )
             if (selector := next(fitting, None)) is None:
                 return None
             names[token] = f"id{len(names) + 1}"

@@ -114,7 +114,9 @@ class CommandPattern:
 
     def step(self, values: Mapping[str, str]) -> Step:
         """Slots that are not named keep the model's values."""
-        return self.arguments.with_values({slot.place: values[slot.name] for slot in self.slots if slot.name in values})
+        return self.arguments.with_values(
+            {slot.place: values[slot.name] for slot in self.slots if slot.name in values}
+        )
 
 
 def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value]]:
@@ -131,10 +133,17 @@ def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value
         if value := numbered_value(study, call, place, own) or reference(study, call, place, own):
             return value
         follows = arguments.flag_before(place) or arguments.words[place.word][0] or place.piece > 1
-        is_argument = follows or choices or any(other.place < place for other in own.get(call, ())) or any(
-            word.isdecimal() for word in call.argv[: place.word]
+        is_argument = (
+            follows
+            or choices
+            or any(other.place < place for other in own.get(call, ()))
+            or any(word.isdecimal() for word in call.argv[: place.word])
         )
-        return choice_value(study, call, place, choices) if is_argument and not arguments.may_be_subcommand(place) else None
+        return (
+            choice_value(study, call, place, choices)
+            if is_argument and not arguments.may_be_subcommand(place)
+            else None
+        )
 
     rest = study.lab.each(dependent, [pair for pair, value in zip(places, first, strict=True) if not value])
     found: dict[RecordedCall, list[Value]] = {call: [] for call in study.calls}
@@ -145,7 +154,9 @@ def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value
 
 def group_calls(study: Study, values: Mapping[RecordedCall, Sequence[Value]]) -> list[CommandPattern]:
     commands: list[CommandPattern] = []
-    for call in sorted(study.calls, key=lambda call: (-len(values[call]), not call.ok, not study.writes(call))):
+    for call in sorted(
+        study.calls, key=lambda call: (-len(values[call]), not call.ok, not study.writes(call))
+    ):
         command = next((command for command in commands if _fits(study, call, values[call], command)), None)
         if command is None:
             slots = [Slot(value.place, []) for value in sorted(values[call], key=lambda value: value.place)]
@@ -162,7 +173,9 @@ def _fits(study: Study, call: RecordedCall, values: Sequence[Value], command: Co
     """`show 99` fits `show {id}` if it is refused. `tag list` does not fit `tag {name}`."""
     ours, model = Arguments.of(call.step), command.arguments
     blanks = {slot.place: "\0" for slot in command.slots}
-    same_form = list(map(len, ours.words)) == list(map(len, model.words)) and (call.step.stdin is None) == (command.stdin is None)
+    same_form = list(map(len, ours.words)) == list(map(len, model.words)) and (call.step.stdin is None) == (
+        command.stdin is None
+    )
     if not same_form or ours.spelt(blanks) != model.spelt(blanks):
         return False
     if not {value.place for value in values} <= blanks.keys():

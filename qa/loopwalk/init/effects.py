@@ -27,15 +27,24 @@ def try_in_all_states(study: Study, commands: Sequence[CommandPattern]) -> None:
         if not (command.slots and study.writes(command.calls[0]))
     ]
     last = study.states[-1]
-    by_hand = {file_named(call, path) for walk in study.walks for call in walk.calls[study.setup :] if (path := call.step.write)}
-    stripped = [with_files(last, dict.fromkeys(by_hand & set(last.files)))] if by_hand & set(last.files) else []
+    by_hand = {
+        file_named(call, path)
+        for walk in study.walks
+        for call in walk.calls[study.setup :]
+        if (path := call.step.write)
+    }
+    stripped = (
+        [with_files(last, dict.fromkeys(by_hand & set(last.files)))] if by_hand & set(last.files) else []
+    )
     work = [(command, world) for world in (*study.states[::-1], *stripped) for command in unsure]
     answers = study.lab.each(lambda pair: study.run(pair[1], pair[0].calls[0].step), work)
     for (command, _), answer in zip(work, answers, strict=True):
         command.tried += [answer] if answer else []
 
 
-def declare_effects(study: Study, commands: Sequence[CommandPattern], dry_runs: Collection[RecordedCall]) -> None:
+def declare_effects(
+    study: Study, commands: Sequence[CommandPattern], dry_runs: Collection[RecordedCall]
+) -> None:
     stored = _stored_words(study, commands)
     doubts = {command: _why_not_a_read(study, command, stored) for command in commands}
     readers = [command for command in commands if doubts[command] == "" and not command.slots]
@@ -53,15 +62,23 @@ def declare_effects(study: Study, commands: Sequence[CommandPattern], dry_runs: 
             _declare_partial(study, command)
         elif (doubt := doubts[command]) is None:
             worked = any(call.ok for call in seen)
-            note = f"It neither changed nor showed the state, in {states}." if worked else "It never succeeded."
-            study.draft.seen(table, "effect", "write" if touched and study.only_prepares(seen[0]) else "unknown", note)
+            note = (
+                f"It neither changed nor showed the state, in {states}." if worked else "It never succeeded."
+            )
+            study.draft.seen(
+                table, "effect", "write" if touched and study.only_prepares(seen[0]) else "unknown", note
+            )
         elif touched:
             name = next((name for name in touched if name in study.states[-1].files), touched[0])
             note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
             study.draft.seen(table, "effect", "tidy", note)
-            study.draft.remarks.append(f'`{command.name}` seems to be a read, yet it changed {name}. If that is a bug, say effect = "read".')
+            study.draft.remarks.append(
+                f'`{command.name}` seems to be a read, yet it changed {name}. If that is a bug, say effect = "read".'
+            )
         else:
-            study.confirm(table, "effect", "read", f"It shows the state, and changed no file in {states}.", doubt)
+            study.confirm(
+                table, "effect", "read", f"It shows the state, and changed no file in {states}.", doubt
+            )
         command.effect = study.draft.get(table, "effect")
 
 
@@ -71,7 +88,9 @@ def _stored_words(study: Study, commands: Sequence[CommandPattern]) -> set[str]:
     texts = [value.text for value in values if value.role in ("text", "path") and study.writes(value.call)]
     texts += [call.step.text or "" for walk in study.walks for call in walk.calls]
     words = {word.lower() for text in texts for word in re.findall(r"[^\W\d_]{3,}", text)}
-    return words | {token.lower() for walk in study.walks for token in walk.second.ids if not token.isdecimal()}
+    return words | {
+        token.lower() for walk in study.walks for token in walk.second.ids if not token.isdecimal()
+    }
 
 
 def _why_not_a_read(study: Study, command: CommandPattern, stored: set[str]) -> str | None:
@@ -89,8 +108,14 @@ def _why_not_a_read(study: Study, command: CommandPattern, stored: set[str]) -> 
     typed = set(TOKEN.findall(" ".join(word for call in seen for word in call.argv).lower()))
     varying = set.union(*words) - set.intersection(*words) - typed
     is_data = all(call.result.kind is Kind.JSON or call.data is not None for call in answers)
-    is_one_word = all(len(call.stdout.split()) == 1 for call in answers) and len({call.stdout for call in answers}) > 1
-    if varying & stored or (len(different) > 1 and is_data) or (is_one_word and _is_steady(study, answers[0])):
+    is_one_word = (
+        all(len(call.stdout.split()) == 1 for call in answers) and len({call.stdout for call in answers}) > 1
+    )
+    if (
+        varying & stored
+        or (len(different) > 1 and is_data)
+        or (is_one_word and _is_steady(study, answers[0]))
+    ):
         return ""
     if is_data:
         return "it answers in JSON and changed no file, but its answer was always the same."
@@ -114,9 +139,17 @@ def _is_upkeep(
 
     stores = any(slot.role == "text" for slot in command.slots)
     # A file that is made and named, as by an export, is a result.
-    makes = any(name not in write.before.entries and _is_visible(name) for write in writes for name in study.effects(write))
-    return not stores and not makes and all(
-        is_unseen(write, reader) for write in writes[:2] for reader in dict.fromkeys((command, *readers))
+    makes = any(
+        name not in write.before.entries and _is_visible(name)
+        for write in writes
+        for name in study.effects(write)
+    )
+    return (
+        not stores
+        and not makes
+        and all(
+            is_unseen(write, reader) for write in writes[:2] for reader in dict.fromkeys((command, *readers))
+        )
     )
 
 

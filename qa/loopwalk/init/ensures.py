@@ -27,7 +27,9 @@ def declare_ensures(known: WriteStudy) -> None:
     if claims:
         study.confirm(table, "ensures", claims, "This was so after each success, and not before.", doubt)
     if settles and not gone:
-        study.confirm(table, "repeatable", "at-once", "A second call succeeded and changed nothing more.", doubt)
+        study.confirm(
+            table, "repeatable", "at-once", "A second call succeeded and changed nothing more.", doubt
+        )
 
 
 def _distinct(samples: Sequence[Sample]) -> list[Sample]:
@@ -60,7 +62,12 @@ def _settles(known: WriteStudy, samples: Sequence[Sample]) -> bool:
 
 def _listing_claim(kind: SlotType, test: str, name: str) -> tuple[Reader, Claim]:
     listing, normalize = kind.listings[0], " | ".join(filter(None, ("text", kind.canonical)))
-    return Reader(listing.read, {}), {"select": listing.select, "test": test, "value": f"{{{name}}}", "normalize": normalize}
+    return Reader(listing.read, {}), {
+        "select": listing.select,
+        "test": test,
+        "value": f"{{{name}}}",
+        "normalize": normalize,
+    }
 
 
 def _minted_is_listed(known: WriteStudy) -> Iterator[Claim]:
@@ -76,7 +83,9 @@ def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Cl
     if subject is None or any(slot.role in ("text", "number") for slot in known.write.slots):
         return
     slot, kind = subject
-    candidates = [_listing_claim(kind, "lacks", slot.name)] if kind.listings and kind.listings[0].exact else []
+    candidates = (
+        [_listing_claim(kind, "lacks", slot.name)] if kind.listings and kind.listings[0].exact else []
+    )
     candidates += [
         (reader, {"select": "stdout", "test": "absent"})
         for reader in known.readers()
@@ -84,7 +93,11 @@ def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Cl
     ][:1]
     success = known.success()
     for reader, claim in candidates if success is not None else ():
-        if all(known.holds(reader, claim, sample) and known.holds(reader, claim, sample, sample.call.before) is False for sample in samples):
+        if all(
+            known.holds(reader, claim, sample)
+            and known.holds(reader, claim, sample, sample.call.before) is False
+            for sample in samples
+        ):
             yield reader.source | claim | ({"given": success} if success else {})
 
 
@@ -94,14 +107,23 @@ def _state_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Clai
         return
     mask = known.study.layout.masker.value
     for reader in (reader for reader in known.readers() if reader.binding and reader.read.output == "json"):
-        before, after = (known.ask(reader, samples[0], world) for world in (samples[0].call.before, samples[0].call.after))
+        before, after = (
+            known.ask(reader, samples[0], world) for world in (samples[0].call.before, samples[0].call.after)
+        )
         if not (before and after and before.ok and after.ok):
             continue
         old, masked = dict(leaves(before.data)), dict(leaves(mask(after.data)))
         for path, value in leaves(after.data):
             is_flag = isinstance(value, bool) or (isinstance(value, str) and value.replace(" ", "").isalpha())
-            if is_flag and old.get(path) != value == masked.get(path) and not any(isinstance(part, int) for part in path):
-                claim = {"select": json_path(path), "value": literal(value) if isinstance(value, str) else value}
+            if (
+                is_flag
+                and old.get(path) != value == masked.get(path)
+                and not any(isinstance(part, int) for part in path)
+            ):
+                claim = {
+                    "select": json_path(path),
+                    "value": literal(value) if isinstance(value, str) else value,
+                }
                 if all(known.holds(reader, claim, sample) for sample in samples):
                     yield reader.source | claim | conditions(known, reader)
                     return

@@ -49,7 +49,9 @@ class _File:
 
     def reads_agree(self, other: World) -> bool:
         run = self.study.run
-        return all(self.study.says_the_same(run(self.world, read.step), run(other, read.step)) for read in self.reads)
+        return all(
+            self.study.says_the_same(run(self.world, read.step), run(other, read.step)) for read in self.reads
+        )
 
     def after_write(self, world: World) -> str | None:
         call = self.study.run(world, self.writer.step) if self.writer else None
@@ -59,34 +61,66 @@ class _File:
 def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Globber) -> None:
     calls = [call for call in calls_of(study, commands) if call.ok]
     by_hand = {
-        file_named(call, path): call for walk in study.walks for call in walk.calls if (path := call.step.write or call.step.append)
+        file_named(call, path): call
+        for walk in study.walks
+        for call in walk.calls
+        if (path := call.step.write or call.step.append)
     }
     changers: dict[str, list[tuple[str, RecordedCall]]] = {}
     for call in calls:
         for name in study.effects(call):
-            if (entry := call.after.entries.get(name)) and entry.kind == "file" and not TRACER.search(glob := globber(name)):
+            if (
+                (entry := call.after.entries.get(name))
+                and entry.kind == "file"
+                and not TRACER.search(glob := globber(name))
+            ):
                 changers.setdefault(glob, []).append((name, call))
     # What the set-up makes and nothing changes again, such as a hook or a sample, is of no interest.
     changers = {
-        glob: pairs for glob, pairs in changers.items() if not all(study.only_prepares(call) for _, call in pairs)
+        glob: pairs
+        for glob, pairs in changers.items()
+        if not all(study.only_prepares(call) for _, call in pairs)
     }
-    inputs = {file_named(value.call, value.text) for command in commands for slot in command.slots if slot.role == "path" for value in slot.values}
+    inputs = {
+        file_named(value.call, value.text)
+        for command in commands
+        for slot in command.slots
+        if slot.role == "path"
+        for value in slot.values
+    }
     for name in sorted(by_hand):
         if study.layout.watched(name) or name in inputs:
             changers.setdefault(globber(name), [(name, by_hand[name])])
-    reads = [command.calls[0] for command in sorted(commands, key=lambda command: len(command.slots)) if command.reads]
+    reads = [
+        command.calls[0]
+        for command in sorted(commands, key=lambda command: len(command.slots))
+        if command.reads
+    ]
     kinds = sorted(changers.items(), key=lambda pair: ("*" in pair[0], pair[0]))[:_MOST_KINDS]
     tables: list[tuple[str, str]] = []
     for glob, _ in kinds:
-        stems = re.findall(r"[A-Za-z][\w-]*", posixpath.splitext(glob)[0]) or re.findall(r"\w+", glob) or ["files"]
+        stems = (
+            re.findall(r"[A-Za-z][\w-]*", posixpath.splitext(glob)[0])
+            or re.findall(r"\w+", glob)
+            or ["files"]
+        )
         tables.append(("files", unused(stems[-1].lower(), (table[1] for table in tables), "-")))
         study.draft.seen(tables[-1], "glob", glob)
 
     def declare(pair: tuple[tuple[str, str], tuple[str, list[tuple[str, RecordedCall]]]]) -> None:
         table, (_, pairs) = pair
         rewrites = [(name, call) for name, call in pairs if call.runs_tool and call.before.text(name)]
-        name, call = max(rewrites or pairs, key=lambda one: (one[1] in study.history, len(one[1].before.text(one[0]) or "")))
-        file = _File(study, name, call.before if rewrites else call.after, call if rewrites else None, reads[:_MOST_READS])
+        name, call = max(
+            rewrites or pairs,
+            key=lambda one: (one[1] in study.history, len(one[1].before.text(one[0]) or "")),
+        )
+        file = _File(
+            study,
+            name,
+            call.before if rewrites else call.after,
+            call if rewrites else None,
+            reads[:_MOST_READS],
+        )
         _declare_volatile(study, table, pairs)
         if file.world.text(name) is not None:
             _declare_text(file, table, any(name in by_hand for name, _ in pairs), is_changed=call.runs_tool)
@@ -96,12 +130,16 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
     study.lab.each(declare, list(zip(tables, kinds, strict=True)))
 
 
-def _declare_volatile(study: Study, table: tuple[str, str], pairs: Sequence[tuple[str, RecordedCall]]) -> None:
+def _declare_volatile(
+    study: Study, table: tuple[str, str], pairs: Sequence[tuple[str, RecordedCall]]
+) -> None:
     for name, call in pairs:
         later = study.lab.run(call.before, call.step, "later") if call in study.history else None
         first, second = call.after.entries[name], later.after.entries.get(name) if later else None
         if second and not study.layout.same_substance(name, first, second):
-            study.draft.seen(table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers.")
+            study.draft.seen(
+                table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
+            )
             return
 
 
@@ -117,14 +155,28 @@ def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_chan
         draft.seen(table, "private", True, "Nothing says that users edit it. If they do, delete this.")
         return
     if not is_changed:
-        draft.suggest(table, "keeps", list(_SAVED_OTHERWISE), f"{evidence[0].lower()}{evidence[1:]} If the tool parses it, turn this on.")
+        draft.suggest(
+            table,
+            "keeps",
+            list(_SAVED_OTHERWISE),
+            f"{evidence[0].lower()}{evidence[1:]} If the tool parses it, turn this on.",
+        )
     elif found != "text":
         draft.seen(table, "keeps", list(_SAVED_OTHERWISE), f"{evidence} In {found}, these change no meaning.")
     elif file.reads and not file.reads_agree(file.changed(None)):
-        keeps = [name for name, saved in _SAVED_OTHERWISE.items() if file.reads_agree(file.changed(saved(file.text)))]
+        keeps = [
+            name
+            for name, saved in _SAVED_OTHERWISE.items()
+            if file.reads_agree(file.changed(saved(file.text)))
+        ]
         study.confirm(table, "keeps", keeps, f"{evidence} Its reads answered the same with these changes.")
     else:
-        draft.suggest(table, "keeps", list(_SAVED_OTHERWISE), f"{evidence[0].lower()}{evidence[1:]} No read depends on it.")
+        draft.suggest(
+            table,
+            "keeps",
+            list(_SAVED_OTHERWISE),
+            f"{evidence[0].lower()}{evidence[1:]} No read depends on it.",
+        )
 
 
 def _is_derived(file: _File) -> bool:
@@ -142,13 +194,26 @@ def _why_edited(file: _File, found: str) -> str:
     if found == "json":
         spaced = json.dumps(json.loads(file.text), indent=3) + "\n"
         kept = file.after_write(file.changed(spaced)) or ""
-        return "A write keeps its indentation." if re.search(r'^   ["{\[]', kept, re.MULTILINE) and "\n   " in spaced else ""
+        return (
+            "A write keeps its indentation."
+            if re.search(r'^   ["{\[]', kept, re.MULTILINE) and "\n   " in spaced
+            else ""
+        )
     is_shown = bool(file.reads) and not file.reads_agree(file.changed(None))
     commented = file.changed(f"# {tracer('comment')}\n{file.text}")
     works = file.writer is None or file.after_write(commented) is not None
-    if works and is_shown and file.reads_agree(commented) and not re.search(r"^\S*\t|\|", file.text, re.MULTILINE):
+    if (
+        works
+        and is_shown
+        and file.reads_agree(commented)
+        and not re.search(r"^\S*\t|\|", file.text, re.MULTILINE)
+    ):
         return "The tool reads past a comment in it."
-    if works and file.text and all(re.match(r"\s*(?:[#;\[]|[\w.@/:-]+ ?=|$)", line) for line in file.text.splitlines()):
+    if (
+        works
+        and file.text
+        and all(re.match(r"\s*(?:[#;\[]|[\w.@/:-]+ ?=|$)", line) for line in file.text.splitlines())
+    ):
         return "It holds settings."
     is_in_view = in_project(file.name) and not file.name.startswith(".") and file.name.endswith(".txt")
     answers = (file.study.run(commented, read.step) for read in file.reads)

@@ -30,7 +30,8 @@ RECORD = ".init-record.json"  # the loader takes no name that starts with a dot 
 _SIGNATURE = "# `loopwalk init` wrote this by watching"
 _HEADER = """\
 {signature} {name}. It is yours to edit.
-# A GUESS fits all that init saw. If a finding blames something that is meant to be so, correct the guess.
+# What it could not confirm is marked `guessed`, and raises only smells until you delete that mark.
+# If a finding blames something that is meant to be so, correct the declaration that it rests on.
 # A SUGGESTION is off until you remove the # before its lines.
 # `loopwalk list` on this folder shows what else could be declared.
 
@@ -195,7 +196,7 @@ def _target(folder: Path, tool: Tool, learnt: TargetDraft) -> str:
 
 def _untried(left: Sequence[str]) -> str:
     lines = [
-        "init's budget ended early, so declarations may be missing. It left out:",
+        "init ended early, so declarations may be missing. It left out:",
         *(f"- {what}" for what in left),
     ]
     return "".join(map(comment, lines)) + "\n" if left else ""

@@ -71,7 +71,9 @@ class Lab:
         if self.only is not None and not given and not set(step.invocations) <= set(self.only):
             return None
         try:
-            call = self._memo.get((world.state, repr(step), attempt), lambda: self._call(world, step, attempt))
+            call = self._memo.get(
+                (world.state, repr(step), attempt), lambda: self._call(world, step, attempt)
+            )
         except Stopped:
             if self._stage not in self.untried:
                 self.untried.append(self._stage)

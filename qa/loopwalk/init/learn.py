@@ -30,11 +30,11 @@ from loopwalk.init.study import Study, Walk
 from loopwalk.init.volatility import declare_masks
 from loopwalk.target.blocks import NETWORK
 
-_NOTHING_FOUND = Discovery((), (), (), ())
 _MOST_SAMPLED_STATES = 6
 
 
-def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery = _NOTHING_FOUND) -> Proposal:
+def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | None = None) -> Proposal:
+    discovery = discovery or Discovery(tuple(recorded), (), (), ())
     draft = TargetDraft()
     study = Study(lab, draft, draft.layout(all_of_home=True))
     _observe(study, recorded, discovery)
@@ -71,7 +71,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery = _NO
         _declare_call(study, command)
     declare_options(study, commands, discovery)
     draft.untried += [*discovery.untried, *(f"experiments on {stage}" for stage in lab.untried)]
-    return propose(study, commands)
+    return propose(study, commands, was_given=any(call.runs_tool for call in recorded))
 
 
 def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discovery) -> None:
@@ -79,10 +79,13 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     lab, draft = study.lab, study.draft
     lab.begin("what varies between runs")
     found = [one for one in discovery.found if not one.given]
-    walks = [list(walk) for walk in (recorded, discovery.walk) if any(call.runs_tool for call in walk)]
-    lab.remember([*recorded, *discovery.walk, *(one.call for one in found)])
-    walks[0] = lab.each(lambda call: with_phrases_joined(lab, call), walks[0])
-    calls = list(dict.fromkeys([*(call for call in walks[0] if call.runs_tool), *(one.call for one in found)]))
+    lab.remember([*discovery.walk, *(one.call for one in found)])
+    whole = lab.each(lambda call: with_phrases_joined(lab, call), discovery.walk)
+    has_both = any(call.runs_tool for call in recorded) and len(whole) > len(recorded)
+    walks = [whole[: len(recorded)], whole] if has_both else [whole]
+    calls = list(
+        dict.fromkeys([*(call for call in walks[0] if call.runs_tool), *(one.call for one in found)])
+    )
     if scrap := find_scrap(lab, calls):
         draft.seen(("state",), "ignore", scrap, "Calls changed these, and answered the same without them.")
         study.refresh_layout()
@@ -93,7 +96,12 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     declare_masks(
         study,
         [(call, again) for call, again in zip(calls, later, strict=True) if again],
-        [pair for walk in study.walks for pair in zip(walk.calls, walk.second.calls, strict=False) if pair[0].runs_tool],
+        [
+            pair
+            for walk in study.walks
+            for pair in zip(walk.calls, walk.second.calls, strict=False)
+            if pair[0].runs_tool
+        ],
     )
     if lab.stopped:
         draft.remarks.append("A mask may be missing, so `run` may report a time or an id that varies.")

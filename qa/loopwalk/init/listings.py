@@ -56,22 +56,38 @@ def learn_ids(study: Study, commands: Sequence[CommandPattern], kind: SlotType) 
     present = [(value.call.before, plain(kind, value.text)) for value in uses]
     known = {plain(kind, value.text) for value in kind.values}
     ranked = []
-    for read in (command for command in commands if command.reads and not command.slots and command.output != "scalar"):
+    for read in (
+        command for command in commands if command.reads and not command.slots and command.output != "scalar"
+    ):
         for selector in dict.fromkeys(_selectors(study, read, known)):
             listing = Listing(read, selector, False, False)
             hits = sum(text in (listed(study, kind, listing, world) or ()) for world, text in present)
             if hits:
                 extra = sum(len(listed(study, kind, listing, world) or ()) for world in study.states)
-                ranked.append(((-hits, not read.in_json, extra), listing._replace(complete=hits == len(present))))
+                ranked.append(
+                    ((-hits, not read.in_json, extra), listing._replace(complete=hits == len(present)))
+                )
     ranked.sort(key=lambda pair: pair[0])
     # Of two that have the ids which were used, the longer one may have more of them, or other numbers too.
-    checked = [listing._replace(exact=_is_exact(study, kind, listing)) for _, listing in ranked[:_MOST_CANDIDATES]]
-    checked.sort(key=lambda listing: (not listing.exact, not listing.complete, -len(listed(study, kind, listing, study.states[-1]) or ())))
+    checked = [
+        listing._replace(exact=_is_exact(study, kind, listing)) for _, listing in ranked[:_MOST_CANDIDATES]
+    ]
+    checked.sort(
+        key=lambda listing: (
+            not listing.exact,
+            not listing.complete,
+            -len(listed(study, kind, listing, study.states[-1]) or ()),
+        )
+    )
     for listing in checked:
-        if (listing.exact or kind.role == "id") and all(listing.read is not chosen.read for chosen in kind.listings):
+        if (listing.exact or kind.role == "id") and all(
+            listing.read is not chosen.read for chosen in kind.listings
+        ):
             kind.listings.append(listing)
     if kind.listings and kind.listings[0].complete:
-        kind.listings[0] = kind.listings[0]._replace(complete=_refuses_unlisted(study, kind, kind.listings[0]))
+        kind.listings[0] = kind.listings[0]._replace(
+            complete=_refuses_unlisted(study, kind, kind.listings[0])
+        )
     if not kind.listings and kind.role == "id" and not study.lab.stopped:
         study.draft.remarks.append(
             f"No command lists every {{{kind.name}}}, so explore uses only those that writes announce. "
@@ -115,7 +131,11 @@ def _declare_spellings(study: Study, kind: SlotType) -> None:
         return
     head = lead.text.rstrip("0123456789")
     number, filters = lead.text[len(head) :], []
-    for spelt, name in ((lead.text.swapcase(), "lower"), (number, f"drop '^{head.lower()}'"), (f"{head}0{number}", "unpad")):
+    for spelt, name in (
+        (lead.text.swapcase(), "lower"),
+        (number, f"drop '^{head.lower()}'"),
+        (f"{head}0{number}", "unpad"),
+    ):
         if spelt != lead.text and is_taken(study, lead.tried_with(study, spelt), lead.refusal):
             filters += ["lower", name] if name.startswith("drop") else [name]
     study.draft.seen(table, "absent", renumbered(lead.text, UNKNOWN_NUMBER))
@@ -148,7 +168,9 @@ def _selectors(study: Study, read: CommandPattern, known: set[str]) -> Iterator[
 
 def _in_data(answer: RecordedCall, read: CommandPattern, known: set[str]) -> Iterator[str]:
     for path, leaf in leaves(answer.roots(read.output)["$"]):
-        if sum(isinstance(part, int) for part in path) == 1 and as_text(leaf).lower() in map(str.lower, known):
+        if sum(isinstance(part, int) for part in path) == 1 and as_text(leaf).lower() in map(
+            str.lower, known
+        ):
             yield json_path(path, general=True)
         for depth, key in enumerate(path):
             if key in known and not any(isinstance(part, int) for part in path[:depth]):

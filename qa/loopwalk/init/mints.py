@@ -18,9 +18,14 @@ def learn_mints(known: WriteStudy) -> None:
         return
     kinds = [kind for kind in dict.fromkeys(known.types.values()) if kind.role == "id"]
     for selector in _announcers(known):
-        samples = [(sample.call, selected(selector, sample.call, known.write.output)) for sample in known.samples[1:]]
+        samples = [
+            (sample.call, selected(selector, sample.call, known.write.output)) for sample in known.samples[1:]
+        ]
         for kind in kinds:
-            if all(takes(study, kind, call.after, text) and not takes(study, kind, call.before, text) for call, text in samples):
+            if all(
+                takes(study, kind, call.after, text) and not takes(study, kind, call.before, text)
+                for call, text in samples
+            ):
                 known.mints, known.minted_type = selector, kind
                 study.confirm(table, "mints", selector, "The tool took this id afterwards, and not before.")
                 break
@@ -28,7 +33,9 @@ def learn_mints(known: WriteStudy) -> None:
             if kinds or not _is_listed(known, known.samples[1], samples[0][1]):
                 continue
             known.mints = selector
-            study.draft.guess(table, "mints", selector, "it is new each time and is then listed, but no command takes it.")
+            study.draft.guess(
+                table, "mints", selector, "it is new each time and is then listed, but no command takes it."
+            )
         if (success := known.success()) is not None:
             study.confirm(table, "changed", success or True, "Whenever it succeeds, it has made something.")
         return
@@ -44,18 +51,30 @@ def _announcers(known: WriteStudy) -> Iterator[str]:
         is_random = known.study.layout.masker.text(token) != token and not id_form(known.study.draft, token)
         form = r"\w+(?:-\w+)*" if is_random else form_of(known.study, token)
         for selector in selectors_for(first, token, form):
-            found = [selected(selector, sample.call, known.write.output) for sample in (*known.samples, *known.given)]
-            if found[1] == other and all(text in sample.call.said + sample.call.stderr for text, sample in zip(found, (*known.samples, *known.given), strict=True)):
+            found = [
+                selected(selector, sample.call, known.write.output)
+                for sample in (*known.samples, *known.given)
+            ]
+            if found[1] == other and all(
+                text in sample.call.said + sample.call.stderr
+                for text, sample in zip(found, (*known.samples, *known.given), strict=True)
+            ):
                 yield selector
                 break
 
 
 def _is_listed(known: WriteStudy, sample: Sample, text: str) -> bool:
     def count(answer: object) -> int:
-        return sum(as_text(leaf) == text for path, leaf in leaves(answer) if any(isinstance(part, int) for part in path))
+        return sum(
+            as_text(leaf) == text
+            for path, leaf in leaves(answer)
+            if any(isinstance(part, int) for part in path)
+        )
 
     for reader in known.readers():
-        before, after = (known.ask(reader, sample, world) for world in (sample.call.before, sample.call.after))
+        before, after = (
+            known.ask(reader, sample, world) for world in (sample.call.before, sample.call.after)
+        )
         if before and after and (count(before.data), count(after.data)) == (0, 1):
             return True
     return False

@@ -29,7 +29,9 @@ def is_taken(study: Study, tried: RecordedCall | None, refusal: RecordedCall | N
         return False
     if study.effects(tried) or refusal is None or not refusal.ok:
         return True
-    differing = [word for pair in zip(tried.argv, refusal.argv, strict=False) if pair[0] != pair[1] for word in pair]
+    differing = [
+        word for pair in zip(tried.argv, refusal.argv, strict=False) if pair[0] != pair[1] for word in pair
+    ]
     return study.gist(tried, differing) != study.gist(refusal, differing)
 
 
@@ -78,7 +80,11 @@ def _made(
     study: Study, call: RecordedCall, own: Mapping[RecordedCall, Sequence[Value]]
 ) -> Iterator[tuple[RecordedCall, RecordedCall]]:
     """Earlier writes, each made once more with new values. An id that then works is one that it made."""
-    writes = [earlier for earlier in study.history[call] if study.writes(earlier) and not study.only_prepares(earlier)]
+    writes = [
+        earlier
+        for earlier in study.history[call]
+        if study.writes(earlier) and not study.only_prepares(earlier)
+    ]
     # Those that store a text come first, and of two alike the earlier.
     writes.sort(key=lambda write: not any(value.role == "text" for value in own.get(write, ())))
     distinct: dict[tuple[str, ...], RecordedCall] = {}
@@ -98,7 +104,9 @@ def choice_value(study: Study, call: RecordedCall, place: Place, offered: Sequen
         return None
     if re.fullmatch("[A-Ya-y]", text):
         offered = [*offered, chr(ord(text) + 1)]
-    others = [other for other in offered if other != text and study.writes(tried_with(study, call, place, other))]
+    others = [
+        other for other in offered if other != text and study.writes(tried_with(study, call, place, other))
+    ]
     if others or gained(call, text) > 0:
         return Value(call, place, "choice", choices=(text, *others))
     return None

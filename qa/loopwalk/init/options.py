@@ -1,8 +1,7 @@
 """The options that discovery found to work, declared on a twin of their command that promises less."""
 
-from collections.abc import Sequence
-
 import shlex
+from collections.abc import Sequence
 
 from loopwalk.documents.slots import literal
 from loopwalk.init.command_patterns import CommandPattern
@@ -17,13 +16,23 @@ def declare_options(study: Study, commands: Sequence[CommandPattern], discovery:
     draft = study.draft
     for command in commands:
         made = {call.step.invocations for call in command.calls}
-        found = [one for one in discovery.found if one.call.step.invocations in made or one.call in command.calls]
-        options = {option.words[0]: option for one in found for option in one.options if option.words[0] not in command.literals}
+        found = [
+            one for one in discovery.found if one.call.step.invocations in made or one.call in command.calls
+        ]
+        options = {
+            option.words[0]: option
+            for one in found
+            for option in one.options
+            if option.words[0] not in command.literals
+        }
         if command.effect != "write":
             options = {flag: option for flag, option in options.items() if not study.effects(option.call)}
         if not options or draft.get(command.table, "generate") is False:
             continue
-        table, slots = ("commands", f"{command.name} with options"), dict(draft.get(command.table, "slots", {}))
+        table, slots = (
+            ("commands", f"{command.name} with options"),
+            dict(draft.get(command.table, "slots", {})),
+        )
         taken = [slot.name for slot in command.slots]
         draft.seen(table, "run", command.template)
         if command.stdin is not None:

@@ -32,7 +32,10 @@ def with_phrases_joined(lab: Lab, call: RecordedCall) -> RecordedCall:
             attrs.evolve(call.step, run=(*argv[:start], *words, *argv[end:]))
             for words in ([phrase], [*argv[start:end], extra])
         )
-        tries = ((lab.run(call.before, step), text) for step, text in ((joined, phrase), (longer, f"{phrase} {extra}")))
+        tries = (
+            (lab.run(call.before, step), text)
+            for step, text in ((joined, phrase), (longer, f"{phrase} {extra}"))
+        )
         if all(tried and tried.ok and gained(tried, text) > 0 for tried, text in tries):
             record = attrs.evolve(call.transition.record, step=joined)
             return RecordedCall(attrs.evolve(call.transition, record=record))

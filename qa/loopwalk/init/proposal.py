@@ -1,6 +1,7 @@
 """What init proposes: a draft of target.toml, and the steps of its first scenarios."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -9,6 +10,7 @@ from loopwalk.documents.slots import literal
 from loopwalk.init.captures import scenario_steps
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.draft import TargetDraft
+from loopwalk.init.files import SCENARIO
 from loopwalk.init.listings import form_of
 from loopwalk.init.names import unused
 from loopwalk.init.recorded_call import RecordedCall
@@ -19,28 +21,37 @@ from loopwalk.model.step import Step
 from loopwalk.scenario.templates import is_template
 
 _PLACEHOLDERS = {PLACES["HOME"]: "{home}", PLACES["PWD"]: "{project}", PLACES["TMPDIR"]: "{scratch}"}
+_GIVEN = "The commands that `loopwalk init` was given"
+_FOUND = "The commands that `loopwalk init --discover` found to work"
+
+
+class ProposedWalk(NamedTuple):
+    description: str
+    steps: list[Step]  # after the set-up
 
 
 @attrs.define
 class Proposal:
     draft: TargetDraft
     commands: list[CommandPattern]
-    steps: list[Step]
-    setup: int  # how many of the steps go into target.toml
-    discovered: list[Step] = attrs.field(factory=list)  # a second scenario, from the empty project
+    setup: list[Step]
+    scenarios: dict[str, ProposedWalk]  # by file
 
     def declarations(self) -> TargetDraft:
         if self.setup:
-            steps = list(map(unstructure, self.steps[: self.setup]))
+            steps = list(map(unstructure, self.setup))
             self.draft.seen((), "setup", steps, "Every scenario and every explored walk starts with this.")
         return self.draft
 
 
-def propose(study: Study, commands: list[CommandPattern]) -> Proposal:
+def propose(study: Study, commands: list[CommandPattern], *, was_given: bool) -> Proposal:
     shared = _declare_env(study)
     first, *others = (_steps(study, walk, commands, shared) for walk in study.walks)
-    _declare_moves(first[study.setup :], study.draft)
-    return Proposal(study.draft, commands, first, study.setup, others[0] if others else [])
+    scenarios = {SCENARIO: ProposedWalk(_GIVEN if was_given else _FOUND, first[study.setup :])}
+    for steps in others:  # the walk of --discover starts with the user's steps
+        scenarios["discovered.toml"] = ProposedWalk(_FOUND, steps[study.setup - bool(study.first_use_read) :])
+    _declare_moves([step for walk in scenarios.values() for step in walk.steps], study.draft)
+    return Proposal(study.draft, commands, first[: study.setup], scenarios)
 
 
 def _declare_env(study: Study) -> dict[str, str]:
@@ -56,11 +67,15 @@ def _declare_env(study: Study) -> dict[str, str]:
     return shared
 
 
-def _steps(study: Study, walk: Walk, commands: Sequence[CommandPattern], shared: dict[str, str]) -> list[Step]:
+def _steps(
+    study: Study, walk: Walk, commands: Sequence[CommandPattern], shared: dict[str, str]
+) -> list[Step]:
     steps = scenario_steps(walk.calls, walk.second, lambda token: form_of(study, token))
     return [
         _with_outcome(
-            attrs.evolve(step, env={name: value for name, value in step.env.items() if shared.get(name) != value}),
+            attrs.evolve(
+                step, env={name: value for name, value in step.env.items() if shared.get(name) != value}
+            ),
             call,
             commands,
             study.draft,
@@ -69,12 +84,14 @@ def _steps(study: Study, walk: Walk, commands: Sequence[CommandPattern], shared:
     ]
 
 
-def _with_outcome(step: Step, call: RecordedCall, commands: Sequence[CommandPattern], draft: TargetDraft) -> Step:
+def _with_outcome(
+    step: Step, call: RecordedCall, commands: Sequence[CommandPattern], draft: TargetDraft
+) -> Step:
     command = next((command for command in commands if call in command.calls), None)
-    if command is None or call.ok or call.result.kind is Kind.CRASH:
+    if not call.runs_tool or call.ok or call.result.kind is Kind.CRASH:
         return attrs.evolve(step, outcome="ok")
     code = call.result.exit_code
-    if code == 1 and draft.get(command.table, "exits"):
+    if code == 1 and command and draft.get(command.table, "exits"):
         return attrs.evolve(step, outcome="any", expect={"exit": code})
     return attrs.evolve(step, outcome="error", expect={"exit": code} if code > 0 else {})
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.names import unused
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.selectors import escape_regex, json_path
 from loopwalk.init.study import Study
-from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.filters import is_number
 from loopwalk.model.selectors import refine, select
 from loopwalk.state.world import World
@@ -45,7 +45,11 @@ def declare_quantities(study: Study, commands: Sequence[CommandPattern], more: S
         if len({source.read for source in group}) > 1
     ]
     for history, group in groups[:_MOST]:
-        agreeing = [source for source in group if all(_count(study, source, world) == _count(study, group[0], world) for world in more)]
+        agreeing = [
+            source
+            for source in group
+            if all(_count(study, source, world) == _count(study, group[0], world) for world in more)
+        ]
         if len({source.read for source in agreeing}) > 1:
             _declare(study, history, agreeing)
 

@@ -32,13 +32,26 @@ def learn_read_backs(known: WriteStudy) -> None:
             for reader in (known.readers() if samples else ())
             if (claim := _claim(known, slot, reader, samples))
         ]
-        found.sort(key=lambda pair: (not is_exact(pair[1]), pair[1]["select"] == "stdout" and "test" in pair[1], -len(pair[0].binding), pair[0].read.effect))
+        found.sort(
+            key=lambda pair: (
+                not is_exact(pair[1]),
+                pair[1]["select"] == "stdout" and "test" in pair[1],
+                -len(pair[0].binding),
+                pair[0].read.effect,
+            )
+        )
         exact = [pair for pair in found if is_exact(pair[1])][:_MOST_READERS]
         chosen = (_overwritten(known, slot, samples[0], *pair) for pair in exact or found[:2])
-        known.claims += [(slot, *pair) for pair in list(filter(None, chosen))[: _MOST_READERS if exact else 1]]
+        known.claims += [
+            (slot, *pair) for pair in list(filter(None, chosen))[: _MOST_READERS if exact else 1]
+        ]
     # A value that an exact read is called with has been checked by that.
     keys = {own for _, reader, claim in known.claims if is_exact(claim) for own in reader.binding.values()}
-    known.claims = [(slot, reader, claim) for slot, reader, claim in known.claims if is_exact(claim) or slot.name not in keys]
+    known.claims = [
+        (slot, reader, claim)
+        for slot, reader, claim in known.claims
+        if is_exact(claim) or slot.name not in keys
+    ]
 
 
 def _samples_for(known: WriteStudy, slot: Slot) -> list[Sample]:
@@ -59,14 +72,18 @@ def _claim(known: WriteStudy, slot: Slot, reader: Reader, samples: Sequence[Samp
             continue
         # A tracer that the read was itself given may only be echoed, and other values may have been there.
         may_be_old = slot.name in reader.binding.values() or slot.role in ("measure", "choice")
-        if may_be_old and all(known.holds(reader, claim, sample, sample.call.before) for sample in samples[:2]):
+        if may_be_old and all(
+            known.holds(reader, claim, sample, sample.call.before) for sample in samples[:2]
+        ):
             continue
         if all(known.holds(reader, claim, sample) is not False for sample in (*samples[1:], *known.given)):
             return claim | ({} if samples[1:] else {"guessed": {"read": "it was seen with one tracer only."}})
     return None
 
 
-def _candidates(known: WriteStudy, slot: Slot, reader: Reader, sample: Sample, roots: dict[str, Any]) -> Iterator[Claim]:
+def _candidates(
+    known: WriteStudy, slot: Slot, reader: Reader, sample: Sample, roots: dict[str, Any]
+) -> Iterator[Claim]:
     text, in_json = sample.values[slot.name], reader.read.in_json
     whole_answer = "$" if in_json else "stdout"
     if slot.role == "path" or known.types[slot].kind in ("json", "expression") or "\n" in text:
@@ -114,7 +131,9 @@ def _places(data: Any, slots: dict[str, str], text: str) -> Iterator[tuple[str, 
                 yield f"${holder} | keys", True
 
 
-def _overwritten(known: WriteStudy, slot: Slot, first: Sample, reader: Reader, claim: Claim) -> tuple[Reader, Claim] | None:
+def _overwritten(
+    known: WriteStudy, slot: Slot, first: Sample, reader: Reader, claim: Claim
+) -> tuple[Reader, Claim] | None:
     """The claim must also hold for a second value with all else the same, which a sum would not."""
     if len(known.write.slots) > 1 and slot.role != "path":
         second = known.sample(first.call.after, first.values | {slot.name: known.fresh(5)[slot.name]})
@@ -139,7 +158,11 @@ def conditions(known: WriteStudy, reader: Reader) -> Claim:
         if listing.read is reader.read:
             return found | {"when": lists_it}
         return found | {"guards": [{"read": listing.read.name, "select": lists_it}]}
-    return found if kind.role != "id" else found | {"guessed": {"read": "this read may leave out the item that was changed."}}
+    return (
+        found
+        if kind.role != "id"
+        else found | {"guessed": {"read": "this read may leave out the item that was changed."}}
+    )
 
 
 def declare_read_backs(known: WriteStudy) -> None:
@@ -162,16 +185,30 @@ def _file_claims(known: WriteStudy) -> Iterator[Claim]:
     if len(known.samples) < 2:
         return
     first = known.samples[0]
-    names = [name for name in known.study.effects(first.call) if format_of(name) in ("json", "toml", "yaml") and not TRACER.search(name)]
+    names = [
+        name
+        for name in known.study.effects(first.call)
+        if format_of(name) in ("json", "toml", "yaml") and not TRACER.search(name)
+    ]
     for slot in (slot for slot in known.write.slots if slot.role == "text"):
         for name in names[:1]:
             for selector, is_whole in _places(_data(first, name), first.values, first.values[slot.name]):
                 test = "contains" if "*" in selector or "keys" in selector else "equals"
                 if is_whole and all(
-                    passes(test, refine("lower", select(selector, {"$": _data(sample, name)}, sample.values)), sample.values[slot.name].lower())
+                    passes(
+                        test,
+                        refine("lower", select(selector, {"$": _data(sample, name)}, sample.values)),
+                        sample.values[slot.name].lower(),
+                    )
                     for sample in (*known.samples, *known.given)
                 ):
-                    yield {"file": name, "select": selector, "test": test, "value": f"{{{slot.name}}}", "normalize": "trim | lower"}
+                    yield {
+                        "file": name,
+                        "select": selector,
+                        "test": test,
+                        "value": f"{{{slot.name}}}",
+                        "normalize": "trim | lower",
+                    }
                     break
 
 

@@ -28,11 +28,17 @@ def random_id(study: Study, call: RecordedCall, place: Place) -> Value | None:
     varied = [token for walk in study.walks for token in walk.second.ids if spelling(text, token)]
     if not (token := next(iter(varied), text if id_form(study.draft, text) else "")):
         return None
-    printers = [earlier for earlier in history if earlier.transition.outcomes and token in earlier.stdout + earlier.stderr]
+    printers = [
+        earlier
+        for earlier in history
+        if earlier.transition.outcomes and token in earlier.stdout + earlier.stderr
+    ]
     if not printers:
         return None
     # A listing prints it, but a write made it.
-    maker = next((earlier for earlier in history if study.writes(earlier) and gained(earlier, token) > 0), printers[0])
+    maker = next(
+        (earlier for earlier in history if study.writes(earlier) and gained(earlier, token) > 0), printers[0]
+    )
     refusal = tried_with(study, call, place, absent_like(study, text))
     return Value(call, place, "id", refusal=refusal, maker=maker, is_random=True)
 
@@ -62,13 +68,17 @@ def reference(study: Study, call: RecordedCall, place: Place, own: Own) -> Value
     return None
 
 
-def _origins(study: Study, call: RecordedCall, word: str, own: Own) -> Iterator[tuple[RecordedCall, Value | None]]:
+def _origins(
+    study: Study, call: RecordedCall, word: str, own: Own
+) -> Iterator[tuple[RecordedCall, Value | None]]:
     """Earlier steps that brought the word in: as a text of its own, inside one, or in a file."""
     history = study.history[call]
     texts = [value for earlier in history for value in own.get(earlier, ()) if value.role == "text"]
     yield from ((value.call, value) for value in texts if value.text == word)
     yield from ((earlier, None) for earlier in history if whole(word).search(earlier.step.text or ""))
-    yield from ((value.call, value) for value in texts if value.text != word and whole(word).search(value.text))
+    yield from (
+        (value.call, value) for value in texts if value.text != word and whole(word).search(value.text)
+    )
 
 
 def _confirmed(
@@ -85,12 +95,17 @@ def _confirmed(
         if step.text is not None:
             return attrs.evolve(step, text=renamed(step.text)) if step_of is origin else step
         # Another slot that took the same word by chance keeps it.
-        kept = {value.place for value in own.get(step_of, ()) if step_of is not origin or value.role != "text"}
+        kept = {
+            value.place for value in own.get(step_of, ()) if step_of is not origin or value.role != "text"
+        }
         places = [
             other
             for other in arguments.places
-            if other not in kept and not (other.word == 0 and arguments.may_be_subcommand(other) and step_of is not origin)
-            if arguments[other] == word or " " in arguments[other] or step_of is origin and word not in map(arguments.__getitem__, arguments.places)
+            if other not in kept
+            and not (other.word == 0 and arguments.may_be_subcommand(other) and step_of is not origin)
+            if arguments[other] == word
+            or " " in arguments[other]
+            or (step_of is origin and word not in map(arguments.__getitem__, arguments.places))
         ]
         return arguments.with_values({other: renamed(arguments[other]) for other in places})
 

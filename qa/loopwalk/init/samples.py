@@ -56,12 +56,17 @@ class WriteStudy:
 
     @property
     def given(self) -> list[Sample]:
-        return [Sample(call, self.write.values_in(call)) for call in self.write.calls if self.study.writes(call)]
+        return [
+            Sample(call, self.write.values_in(call)) for call in self.write.calls if self.study.writes(call)
+        ]
 
     def take_samples(self) -> None:
         """One where the model was made, one on top of that, and one at the end of the walk."""
         if first := self.sample(self.write.calls[0].before, self.fresh(1)):
-            later = (self.sample(world, self.fresh(2 + at)) for at, world in enumerate((first.call.after, self.study.states[-1])))
+            later = (
+                self.sample(world, self.fresh(2 + at))
+                for at, world in enumerate((first.call.after, self.study.states[-1]))
+            )
             self.samples = [first, *filter(None, later)]
         self.write.tried += [sample.call for sample in self.samples]
 
@@ -120,7 +125,9 @@ class WriteStudy:
         if (answer := self.ask(reader, sample, world)) is None:
             return None
         slots, normalize = self.slots_of(sample), claim.get("normalize", "")
-        seen = refine(normalize, select(claim["select"], answer.roots(reader.read.output) if answer.ok else {}, slots))
+        seen = refine(
+            normalize, select(claim["select"], answer.roots(reader.read.output) if answer.ok else {}, slots)
+        )
         if claim.get("test") == "absent":
             return passes("absent", seen, True)
         if "content" in claim:
@@ -131,19 +138,33 @@ class WriteStudy:
 
     def success(self) -> str | None:
         """A selector that tells a success from a refusal that exits 0. Empty if none is needed."""
-        every = [(command, call) for command in self.commands if command.effect == "write" for call in command.seen]
-        quiet = [call for command, call in every if call.ok and command.slots and not self.study.effects(call) and (call.stdout + call.stderr).strip()]
+        every = [
+            (command, call) for command in self.commands if command.effect == "write" for call in command.seen
+        ]
+        quiet = [
+            call
+            for command, call in every
+            if call.ok
+            and command.slots
+            and not self.study.effects(call)
+            and (call.stdout + call.stderr).strip()
+        ]
         worked = [call for call in self.write.seen if self.study.writes(call)]
         if not quiet or not worked:
             return ""
         own = [call for call in quiet if call in self.write.seen] or quiet
         common = [word for word in self.study.gist(worked[0], worked[0].argv) if len(word) > 2]
-        candidates = ("stderr | trim | not", "stdout | trim | not", *(rf"text | match '\b{escape_regex(word)}\b'" for word in common))
+        candidates = (
+            "stderr | trim | not",
+            "stdout | trim | not",
+            *(rf"text | match '\b{escape_regex(word)}\b'" for word in common),
+        )
         return next(
             (
                 selector
                 for selector in candidates
-                if all(select(selector, call.roots()) for call in worked) and not any(select(selector, call.roots()) for call in own)
+                if all(select(selector, call.roots()) for call in worked)
+                and not any(select(selector, call.roots()) for call in own)
             ),
             None if own is not quiet else "",
         )

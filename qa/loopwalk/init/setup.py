@@ -33,13 +33,19 @@ def _is_made_once(study: Study, call: RecordedCall, later: Sequence[RecordedCall
         # A read that makes the store on first use does nothing later either, but it shows the state.
         return not at_end.ok or study.gist(at_end) == study.gist(at_once)
     reads = [other.step for other in others if other.ok and not study.effects(other)][:_MOST_READS]
-    return not values and bool(reads) and any(
-        all(study.says_the_same(study.run(at_end.after, read), study.run(world, read)) for read in reads)
-        for world in (call.after, last)
+    return (
+        not values
+        and bool(reads)
+        and any(
+            all(study.says_the_same(study.run(at_end.after, read), study.run(world, read)) for read in reads)
+            for world in (call.after, last)
+        )
     )
 
 
-def with_first_use_read(study: Study, recorded: Sequence[RecordedCall], setup: int) -> list[RecordedCall] | None:
+def with_first_use_read(
+    study: Study, recorded: Sequence[RecordedCall], setup: int
+) -> list[RecordedCall] | None:
     """The walk again with a read in front, if the tool makes its store on whichever call comes first.
 
     Without it every read would seem to write, and a greeting on first use would hide a read's output format.
@@ -52,7 +58,11 @@ def with_first_use_read(study: Study, recorded: Sequence[RecordedCall], setup: i
     reads.sort(key=lambda call: (call.data is not None, len(call.stdout.split()) == 1, len(call.argv)))
     for read in reads[:_MOST_READS]:
         tried = study.run(blank, read.step)
-        if tried and tried.ok and any(name not in blank.entries and name in last.entries for name in study.touched(tried)):
+        if (
+            tried
+            and tried.ok
+            and any(name not in blank.entries and name in last.entries for name in study.touched(tried))
+        ):
             again = replay(study.lab, recorded[setup:], tried.after).calls
             same = [call.ok for call in again] == [call.ok for call in recorded[setup:]]
             return [*recorded[:setup], tried, *again] if same else None

@@ -39,12 +39,17 @@ def learn_grammar(known: WriteStudy, slot: Slot) -> None:
     takes_spaces = spaced is not None and _all_hold(known, spaced)
     if not takes_spaces and not known.study.lab.stopped and not any(" " in text for text in kind.examples):
         kind.spaces = False
-        kind.why.append(f"`{known.write.name}` {'does not keep two words as one value' if spaced else 'refused two words'}.")
+        kind.why.append(
+            f"`{known.write.name}` {'does not keep two words as one value' if spaced else 'refused two words'}."
+        )
     elif kind.spaces is None:
         kind.spaces = takes_spaces or None
     _learn_case(known, slot, head.capitalize())
     own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot]
-    if any(is_exact(claim) and claim["select"].count("[*]") > 0 and claim["select"].endswith("[*]") for _, claim in own):
+    if any(
+        is_exact(claim) and claim["select"].count("[*]") > 0 and claim["select"].endswith("[*]")
+        for _, claim in own
+    ):
         _learn_separator(known, slot, head, tail)
     for reader, claim in own:
         if not is_exact(claim):
@@ -57,16 +62,27 @@ def _attempt(known: WriteStudy, slot: Slot, text: str) -> Sample | None:
 
 
 def _all_hold(known: WriteStudy, sample: Sample) -> bool:
-    return all(known.holds(reader, claim, sample) is not False for _, reader, claim in known.claims if "content" not in claim)
+    return all(
+        known.holds(reader, claim, sample) is not False
+        for _, reader, claim in known.claims
+        if "content" not in claim
+    )
 
 
 def _form(example: str) -> str:
     runs = re.findall(r"[^\W\d]+|\d+|\s+|.", example, re.DOTALL)
-    return "".join(r"\w+" if run[0].isalnum() or run[0] == "_" else r"\s+" if run.isspace() else re.escape(run) for run in runs)
+    return "".join(
+        r"\w+" if run[0].isalnum() or run[0] == "_" else r"\s+" if run.isspace() else re.escape(run)
+        for run in runs
+    )
 
 
 def _learn_case(known: WriteStudy, slot: Slot, word: str) -> None:
-    own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot and "lower" not in claim["normalize"]]
+    own = [
+        (reader, claim)
+        for claimed, reader, claim in known.claims
+        if claimed is slot and "lower" not in claim["normalize"]
+    ]
     has_capitals = any(text != text.lower() and text != text.upper() for text in slot.examples)
     if own and not has_capitals and (sample := _attempt(known, slot, word)):
         for reader, claim in own:
@@ -78,7 +94,11 @@ def _learn_case(known: WriteStudy, slot: Slot, word: str) -> None:
 def _learn_separator(known: WriteStudy, slot: Slot, head: str, tail: str) -> None:
     """A value that goes into a list may rightly be split at a comma."""
     sample = _attempt(known, slot, f"{head},{tail}")
-    if sample and not _all_hold(known, sample) and _all_hold(known, Sample(sample.call, sample.values | {slot.name: tail})):
+    if (
+        sample
+        and not _all_hold(known, sample)
+        and _all_hold(known, Sample(sample.call, sample.values | {slot.name: tail}))
+    ):
         _exclude(known, slot, ",", "A comma separates several values.")
 
 
@@ -101,7 +121,9 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
     if everything and known.holds(reader, claim, everything) is False:
         for style in UNESCAPES:
             decoded = claim | {"select": f"{claim['select']} | unescape '{style}'"}
-            if known.holds(reader, decoded, everything) and all(known.holds(reader, decoded, given) for given in known.given):
+            if known.holds(reader, decoded, everything) and all(
+                known.holds(reader, decoded, given) for given in known.given
+            ):
                 claim.update(decoded)
                 break
     why = f"`{reader.read.name}` does not show all values as they are stored."

@@ -93,7 +93,9 @@ Types = dict[Slot, SlotType]
 def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels) -> Types:
     """Also names each slot."""
     pairs = [(command, slot) for command in commands for slot in command.slots]
-    found = dict(zip(pairs, study.lab.each(lambda pair: _label(study, commands, *pair, labels), pairs), strict=True))
+    found = dict(
+        zip(pairs, study.lab.each(lambda pair: _label(study, commands, *pair, labels), pairs), strict=True)
+    )
     groups: list[tuple[set[Hashable], list[tuple[CommandPattern, Slot]]]] = []
     for pair in pairs:
         keys, members = set(_keys(commands, *pair, found[pair])), [pair]
@@ -102,7 +104,9 @@ def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels)
             keys, members = keys | group[0], [*group[1], *members]
         groups.append((keys, members))
     types: Types = {}
-    for members in sorted((sorted(members, key=pairs.index) for _, members in groups), key=lambda ms: pairs.index(ms[0])):
+    for members in sorted(
+        (sorted(members, key=pairs.index) for _, members in groups), key=lambda ms: pairs.index(ms[0])
+    ):
         kind = SlotType("", members)
         label = "" if kind.role == "id" else next(filter(None, (found[pair] for pair in members)), "")
         fallback = identifier(posixpath.splitext(kind.files or "")[1]) or kind.kind.replace("-", "_")
@@ -113,7 +117,9 @@ def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels)
     return types
 
 
-def _keys(commands: Sequence[CommandPattern], command: CommandPattern, slot: Slot, label: str) -> Iterator[Hashable]:
+def _keys(
+    commands: Sequence[CommandPattern], command: CommandPattern, slot: Slot, label: str
+) -> Iterator[Hashable]:
     """Slots that have a key in common share a type."""
     for value in slot.values:
         yield value.origin or value
@@ -126,7 +132,11 @@ def _keys(commands: Sequence[CommandPattern], command: CommandPattern, slot: Slo
     if slot.role == "text" and not any(" " in text for text in slot.examples) and not label:
         # Forms of one command, such as `add X` and `add --dev X`, take the same thing in the same place.
         is_last = slot is command.slots[-1]
-        yield "last of" if is_last else slot.place, tuple(command.leading_words), command.arguments.words[slot.place.word][0]
+        yield (
+            "last of" if is_last else slot.place,
+            tuple(command.leading_words),
+            command.arguments.words[slot.place.word][0],
+        )
     elif slot.role == "text":
         yield "text", label
 
@@ -134,20 +144,29 @@ def _keys(commands: Sequence[CommandPattern], command: CommandPattern, slot: Slo
 def _glob(value: Value) -> str | None:
     folder, suffix = posixpath.dirname(value.text), posixpath.splitext(value.text)[1]
     is_plain = suffix and not value.call.step.cwd and in_project(file_named(value.call, value.text))
-    return posixpath.join(escape_glob(folder), f"*{suffix}") if is_plain and not folder.startswith("/") else None
+    return (
+        posixpath.join(escape_glob(folder), f"*{suffix}") if is_plain and not folder.startswith("/") else None
+    )
 
 
-def _label(study: Study, commands: Sequence[CommandPattern], command: CommandPattern, slot: Slot, labels: Labels) -> str:
+def _label(
+    study: Study, commands: Sequence[CommandPattern], command: CommandPattern, slot: Slot, labels: Labels
+) -> str:
     """The tool's own word for it: from its help, the option that takes it, or the field that shows it."""
     arguments, place = command.arguments, slot.place
     pieces = arguments.words[place.word]
     if arguments.is_stdin(place):
         return "input"
-    if len(pieces) > 3 and all(half in (other.place for other in command.slots) for half in (place._replace(piece=1), place._replace(piece=3))):
+    if len(pieces) > 3 and all(
+        half in (other.place for other in command.slots)
+        for half in (place._replace(piece=1), place._replace(piece=3))
+    ):
         return "key" if place.piece == 1 else "value"
     if own := identifier("".join(pieces[: place.piece])):
         return own
-    if named := next(filter(None, (identifier(labels.get((call, place.word), "")) for call in command.calls)), ""):
+    if named := next(
+        filter(None, (identifier(labels.get((call, place.word), "")) for call in command.calls)), ""
+    ):
         return named
     if (flag := arguments.flag_before(place)).startswith("--") and place.piece == 1:
         argv = command.calls[0].argv
@@ -160,7 +179,9 @@ def _label(study: Study, commands: Sequence[CommandPattern], command: CommandPat
 
 def _field(commands: Sequence[CommandPattern], slot: Slot) -> str:
     typed = {word for command in commands for call in command.calls for word in call.argv[1:]}
-    answers = (call for command in commands if command.reads for call in command.seen if call.data is not None)
+    answers = (
+        call for command in commands if command.reads for call in command.seen if call.data is not None
+    )
     for path, leaf in (pair for answer in answers for pair in leaves(answer.data)):
         keys = [part for part in path if isinstance(part, str)]
         if keys and as_text(leaf) in slot.examples and keys[-1] not in typed and not str(leaf).isdecimal():
@@ -185,7 +206,9 @@ def declare_types(study: Study, commands: Sequence[CommandPattern], types: Types
                 study.draft.seen(table, "kind", "id")
                 _declare_listing(study, table, kind.listings[0])
     for command in commands:
-        if renamed := {slot.name: name for slot in command.slots if (name := types[slot].name_for(slot)) != slot.name}:
+        if renamed := {
+            slot.name: name for slot in command.slots if (name := types[slot].name_for(slot)) != slot.name
+        }:
             study.draft.seen(command.table, "slots", renamed)
 
 

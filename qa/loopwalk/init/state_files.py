@@ -32,7 +32,13 @@ class Globber:
     @classmethod
     def of(cls, study: Study, commands: Sequence[CommandPattern]) -> "Globber":
         names = {name for call in calls_of(study, commands) for name, _, _ in call.changes}
-        texts = (value.text for command in commands for slot in command.slots if slot.role in ("text", "path") for value in slot.values)
+        texts = (
+            value.text
+            for command in commands
+            for slot in command.slots
+            if slot.role in ("text", "path")
+            for value in slot.values
+        )
         stems = (_slug(posixpath.splitext(posixpath.basename(text))[0]) for text in texts)
         return cls(study, names, {stem for stem in stems if len(stem) >= _SHORTEST_VALUE})
 
@@ -43,10 +49,18 @@ class Globber:
     def _part(self, parts: Sequence[str], at: int) -> str:
         part, folder = parts[at], "/".join(parts[:at])
         stem, suffix = posixpath.splitext(part) if at == len(parts) - 1 else (part, "")
-        siblings = {name.split("/")[at] for name in self.names if name.count("/") >= at and "/".join(name.split("/")[:at]) == folder} - {part}
+        siblings = {
+            name.split("/")[at]
+            for name in self.names
+            if name.count("/") >= at and "/".join(name.split("/")[:at]) == folder
+        } - {part}
         # A name that a tracer took the place of, or that differs from another only in its digits.
-        is_value = any(value in _slug(part) for value in self.values) and any(TRACER.search(other) and other.endswith(suffix) for other in siblings)
-        is_numbered = any(_undigited(other) == _undigited(part) for other in siblings) or bool(re.fullmatch("[0-9a-f]{2}|[0-9a-f]{30,}", stem) and folder)
+        is_value = any(value in _slug(part) for value in self.values) and any(
+            TRACER.search(other) and other.endswith(suffix) for other in siblings
+        )
+        is_numbered = any(_undigited(other) == _undigited(part) for other in siblings) or bool(
+            re.fullmatch("[0-9a-f]{2}|[0-9a-f]{30,}", stem) and folder
+        )
         if TRACER.search(stem) or is_value or is_numbered or self.study.layout.masker.text(stem) != stem:
             return f"*{escape_glob(suffix)}" if suffix or folder not in ("", HOME) else escape_glob(part)
         return escape_glob(part)
@@ -63,21 +77,50 @@ def _slug(text: str) -> str:
 def declare_state(study: Study, commands: Sequence[CommandPattern], globber: Globber) -> None:
     draft, calls = study.draft, calls_of(study, commands)
     ignore = list(draft.get(("state",), "ignore", ()))
-    changed = {name for call in calls for name, old, new in call.changes if (entry := new or old) and entry.kind != "folder"}
+    changed = {
+        name
+        for call in calls
+        for name, old, new in call.changes
+        if (entry := new or old) and entry.kind != "folder"
+    }
     kept = sorted(name for name in changed if study.layout.watched(name))
-    folders = {f"{name}/" for call in calls for name, old, new in call.changes if new and not old and new.kind == "folder"}
-    outside = [name for name in (*kept, *folders) if name.startswith(f"{HOME}/") and not matches(ignore, name.rstrip("/"))]
-    roots = {_root(globber(name) if name in kept else name) for name in outside if not any(base.startswith(name) for base in _XDG)}
+    folders = {
+        f"{name}/"
+        for call in calls
+        for name, old, new in call.changes
+        if new and not old and new.kind == "folder"
+    }
+    outside = [
+        name
+        for name in (*kept, *folders)
+        if name.startswith(f"{HOME}/") and not matches(ignore, name.rstrip("/"))
+    ]
+    roots = {
+        _root(globber(name) if name in kept else name)
+        for name in outside
+        if not any(base.startswith(name) for base in _XDG)
+    }
     roots = {root for root in roots if not TRACER.search(root)}
     if roots:
         draft.seen(("state",), "roots", sorted(roots), "It wrote here, outside the project.")
     in_git = any(name.startswith(".git/") for name in kept)
-    if not in_git and any(call.step.exec and ".git" in call.after.entries for walk in study.walks for call in walk.calls):
-        draft.seen(("state",), "ignore", sorted({*ignore, ".git/"}), "No call of the tool needs these or keeps state in them.")
+    if not in_git and any(
+        call.step.exec and ".git" in call.after.entries for walk in study.walks for call in walk.calls
+    ):
+        draft.seen(
+            ("state",),
+            "ignore",
+            sorted({*ignore, ".git/"}),
+            "No call of the tool needs these or keeps state in them.",
+        )
         if any(map(in_project, kept)):
-            draft.guess(("state",), "committed", True, "it keeps files in a git checkout, so a clone should work.")
+            draft.guess(
+                ("state",), "committed", True, "it keeps files in a git checkout, so a clone should work."
+            )
     if not kept:
-        draft.remarks.append("No command changed a file in the project or in HOME, so there is no state to test.")
+        draft.remarks.append(
+            "No command changed a file in the project or in HOME, so there is no state to test."
+        )
 
 
 def _root(name: str) -> str:

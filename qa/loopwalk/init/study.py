@@ -30,7 +30,9 @@ class Study:
     lab: Lab
     draft: TargetDraft
     layout: Layout  # it takes all of HOME for state, since the roots are known only at the end
-    history: dict[RecordedCall, Sequence[RecordedCall]] = attrs.field(factory=dict)  # of each call of the tool
+    history: dict[RecordedCall, Sequence[RecordedCall]] = attrs.field(
+        factory=dict
+    )  # of each call of the tool
     walks: list[Walk] = attrs.field(factory=list)
     setup: int = 0  # how many steps of the first walk only prepare the project
     first_use_read: RecordedCall | None = None  # added to the set-up, because a first call makes the store

@@ -1,6 +1,6 @@
 """Walking the proposed scenario under the proposed target, and mending both until it passes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -14,6 +14,7 @@ from loopwalk.init.proposal import Proposal
 from loopwalk.init.tool import Tool
 from loopwalk.model.finding import Finding
 from loopwalk.model.invocation import Argv
+from loopwalk.model.step import Step
 from loopwalk.model.trace import Trace
 from loopwalk.runner.bench import Bench
 from loopwalk.scenario.plan import Planned
@@ -25,7 +26,9 @@ _ROUNDS = 4
 
 @attrs.frozen
 class TrialResult:
-    shown: dict[int, Finding]  # by step: defects that the given commands show by themselves
+    shown: dict[
+        tuple[str, int], Finding
+    ]  # by scenario and step: defects that the given commands show by themselves
     failing: list[str]  # what could not be mended
 
 
@@ -43,15 +46,24 @@ class _GivenOnly:
 
 
 def try_out(tool: Tool, proposal: Proposal, tracker: BudgetTracker) -> TrialResult:
-    shown: dict[int, Finding] = {}
+    result = TrialResult({}, [])
+    try:
+        for name in proposal.scenarios:
+            result.failing.extend(_mend(tool, proposal, name, tracker, result))
+    except Stopped:
+        proposal.draft.untried.append("a walk of the scenario under the target, so it may not pass yet")
+    return result
+
+
+def _mend(
+    tool: Tool, proposal: Proposal, name: str, tracker: BudgetTracker, result: TrialResult
+) -> list[str]:
+    """Gives what still fails."""
     failing: list[str] = []
     for _ in range(_ROUNDS):
         bench = tool.bench(proposal.declarations().data())
-        try:
-            judgement = bench.judge.traces([_walk(bench, proposal, tracker)])
-        except Stopped:
-            proposal.draft.untried.append("a walk of the scenario under the target, so it may not pass yet")
-            return TrialResult(shown, [])
+        steps = [*proposal.setup, *proposal.scenarios[name].steps]
+        judgement = bench.judge.traces([_walk(bench, steps, tracker)])
         findings = [finding for finding in judgement.findings if finding.fails]
         failing = [
             *(finding.title for finding in findings),
@@ -61,14 +73,14 @@ def try_out(tool: Tool, proposal: Proposal, tracker: BudgetTracker) -> TrialResu
             break
         if not [table for finding in findings for table in _withdrawn(finding, proposal)]:
             for finding in findings:
-                _accept(finding, proposal, shown)
-    return TrialResult(shown, list(dict.fromkeys(failing)))
+                _accept(finding, proposal, name, result)
+    return list(dict.fromkeys(failing))
 
 
-def _walk(bench: Bench, proposal: Proposal, tracker: BudgetTracker) -> Trace:
+def _walk(bench: Bench, steps: Sequence[Step], tracker: BudgetTracker) -> Trace:
     with bench.calling() as executor:
         tracker.cover(executor.counter)
-        taken = list(transitions(executor, map(Planned, proposal.steps), {}))
+        taken = list(transitions(executor, map(Planned, steps), {}))
         if executor.engine.cannot_contain:
             given = {result.argv for transition in taken for result in transition.record.calls}
             executor = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))
@@ -78,7 +90,7 @@ def _walk(bench: Bench, proposal: Proposal, tracker: BudgetTracker) -> Trace:
 def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
     draft, why = proposal.draft, f"init's own walk broke this: {finding.title}."
     for path in finding.rests_on:
-        table, key = path[:-1], path[-1]
+        table, key = (path[:2], path[2]) if path[2:] else (path[:-1], path[-1])
         if draft.withdraw(table, key, why):
             draft.remarks.append(
                 f"{finding.title}. If that is a bug, turn `{key}` back on in [{'.'.join(table)}]."
@@ -86,15 +98,17 @@ def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
             yield table
 
 
-def _accept(finding: Finding, proposal: Proposal, shown: dict[int, Finding]) -> None:
+def _accept(finding: Finding, proposal: Proposal, name: str, result: TrialResult) -> None:
     """No learnt promise is to blame, so it is the tool. The step says so, and the scenario passes."""
-    step = proposal.steps[finding.step]
+    index = finding.step - len(proposal.setup)
+    steps, at = (proposal.setup, finding.step) if index < 0 else (proposal.scenarios[name].steps, index)
+    step = steps[at]
     if finding.nondeterministic:
         reason = f"init saw this, and found no mask for it: {finding.title}. Add one, and delete this table."
         proposal.draft.seen(("oracles", finding.oracle), "severity", "smell")
         proposal.draft.seen(("oracles", finding.oracle), "reason", reason)
     elif finding.scripted:
-        proposal.steps[finding.step] = attrs.evolve(step, outcome="any", expect={})
+        steps[at] = attrs.evolve(step, outcome="any", expect={})
     elif step.provokes is None:
-        proposal.steps[finding.step] = attrs.evolve(step, provokes=finding.oracle)
-        shown[finding.step] = finding
+        steps[at] = attrs.evolve(step, provokes=finding.oracle)
+        result.shown[name, index] = finding

@@ -83,7 +83,9 @@ def own_value(study: Study, call: RecordedCall, place: Place) -> Value | None:
 def file_named(call: RecordedCall, text: str) -> str:
     """The name in a world that this argument leads to. Empty if it leads outside."""
     with suppress(HarnessError):
-        return resolved(call.before, text if text.startswith("/") else posixpath.join(".", call.step.cwd or "", text))
+        return resolved(
+            call.before, text if text.startswith("/") else posixpath.join(".", call.step.cwd or "", text)
+        )
     return ""
 
 
@@ -108,10 +110,12 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
     spans = spans_in(text)
     seen = any(in_files(call, text[slice(*span)], changed) for span in spans)
     entries = (call.after.entries.get(name) for name in changed)
-    hidden = any(entry and entry.kind == "file" and entry.text is None and not is_database(entry) for entry in entries)
+    hidden = any(
+        entry and entry.kind == "file" and entry.text is None and not is_database(entry) for entry in entries
+    )
     if arguments.may_be_subcommand(place) and gained(call, text) <= 0:
         return None
-    if not (seen or hidden) or re.match(r"/|\.\./", text) and not file_named(call, text):
+    if not (seen or hidden) or (re.match(r"/|\.\./", text) and not file_named(call, text)):
         return None
     if text.startswith("/"):  # its folders must stay, or it would lead outside the workspace
         start = text.rfind("/") + 1
@@ -121,13 +125,19 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
         if tried is None:
             return Value(call, place, "text", span) if gained(call, text) > 0 and " " in text else None
         word = tracer(place)
-        if study.writes(tried) and (in_files(tried, word, study.effects(tried)) or (hidden and _is_shown(study, tried, word))):
+        if study.writes(tried) and (
+            in_files(tried, word, study.effects(tried)) or (hidden and _is_shown(study, tried, word))
+        ):
             return Value(call, place, "text", span)
     return None
 
 
 def _is_shown(study: Study, write: RecordedCall, word: str) -> bool:
     """For a store that is compressed or encoded."""
-    reads = {call.argv[:2]: call.step for call in study.calls if call.ok and call.stdout and not study.effects(call)}
+    reads = {
+        call.argv[:2]: call.step
+        for call in study.calls
+        if call.ok and call.stdout and not study.effects(call)
+    }
     answers = (study.run(write.after, step) for step in list(reads.values())[:_MOST_READS])
     return any(answer and word in answer.said.lower() for answer in answers)

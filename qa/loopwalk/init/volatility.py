@@ -66,7 +66,9 @@ def declare_masks(study: Study, equal: Sequence[Pair], walked: Sequence[Pair]) -
 
 
 def _text(study: Study, call: RecordedCall) -> str:
-    files = (f"{name}\n{new.text or ''}" for name, _, new in call.changes if new and study.layout.watched(name))
+    files = (
+        f"{name}\n{new.text or ''}" for name, _, new in call.changes if new and study.layout.watched(name)
+    )
     return "\n".join([call.said, *files])
 
 
@@ -99,7 +101,9 @@ def _is_now(form: str, text: str) -> bool:
 
 
 def _random_ids(study: Study, call: RecordedCall, rerun: RecordedCall) -> None:
-    more = study.lab.each(lambda number: study.lab.run(call.before, call.step, f"sample {number}"), range(_SAMPLES))
+    more = study.lab.each(
+        lambda number: study.lab.run(call.before, call.step, f"sample {number}"), range(_SAMPLES)
+    )
     for pattern in id_patterns([_tokens(study, run) for run in (call, rerun, *filter(None, more))]):
         _add(study, "id", pattern, "Ids of this form are new on every run.", rename=True)
 
