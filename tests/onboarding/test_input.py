@@ -33,7 +33,9 @@ def words_of(text):
         ),
         pytest.param("#!/bin/sh\n\nt a#b # why\r\nt b\r", [["t", "a#b"], ["t", "b"]], id="comments"),
         pytest.param(
-            "t a \\\n  b && t c; t d", [["t", "a", "b"], ["t", "c"], ["t", "d"]], id="continuations and lists"
+            "t \\ \n a \\\n  b && t c; t d",
+            [["t", "a", "b"], ["t", "c"], ["t", "d"]],
+            id="continuations and lists",
         ),
         pytest.param(
             "t '$A' \"$A\" ${A}z \\$A ~/f a~ '$1'",

@@ -120,6 +120,7 @@ def _commands_only(text: str, is_command: Callable[[str], bool]) -> str:
             # Of a line that may be output, only a word that could name a program is read.
             if not (wanted := bool(prompt) or is_command(line)):
                 shown = found[0] if (found := re.match(r"[a-z.][\w./-]*(?= +\S)", line)) else ""
+        line = line if quote else re.sub(r"(?<= \\)[ \t]+$", "", line)  # spaces that nobody can see
         kept.append(line if wanted else shown)
         quote, continued = _left_open(quote + line, marks)
         quote = quote if wanted else ""
