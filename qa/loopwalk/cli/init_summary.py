@@ -61,7 +61,8 @@ def summary(
     )
     yield f"Wrote {out / MANIFEST} and {', and '.join(walks)}, after {counted(calls, 'call')} of {tool.name}."
     perturb = "" if draft.untried else " --perturb"
-    yield f"\nNext:\n  loopwalk run {shlex.quote(target)}{perturb}\n  loopwalk explore {shlex.quote(target)} --time 2m"
+    quoted = shlex.quote(target)
+    yield f"\nNext:\n  loopwalk run {quoted}{perturb}\n  loopwalk explore {quoted} --time 2m"
 
 
 def _commands(proposal: Proposal) -> Iterator[str]:

@@ -47,7 +47,12 @@ def _output(command: CommandPattern, seen: Sequence[RecordedCall]) -> str:
     # What a write says in one word, such as "Done", is only a short sentence.
     words = [call.stdout.split() for call in printed]
     is_value = all(len(said) == 1 and (command.reads or not said[0].rstrip(".!").isalpha()) for said in words)
-    if printed and len(printed) == len(seen) and is_value and not (command.reads and command.slots):
+    if (
+        printed
+        and len(printed) == len(seen)
+        and is_value
+        and not any(slot.role in ("text", "reference") for slot in command.slots)
+    ):
         return "scalar"
     return "lines" if command.reads and len({call.stdout.count("\n") for call in seen}) > 1 else "text"
 

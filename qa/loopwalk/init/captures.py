@@ -42,7 +42,12 @@ def scenario_steps(
                     values[place] = "{{ " + name + typed[0] + " }}"
                     break
         env = {key: _inert(value) for key, value in call.step.env.items()}
-        steps.append(attrs.evolve(arguments.with_values(values), env=env))
+        paths = {
+            key: _inert(path)
+            for key in ("cwd", "write", "append", "mkdir")
+            if (path := getattr(call.step, key))
+        }
+        steps.append(attrs.evolve(arguments.with_values(values), env=env, **paths))
     return [attrs.evolve(step, capture=capture) for step, capture in zip(steps, captures, strict=True)]
 
 

@@ -203,4 +203,5 @@ def _name(commands: Sequence[CommandPattern]) -> None:
     shorts = list(map(short, commands))
     for command in sorted(commands, key=lambda command: len(command.calls[0].argv)):
         name = short(command) if shorts.count(short(command)) == 1 else long(command)
-        command.name = unused(" ".join(name.split()), (named.name for named in commands), " ")
+        name, taken = " ".join(name.split()), [named.name for named in commands]
+        command.name = unused(f"{name} with values" if name in taken and command.slots else name, taken, " ")

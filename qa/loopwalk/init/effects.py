@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 
 from loopwalk.compare.databases import is_database
 from loopwalk.init.command_patterns import CommandPattern
-from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.selectors import TOKEN
 from loopwalk.init.study import Study
-from loopwalk.init.values import file_named
+from loopwalk.init.values import edited_file
 from loopwalk.model.result import Kind
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
@@ -27,12 +27,7 @@ def try_in_all_states(study: Study, commands: Sequence[CommandPattern]) -> None:
         if not (command.slots and study.writes(command.calls[0]))
     ]
     last = study.states[-1]
-    by_hand = {
-        file_named(call, path)
-        for walk in study.walks
-        for call in walk.calls[study.setup :]
-        if (path := call.step.write)
-    }
+    by_hand = {edited_file(call) for walk in study.walks for call in walk.calls[study.setup :]}
     stripped = (
         [with_files(last, dict.fromkeys(by_hand & set(last.files)))] if by_hand & set(last.files) else []
     )
@@ -73,7 +68,8 @@ def declare_effects(
             note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
             study.draft.seen(table, "effect", "tidy", note)
             study.draft.remarks.append(
-                f'`{command.name}` seems to be a read, yet it changed {name}. If that is a bug, say effect = "read".'
+                f"`{command.name}` seems to be a read, yet it changed {name}. "
+                'If that is a bug, say effect = "read".'
             )
         else:
             study.confirm(
@@ -160,7 +156,7 @@ def _is_visible(name: str) -> bool:
 def _declare_partial(study: Study, command: CommandPattern) -> None:
     def is_opaque(world: World, name: str) -> bool:
         entry = world.entries.get(name)
-        return entry is not None and entry.text is None and not is_database(entry)
+        return entry is not None and plain_text(entry) is None and not is_database(entry)
 
     for call in command.seen:
         changed = study.effects(call) if call.result.refused else []

@@ -84,7 +84,9 @@ def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Cl
         return
     slot, kind = subject
     candidates = (
-        [_listing_claim(kind, "lacks", slot.name)] if kind.listings and kind.listings[0].exact else []
+        [_listing_claim(kind, "lacks", slot.name)]
+        if kind.listings and kind.listings[0].exact and kind.listings[0].complete
+        else []
     )
     candidates += [
         (reader, {"select": "stdout", "test": "absent"})

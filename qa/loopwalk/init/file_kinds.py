@@ -7,22 +7,22 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
-from loopwalk.compare.databases import is_database
 from loopwalk.formats import format_in
 from loopwalk.formats.data import format_of
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.names import unused
-from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recorded_call import RecordedCall, plain_text
+from loopwalk.init.selectors import TOKEN
 from loopwalk.init.state_files import Globber, calls_of
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import TRACER, tracer
-from loopwalk.init.values import file_named
+from loopwalk.init.values import edited_file, file_named
 from loopwalk.model.globs import in_project
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 
 _MOST_KINDS = 16
-_MOST_READS = 4
+_MOST_READS = 6
 _SAVED_OTHERWISE: dict[str, Callable[[str], str]] = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "no-final-newline": lambda text: text.removesuffix("\n"),
@@ -47,11 +47,22 @@ class _File:
         entry = None if text is None else attrs.evolve(self.world.entries[self.name], content=text.encode())
         return with_files(self.world, {self.name: entry})
 
-    def reads_agree(self, other: World) -> bool:
+    def reads_agree(self, other: World, reads: Sequence[RecordedCall] | None = None) -> bool:
         run = self.study.run
         return all(
-            self.study.says_the_same(run(self.world, read.step), run(other, read.step)) for read in self.reads
+            self.study.says_the_same(run(self.world, read.step), run(other, read.step))
+            for read in (self.reads if reads is None else reads)
         )
+
+    def showing_reads(self) -> list[RecordedCall]:
+        """Those that show a word of the file, and no longer do without it."""
+        words, without = set(TOKEN.findall(self.text)), self.changed(None)
+
+        def shown(world: World, read: RecordedCall) -> set[str]:
+            answer = self.study.run(world, read.step)
+            return words & set(TOKEN.findall(answer.said)) if answer else set()
+
+        return [read for read in self.reads if shown(self.world, read) - shown(without, read)]
 
     def after_write(self, world: World) -> str | None:
         call = self.study.run(world, self.writer.step) if self.writer else None
@@ -60,12 +71,7 @@ class _File:
 
 def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Globber) -> None:
     calls = [call for call in calls_of(study, commands) if call.ok]
-    by_hand = {
-        file_named(call, path): call
-        for walk in study.walks
-        for call in walk.calls
-        if (path := call.step.write or call.step.append)
-    }
+    by_hand = {name: call for walk in study.walks for call in walk.calls if (name := edited_file(call))}
     changers: dict[str, list[tuple[str, RecordedCall]]] = {}
     for call in calls:
         for name in study.effects(call):
@@ -122,10 +128,12 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
             reads[:_MOST_READS],
         )
         _declare_volatile(study, table, pairs)
-        if file.world.text(name) is not None:
+        if plain_text(file.world.entries[name]) is not None:
             _declare_text(file, table, any(name in by_hand for name, _ in pairs), is_changed=call.runs_tool)
-        elif not is_database(file.world.entries[name]) or name not in by_hand:
+        elif name not in by_hand:
             study.draft.seen(table, "private", True, "It is binary.")
+            if any(call in command.seen for command in commands if command.reads):
+                study.draft.seen(table, "volatile", True, "Even a read rewrites it.")
 
     study.lab.each(declare, list(zip(tables, kinds, strict=True)))
 
@@ -133,14 +141,16 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
 def _declare_volatile(
     study: Study, table: tuple[str, str], pairs: Sequence[tuple[str, RecordedCall]]
 ) -> None:
-    for name, call in pairs:
-        later = study.lab.run(call.before, call.step, "later") if call in study.history else None
-        first, second = call.after.entries[name], later.after.entries.get(name) if later else None
-        if second and not study.layout.same_substance(name, first, second):
-            study.draft.seen(
-                table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
-            )
-            return
+    def differs(name: str, call: RecordedCall) -> bool:
+        later = study.lab.run(call.before, call.step, "later") if call.runs_tool else None
+        second = later.after.entries.get(name) if later else None
+        return second is not None and not study.layout.same_substance(name, call.after.entries[name], second)
+
+    given = [(name, call) for name, call in pairs if call in study.history]
+    if any(differs(*pair) for pair in given or pairs[:1]):
+        study.draft.seen(
+            table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
+        )
 
 
 def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_changed: bool) -> None:
@@ -163,13 +173,16 @@ def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_chan
         )
     elif found != "text":
         draft.seen(table, "keeps", list(_SAVED_OTHERWISE), f"{evidence} In {found}, these change no meaning.")
-    elif file.reads and not file.reads_agree(file.changed(None)):
+    elif file.showing_reads():
         keeps = [
             name
             for name, saved in _SAVED_OTHERWISE.items()
             if file.reads_agree(file.changed(saved(file.text)))
         ]
-        study.confirm(table, "keeps", keeps, f"{evidence} Its reads answered the same with these changes.")
+        if keeps:
+            study.confirm(
+                table, "keeps", keeps, f"{evidence} All reads answered the same with these changes."
+            )
     else:
         draft.suggest(
             table,
@@ -181,7 +194,13 @@ def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_chan
 
 def _is_derived(file: _File) -> bool:
     writer, without = file.writer, file.changed(None)
-    if not (writer and file.reads and len(file.study.effects(writer)) > 1 and file.reads_agree(without)):
+    if not (
+        writer
+        and file.reads
+        and file.text.strip()
+        and len(file.study.effects(writer)) > 1
+        and file.reads_agree(without)
+    ):
         return False
     again, mask = file.after_write(without), file.study.layout.masker.text
     return again is not None and mask(again) == mask(writer.after.text(file.name) or "")
@@ -199,7 +218,7 @@ def _why_edited(file: _File, found: str) -> str:
             if re.search(r'^   ["{\[]', kept, re.MULTILINE) and "\n   " in spaced
             else ""
         )
-    is_shown = bool(file.reads) and not file.reads_agree(file.changed(None))
+    showing = file.showing_reads()
     commented = file.changed(f"# {tracer('comment')}\n{file.text}")
     works = file.writer is None or file.after_write(commented) is not None
     if (

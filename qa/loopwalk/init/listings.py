@@ -154,11 +154,14 @@ def _selectors(study: Study, read: CommandPattern, known: set[str]) -> Iterator[
         yield "$"
     for text in sorted(known):
         form = form_of(study, text)
-        form = r"[^\s:=]+" if form == ANY_TOKEN else form
+        is_name = form == ANY_TOKEN
+        form = r"[^\s:=]+" if is_name else form
         for answer in answers:
             for at in re.finditer(rf"(?im)^(.*?)(?<![\w-]){re.escape(text)}(?!\w)([^\w\s]?)", answer.stdout):
                 end = escape_regex(at[2]) or r"(?!\S)"
-                if not re.search(r"\w", at[1]):
+                if is_name and not re.search(r"\w", at[1]):
+                    yield rf"stdout | all '^{escape_regex(at[1])}({form}){end}'"
+                elif not re.search(r"\w", at[1]):
                     yield rf"stdout | all '^[^\w\n]*({form}){end}'"
                 elif at[1].endswith("#"):
                     yield rf"stdout | all '#({form})\b'"

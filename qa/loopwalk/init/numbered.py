@@ -70,10 +70,10 @@ def numbered_value(
 
 
 def _takes_any(study: Study, call: RecordedCall, big: RecordedCall) -> bool:
-    """A write stores the large number too, or a read shows at least as much with it, as with a limit."""
+    """A write stores the large number too, or a read shows more with it, as with a limit."""
     if study.writes(call):
         return study.writes(big)
-    return big.ok and bool(big.stdout) and set(study.gist(call)) <= set(study.gist(big))
+    return big.ok and bool(call.stdout) and set(study.gist(call)) < set(study.gist(big))
 
 
 def _made(

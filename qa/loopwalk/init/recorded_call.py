@@ -11,10 +11,16 @@ from loopwalk.execute.executor import Executor
 from loopwalk.execute.outputs import PARSERS
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.step import Step
-from loopwalk.state.world import Difference, World
+from loopwalk.state.world import Difference, Entry, World
 from loopwalk.walk.driver import Transition, WalkState, advance
 
 _FAILURES = ("error", "fatal")
+
+
+def plain_text(entry: Entry | None) -> str | None:
+    """None for a binary file, also for one that happens to hold no NUL."""
+    text = entry.text if entry else None
+    return None if text is None or "\ufffd" in text else text
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -5,7 +5,7 @@ from loopwalk.init.study import Study
 
 
 def declare_routes(study: Study, types: Types) -> None:
-    """Whatever is listed can be shown. Names in prose are left out, since odd ones cannot be picked out of it."""
+    """Whatever is listed can be shown. Names in prose are left out, since odd ones cannot be selected."""
     for kind in dict.fromkeys(types.values()):
         show = next((read for read, _ in kind.users if read.reads and len(read.slots) == 1), None)
         listing = next((listing for listing in kind.listings if listing.exact), None)

@@ -21,7 +21,7 @@ def escape_glob(name: str) -> str:
 
 
 def find_scrap(lab: Lab, calls: Sequence[RecordedCall]) -> list[str]:
-    """Globs for them. Each is confirmed by taking its files away, after which the calls must answer as before."""
+    """Globs for them. The calls must answer as before when those files are taken away."""
     suspects = _suspects(calls)
     if _is_needed(lab, calls, suspects):
         suspects = [glob for glob in suspects if suspects[1:] and not _is_needed(lab, calls, [glob])]
@@ -42,7 +42,7 @@ def _suspects(calls: Sequence[RecordedCall]) -> list[str]:
     always = [glob for glob in others if len(changers[glob]) == len(calls) >= _FEWEST_CALLS]
     writes = {call for glob in others if glob in filled and glob not in always for call in changers[glob]}
     logs = always if writes and len(writes) < len(calls) else []
-    locks = [glob for glob in others if glob not in filled and changers[glob] <= writes]
+    locks = [glob for glob in others if glob not in filled and len(changers[glob] & writes) > 1]
     return sorted({*cached, *logs, *locks})
 
 

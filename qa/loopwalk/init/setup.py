@@ -1,4 +1,4 @@
-"""The steps that only prepare a project, and the read that must join them when a first call makes the store."""
+"""The steps that only prepare a project. A read joins them if any first call makes the store."""
 
 from collections.abc import Sequence
 
@@ -53,7 +53,12 @@ def with_first_use_read(
     if any(call.runs_tool for call in recorded[:setup]):
         return None
     blank, last = recorded[setup].before, recorded[-1].after
-    reads = [call for call in recorded if call.ok and not study.effects(call)]
+    writing = {call.argv[:1] for call in recorded if study.effects(call)}
+    reads = [
+        call
+        for call in recorded
+        if call.ok and call.stdout and not study.effects(call) and call.argv[:1] not in writing
+    ]
     # The chosen read is declared `tidy` and is checked less, so prefer a short command that answers in prose.
     reads.sort(key=lambda call: (call.data is not None, len(call.stdout.split()) == 1, len(call.argv)))
     for read in reads[:_MOST_READS]:

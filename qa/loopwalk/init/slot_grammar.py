@@ -39,9 +39,7 @@ def learn_grammar(known: WriteStudy, slot: Slot) -> None:
     takes_spaces = spaced is not None and _all_hold(known, spaced)
     if not takes_spaces and not known.study.lab.stopped and not any(" " in text for text in kind.examples):
         kind.spaces = False
-        kind.why.append(
-            f"`{known.write.name}` {'does not keep two words as one value' if spaced else 'refused two words'}."
-        )
+        kind.why.append("Two words are not kept as one value." if spaced else "The tool refused two words.")
     elif kind.spaces is None:
         kind.spaces = takes_spaces or None
     _learn_case(known, slot, head.capitalize())

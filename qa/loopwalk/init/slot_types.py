@@ -110,7 +110,11 @@ def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels)
         kind = SlotType("", members)
         label = "" if kind.role == "id" else next(filter(None, (found[pair] for pair in members)), "")
         fallback = identifier(posixpath.splitext(kind.files or "")[1]) or kind.kind.replace("-", "_")
-        kind.name = unused(label or fallback, (known.name for known in types.values()))
+        taken = [known.name for known in types.values()]
+        follows_name = fallback in ("name", "text") and any(
+            types.get(slot) and types[slot].name == "name" for slot in members[0][0].slots
+        )
+        kind.name = unused(label or ("value" if follows_name and fallback in taken else fallback), taken)
         types |= {slot: kind for _, slot in members}
     for command, slot in pairs:
         slot.name = unused(types[slot].name, (sibling.name for sibling in command.slots))
@@ -138,7 +142,7 @@ def _keys(
             command.arguments.words[slot.place.word][0],
         )
     elif slot.role == "text":
-        yield "text", label
+        yield "text", label or "text", [other for other in command.slots if other.role == "text"].index(slot)
 
 
 def _glob(value: Value) -> str | None:
@@ -184,7 +188,13 @@ def _field(commands: Sequence[CommandPattern], slot: Slot) -> str:
     )
     for path, leaf in (pair for answer in answers for pair in leaves(answer.data)):
         keys = [part for part in path if isinstance(part, str)]
-        if keys and as_text(leaf) in slot.examples and keys[-1] not in typed and not str(leaf).isdecimal():
+        if (
+            keys
+            and keys[-1] in path[-2:]
+            and as_text(leaf) in slot.examples
+            and keys[-1] not in typed
+            and not str(leaf).isdecimal()
+        ):
             return identifier(keys[-1])
     return ""
 
@@ -223,5 +233,4 @@ def _pattern(kind: SlotType) -> str:
         return kind.form
     excluded = (r"\s" if kind.spaces is False else "") + kind.excluded
     size = f"{{0,{kind.longest}}}" if kind.longest else "*"
-    pattern = f"[^{excluded}]{size}" if excluded else f"(?s:.){size}" if kind.longest else ""
-    return pattern
+    return f"[^{excluded}]{size}" if excluded else f"(?s:.){size}" if kind.longest else ""

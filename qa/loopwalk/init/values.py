@@ -11,7 +11,7 @@ import attrs
 from loopwalk.compare.databases import is_database
 from loopwalk.errors import HarnessError
 from loopwalk.init.arguments import Arguments, Place
-from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import Span, gained, in_files, number_tracer, spans_in, traced, tracer
 from loopwalk.model.step import Step
@@ -20,7 +20,7 @@ from loopwalk.state.edits import resolved, with_files
 
 # In order of precedence. A `measure` is a date, a time, a duration or a version. A `reference` names
 # something that an earlier step made.
-Role = Literal["text", "number", "measure", "id", "path", "reference", "expression", "choice"]
+Role = Literal["text", "id", "number", "measure", "path", "reference", "expression", "choice"]
 _MOST_READS = 4
 
 
@@ -89,6 +89,12 @@ def file_named(call: RecordedCall, text: str) -> str:
     return ""
 
 
+def edited_file(call: RecordedCall) -> str:
+    """The name of the file that the user wrote in this step, if any."""
+    path = call.step.write or call.step.append
+    return resolved(call.before, path) if path else ""
+
+
 def _is_path(study: Study, call: RecordedCall, place: Place) -> bool:
     text = Arguments.of(call.step)[place]
     entry = call.before.entries.get(file_named(call, text))
@@ -111,7 +117,8 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
     seen = any(in_files(call, text[slice(*span)], changed) for span in spans)
     entries = (call.after.entries.get(name) for name in changed)
     hidden = any(
-        entry and entry.kind == "file" and entry.text is None and not is_database(entry) for entry in entries
+        entry and entry.kind == "file" and plain_text(entry) is None and not is_database(entry)
+        for entry in entries
     )
     if arguments.may_be_subcommand(place) and gained(call, text) <= 0:
         return None

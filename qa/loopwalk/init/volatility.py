@@ -10,7 +10,7 @@ from typing import NamedTuple
 from loopwalk.init.draft import TargetDraft
 from loopwalk.init.names import unused
 from loopwalk.init.random_ids import id_patterns
-from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.selectors import TOKEN, escape_regex, json_path
 from loopwalk.init.study import Study
 from loopwalk.model.comparisons import differences
@@ -67,7 +67,9 @@ def declare_masks(study: Study, equal: Sequence[Pair], walked: Sequence[Pair]) -
 
 def _text(study: Study, call: RecordedCall) -> str:
     files = (
-        f"{name}\n{new.text or ''}" for name, _, new in call.changes if new and study.layout.watched(name)
+        f"{name}\n{plain_text(new) or ''}"
+        for name, _, new in call.changes
+        if new and study.layout.watched(name)
     )
     return "\n".join([call.said, *files])
 
@@ -169,7 +171,7 @@ def _lines(study: Study, call: RecordedCall) -> list[str]:
     lines = layout.masker.text(call.stdout).split("\n") if call.data is None else []
     changed = [(layout.masker.text(name), name, new) for name, _, new in call.changes if layout.watched(name)]
     for masked, name, new in sorted(changed, key=lambda change: change[0]):
-        lines += [masked, *(line.text for line in layout.substance(name, new) if new and new.text)]
+        lines += [masked, *(line.text for line in layout.substance(name, new) if plain_text(new))]
     return lines[:_MOST_LINES]
 
 
