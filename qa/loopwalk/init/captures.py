@@ -1,6 +1,7 @@
 """A walk as the steps of a scenario, with each random id captured where it was printed."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import attrs
 
@@ -42,7 +43,7 @@ def scenario_steps(
                     values[place] = "{{ " + name + typed[0] + " }}"
                     break
         env = {key: _inert(value) for key, value in call.step.env.items()}
-        paths = {
+        paths: dict[str, Any] = {
             key: _inert(path)
             for key in ("cwd", "write", "append", "mkdir")
             if (path := getattr(call.step, key))

@@ -211,20 +211,15 @@ def _why_edited(file: _File, found: str) -> str:
     if found in ("toml", "yaml", "markdown"):
         return "Its format is made for people."
     if found == "json":
-        spaced = json.dumps(json.loads(file.text), indent=3) + "\n"
-        kept = file.after_write(file.changed(spaced)) or ""
-        return (
-            "A write keeps its indentation."
-            if re.search(r'^   ["{\[]', kept, re.MULTILINE) and "\n   " in spaced
-            else ""
-        )
+        kept = file.after_write(file.changed(json.dumps(json.loads(file.text), indent=3) + "\n")) or ""
+        return "A write keeps its indentation." if re.match(r".\n   \S", kept) else ""
     showing = file.showing_reads()
     commented = file.changed(f"# {tracer('comment')}\n{file.text}")
     works = file.writer is None or file.after_write(commented) is not None
     if (
         works
-        and is_shown
-        and file.reads_agree(commented)
+        and showing
+        and file.reads_agree(commented, showing)
         and not re.search(r"^\S*\t|\|", file.text, re.MULTILINE)
     ):
         return "The tool reads past a comment in it."

@@ -23,7 +23,7 @@ _MOST_CANDIDATES = 4
 def form_of(study: Study, sample: str) -> str:
     """A regex for ids like this one, whatever the random ones happened to be."""
     if mask := id_form(study.draft, sample):
-        return mask.removeprefix(r"\b").removesuffix(r"\b")
+        return re.sub(r"^\\b(?:\(\?!.*\\b\))?|\\b$", "", mask)
     is_random = any(sample in walk.second.ids for walk in study.walks)
     found = None if is_random else NUMBERED.fullmatch(sample)
     return ANY_TOKEN if not found else (f"(?i:{found[1]})" if found[1] else "") + r"\d+"

@@ -6,7 +6,7 @@ from typing import Any
 
 from loopwalk.formats.data import format_of, read_data
 from loopwalk.init.command_patterns import Slot
-from loopwalk.init.listings import subject_of
+from loopwalk.init.listings import listed, plain, subject_of
 from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
 from loopwalk.init.selectors import json_path
 from loopwalk.init.tracers import TRACER
@@ -154,6 +154,12 @@ def conditions(known: WriteStudy, reader: Reader) -> Claim:
     slot, kind = subject
     listing = next((listing for listing in kind.listings if listing.read is reader.read), None)
     if listing := listing or next(iter(kind.listings), None):
+        if not any(
+            plain(kind, sample.values[slot.name])
+            in (listed(known.study, kind, listing, sample.call.after) or ())
+            for sample in known.samples
+        ):
+            return found  # the write takes it off the list, as a renaming does
         lists_it = f"{listing.select} | text | match '^{{{slot.name}}}$'"
         if listing.read is reader.read:
             return found | {"when": lists_it}

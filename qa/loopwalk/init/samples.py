@@ -67,7 +67,8 @@ class WriteStudy:
                 self.sample(world, self.fresh(2 + at))
                 for at, world in enumerate((first.call.after, self.study.states[-1]))
             )
-            self.samples = [first, *filter(None, later)]
+            others = list(filter(None, later)) or [self.sample(first.call.before, self.fresh(4))]
+            self.samples = [first, *filter(None, others)]
         self.write.tried += [sample.call for sample in self.samples]
 
     def fresh(self, salt: int) -> dict[str, str]:

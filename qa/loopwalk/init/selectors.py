@@ -54,7 +54,7 @@ def _patterns(call: RecordedCall, at: re.Match[str], line: int, group: str) -> I
     # Only the words of a fixed sentence will be there again.
     if re.search(r"(?:^[^\w[]*|[.!] +\W?)(?:[A-Za-z]+[:,]? +)*[A-Za-z]+\W{1,3}$", left):
         for size in (2, 1):
-            lead = re.search(rf"(?:[A-Za-z]+\W{{1,3}}){{{size}}}$", left)
+            lead = re.search(rf"(?:[A-Za-z]+ ){{{size - 1}}}[A-Za-z]+\W{{1,3}}$", left)
             if lead and not typed & set(TOKEN.findall(lead[0])):
                 yield 0, escape_regex(lead[0]) + group
     if left.endswith("#"):

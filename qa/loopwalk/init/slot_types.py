@@ -182,7 +182,7 @@ def _label(
 
 
 def _field(commands: Sequence[CommandPattern], slot: Slot) -> str:
-    typed = {word for command in commands for call in command.calls for word in call.argv[1:]}
+    typed = {text for command in commands for other in command.slots for text in other.examples}
     answers = (
         call for command in commands if command.reads for call in command.seen if call.data is not None
     )
