@@ -1,6 +1,7 @@
 """The search for one working call of one subcommand: what to try next, and what each try teaches."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from loopwalk.init.discover.surface import Form, Parameter, Subcommand, with_nex
 from loopwalk.init.discover.values import Slot, Value, fresh_word, values_for
 from loopwalk.init.recorded_call import RecordedCall
 
+_STDIN = re.compile(r"(?i)\bread\w*\b[^.]*\bfrom\s+(standard\s+input|stdin)")
 _MOST_COMBINATIONS = 60
 _MOST_REPEATS = 6  # of one refusal
 _TRIES_TO_IMPROVE = {Grade.IDLE: 4, Grade.ANSWERED: 2, Grade.WORKED: 0}
@@ -72,12 +74,16 @@ class Goal:
     tries_left: int
     best: Success | None = None
     left_out: str = ""
-    gives_input: bool = False  # on standard input
+    gives_input: bool = attrs.field(init=False)  # on standard input
     refusals: list[Refusal] = attrs.field(factory=list)
     _tried: set[tuple[State, tuple[str, ...]]] = attrs.field(factory=set)
     _penalties: defaultdict[object, float] = attrs.field(factory=lambda: defaultdict(float))
     _suggested: defaultdict[Slot, list[Value]] = attrs.field(factory=lambda: defaultdict(list))
     _values: dict[tuple[State, Slot], list[Value]] = attrs.field(factory=dict)
+
+    @gives_input.default
+    def _help_asks_for_input(self) -> bool:
+        return bool(_STDIN.search(self.subcommand.opening))
 
     @property
     def is_new(self) -> bool:
@@ -126,9 +132,11 @@ class Goal:
         if (state, slot) not in self._values:
             self._values[state, slot] = values_for(self.subcommand, slot, state, self.examples)
         name, penalties = slot.parameter.name, self._penalties
+        ids = state.ids if any(refusal.wants_id for refusal in self.refusals) else set()
         values = (
             value._replace(
                 cost=value.cost
+                - (value.text in ids)
                 + penalties.get((name, value.text), 0)
                 + penalties.get((state, name, value.text), 0)
             )
@@ -153,8 +161,8 @@ class Goal:
         self.refusals.append(refusal)
         if repeats + 1 >= _MOST_REPEATS:
             self.tries_left = 0
-        if refusal.wants_input and not self.gives_input:
-            self.gives_input = True
+        if len(self.refusals) == 1 and (refusal.wants_input or self.gives_input):
+            self.gives_input = not self.gives_input
             self._tried.discard((attempt.state, attempt.argv))
             return
         filled = list(zip(slots_of(attempt.form), attempt.values, strict=True))
@@ -179,5 +187,5 @@ class Goal:
             added = len(slots_of(form)) - len(filled)
             self.forms.setdefault(form, cost + 0.3 * at - 1.5 * max(added, 0))
         if (longer := with_next_argument(attempt.form)) and not why_not_form(longer):
-            self.forms.setdefault(longer, cost)
+            self.forms.setdefault(longer, cost - 0.8)
         self.forms[attempt.form] += 2.0 if others and not blamed else 0.0 if blamed else 0.3

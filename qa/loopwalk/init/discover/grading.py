@@ -20,7 +20,7 @@ from loopwalk.target.blocks import BlockedError, attempt
 _USAGE = re.compile(r"(?im)^\s*(usage|synopsis)\b\s*(:|$)")
 _REFUSAL = re.compile(
     r"(?i)\b(error|invalid|unknown|unrecogni[sz]ed|unable to|cannot|can't|could not|couldn't"
-    r"|not found|no such|does ?n[o']t exist|missing|required|must|failed"
+    r"|not found|no such|does ?n[o']t exist|missing|required|must|failed|went wrong"
     r"|not in an? |not an? |no \w+ (was|were) given)\b"
 )
 _NOTHING = re.compile(r"[\s\[\]{}]*|null\s*")
@@ -77,7 +77,9 @@ class Grader:
             changed and any(old for _, old, new in call.changes if new and new.kind == "file")
         ):
             return Grade.REFUSED
-        if changed and not names.reads(subcommand):
+        # The first call of all may only have made the store.
+        may_be_first_use = not state.path and call.argv == subcommand.words and not names.makes(subcommand)
+        if changed and not names.reads(subcommand) and not may_be_first_use:
             return Grade.WORKED
         if _NOTHING.fullmatch(said):
             return Grade.IDLE

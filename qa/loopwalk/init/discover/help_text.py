@@ -92,9 +92,15 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
     options = list(_options(lines))
     usages = list(_usages(lines, own, words))
     for arguments, _ in usages:
-        options += [new for new in usage.options_in(arguments) if not _is_among(new, options)]
+        for new in usage.options_in(arguments):
+            # A table may leave out the value that the usage line shows.
+            options = [
+                attrs.evolve(old, arity=old.arity or new.arity) if _is_among(new, [old]) else old
+                for old in options
+            ]
+            options += [] if _is_among(new, options) else [new]
     commands = any(usage.takes_command(arguments) for arguments, _ in usages)
-    listed = list(_listed(lines, own, commands or not (words or usages)))
+    listed = list(_listed(lines, own, False)) or list(_listed(lines, own, commands or not (words or usages)))
     # A bare word is an argument in `add target...`, and a subcommand beside `logs <file>` or `logs clear`.
     firsts = {arguments.split()[0] for arguments, _ in usages if re.match(WORD, arguments)}
     marked = any(re.search(r"<\w|\b[A-Z]{2}", arguments) for arguments, _ in usages)
@@ -104,6 +110,10 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
         form = usage.form_of(arguments, options, bare_is_literal=literal)
         if form and isinstance(form[0], str):
             listed.append(Listed(form[0], (), arguments.partition(form[0])[2], summary))
+        elif (
+            len(usages) > 1 and firsts and (either := usage.choices_in("".join(usage.pieces(arguments)[:1])))
+        ):
+            listed += [Listed(word, (), " ".join(usage.pieces(arguments)[1:]), summary) for word in either]
         elif not (listed and (usage.takes_command(arguments) or _offers(form, listed))):
             forms.append(_described(form, lines))
     aliases = re.search(rf"(?im)^\s*alias(?:es)?:\s+({WORD}(?:, *{WORD})*)$", text)

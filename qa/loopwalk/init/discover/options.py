@@ -53,12 +53,7 @@ def _unused(base: Success) -> Iterator[tuple[Parameter, int]]:
     binding = bind([base.subcommand], base.call.argv)
     for option in base.subcommand.options if binding else ():
         is_used = binding is None or option in binding.options.values()
-        if (
-            binding
-            and not is_used
-            and option.name not in ("help", "version")
-            and not why_not_parameter(option)
-        ):
+        if binding and not is_used and not option.is_about_tool and not why_not_parameter(option):
             is_flag = base.subcommand.label.startswith("-")
             yield (
                 option,

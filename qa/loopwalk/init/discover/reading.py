@@ -77,7 +77,9 @@ def _flags_as_subcommands(root: Subcommand, *, exact: bool) -> list[Subcommand]:
     """A tool with no subcommands and no required argument may pick its action with an option."""
     if root.forms and all(any(p.required for p in positionals(form)) for form in root.forms):
         return [root]
-    actions = [option for option in root.options if not _MODIFIER.fullmatch(option.name)]
+    actions = [
+        option for option in root.options if not (_MODIFIER.fullmatch(option.name) or option.is_about_tool)
+    ]
     modifiers = tuple(option for option in root.options if option not in actions)
     found = [attrs.evolve(root, options=modifiers)]
     for action in actions:
@@ -102,7 +104,7 @@ class _Pages:
 
     def below(self, root: Page) -> list[Subcommand]:
         leading = tuple(attrs.evolve(option, leading=True, required=False) for option in root.options)
-        found = [Subcommand((), root.forms)] if any(not positionals(form) for form in root.forms) else []
+        found = [Subcommand((), ((),))] if () in root.forms else []
         level = self._children(Subcommand((), (), page=self.root_text), root.listed, root.options)
         for depth in range(1, _DEEPEST + 1):
             level, deeper = level[: _MOST_SUBCOMMANDS - len(found)], []
@@ -190,7 +192,7 @@ def _merged(listed: Subcommand, page: Page, leading: Sequence[Parameter]) -> Sub
         listed,
         forms=forms or listed.forms,
         options=page.options,
-        summary=listed.summary or page.summary,
+        summary="\n".join(filter(None, dict.fromkeys((listed.summary, page.summary)))),
         aliases=tuple(dict.fromkeys((*listed.aliases, *page.aliases))),
     )
     return _with_options(merged, leading)

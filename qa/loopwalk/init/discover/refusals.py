@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 import attrs
 
@@ -18,7 +19,7 @@ from loopwalk.init.discover.surface import (
     with_next_argument,
     with_option,
 )
-from loopwalk.init.discover.values import SHAPES, Value, input_files, shaped
+from loopwalk.init.discover.values import SHAPES, Value, folder, input_files, shaped
 from loopwalk.init.recorded_call import RecordedCall
 
 _NOISE = re.compile(r"(?i)^\s*(usage:|try |see |for more|run .*help|at .*:\d+)")
@@ -30,10 +31,11 @@ _MOST_ARGUMENTS = 4
 _MOST_LINES = 4
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Refusal:
     text: str  # all that it printed
     reason: str  # without usage lines and stack frames
+    argv: tuple[str, ...]
 
     @classmethod
     def of(cls, call: RecordedCall) -> "Refusal":
@@ -43,10 +45,21 @@ class Refusal:
             lines = [line for line in plain(call.stderr).splitlines() if line.strip()][-1:]
         errors = [at for at, line in enumerate(lines) if re.search(r"(?i)\b(error|fatal)\b", line)]
         start = errors[0] if errors else 0
-        return cls(text, " ".join(" ".join(lines[start : start + _MOST_LINES]).split()))
+        return cls(text, " ".join(" ".join(lines[start : start + _MOST_LINES]).split()), call.argv)
 
     def names(self, value: str) -> bool:
         return bool(re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", self.reason))
+
+    def _says(self, pattern: str) -> bool:
+        """In its own words, as opposed to the arguments that it repeats."""
+        own = self.reason
+        for word in self.argv[1:]:
+            own = re.sub(rf"(?<![\w-]){re.escape(word)}(?![\w-])", "", own)
+        return bool(re.search(pattern, own, re.IGNORECASE))
+
+    @cached_property
+    def wants_id(self) -> bool:
+        return self._says(r"\b(id|number)s?\b")
 
     @property
     def wants(self) -> str:
@@ -76,21 +89,19 @@ class Refusal:
         """The reason without what may differ between equal calls, such as a time or an id."""
         return re.sub(r"\S*\d\S*", "", self.reason)
 
-    @property
-    def says_taken(self) -> bool:
-        return bool(re.search(r"(?i)already|duplicate|\bexists\b", self.reason))
-
     def values(self, word: str) -> Iterator[Value]:
         """For a value that it objects to. `word` is a fresh one."""
         yield from (Value(at * 0.3, choice) for at, choice in enumerate(usage.listed_choices(self.reason)))
         for shape, (words, _) in SHAPES.items():
-            if re.search(rf"(?i)\b(?:{words})\b", self.reason):
+            if self._says(rf"\b(?:{words})\b"):
                 yield from shaped(shape, word, 0.8)
         if re.search(
             r"(?i)no such file|ENOENT|(file|path).*(not exist|not found)|(read|open).*file", self.reason
         ):
             yield from input_files(word, 0.8, self.reason)
-        if self.says_taken:
+        if self._says(r"(not a|no such|existing) (directory|folder)|(directory|folder).*not exist"):
+            yield folder(f"{word}s", 0.0)
+        if self._says(r"already|duplicate|\bexists\b"):
             yield Value(0.5, word, True)
 
     def forms(self, subcommand: Subcommand, form: Form, program: str) -> Iterator[Form]:

@@ -29,8 +29,9 @@ _SIGNS = {
         r"push|pull|fetch|clone|log-?in|log-?out|sign-?in|publish|unpublish|upload|download|deploy|ping|ssh"
         r"|online|remote",
         r"\b((down|up)load(s|ing)?|remotes?|servers?|registry|endpoint|network|internet|online|cloud|log ?in"
-        r"|authenticat\w+|https?|telemetry|pushes|fetches|e?mails? to|sends?)\b",
-        r"(\w+_)?(url|uri|host|hostname|remote|server|endpoint|proxy|registry|socket)s?",
+        r"|authenticat\w+|https?|telemetry|pushes|fetches|e?mails? to|sends?|containers?|keyring)\b"
+        r"|^(push|pull|fetch|clone)\b|\bthe url\b",
+        r"(\w+_)?(url|uri|host|hostname|remote|server|endpoint|proxy|registry|socket|repo)s?",
     ),
     EDITOR: (r"editor", r"\beditor\b|\$visual", r"editor"),
     TERMINAL: (
@@ -41,7 +42,7 @@ _SIGNS = {
     _RUNS: (
         r"exec|eval|spawn",
         r"^(run|execute|invoke)s? (an? |the )?(\w+ )?(command|program|script|shell|binary)s?\b"
-        r"|\bcode (you|to|defining)\b",
+        r"|^run \w+ in\b|\bcode (you|to|defining)\b",
         r"(\w+_)?(command|commandline|cmd|program|executable|script|functions|pager|extension)s?",
     ),
     _SIGNALS: (
@@ -77,6 +78,6 @@ def why_not_parameter(parameter: Parameter) -> str:
 
 def _why(names: list[str], about: str) -> str:
     for why, (name, words, _) in _SIGNS.items():
-        if any(re.fullmatch(name, each) for each in names) or re.search(words, about, re.IGNORECASE):
+        if any(re.fullmatch(name, each) for each in names) or re.search(words, about, re.I | re.M):
             return why
     return ""

@@ -5,7 +5,6 @@ So the number of jobs and the speed of each call change nothing.
 """
 
 import math
-import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +27,6 @@ _BAND = 1.0  # a round makes the calls that cost at most this much more than the
 _HEAD_START = 3
 _LEAST_RELATED = 0.7  # the overlap of words below which even the closest subcommand is only partly related
 _MOST_STATES = 12  # that one goal looks at in a round
-_STDIN = re.compile(r"(?i)\bread\w*\b[^.]*\bfrom\s+(standard\s+input|stdin)")
 
 
 @attrs.define
@@ -116,9 +114,7 @@ class Search:
 
     def _job(self, goal: Goal, attempt: Attempt) -> Job:
         own = goal.subcommand
-        opening = " ".join(own.page.split("\n\n")[:2])
-        is_fed = goal.gives_input or _STDIN.search(opening)
-        stdin = input_text(fresh_word(own, attempt.state, 9), opening) if is_fed else None
+        stdin = input_text(fresh_word(own, attempt.state, 9), own.opening) if goal.gives_input else None
         leading = () if set(self.leading[:1]) & set(attempt.argv) else self.leading
         writes = (value.write for value in attempt.values if value.write)
         return Job(attempt.state.world, (*writes, self.caller.step((*leading, *attempt.argv), stdin)))
@@ -144,7 +140,7 @@ class Search:
         after = attrs.evolve(
             state.then(call, parameters, goal.subcommand), maker=goal.subcommand, depth=state.depth + 1
         )
-        if grade is Grade.WORKED and self.grader.changed(call) and not names.reads(goal.subcommand):
+        if self.grader.changed(call) and not names.reads(goal.subcommand):
             self.states.append(self._with_second(after, attempt) if names.makes(goal.subcommand) else after)
         elif state.maker and any(known.source == "id" for known in after.known[: -len(state.known)]):
             # A write may not print the id that it made, while a read does.

@@ -68,6 +68,10 @@ class State:
         )
 
     @cached_property
+    def ids(self) -> set[str]:
+        return {known.text for known in self.known if known.source == "id" or known.name == "id"}
+
+    @cached_property
     def stored(self) -> set[str]:
         """Texts that went in on the way here, and that a read may therefore show."""
         return {
@@ -81,6 +85,8 @@ def _known_from(call: RecordedCall, values: Mapping[int, Parameter]) -> Iterator
     if written := call.step.write or call.step.append:
         yield Known(written.replace("~/", "/@workspace/home/", 1), "file", "file")
         yield from _in_text(call.step.text or "")
+    if call.step.mkdir:
+        yield Known(call.step.mkdir, "directory", "answer")
     if not call.ok:
         return
     positional = [at for at, parameter in values.items() if not parameter.flags]

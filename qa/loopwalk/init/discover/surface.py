@@ -21,6 +21,12 @@ class Parameter:
     about: str = ""
     leading: bool = False  # an option of the tool itself, typed before the subcommand
 
+    @property
+    def is_about_tool(self) -> bool:
+        """It prints the help or the version in place of the call's work."""
+        prints = re.match(r"(?i)(print|show|display|this) (the |this )?(help|version|usage)\b", self.about)
+        return self.name in ("help", "version") or bool(prints)
+
 
 Form = tuple[str | Parameter, ...]  # one way to call a subcommand: literal words and parameters, in order
 
@@ -38,6 +44,11 @@ class Subcommand:
     @property
     def label(self) -> str:
         return " ".join(self.words) or "(no subcommand)"
+
+    @property
+    def opening(self) -> str:
+        """The first paragraphs of its help."""
+        return " ".join(self.page.split("\n\n")[:2])
 
     def option(self, flag: str) -> Parameter | None:
         return next((option for option in self.options if flag in option.flags), None)

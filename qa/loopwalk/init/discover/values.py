@@ -74,6 +74,10 @@ def input_text(word: str, about: str) -> str:
     return _INPUTS[next((suffix for suffix in _INPUTS if suffix in about.lower()), "txt")].format(word)
 
 
+def folder(word: str, cost: float) -> Value:
+    return Value(cost, word, True, Step(mkdir=word))
+
+
 def input_files(word: str, cost: float, about: str) -> Iterator[Value]:
     """Formats that `about` names come first."""
     for at, suffix in enumerate(sorted(_INPUTS, key=lambda suffix: suffix not in about.lower())):
@@ -102,6 +106,8 @@ def values_for(subcommand: Subcommand, slot: Slot, state: State, examples: Seque
 
 def _wants_new(subcommand: Subcommand, slot: Slot) -> bool:
     own = set(names.stems(slot.parameter.name))
+    if names.reads(subcommand):
+        return False
     if own & {
         "new",
         "dest",
@@ -145,17 +151,19 @@ def _cost(parameter: Parameter, position: int | None, known: Known) -> float:
         return distance + (0.0 if known.source in ("argument", "id") else 0.7)
     if known.source == "id":
         return 0.8 if {"id", "number", "index", "ref", "arg"} & set(own) else 2.2
+    if {"q", "query", "term", "keyword", "pattern", "text"} & set(own) and known.source != "answer":
+        return 1.4 if known.source == "content" else 1.6
     if known.source != "argument":
         return 4.0
     if names.stems(known.text)[:1] == own:
         return 1.0  # such as a statement that starts with the parameter's name
-    return 1.7 if position is not None and position == known.position else 3.0
+    return (2.1 if position is not None and position == known.position else 3.0) + (" " in known.text)
 
 
 def _is_file(parameter: Parameter) -> bool:
     own = set(names.stems(parameter.name))
     return parameter.type in ("input", "path") or bool(
-        own & {"file", "filename", "path", "input", "source", "src"}
+        own & {"file", "filename", "path", "input", "source", "src", "archive"}
     )
 
 
@@ -168,6 +176,8 @@ def _made_up(subcommand: Subcommand, slot: Slot, word: str, cost: float) -> Iter
             cost += 1.5
         elif re.search(rf"(?i)\b(?:{words})\b", parameter.about):
             yield from shaped(shape, word, cost + 0.2)
+    if re.search(r"\b(dir|directory|folder)\b", spelt):
+        yield folder(word, min(cost, 1.2))
     if _is_file(parameter):
         about = f"{parameter.name} {parameter.about} {subcommand.summary}"
         yield from input_files(word, 1.2 if parameter.type == "input" else cost + 0.5, about)
