@@ -1,7 +1,9 @@
 """Making calls that nobody gave: in batches, with a short time limit, and so that a stop loses none."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import attrs
@@ -9,7 +11,7 @@ import attrs
 from loopwalk.errors import HarnessError
 from loopwalk.execute.backend import Supervised
 from loopwalk.execute.executor import Executor
-from loopwalk.execute.sharing import Stopped
+from loopwalk.execute.sharing import CallCounter, Stopped
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.step import Step
 from loopwalk.runner.run import threads
@@ -26,6 +28,24 @@ class Job(NamedTuple):
 
 
 Made = tuple[RecordedCall, ...] | HarnessError  # one call for each step, or why they could not be made
+
+
+@contextmanager
+def stopping_on_interrupt(counter: CallCounter) -> Iterator[None]:
+    """Inside the block Ctrl-C ends the calls as the end of a budget does, wherever the search stands."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [
+        number
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if on_main_thread and signal.getsignal(number) is signal.default_int_handler
+    ]
+    for number in numbers:
+        signal.signal(number, lambda *_: setattr(counter, "interrupted", True))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
 
 
 @attrs.define
@@ -57,7 +77,7 @@ class Caller:
                 made[at] = self._made(jobs[at])
 
         if jobs and not self.stopped:
-            with suppress(KeyboardInterrupt), threads(self.executor, self.jobs) as pool:
+            with threads(self.executor, self.jobs) as pool:
                 list(pool.map(do, range(len(jobs))))
         self.stopped = self.stopped or any(result is None for result in made)
         return made

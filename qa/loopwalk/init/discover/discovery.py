@@ -9,7 +9,7 @@ import attrs
 from loopwalk.errors import InputError
 from loopwalk.execute.executor import Executor
 from loopwalk.init.discover import options
-from loopwalk.init.discover.calls import Caller
+from loopwalk.init.discover.calls import Caller, stopping_on_interrupt
 from loopwalk.init.discover.found import Discovery, Found, Option
 from loopwalk.init.discover.goal import Goal, Success
 from loopwalk.init.discover.grading import Grade, Grader
@@ -38,10 +38,11 @@ def discover(
     env = next((call.step.env for call in reversed(recorded) if call.runs_tool), {})
     warm = executor.warm if executor.warm and executor.warm.is_on else None
     caller = Caller(executor, jobs, env, say)
-    discovery = _discovery(caller, tool, recorded)
-    if warm and warm.off and not caller.stopped:  # nothing may rest on its answers
-        say(warm.notice)
-        return _discovery(Caller(executor.real(), jobs, env, say), tool, recorded)
+    with stopping_on_interrupt(executor.counter):
+        discovery = _discovery(caller, tool, recorded)
+        if warm and warm.off and not caller.stopped:  # nothing may rest on its answers
+            say(warm.notice)
+            return _discovery(Caller(executor.real(), jobs, env, say), tool, recorded)
     return discovery
 
 
@@ -51,7 +52,7 @@ def _discovery(caller: Caller, tool: Tool, recorded: Sequence[RecordedCall]) -> 
     if not surface.subcommands:
         if caller.stopped:
             return Discovery(tuple(recorded), (), (), ("the tool's help",))
-        return Discovery(tuple(recorded), (), ((tool.name, "--help, help and -h print no usage"),), ())
+        return Discovery(tuple(recorded), (), ((tool.name, "--help, help and -h give no usage text"),), ())
     asked = surface.asked
     grader = Grader.after(asked and caller.one(asked.after, caller.step(asked.argv)))
     states, given = _users_own(caller, surface, grader, recorded)
@@ -63,8 +64,10 @@ def _discovery(caller: Caller, tool: Tool, recorded: Sequence[RecordedCall]) -> 
     search.run(goals, "Subcommands")
     untried = [goal.subcommand.label for goal in goals if caller.stopped and goal.is_open and not goal.best]
     for goal in goals:
-        if goal.left_out or not (goal.best or goal.subcommand.label in untried):
-            left_out[goal.subcommand] = goal.left_out or _why_none(goal)
+        own = goal.subcommand
+        is_group = any(each.words[:-1] == own.words and each is not own for each in surface.subcommands)
+        if goal.left_out or not (goal.best or is_group or own.label in untried):
+            left_out[own] = goal.left_out or _why_none(goal)
     best = given | {goal.subcommand: goal.best for goal in goals if goal.best and not goal.left_out}
     bases = [best[each] for each in surface.subcommands if each in best]
     longer = _with_more_arguments(search, bases)
@@ -79,12 +82,12 @@ def _discovery(caller: Caller, tool: Tool, recorded: Sequence[RecordedCall]) -> 
     untried += dict.fromkeys(f"options of {trial.base.subcommand.label}" for trial in (*unmade, *stopped))
     found = []
     for base in bases:
-        own = (
+        kept = (
             Option(t.words, t.option.name, t.option.choices, call, t.at)
             for t, call in worked
             if t.base is base
         )
-        found.append(_found(base, tuple(own)))
+        found.append(_found(base, tuple(kept)))
         found += [_found(each, ()) for each in longer if each.subcommand is base.subcommand]
         found += [
             _found(_with_option(trial, call), ())

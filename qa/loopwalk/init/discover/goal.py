@@ -188,4 +188,4 @@ class Goal:
             self.forms.setdefault(form, cost + 0.3 * at - 1.5 * max(added, 0))
         if (longer := with_next_argument(attempt.form)) and not why_not_form(longer):
             self.forms.setdefault(longer, cost - 0.8)
-        self.forms[attempt.form] += 2.0 if others and not blamed else 0.0 if blamed else 0.3
+        self.forms[attempt.form] += 2.0 if others and not blamed else 0.4

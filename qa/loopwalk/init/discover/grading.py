@@ -71,7 +71,10 @@ class Grader:
         if _USAGE.search(said[:400]) or any(page in said for page in pages):
             return Grade.REFUSED
         changed = self.changed(call)
-        complains = call.data is None and said.count("\n") < 3 and _REFUSAL.search(said)
+        own = said  # without sentences of the user's, which may have any word
+        for value in (*call.argv, *(known.text for known in state.known if known.source == "argument")):
+            own = own.replace(value, "") if " " in value else own
+        complains = call.data is None and said.count("\n") < 3 and _REFUSAL.search(own)
         # A tool may make its store before it refuses.
         if complains and not (
             changed and any(old for _, old, new in call.changes if new and new.kind == "file")

@@ -91,7 +91,8 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
     own = r"\s+".join([program, *(rf"{re.escape(word)}(?:\|\S+)?(?![\w-])" for word in words)])
     options = list(_options(lines))
     usages = list(_usages(lines, own, words))
-    for arguments, _ in usages:
+    bracketed = [line.text for line in lines if "option" in line.heading and line.text.startswith("[-")]
+    for arguments in (*(arguments for arguments, _ in usages), *bracketed):
         for new in usage.options_in(arguments):
             # A table may leave out the value that the usage line shows.
             options = [
@@ -108,6 +109,8 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
     forms = []
     for arguments, summary in usages:
         form = usage.form_of(arguments, options, bare_is_literal=literal)
+        if form and isinstance(form[0], str) and usage.takes_command(form[0]):
+            continue
         if form and isinstance(form[0], str):
             listed.append(Listed(form[0], (), arguments.partition(form[0])[2], summary))
         elif (
@@ -152,7 +155,10 @@ def _lines(text: str) -> Iterator[_Line]:
             heading = content.strip("=#: ").lower()
             continue
         end = at + 1
-        while end < len(raw) and raw[end] and indents[end] > indents[at]:
+        # An option's description may have several paragraphs.
+        while end < len(raw) and (indents[end] > indents[at] if raw[end] else content.startswith("-")):
+            if raw[end] and not raw[end - 1] and raw[end].lstrip().startswith("-"):
+                break
             end += 1
         if content:
             yield _Line(heading, indents[at], content, " ".join(" ".join(raw[at + 1 : end]).split()))
@@ -212,7 +218,13 @@ def _usages(lines: Sequence[_Line], own: str, words: Sequence[str]) -> Iterator[
                 arguments, *summary = re.split(
                     r"\s{2,}|\s#\s", rest.strip() if rest[:2] != "  " else rest, maxsplit=1
                 )
-                wrapped = line.more if line.more[:1] in ("[", "{", "<") else ""
+                wrapped = re.split(rf"(?<!\S){own}|\bor:", line.more)[0]
+                if (
+                    summary
+                    or re.match("[A-Z][a-z]", wrapped)
+                    or not (wrapped[:1] in "[{<" or _is_usage(wrapped, 3))
+                ):
+                    wrapped = ""
                 yield f"{arguments} {wrapped}".strip(), "".join(summary).strip()
 
 
@@ -251,9 +263,11 @@ def _listed(lines: Sequence[_Line], own: str, expected: bool) -> Iterator[Listed
             yield Listed(name, tuple(aliases), entry[3], first_sentence(summary))
 
 
-def _is_usage(text: str) -> bool:
+def _is_usage(text: str, most_bare: int = 1) -> bool:
     """As opposed to the rest of a sentence."""
-    return len([piece for piece in usage.pieces(text) if re.fullmatch(r"[A-Z]?[a-z]+[.,]?", piece)]) <= 1
+    return (
+        len([piece for piece in usage.pieces(text) if re.fullmatch(r"[A-Z]?[a-z]+[.,]?", piece)]) <= most_bare
+    )
 
 
 def _described(form: Form, lines: Sequence[_Line]) -> Form:
@@ -273,8 +287,9 @@ def _described(form: Form, lines: Sequence[_Line]) -> Form:
 
 
 def _summary(text: str, own: str) -> str:
+    """The first sentence that is no usage line, table or banner with a version."""
     for paragraph in re.split(r"\n\s*\n", re.sub(r"(?im)^description:?$", "", text).strip())[:2]:
         content = paragraph.strip()
-        if not (_USAGE.match(content) or re.match(rf"{own}|-|.*:\n", content)):
-            return first_sentence(content)
+        if not (_USAGE.match(content) or re.match(rf"{own}|-|.*:\n|\S+ v?\d+\.\d", content)):
+            return first_sentence(re.sub(r"\S+://\S+", "", content))
     return ""

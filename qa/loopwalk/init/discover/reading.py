@@ -130,7 +130,11 @@ class _Pages:
             if entry.name == "help" or entry.name in parent.words[-1:]:
                 continue
             words = (*parent.words, entry.name)
-            own = (*usage.options_in(entry.arguments or ""), *(options if parent.words else ()))
+            shown = (
+                next((known for known in options if option.flags[0] in known.flags), option)
+                for option in usage.options_in(entry.arguments or "")
+            )
+            own = tuple(dict.fromkeys((*shown, *(options if parent.words else ()))))
             child = children.get(entry.name) or Subcommand(
                 words, (), own, entry.summary, entry.aliases, parent.page
             )

@@ -39,7 +39,8 @@ def takes_command(text: str) -> bool:
 def choices_in(text: str) -> tuple[str, ...]:
     """Of a placeholder such as `{a,b}`, `[a|b]` or `<a|b>`."""
     words = re.split(r"\s*[|,]\s*", text.strip("[]{}()<>"))
-    return tuple(words) if len(words) > 1 and all(re.fullmatch(r"[a-z0-9][\w.-]*", w) for w in words) else ()
+    is_list = len(words) > 1 or text.startswith("{")
+    return tuple(words) if is_list and all(re.fullmatch(r"[a-z0-9][\w.-]*", w) for w in words) else ()
 
 
 def listed_choices(text: str) -> tuple[str, ...]:
@@ -64,7 +65,8 @@ def _items(
             return
         core = re.sub(r"\.{2,}$", "", piece)
         many = ".." in piece
-        if core in ("--", "[--]", "") or _OPTIONS.fullmatch(core.strip("[]<>.")):
+        is_remark = core[:1] == "(" and "`" in core
+        if is_remark or core in ("--", "[--]", "") or _OPTIONS.fullmatch(core.strip("[]<>.")):
             continue
         if choices := choices_in(core):
             yield Parameter("choice", required=required and core[0] != "[", many=many, choices=choices)
@@ -102,8 +104,8 @@ def option_of(head: str, about: str) -> Parameter | None:
     flags = long_first(re.findall(rf"(?<![\w<\[-]){FLAG}", head))
     if not flags:
         return None
-    last = re.split(rf"(?<![\w<\[-]){FLAG}", head)
-    values = next((found for part in reversed(last) if (found := pieces(part.strip(" ,=|/:.")))), [])
+    parts = re.split(rf"(?<![\w<\[-]){FLAG}", head)
+    values = next((found for part in parts if (found := pieces(part.strip(" ,=|/:.")))), [])
     arity = len([value for value in values if not value.startswith("[")]) or len(values[:1])
     stated = re.search(r"\[(string|number|array)\]", about)
     placeholder = identifier(values[0]) if values else stated[1] if stated else ""

@@ -37,7 +37,8 @@ SHAPES = {
     "pair": (r"equal|pair|assignment|key=value|name=value", ("{0}={0}s",)),
     "json": (r"json", ('{{"name": "{0}"}}',)),
     "version": (r"version|semver", ("1.2.3",)),
-    "duration": (r"duration|interval", ("1h", "30")),
+    "duration": (r"duration|interval|period|date pattern", ("1d", "30")),
+    "rank": (r"priority|severity|grade", ("A", "high")),
     "pattern": (r"glob|pattern", ("{0}", "*.{0}")),
     "email": (r"email", ("{0}@example.invalid",)),
 }
