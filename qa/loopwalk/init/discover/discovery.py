@@ -147,7 +147,7 @@ def _with_more_arguments(search: Search, bases: Sequence[Success]) -> list[Succe
         own = base.subcommand
         names = {parameter.name for parameter in base.parameters.values()}
         forms = [form for form in _longer_forms(own, names) if not why_not_form(form)]
-        if forms and not search.grader.changed(base.call):
+        if forms and not (base.grade is Grade.WORKED and search.grader.changed(base.call)):
             goals[base] = Goal(own, {forms[0]: 0.0}, _examples(own), _TRIES_WITH_MORE)
     search.run(list(goals.values()), "Optional arguments")
     return [

@@ -72,7 +72,7 @@ class Refusal:
             else ""
         )
 
-    @property
+    @cached_property
     def wants_repository(self) -> bool:
         return bool(
             re.search(

@@ -28,7 +28,8 @@ _SIGNS = {
     NETWORK: (
         r"push|pull|fetch|clone|log-?in|log-?out|sign-?in|publish|unpublish|upload|download|deploy|ping|ssh"
         r"|online|remote",
-        r"\b((down|up)load(s|ing)?|remotes?|servers?|registry|endpoint|network|internet|online|cloud|log ?in"
+        r"\b((down|up)load(s|ing)?|remotes?|servers?|registry|endpoint|network|internet|online|cloud|login"
+        r"|logs? in(to| to| with| as|$)"
         r"|authenticat\w+|https?|telemetry|pushes|fetches|e?mails? to|sends?|containers?|keyring)\b"
         r"|^(push|pull|fetch|clone)\b|\bthe url\b",
         r"(\w+_)?(url|uri|host|hostname|remote|server|endpoint|proxy|registry|socket|repo)s?",

@@ -87,6 +87,7 @@ class Search:
     def _states_for(self, goal: Goal) -> list[tuple[float, State]]:
         overlaps = {state.maker: self._overlap(goal, state.maker) for state in self.states if state.maker}
         most = max([_LEAST_RELATED, *overlaps.values()])
+        needs_repository = any(refusal.wants_repository for refusal in goal.refusals)
         costs = []
         for at, state in enumerate(self.states):
             if state.maker is None:
@@ -97,7 +98,7 @@ class Search:
                 # With no commands from the user, a state that holds something beats the empty project.
                 cost = 2.5 if self.states[0].stored else 1.5 - 0.3 * min(len(state.stored), 3)
                 cost += 2 * names.undoes(state.maker) - 2.5 * overlaps[state.maker] / most
-            costs.append((cost, state))
+            costs.append((cost + 5 * (needs_repository and ".git" not in state.world.entries), state))
         return sorted(costs, key=lambda pair: pair[0])[:_MOST_STATES]
 
     def _overlap(self, goal: Goal, maker: Subcommand) -> float:
