@@ -172,7 +172,8 @@ def _longer_forms(subcommand: Subcommand, filled: set[str]) -> Iterator[Form]:
 def _why_none(goal: Goal) -> str:
     if wants := next((refusal.wants for refusal in goal.refusals if refusal.wants), ""):
         return wants
-    reason = next((refusal.reason for refusal in goal.refusals if refusal.reason), "")
+    refusals = sorted(goal.refusals, key=lambda refusal: refusal.wants_repository)  # one was made for it
+    reason = next((refusal.reason for refusal in refusals if refusal.reason), "")
     return "no call worked" + (f": {one_line(re.sub('(?i)^error: ', '', reason), 120)}" if reason else "")
 
 

@@ -161,7 +161,8 @@ class Goal:
         self.refusals.append(refusal)
         if repeats + 1 >= _MOST_REPEATS:
             self.tries_left = 0
-        if len(self.refusals) == 1 and (refusal.wants_input or self.gives_input):
+        may_mind_input = len(self.refusals) == 1 and not refusal.wants_repository
+        if may_mind_input if self.gives_input else refusal.wants_input:
             self.gives_input = not self.gives_input
             self._tried.discard((attempt.state, attempt.argv))
             return

@@ -110,6 +110,7 @@ class Search:
             self._rarity[word] ** 2 for word in names.stems(f"{maker.label} {maker.summary}") if word in said
         )
         named = sum(self._rarity[word] for word in sorted(names.nouns(own) & names.nouns(maker)))
+        named += own.label.removeprefix("un") == maker.label
         weight = 0.0 if maker is own else 1.0 if names.makes(maker) else 0.5
         return weight * (shared + 2 * named)
 
