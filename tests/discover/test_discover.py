@@ -194,6 +194,20 @@ def test_commands_that_are_flags_and_refusals_that_exit_0(tmp_path):
     assert of(pins, "")[0].call.stdout
 
 
+def test_refusals_lead_to_a_folder_and_to_standard_input(tmp_path):
+    source = """#!/bin/sh
+case "$1" in
+--help) printf 'Commands:\\n  visit <place>  Note a visit\\n  feed           Take a line\\n' ;;
+visit) [ -d "$2" ] || { echo "not a directory: $2" >&2; exit 1; }; echo "$2" >> visits ;;
+feed) read -r line || { echo "nothing on stdin" >&2; exit 1; }; echo "$line" > lines ;;
+esac
+"""
+    discovery = discovered(tool_in(tmp_path, "trip", source))
+    [visit], [feed] = of(discovery, "visit"), of(discovery, "feed")
+    assert visit.path[-1].step.mkdir == visit.call.argv[1]
+    assert feed.call.after.text("lines") == feed.call.step.stdin
+
+
 def test_a_tool_with_no_help_is_said_to_have_none(tmp_path):
     discovery = discovered(tool_in(tmp_path, "mute", "#!/bin/sh\nexit 1\n"))
     assert discovery.left_out == (("mute", "--help, help and -h give no usage text"),)
