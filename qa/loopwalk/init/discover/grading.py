@@ -20,7 +20,7 @@ from loopwalk.target.blocks import BlockedError, attempt
 _USAGE = re.compile(r"(?im)^\s*(usage|synopsis)\b\s*(:|$)")
 _REFUSAL = re.compile(
     r"(?i)\b(error|invalid|unknown|unrecogni[sz]ed|unable to|cannot|can't|could not|couldn't"
-    r"|not found|no such|does ?n[o']t exist|missing|required|must|failed"
+    r"|not found|no such|does ?n[o']t exist|missing|required|must|failed|went wrong"
     r"|not in an? |not an? |no \w+ (was|were) given)\b"
 )
 _NOTHING = re.compile(r"[\s\[\]{}]*|null\s*")
@@ -71,13 +71,18 @@ class Grader:
         if _USAGE.search(said[:400]) or any(page in said for page in pages):
             return Grade.REFUSED
         changed = self.changed(call)
-        complains = call.data is None and said.count("\n") < 3 and _REFUSAL.search(said)
+        own = said  # without sentences of the user's, which may have any word
+        for value in (*call.argv, *(known.text for known in state.known if known.source == "argument")):
+            own = own.replace(value, "") if " " in value else own
+        complains = call.data is None and said.count("\n") < 3 and _REFUSAL.search(own)
         # A tool may make its store before it refuses.
         if complains and not (
             changed and any(old for _, old, new in call.changes if new and new.kind == "file")
         ):
             return Grade.REFUSED
-        if changed and not names.reads(subcommand):
+        # The first call of all may only have made the store.
+        may_be_first_use = not state.path and call.argv == subcommand.words and not names.makes(subcommand)
+        if changed and not names.reads(subcommand) and not may_be_first_use:
             return Grade.WORKED
         if _NOTHING.fullmatch(said):
             return Grade.IDLE

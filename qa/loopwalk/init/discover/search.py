@@ -5,7 +5,6 @@ So the number of jobs and the speed of each call change nothing.
 """
 
 import math
-import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +27,6 @@ _BAND = 1.0  # a round makes the calls that cost at most this much more than the
 _HEAD_START = 3
 _LEAST_RELATED = 0.7  # the overlap of words below which even the closest subcommand is only partly related
 _MOST_STATES = 12  # that one goal looks at in a round
-_STDIN = re.compile(r"(?i)\bread\w*\b[^.]*\bfrom\s+(standard\s+input|stdin)")
 
 
 @attrs.define
@@ -89,6 +87,7 @@ class Search:
     def _states_for(self, goal: Goal) -> list[tuple[float, State]]:
         overlaps = {state.maker: self._overlap(goal, state.maker) for state in self.states if state.maker}
         most = max([_LEAST_RELATED, *overlaps.values()])
+        needs_repository = any(refusal.wants_repository for refusal in goal.refusals)
         costs = []
         for at, state in enumerate(self.states):
             if state.maker is None:
@@ -99,7 +98,7 @@ class Search:
                 # With no commands from the user, a state that holds something beats the empty project.
                 cost = 2.5 if self.states[0].stored else 1.5 - 0.3 * min(len(state.stored), 3)
                 cost += 2 * names.undoes(state.maker) - 2.5 * overlaps[state.maker] / most
-            costs.append((cost, state))
+            costs.append((cost + 5 * (needs_repository and ".git" not in state.world.entries), state))
         return sorted(costs, key=lambda pair: pair[0])[:_MOST_STATES]
 
     def _overlap(self, goal: Goal, maker: Subcommand) -> float:
@@ -111,14 +110,13 @@ class Search:
             self._rarity[word] ** 2 for word in names.stems(f"{maker.label} {maker.summary}") if word in said
         )
         named = sum(self._rarity[word] for word in sorted(names.nouns(own) & names.nouns(maker)))
+        named += own.label.removeprefix("un") == maker.label
         weight = 0.0 if maker is own else 1.0 if names.makes(maker) else 0.5
         return weight * (shared + 2 * named)
 
     def _job(self, goal: Goal, attempt: Attempt) -> Job:
         own = goal.subcommand
-        opening = " ".join(own.page.split("\n\n")[:2])
-        is_fed = goal.gives_input or _STDIN.search(opening)
-        stdin = input_text(fresh_word(own, attempt.state, 9), opening) if is_fed else None
+        stdin = input_text(fresh_word(own, attempt.state, 9), own.opening) if goal.gives_input else None
         leading = () if set(self.leading[:1]) & set(attempt.argv) else self.leading
         writes = (value.write for value in attempt.values if value.write)
         return Job(attempt.state.world, (*writes, self.caller.step((*leading, *attempt.argv), stdin)))
@@ -144,7 +142,7 @@ class Search:
         after = attrs.evolve(
             state.then(call, parameters, goal.subcommand), maker=goal.subcommand, depth=state.depth + 1
         )
-        if grade is Grade.WORKED and self.grader.changed(call) and not names.reads(goal.subcommand):
+        if self.grader.changed(call) and not names.reads(goal.subcommand):
             self.states.append(self._with_second(after, attempt) if names.makes(goal.subcommand) else after)
         elif state.maker and any(known.source == "id" for known in after.known[: -len(state.known)]):
             # A write may not print the id that it made, while a read does.
