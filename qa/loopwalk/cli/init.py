@@ -29,6 +29,8 @@ from loopwalk.init.tool import Tool
 from loopwalk.init.trial import TrialResult, try_out
 from loopwalk.text import counted, one_line, printable
 
+_FOR_DISCOVERY = 0.4  # of a budget; what it finds must be learnt too
+
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TOOL...")
@@ -131,7 +133,8 @@ def command(
             play(recorder, lines)
         _check_recorded(recorder, discovering)
         with _stopping_on_ctrl_c(tracker) as pressed:
-            found = discover(searching, tool, recorder.recorded, jobs, _say) if discovering else None
+            with tracker.portion(_FOR_DISCOVERY):
+                found = discover(searching, tool, recorder.recorded, jobs, _say) if discovering else None
             proposal = _learnt(searching, recorder.recorded, found, jobs)
             _say("Trying the scenario")
             trial = try_out(tool, proposal, tracker)

@@ -78,7 +78,7 @@ def _commands(proposal: Proposal) -> Iterator[str]:
             *(["repeatable"] if draft.get(pattern.table, "repeatable") else []),
         ]
         columns = (
-            f"{one_line(pattern.template, _WIDEST):<{width}}",
+            f"{one_line(pattern.template or '(no arguments)', _WIDEST):<{width}}",
             f"{pattern.effect:<{effects}}",
             f"{pattern.output:<6}",
         )

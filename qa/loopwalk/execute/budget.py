@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import attrs
 
@@ -56,6 +58,18 @@ class BudgetTracker:
         return (
             counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
         )
+
+    @contextmanager
+    def portion(self, share: float) -> Iterator[None]:
+        """Inside the block, only this share of what is left may be spent."""
+        counter, now = self.counter, time.monotonic()
+        limits = counter.max_calls, counter.deadline
+        counter.max_calls = counter.calls + share * (counter.max_calls - counter.calls)
+        counter.deadline = now + share * (counter.deadline - now)
+        try:
+            yield
+        finally:
+            counter.max_calls, counter.deadline = limits
 
     def reserve(self, calls: int, seconds: float = 0) -> None:
         """Keep back these calls and the time that they take, in place of what was kept back before."""

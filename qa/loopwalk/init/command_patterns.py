@@ -11,7 +11,7 @@ import attrs
 from loopwalk.documents.slots import literal
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.names import unused
-from loopwalk.init.numbered import choice_value, is_taken, numbered_value
+from loopwalk.init.numbered import choice_value, is_taken, numbered_value, repeated_choice
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.references import random_id, reference
 from loopwalk.init.study import Study
@@ -132,22 +132,16 @@ def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value
         arguments, choices = Arguments.of(call.step), offered.get(call, {}).get(place.word, ())
         if value := numbered_value(study, call, place, own) or reference(study, call, place, own):
             return value
-        follows = arguments.flag_before(place) or arguments.words[place.word][0] or place.piece > 1
-        is_argument = (
-            follows
-            or choices
-            or any(other.place < place for other in own.get(call, ()))
-            or any(word.isdecimal() for word in call.argv[: place.word])
-        )
-        return (
-            choice_value(study, call, place, choices)
-            if is_argument and not arguments.may_be_subcommand(place)
-            else None
-        )
+        return None if arguments.may_be_subcommand(place) else choice_value(study, call, place, choices)
 
     rest = study.lab.each(dependent, [pair for pair, value in zip(places, first, strict=True) if not value])
+    known = list(filter(None, (*first, *rest)))
+    choices = [value for value in known if value.role == "choice"]
+    left = sorted(set(places) - {(value.call, value.place) for value in known}, key=places.index)
     found: dict[RecordedCall, list[Value]] = {call: [] for call in study.calls}
-    for value in filter(None, (*first, *rest)):
+    for value in filter(
+        None, (*known, *study.lab.each(lambda pair: repeated_choice(study, *pair, choices), left))
+    ):
         found[value.call].append(value)
     return found
 
@@ -194,7 +188,11 @@ def _fits(study: Study, call: RecordedCall, values: Sequence[Value], command: Co
 
 def _name(commands: Sequence[CommandPattern]) -> None:
     def short(command: CommandPattern) -> str:
-        return " ".join(command.leading_words or command.literals) or "default"
+        by_flag = "".join(command.calls[0].argv[:1]).startswith("-")
+        return (
+            " ".join(command.literals[:3] if by_flag else command.leading_words or command.literals)
+            or "default"
+        )
 
     def long(command: CommandPattern) -> str:
         starts = [command.arguments.words[slot.place.word][0] for slot in command.slots]

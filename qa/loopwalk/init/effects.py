@@ -136,7 +136,7 @@ def _is_upkeep(
     stores = any(slot.role == "text" for slot in command.slots)
     # A file that is made and named, as by an export, is a result.
     makes = any(
-        name not in write.before.entries and _is_visible(name)
+        name not in write.before.entries and _is_visible(name) and write.after.entries[name].size
         for write in writes
         for name in study.effects(write)
     )

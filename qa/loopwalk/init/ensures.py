@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from loopwalk.documents.slots import literal
+from loopwalk.init.command_patterns import Slot
 from loopwalk.init.listings import fullest_state, listed, subject_of
 from loopwalk.init.read_backs import conditions
 from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
@@ -17,7 +18,7 @@ _CONVINCING = 2  # samples
 
 def declare_ensures(known: WriteStudy) -> None:
     study, table = known.study, known.write.table
-    samples = _distinct([*_on_others(known), *known.given, *known.samples])
+    samples = _distinct([*_on_others(known), *known.given, *known.renamed, *known.samples])
     if not samples:
         return
     doubt = "" if len(samples) >= _CONVINCING else "it was seen only once."
@@ -32,6 +33,11 @@ def declare_ensures(known: WriteStudy) -> None:
         )
 
 
+def _subject(known: WriteStudy) -> tuple[Slot, SlotType] | None:
+    paths = ((slot, known.types[slot]) for slot in known.write.slots if slot.role == "path")
+    return subject_of(known.write, known.types) or next(paths, None)
+
+
 def _distinct(samples: Sequence[Sample]) -> list[Sample]:
     return list({(sample.call.before.state, sample.call.argv): sample for sample in samples}.values())
 
@@ -42,9 +48,11 @@ def _on_others(known: WriteStudy) -> Iterator[Sample]:
     values = write.values_in(write.calls[0])
     if not write.slots:
         yield from [Sample(call, {}) for call in write.tried if study.writes(call)][:_MOST_REPEATS]
-    if (subject := subject_of(write, known.types)) is None:
+    if (subject := _subject(known)) is None:
         return
     slot, kind = subject
+    for text in kind.examples[:_MOST_REPEATS] if slot.role == "path" else ():
+        yield from filter(None, [known.sample(write.calls[0].before, values | {slot.name: text})])
     if kind.listings:
         world = fullest_state(study, kind)
         for text in (listed(study, kind, kind.listings[0], world) or [])[:2]:
@@ -79,7 +87,7 @@ def _minted_is_listed(known: WriteStudy) -> Iterator[Claim]:
 
 
 def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Claim]:
-    subject = subject_of(known.write, known.types)
+    subject = _subject(known)
     if subject is None or any(slot.role in ("text", "number") for slot in known.write.slots):
         return
     slot, kind = subject

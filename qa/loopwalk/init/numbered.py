@@ -110,3 +110,20 @@ def choice_value(study: Study, call: RecordedCall, place: Place, offered: Sequen
     if others or gained(call, text) > 0:
         return Value(call, place, "choice", choices=(text, *others))
     return None
+
+
+def repeated_choice(study: Study, call: RecordedCall, place: Place, choices: Sequence[Value]) -> Value | None:
+    """A word that an earlier write took as a choice, where another of its choices works too."""
+    arguments = Arguments.of(call.step)
+    origin = next(
+        (one for one in choices if one.text == arguments[place] and one.call in study.history[call]), None
+    )
+    if origin is None or arguments.may_be_subcommand(place):
+        return None
+    head = origin.call.argv[: origin.place.word]
+    alike = (one for one in choices if one.place == origin.place and one.call.argv[: len(head)] == head)
+    others = [text for one in alike for text in one.choices if text != origin.text]
+    tried = tried_with(study, call, place, others[0]) if others else None
+    if tried and tried.ok and (study.writes(tried) if study.writes(call) else tried.stdout != call.stdout):
+        return Value(call, place, "choice", origin=origin, choices=(origin.text,))
+    return None

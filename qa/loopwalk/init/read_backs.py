@@ -37,6 +37,7 @@ def learn_read_backs(known: WriteStudy) -> None:
                 not is_exact(pair[1]),
                 pair[1]["select"] == "stdout" and "test" in pair[1],
                 -len(pair[0].binding),
+                len(pair[0].read.literals),
                 pair[0].read.effect,
             )
         )
@@ -58,6 +59,9 @@ def _samples_for(known: WriteStudy, slot: Slot) -> list[Sample]:
     if slot.role == "path":
         first = known.with_traced_file(slot, 1)
         return [first, *filter(None, [known.with_traced_file(slot, 2)])] if first else []
+    if slot.role == "reference":
+        own = [sample for sample in known.renamed if TRACER.search(sample.values[slot.name])]
+        return [*own, *known.given] if own else []
     varies = len({sample.values[slot.name] for sample in known.samples}) > 1
     is_value = slot.role in ("text", "number", "measure", "choice")
     return known.samples if is_value and (varies or slot.role == "text") else []
@@ -71,9 +75,9 @@ def _claim(known: WriteStudy, slot: Slot, reader: Reader, samples: Sequence[Samp
         if not known.holds(reader, claim, samples[0]):
             continue
         # A tracer that the read was itself given may only be echoed, and other values may have been there.
-        may_be_old = slot.name in reader.binding.values() or slot.role in ("measure", "choice")
-        if may_be_old and all(
-            known.holds(reader, claim, sample, sample.call.before) for sample in samples[:2]
+        may_be_old = slot.name in reader.binding.values() or slot.role in ("measure", "choice", "reference")
+        if may_be_old and any(
+            known.holds(reader, claim, sample, sample.call.before) for sample in samples[:1]
         ):
             continue
         if all(known.holds(reader, claim, sample) is not False for sample in (*samples[1:], *known.given)):
@@ -135,9 +139,9 @@ def _overwritten(
     known: WriteStudy, slot: Slot, first: Sample, reader: Reader, claim: Claim
 ) -> tuple[Reader, Claim] | None:
     """The claim must also hold for a second value with all else the same, which a sum would not."""
-    if len(known.write.slots) > 1 and slot.role != "path":
+    if len(known.write.slots) > 1 and slot.role not in ("path", "reference"):
         second = known.sample(first.call.after, first.values | {slot.name: known.fresh(5)[slot.name]})
-        if second and known.holds(reader, claim, second) is False:
+        if second and known.stores_as(first, second) and known.holds(reader, claim, second) is False:
             return None
     return reader, claim
 

@@ -60,11 +60,20 @@ def reference(study: Study, call: RecordedCall, place: Place, own: Own) -> Value
         for origin, value in list(_origins(study, call, word, own))[:_MOST_ORIGINS]:
             if (tries := tries + 1) > _MOST_WORDS:
                 return None
-            if refusal := _confirmed(study, call, place, word, origin, own):
+            if confirmed := _confirmed(study, call, place, word, origin, own):
                 if word != text:
                     return Value(call, place, "expression")
                 same = value if value and value.text == text else None
-                return Value(call, place, "reference", refusal=refusal, origin=same)
+                maker = None if value else origin
+                return Value(
+                    call,
+                    place,
+                    "reference",
+                    refusal=confirmed[0],
+                    witness=confirmed[1],
+                    origin=same,
+                    maker=maker,
+                )
     return None
 
 
@@ -83,8 +92,8 @@ def _origins(
 
 def _confirmed(
     study: Study, call: RecordedCall, place: Place, word: str, origin: RecordedCall, own: Own
-) -> RecordedCall | None:
-    """The call with the tracer where nothing has that name, if it works where something has."""
+) -> tuple[RecordedCall, RecordedCall] | None:
+    """The call with a tracer where nothing has that name, and where something has, if only that works."""
     new = traced(word, spans_in(word)[0], word)
 
     def renamed(text: str) -> str:
@@ -119,7 +128,8 @@ def _confirmed(
     if len(again) <= len(steps) or not again[-1].ok:
         return None
     if not study.writes(call):
-        return control if is_taken(study, again[-1], control) or again[-1].stdout != control.stdout else None
+        differs = is_taken(study, again[-1], control) or again[-1].stdout != control.stdout
+        return (control, again[-1]) if differs else None
     marks = TRACER.findall(new)
     acts_on_it = not study.writes(control) or gained(again[-1], marks[0]) != 0
-    return control if study.writes(again[-1]) and acts_on_it else None
+    return (control, again[-1]) if study.writes(again[-1]) and acts_on_it else None

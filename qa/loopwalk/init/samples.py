@@ -13,7 +13,7 @@ from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.selectors import escape_regex, selected
 from loopwalk.init.slot_types import SlotType, Types
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import traced
+from loopwalk.init.tracers import TRACER, in_files, traced
 from loopwalk.init.values import file_named
 from loopwalk.model.comparisons import passes
 from loopwalk.model.selectors import refine, select
@@ -67,9 +67,29 @@ class WriteStudy:
                 self.sample(world, self.fresh(2 + at))
                 for at, world in enumerate((first.call.after, self.study.states[-1]))
             )
-            others = list(filter(None, later)) or [self.sample(first.call.before, self.fresh(4))]
+            others: list[Sample | None] = [
+                sample for sample in later if sample and self.stores_as(first, sample)
+            ]
+            others = others or [self.sample(first.call.before, self.fresh(4))]
             self.samples = [first, *filter(None, others)]
         self.write.tried += [sample.call for sample in self.samples]
+
+    def stores_as(self, first: Sample, other: Sample) -> bool:
+        """False for a call that rewrote files but had nothing to act on, and so stored no tracer."""
+
+        def stored(sample: Sample, name: str) -> bool:
+            words = TRACER.findall(sample.values[name])
+            return all(in_files(sample.call, word, self.study.effects(sample.call)) for word in words)
+
+        return all(stored(other, name) for name in first.values if stored(first, name))
+
+    @property
+    def renamed(self) -> list[Sample]:
+        """From the walks in which something that it names had a tracer for its name."""
+        calls = (value.witness for slot in self.write.slots for value in slot.values)
+        return [
+            Sample(call, self.write.values_in(call)) for call in calls if call and self.study.writes(call)
+        ]
 
     def fresh(self, salt: int) -> dict[str, str]:
         values = self.write.values_in(self.write.calls[0])

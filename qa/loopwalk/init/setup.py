@@ -30,8 +30,10 @@ def _is_made_once(study: Study, call: RecordedCall, later: Sequence[RecordedCall
     if at_once is None or at_end is None or (values and study.writes(at_once)):
         return False
     if not study.writes(at_end):
-        # A read that makes the store on first use does nothing later either, but it shows the state.
-        return not at_end.ok or study.gist(at_end) == study.gist(at_once)
+        # A read that makes the store does nothing later either, but it shows the state and no write needs it.
+        write = next(filter(study.writes, others))
+        is_needed = not study.writes(study.run(call.before, write.step))
+        return not at_end.ok or is_needed or study.gist(at_end) == study.gist(at_once)
     reads = [other.step for other in others if other.ok and not study.effects(other)][:_MOST_READS]
     return (
         not values
@@ -61,14 +63,15 @@ def with_first_use_read(
     ]
     # The chosen read is declared `tidy` and is checked less, so prefer a short command that answers in prose.
     reads.sort(key=lambda call: (call.data is not None, len(call.stdout.split()) == 1, len(call.argv)))
-    for read in reads[:_MOST_READS]:
-        tried = study.run(blank, read.step)
-        if (
-            tried
-            and tried.ok
-            and any(name not in blank.entries and name in last.entries for name in study.touched(tried))
-        ):
-            again = replay(study.lab, recorded[setup:], tried.after).calls
-            same = [call.ok for call in again] == [call.ok for call in recorded[setup:]]
-            return [*recorded[:setup], tried, *again] if same else None
-    return None
+    tries = study.lab.each(lambda read: study.run(blank, read.step), reads[:_MOST_READS])
+    makers = [
+        tried
+        for tried in tries
+        if tried and tried.ok
+        if any(name not in blank.entries and name in last.entries for name in study.touched(tried))
+    ]
+    if 2 * len(makers) <= len(tries):  # then it is those reads that are odd
+        return None
+    again = replay(study.lab, recorded[setup:], makers[0].after).calls
+    same = [call.ok for call in again] == [call.ok for call in recorded[setup:]]
+    return [*recorded[:setup], makers[0], *again] if same else None

@@ -111,10 +111,12 @@ def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels)
         label = "" if kind.role == "id" else next(filter(None, (found[pair] for pair in members)), "")
         fallback = identifier(posixpath.splitext(kind.files or "")[1]) or kind.kind.replace("-", "_")
         taken = [known.name for known in types.values()]
-        follows_name = fallback in ("name", "text") and any(
-            types.get(slot) and types[slot].name == "name" for slot in members[0][0].slots
+        follows_name = (
+            fallback in ("name", "text")
+            and not any(" " in text for text in kind.examples[:1])
+            and any(types.get(slot) and types[slot].name == "name" for slot in members[0][0].slots)
         )
-        kind.name = unused(label or ("value" if follows_name and fallback in taken else fallback), taken)
+        kind.name = unused(label or ("value" if follows_name else fallback), taken)
         types |= {slot: kind for _, slot in members}
     for command, slot in pairs:
         slot.name = unused(types[slot].name, (sibling.name for sibling in command.slots))
@@ -142,7 +144,8 @@ def _keys(
             command.arguments.words[slot.place.word][0],
         )
     elif slot.role == "text":
-        yield "text", label or "text", [other for other in command.slots if other.role == "text"].index(slot)
+        spaced = [other for other in command.slots if any(" " in text for text in other.examples)]
+        yield "text", label or "text", spaced.index(slot) if slot in spaced else 0
 
 
 def _glob(value: Value) -> str | None:

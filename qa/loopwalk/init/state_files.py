@@ -11,6 +11,7 @@ from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.scrap import CACHE, escape_glob
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import TRACER
+from loopwalk.init.values import edited_file
 from loopwalk.model.globs import HOME, in_project, matches
 
 _XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", CACHE)
@@ -27,20 +28,22 @@ class Globber:
 
     study: Study
     names: Collection[str]
-    values: Collection[str]
+    named_after: Collection[tuple[str, str]]  # each path that a call made, with each value of that call
 
     @classmethod
     def of(cls, study: Study, commands: Sequence[CommandPattern]) -> "Globber":
         names = {name for call in calls_of(study, commands) for name, _, _ in call.changes}
-        texts = (
-            value.text
+        named_after = {
+            (name, stem)
             for command in commands
             for slot in command.slots
-            if slot.role in ("text", "path")
             for value in slot.values
-        )
-        stems = (_slug(posixpath.splitext(posixpath.basename(text))[0]) for text in texts)
-        return cls(study, names, {stem for stem in stems if len(stem) >= _SHORTEST_VALUE})
+            if value.role in ("text", "path")
+            if len(stem := _slug(posixpath.splitext(posixpath.basename(value.text))[0])) >= _SHORTEST_VALUE
+            for name, old, _ in value.call.changes
+            if old is None
+        }
+        return cls(study, names, named_after)
 
     def __call__(self, name: str) -> str:
         parts = name.split("/")
@@ -54,10 +57,8 @@ class Globber:
             for name in self.names
             if name.count("/") >= at and "/".join(name.split("/")[:at]) == folder
         } - {part}
-        # A name that a tracer took the place of, or that differs from another only in its digits.
-        is_value = any(value in _slug(part) for value in self.values) and any(
-            TRACER.search(other) and other.endswith(suffix) for other in siblings
-        )
+        path = "/".join(parts[: at + 1])
+        is_value = any(name == path and value in _slug(part) for name, value in self.named_after)
         is_numbered = any(_undigited(other) == _undigited(part) for other in siblings) or bool(
             re.fullmatch("[0-9a-f]{2}|[0-9a-f]{30,}", stem) and folder
         )
@@ -94,6 +95,12 @@ def declare_state(study: Study, commands: Sequence[CommandPattern], globber: Glo
         name
         for name in (*kept, *folders)
         if name.startswith(f"{HOME}/") and not matches(ignore, name.rstrip("/"))
+    ]
+    outside += [
+        name
+        for walk in study.walks
+        for call in walk.calls
+        if (name := edited_file(call)).startswith(f"{HOME}/")
     ]
     roots = {
         _root(globber(name) if name in kept else name)

@@ -31,8 +31,9 @@ class Value:
     role: Role
     span: Span = (0, 0)  # where a text takes a tracer
     refusal: RecordedCall | None = None  # the call with a value that names nothing
-    maker: RecordedCall | None = None  # of an id
+    maker: RecordedCall | None = None  # of an id, or of the file that a name is from
     origin: "Value | None" = None  # the text that a reference repeats
+    witness: RecordedCall | None = None  # of a reference: the call in a walk with a tracer for that name
     choices: tuple[str, ...] = ()
     is_random: bool = False
 
@@ -123,6 +124,9 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
     if arguments.may_be_subcommand(place) and gained(call, text) <= 0:
         return None
     if not (seen or hidden) or (re.match(r"/|\.\./", text) and not file_named(call, text)):
+        return None
+    gains = [gained(call, text[slice(*span)]) for span in spans]
+    if min(gains) < 0 >= max(gains):  # it takes the word away
         return None
     if text.startswith("/"):  # its folders must stay, or it would lead outside the workspace
         start = text.rfind("/") + 1
