@@ -16,7 +16,7 @@ from loopwalk.documents.slots import literal
 from loopwalk.errors import Exit, InputError
 from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.execute.executor import Executor
-from loopwalk.init.discover import Discovery, discover
+from loopwalk.init.discover import Discovery, check_contained, discover
 from loopwalk.init.files import Saved, Scenario, check_free, write_files
 from loopwalk.init.lab import Lab, WarmWasWrong
 from loopwalk.init.learn import learn
@@ -122,7 +122,7 @@ def command(
     with tool.bench({}, _say).calling(jobs, warm=warm) as searching:
         executor = searching.real()
         if discovering:
-            executor.engine.check_may_generate("--discover")
+            check_contained(executor)
         recorder = Recorder(tool, executor)
         if lines is None:
             BudgetTracker(Limits(calls=calls)).cover(executor.counter)  # typing takes none of the time

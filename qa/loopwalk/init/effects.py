@@ -8,7 +8,7 @@ from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.selectors import TOKEN
 from loopwalk.init.study import Study
-from loopwalk.init.values import edited_file
+from loopwalk.init.values import edited_file, file_named
 from loopwalk.model.result import Kind
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
@@ -31,10 +31,21 @@ def try_in_all_states(study: Study, commands: Sequence[CommandPattern]) -> None:
     stripped = (
         [with_files(last, dict.fromkeys(by_hand & set(last.files)))] if by_hand & set(last.files) else []
     )
-    work = [(command, world) for world in (*study.states[::-1], *stripped) for command in unsure]
+    work = [
+        (command, world)
+        for world in (*study.states[::-1], *stripped)
+        for command in unsure
+        if _has_its_files(command, world) or world in stripped
+    ]
     answers = study.lab.each(lambda pair: study.run(pair[1], pair[0].calls[0].step), work)
     for (command, _), answer in zip(work, answers, strict=True):
         command.tried += [answer] if answer else []
+
+
+def _has_its_files(command: CommandPattern, world: World) -> bool:
+    """What a command does with a path that does not exist is for the oracles to judge."""
+    paths = (slot.lead for slot in command.slots if slot.role == "path")
+    return all(file_named(value.call, value.text) in world.entries for value in paths)
 
 
 def declare_effects(

@@ -17,12 +17,13 @@ from loopwalk.init.state_files import Globber, calls_of
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import TRACER, tracer
 from loopwalk.init.values import edited_file, file_named
-from loopwalk.model.globs import in_project
+from loopwalk.model.globs import HOME, in_project
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 
 _MOST_KINDS = 16
 _MOST_READS = 6
+_SAMPLES = 12
 _SAVED_OTHERWISE: dict[str, Callable[[str], str]] = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "no-final-newline": lambda text: text.removesuffix("\n"),
@@ -81,11 +82,11 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
                 and not TRACER.search(glob := globber(name))
             ):
                 changers.setdefault(glob, []).append((name, call))
-    # What the set-up makes and nothing changes again, such as a hook or a sample, is of no interest.
+    # What the set-up puts into folders and nothing changes again, such as a hook, is of no interest.
     changers = {
         glob: pairs
         for glob, pairs in changers.items()
-        if not all(study.only_prepares(call) for _, call in pairs)
+        if not all(study.only_prepares(call) and not _is_on_top(call, name) for name, call in pairs)
     }
     inputs = {
         file_named(value.call, value.text)
@@ -102,7 +103,9 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
         for command in sorted(commands, key=lambda command: len(command.slots))
         if command.reads
     ]
-    kinds = sorted(changers.items(), key=lambda pair: ("*" in pair[0], pair[0]))[:_MOST_KINDS]
+    kinds = sorted(
+        changers.items(), key=lambda pair: ("*" in pair[0], -len(pair[0]) if "*" in pair[0] else 0, pair[0])
+    )[:_MOST_KINDS]
     tables: list[tuple[str, str]] = []
     for glob, _ in kinds:
         stems = (
@@ -138,19 +141,29 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
     study.lab.each(declare, list(zip(tables, kinds, strict=True)))
 
 
+def _is_on_top(call: RecordedCall, name: str) -> bool:
+    return "/" not in name.removeprefix(f"{HOME}/") and call.after.entries[name].size > 0
+
+
 def _declare_volatile(
     study: Study, table: tuple[str, str], pairs: Sequence[tuple[str, RecordedCall]]
 ) -> None:
-    def differs(name: str, call: RecordedCall) -> bool:
-        later = study.lab.run(call.before, call.step, "later") if call.runs_tool else None
+    def differs(name: str, call: RecordedCall, attempt: str = "later") -> bool:
+        later = study.lab.run(call.before, call.step, attempt) if call.runs_tool else None
         second = later.after.entries.get(name) if later else None
         return second is not None and not study.layout.same_substance(name, call.after.entries[name], second)
 
-    given = [(name, call) for name, call in pairs if call in study.history]
-    if any(differs(*pair) for pair in given or pairs[:1]):
-        study.draft.seen(
-            table, "volatile", True, "Its bytes differed between two runs, in a way that no mask covers."
-        )
+    def new_lines(pair: tuple[str, RecordedCall]) -> int:
+        old, new = (plain_text(world.entries.get(pair[0])) or "" for world in (pair[1].before, pair[1].after))
+        return new.count("\n") - old.count("\n")
+
+    given = [(name, call) for name, call in pairs if call in study.history] or pairs[:1]
+    # A few lines in a random order often come out the same twice.
+    widest = max(given, key=new_lines)
+    attempts = range(_SAMPLES if new_lines(widest) > 2 else 0)
+    if any(differs(*pair) for pair in given) or any(differs(*widest, f"sample {at}") for at in attempts):
+        note = "Its bytes differed between two runs, in a way that no mask covers."
+        study.draft.seen(table, "volatile", True, note)
 
 
 def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_changed: bool) -> None:

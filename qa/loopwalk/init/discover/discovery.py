@@ -27,14 +27,18 @@ _TRIES = 12
 _TRIES_WITH_MORE = 2  # for the same subcommand with an optional argument
 
 
-def discover(
-    executor: Executor, tool: Tool, recorded: Sequence[RecordedCall], jobs: int, say: Callable[[str], None]
-) -> Discovery:
-    """If the budget or Ctrl-C stops it, it returns what it has. After Ctrl-C the counter is `interrupted`."""
+def check_contained(executor: Executor) -> None:
     if not executor.engine.contained or executor.spec.network:
         why = executor.engine.cannot_contain
         fix = f"This machine cannot contain them: {why}." if why else "Leave out --no-contain."
         raise InputError(f"--discover runs commands that nobody gave, so they must be contained. {fix}")
+
+
+def discover(
+    executor: Executor, tool: Tool, recorded: Sequence[RecordedCall], jobs: int, say: Callable[[str], None]
+) -> Discovery:
+    """If the budget or Ctrl-C stops it, it returns what it has. After Ctrl-C the counter is `interrupted`."""
+    check_contained(executor)
     env = next((call.step.env for call in reversed(recorded) if call.runs_tool), {})
     warm = executor.warm if executor.warm and executor.warm.is_on else None
     caller = Caller(executor, jobs, env, say)
