@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -20,7 +23,7 @@ GIVEN = ["add 'Buy milk'", "add 'Walk far'", "add 'Sow beans'", "show 2", "list"
 
 @pytest.fixture
 def init(shelf, monkeypatch):
-    monkeypatch.setattr("loopwalk.init.observations._TICK_SECONDS", 0)
+    monkeypatch.setattr("loopwalk.init.lab._TICK_SECONDS", 0)
     Path("notes.sh").write_text(NOTES.format(log=shelf.log))
 
     def run(out, *words, given=GIVEN):
@@ -46,15 +49,30 @@ def test_any_larger_budget_gives_a_target_that_passes_and_claims_no_more(init, s
     assert init("whole").status == 0
     needed, whole = len(shelf.calls), declared("whole")
     assert whole["commands"]["add"].keys() >= {"reads_back", "mints"}
-    for limit in (6, 10, 14, 20, 28, needed - 5):
+    for limit in (6, 14, 28, needed // 2, needed - 30):
         ended = init(f"qa{limit}", "--calls", limit)
         assert (ended.status, len(shelf.calls) <= limit) == (0, True)
         assert shelf.calls[:6] == [line.replace("'", "") for line in GIVEN]
         assert "Left untried" in ended.out
-        assert "budget ended early" in Path(f"qa{limit}/target.toml").read_text()
-        for name, command in declared(f"qa{limit}")["commands"].items():
-            assert command.keys() <= whole["commands"][name].keys()
+        assert "init ended early" in Path(f"qa{limit}/target.toml").read_text()
+        for command in declared(f"qa{limit}")["commands"].values():
+            confirmed = command.keys() - command.get("guessed", {}).keys()
+            for key in confirmed & {"reads_back", "mints", "ensures", "repeatable"}:
+                assert key in whole["commands"]["add"] and command["run"].startswith("add")
         assert loopwalk("run", f"qa{limit}", "-j", 1).status == 0
     assert not declared("qa6")["commands"]["add"].keys() & {"reads_back", "mints"}
     assert "Left untried" not in init("enough", "--calls", 2 * needed).out
     assert declared("enough") == whole
+
+
+def test_ctrl_c_keeps_what_was_learnt(shelf):
+    Path("notes.sh").write_text(NOTES.format(log=shelf.log))
+    Path("given").write_text("\n".join(GIVEN))
+    words = [sys.executable, "-m", "loopwalk", "init", "sh", "notes.sh", "-c", "given", "--no-contain"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        next(line for line in child.stderr if line.startswith("Learning what varies"))
+        child.send_signal(signal.SIGINT)
+        printed, _ = child.communicate()
+    assert child.returncode == 130 and "Left untried" in printed
+    assert declared("qa")["commands"]["add"]["effect"] == "write"
+    assert loopwalk("run", "qa", "-j", 1).status == 0

@@ -81,7 +81,7 @@ def test_edits_win_and_the_rest_is_brought_up_to_date(newline):
     text = TARGET.read_text()
     assert '# Never JSON.\noutput = "lines"  # one each\n' in text and '"mine",  # my notes' in text
     assert 'looked like tidy.\n# Ask first.\neffect = "tidy"  # for now\n' in text
-    assert "[commands.rm]\n# GUESS: effect looked like write.\n" in text and "count" not in text
+    assert 'guessed.effect = "effect looked like write."' in text and "count" not in text
     assert "commands.add.repeatable (deleted)" in note and "commands.list.output (changed)" in note
     assert TARGET.read_bytes().count(newline.encode()) == text.count("\n")
     before = contents()

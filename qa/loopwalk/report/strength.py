@@ -59,8 +59,12 @@ def _writes(spec: TargetSpec) -> list[str]:
 
 
 def _unread(spec: TargetSpec) -> list[str]:
+    """Those that only scenarios call are left out, and so is one whose call another command has too."""
+    checked = {command.run for command in spec.commands.values() if command.reads_back or command.ensures}
     return _named(
-        spec, lambda command: command.effect == "write" and not (command.reads_back or command.ensures)
+        spec,
+        lambda command: command.effect == "write" and command.generate and not (command.reads_back or command.ensures)
+        and not (command.options and command.run in checked),
     )
 
 

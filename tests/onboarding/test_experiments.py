@@ -1,0 +1,177 @@
+"""What only an experiment can tell."""
+
+import contextlib
+import re
+import tomllib
+from random import Random
+
+import pytest
+
+from loopwalk.init.random_ids import id_patterns
+from onboarding.driving import EXAMPLE, HERE, init, invoke, python
+
+DEPOT = """
+printf 'kind,weight\\nbean,3\\npea,4\\n' > seeds.csv
+depot show Dried broad beans
+depot show Split peas
+depot add
+depot rank 2 3
+depot raise oats 3
+depot sums
+depot load seeds.csv
+depot rows
+echo "Mind the step" | depot note
+depot notes
+depot set owner=Green
+depot get owner
+depot sweep
+"""
+
+
+@pytest.fixture(scope="module")
+def depot(tmp_path_factory):
+    return init(tmp_path_factory.mktemp("depot"), DEPOT, "--", *python(HERE / "depot.py"))
+
+
+def test_a_commands_name_does_not_decide_its_effect(depot):
+    effects = {name: depot.commands[name]["effect"] for name in ("show", "add", "rank", "sweep")}
+    assert effects == {"show": "write", "add": "read", "rank": "write", "sweep": "unknown"}
+
+
+def test_words_typed_without_quotes_are_one_slot(depot):
+    assert depot.commands["show"]["run"] == "show {label}"
+    assert depot.steps[0]["run"] == ["show", "Dried broad beans"]
+    [claim] = depot.commands["show"]["reads_back"]
+    assert (claim["read"], claim["select"]) == ("add", "$[*].label")
+
+
+def test_numbers_are_ids_choices_or_amounts(depot):
+    types = depot.target["types"]
+    assert depot.commands["rank"]["run"] == "rank {id} {choice}"
+    assert types["id"]["ids"] == {"read": "add", "select": "$[*].id"}
+    assert (types["choice"]["examples"], types["number"]["kind"]) == (["1", "2", "3"], "number")
+    assert depot.commands["show"]["mints"] == r"stdout | match 'Crate (\d+)'"
+
+
+def test_a_claim_does_not_apply_to_a_refusal_that_exits_0(depot):
+    assert depot.commands["rank"]["reads_back"][0]["given"] == "stderr | trim | not"
+
+
+def test_a_sum_that_first_equals_its_argument_is_no_read_back(depot):
+    assert [claim["select"] for claim in depot.commands["raise"]["reads_back"]] == ["$ | keys"]
+
+
+def test_an_input_file_is_read_back_from_the_rows(depot):
+    assert depot.commands["load"]["reads_back"] == [
+        {"read": "rows", "select": "$", "test": "includes", "content": "{csv}", "normalize": "words"}
+    ]
+
+
+def test_what_prose_escapes_is_decoded_and_what_it_cuts_is_not_judged(depot):
+    assert depot.commands["note"]["stdin"] == "{input}\n"
+    assert depot.commands["note"]["reads_back"][0]["select"] == "stdout | unescape 'json'"
+    pattern = depot.target["types"]["input"]["pattern"]
+    assert re.fullmatch(pattern, 'a "b" \\ c') and not re.fullmatch(pattern, "long " * 20)
+
+
+def test_a_key_is_shared_by_its_write_and_its_read(depot):
+    assert [depot.commands[name]["run"] for name in ("set", "get")] == ["set {key}={value}", "get {key}"]
+    assert depot.commands["set"]["reads_back"] == [
+        {"read": "get", "select": "stdout", "value": "{value}", "normalize": "trim"}
+    ]
+    assert not re.fullmatch(depot.target["types"]["key"]["pattern"], "two words")
+
+
+def test_a_store_is_told_from_settings_and_logs(depot):
+    kinds = {kind.pop("glob"): kind for kind in depot.target["files"].values()}
+    assert kinds[".depot/store"] == {"format": "json", "private": True}
+    assert kinds["depot.conf"] == {"keeps": ["crlf", "no-final-newline"]}
+    assert depot.target["state"] == {"ignore": ["~/.depot/"]}
+
+
+def test_init_and_list_say_what_was_weakened(depot):
+    line = "It is not known whether files should change on `sweep`."
+    assert line in depot.printed and line in invoke("list", str(depot.folder))
+    assert "Learning the files (" in depot.printed
+
+
+def test_odd_values_raise_only_the_depots_own_defects(depot):
+    assert {re.sub("`.*?`", "", title).strip() for title in depot.violations("values")} <= {
+        "dies of a runtime error"
+    }
+
+
+def test_the_target_does_not_depend_on_the_random_ids(tmp_path):
+    """Hexadecimal ids may happen to be all digits, or all letters."""
+    source = (EXAMPLE / "notes.py").read_text()
+    [call] = set(re.findall(r"secrets\.token_hex\(4\)|uuid\.uuid4\(\)\.hex\[:8\]|os\.urandom\(4\)\.hex\(\)", source))
+    texts = []
+    for jobs, letters in (("1", "0123456789"), ("2", "abcdef"), ("3", "0123456789abcdef")):
+        (folder := tmp_path / jobs).mkdir()
+        odd = f"''.join(__import__('random').choices({letters!r}, k=8))"
+        (folder / "notes.py").write_text(source.replace(call, f"({odd} if 'Water the beans' in sys.argv else {call})"))
+        made = init(folder, (EXAMPLE / "commands.txt").read_text(), "-j", jobs, "--", *python("notes.py"))
+        texts.append([(made.folder / name).read_text() for name in ("target.toml", "first-walk.toml")])
+    assert texts[0] == texts[1] == texts[2]
+    assert tomllib.loads(texts[0][0])["commands"]["rm"]["ensures"][0]["test"] == "lacks"
+
+
+@pytest.mark.parametrize(
+    ("letters", "last", "size", "is_masked"),
+    [
+        ("0123456789abcdef", "0123456789abcdef", 6, True),
+        ("0123456789abcdef", "0123456789abcdef", 7, True),
+        ("ghjkmnpqrstvwxyz", "23456789", 6, True),
+        ("0123456789abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuvwxyz", 6, False),
+        ("0123456789", "0123456789", 6, False),
+    ],
+)
+def test_a_mask_for_ids_matches_no_ordinary_word(letters, last, size, is_masked):
+    random = Random(1)
+    ids = ["".join(random.choices(letters, k=size - 1)) + random.choice(last) for _ in range(200)]
+    patterns = list(id_patterns([{"Added", one} for one in ids[:16]]))
+    assert len(patterns) == is_masked
+    for pattern in patterns:
+        assert all(re.fullmatch(pattern, one) for one in ids)
+        assert not re.search(pattern, "The active decade defaced a facade, and nobody minded it")
+
+
+def test_a_tool_that_works_in_a_folder_is_called_there(tmp_path):
+    (tmp_path / "box.sh").write_text(
+        'case $1 in new) mkdir "$2" && : > "$2/items" ;;\n'
+        'add) [ -f items ] && echo "$2" >> items ;; list) cat items ;; esac'
+    )
+    made = init(tmp_path, "new shed\ncd shed\nadd 'Red hat'\nlist", "sh", "box.sh")
+    assert made.commands["add"]["cwd"] == "shed" and made.commands["add"]["reads_back"]
+    assert made.target["setup"] == [{"run": ["new", "shed"]}]
+    assert not made.violations()
+
+
+def test_discovery_needs_no_commands(tmp_path):
+    (tmp_path / "kv.py").write_text(KEY_VALUE)
+    with contextlib.chdir(tmp_path):
+        printed = invoke("init", "--discover", "--", *python("kv.py"))
+    commands = tomllib.loads((tmp_path / "qa/target.toml").read_text())["commands"]
+    assert commands["put"]["run"] == "put {key} {value}" and commands["put"]["reads_back"][0]["read"] == "get"
+    assert commands["put --dry-run"]["effect"] == "dry-run"
+    assert commands["put with options"]["options"] == ["--upper"] and "reads_back" not in commands["put with options"]
+    assert re.search(r"Left out:\n  login: ", printed)
+    invoke("run", str(tmp_path / "qa"))
+
+
+KEY_VALUE = """
+import argparse, json, os, sys
+parser = argparse.ArgumentParser()
+commands = parser.add_subparsers(dest="command", required=True)
+put, get = commands.add_parser("put"), commands.add_parser("get")
+commands.add_parser("login", help="Log in to the server")
+put.add_argument("key"), put.add_argument("value"), get.add_argument("key")
+put.add_argument("--upper", action="store_true")
+put.add_argument("--dry-run", action="store_true", help="Change nothing")
+given = parser.parse_args()
+data = json.load(open("kv.json")) if os.path.exists("kv.json") else {}
+if given.command == "get":
+    print(data[given.key] if given.key in data else sys.exit("no such key"))
+elif given.command == "put" and not given.dry_run:
+    json.dump(data | {given.key: given.value.upper() if given.upper else given.value}, open("kv.json", "w"))
+"""
