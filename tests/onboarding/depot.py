@@ -11,7 +11,9 @@ from pathlib import Path
 STORE, SETTINGS, LOGS = Path(".depot/store"), Path("depot.conf"), Path.home() / ".depot/logs"
 LOGS.mkdir(parents=True, exist_ok=True)
 (LOGS / f"{time.time_ns()}.txt").write_text(" ".join(sys.argv[1:]))
-data = json.loads(STORE.read_text()) if STORE.exists() else {"crates": [], "sums": {}, "rows": [], "notes": []}
+data = (
+    json.loads(STORE.read_text()) if STORE.exists() else {"crates": [], "sums": {}, "rows": [], "notes": []}
+)
 crates = {str(number): crate for number, crate in enumerate(data["crates"], 1)}
 lines = SETTINGS.read_text().splitlines() if SETTINGS.exists() else []
 settings = dict(line.split("=", 1) for line in lines if "=" in line and line[0] != "#")

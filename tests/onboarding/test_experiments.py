@@ -104,12 +104,14 @@ def test_odd_values_raise_only_the_depots_own_defects(depot):
 def test_the_target_does_not_depend_on_the_random_ids(tmp_path):
     """Hexadecimal ids may happen to be all digits, or all letters."""
     source = (EXAMPLE / "notes.py").read_text()
-    [call] = set(re.findall(r"secrets\.token_hex\(4\)|uuid\.uuid4\(\)\.hex\[:8\]|os\.urandom\(4\)\.hex\(\)", source))
+    assert (call := "os.urandom(4).hex()") in source
     texts = []
     for jobs, letters in (("1", "0123456789"), ("2", "abcdef"), ("3", "0123456789abcdef")):
         (folder := tmp_path / jobs).mkdir()
         odd = f"''.join(__import__('random').choices({letters!r}, k=8))"
-        (folder / "notes.py").write_text(source.replace(call, f"({odd} if 'Water the beans' in sys.argv else {call})"))
+        (folder / "notes.py").write_text(
+            source.replace(call, f"({odd} if 'Water the beans' in sys.argv else {call})")
+        )
         made = init(folder, (EXAMPLE / "commands.txt").read_text(), "-j", jobs, "--", *python("notes.py"))
         texts.append([(made.folder / name).read_text() for name in ("target.toml", "first-walk.toml")])
     assert texts[0] == texts[1] == texts[2]
@@ -154,7 +156,10 @@ def test_discovery_needs_no_commands(tmp_path):
     commands = tomllib.loads((tmp_path / "qa/target.toml").read_text())["commands"]
     assert commands["put"]["run"] == "put {key} {value}" and commands["put"]["reads_back"][0]["read"] == "get"
     assert commands["put --dry-run"]["effect"] == "dry-run"
-    assert commands["put with options"]["options"] == ["--upper"] and "reads_back" not in commands["put with options"]
+    assert (
+        commands["put with options"]["options"] == ["--upper"]
+        and "reads_back" not in commands["put with options"]
+    )
     assert re.search(r"Left out:\n  login: ", printed)
     invoke("run", str(tmp_path / "qa"))
 

@@ -97,7 +97,9 @@ class Generator:
         call = self._executor.grammar.invocation(name, values, options)
         assert call, "a required slot has no value"
         flags = [word for switch in switches for word in switch]
-        return Step(run=with_flags(call.argv, flags), stdin=call.stdin, outcome="any", probes=probes)
+        return Step(
+            run=with_flags(call.argv, flags), stdin=call.stdin, cwd=call.cwd, outcome="any", probes=probes
+        )
 
     def call(self, prefix: Prefix, name: str, random: Random, *probes: str) -> Step | None:
         """An ordinary call. None if the world has nothing for one of its required slots."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from loopwalk.execute.executor import has_folder
 from loopwalk.init import answers
 from loopwalk.init.command_patterns import CommandPattern, find_values, group_calls
 from loopwalk.init.discover import Discovery
@@ -155,6 +156,8 @@ def _declare_call(study: Study, command: CommandPattern) -> None:
     draft.seen(command.table, "run", command.template)
     if command.stdin is not None:
         draft.seen(command.table, "stdin", command.stdin)
+    if (cwd := command.calls[0].step.cwd) and has_folder(study.states[0], cwd):
+        draft.seen(command.table, "cwd", cwd)
     if study.first_use_read in command.calls:
         draft.remarks.append(f"Its first call makes its store, so `{command.name}` is in the set-up.")
         if not command.in_json and any(call.data is not None for call in command.calls):

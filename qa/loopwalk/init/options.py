@@ -35,8 +35,9 @@ def declare_options(study: Study, commands: Sequence[CommandPattern], discovery:
         )
         taken = [slot.name for slot in command.slots]
         draft.seen(table, "run", command.template)
-        if command.stdin is not None:
-            draft.seen(table, "stdin", command.stdin)
+        for key in ("stdin", "cwd", "exits"):
+            if (value := draft.get(command.table, key)) is not None:
+                draft.seen(table, key, value)
         draft.seen(table, "options", [_template(study, option, taken, slots) for option in options.values()])
         if slots:
             draft.seen(table, "slots", slots)
@@ -45,8 +46,6 @@ def declare_options(study: Study, commands: Sequence[CommandPattern], discovery:
         else:
             draft.tables[table]["effect"] = draft.tables[command.table]["effect"]
         draft.seen(table, "output", "text")
-        if exits := draft.get(command.table, "exits"):
-            draft.seen(table, "exits", exits)
 
 
 def _template(study: Study, option: Option, taken: list[str], slots: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from loopwalk.execute.executor import has_folder
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import replay
 from loopwalk.init.study import Study
@@ -24,6 +25,13 @@ def _is_made_once(study: Study, call: RecordedCall, later: Sequence[RecordedCall
     others = [other for other in later if other.runs_tool]
     if not any(map(study.writes, others)) or any(other.argv[:1] == call.argv[:1] for other in others):
         return False
+    if all(
+        other.step.cwd
+        and not has_folder(call.before, other.step.cwd)
+        and has_folder(call.after, other.step.cwd)
+        for other in others
+    ):
+        return True  # it makes the folder that they run in
     values = new_values(study, call)
     step, last = fresh_step(call, values, "again"), later[-1].after
     at_once, at_end = study.lab.each(lambda world: study.run(world, step), (call.after, last))

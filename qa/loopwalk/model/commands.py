@@ -70,6 +70,7 @@ class Region(Guessable):
 class Command(Scoped):
     run: str | None = described("Its arguments, with slots such as {text}. By default, its name.")
     stdin: str | None = described('What it reads from standard input, with slots, such as "{text}\\n".')
+    cwd: str | None = described("The folder that loopwalk's own calls of it run in, from the project.")
     options: tuple[str, ...] = described('Optional arguments, such as "--name {name}".', ())
     open: bool = described("Further arguments change nothing that is declared here.", False)
     slots: dict[str, str] = described("The type of each slot whose name is not a type's.", dict)

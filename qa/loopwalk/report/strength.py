@@ -63,8 +63,12 @@ def _unread(spec: TargetSpec) -> list[str]:
     checked = {command.run for command in spec.commands.values() if command.reads_back or command.ensures}
     return _named(
         spec,
-        lambda command: command.effect == "write" and command.generate and not (command.reads_back or command.ensures)
-        and not (command.options and command.run in checked),
+        lambda command: (
+            command.effect == "write"
+            and command.generate
+            and not (command.reads_back or command.ensures)
+            and not (command.options and command.run in checked)
+        ),
     )
 
 

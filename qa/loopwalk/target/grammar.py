@@ -80,7 +80,8 @@ class Grammar:
         ]
         argv = (fill(_singular(word), values) for word in with_flags(self.words(name), options))
         stdin = self._spec.commands[name].stdin
-        return Invocation(argv, stdin=None if stdin is None else fill(stdin, values))
+        cwd = self._spec.commands[name].cwd
+        return Invocation(argv, stdin=None if stdin is None else fill(stdin, values), cwd=cwd)
 
     def match(self, call: Invocation) -> Match:
         return self._remembered(call.argv, call.stdin)

@@ -112,7 +112,8 @@ class Reader:
     def invocation(self, command: str, slots: Slots) -> Invocation | None:
         if (call := self.executor.grammar.invocation(command, slots)) is None:
             return None
-        cwd = self.like.cwd if has_folder(self.world, self.like.cwd) else None  # the step may have removed it
+        folders = filter(None, (self.like.cwd, call.cwd))  # the step may have removed one
+        cwd = next((folder for folder in folders if has_folder(self.world, folder)), None)
         return Invocation(with_flags(call.argv, self.carried), self.like.env, call.stdin, cwd)
 
     def call(self, call: Invocation, label: str) -> Outcome:
