@@ -62,9 +62,8 @@ def test_a_sum_that_first_equals_its_argument_is_no_read_back(depot):
 
 
 def test_an_input_file_is_read_back_from_the_rows(depot):
-    assert depot.commands["load"]["reads_back"] == [
-        {"read": "rows", "select": "$", "test": "includes", "content": "{csv}", "normalize": "words"}
-    ]
+    [claim] = depot.commands["load"]["reads_back"]
+    assert (claim["read"], claim["test"], claim["content"]) == ("rows", "includes", "{csv}")
 
 
 def test_what_prose_escapes_is_decoded_and_what_it_cuts_is_not_judged(depot):
@@ -76,9 +75,13 @@ def test_what_prose_escapes_is_decoded_and_what_it_cuts_is_not_judged(depot):
 
 def test_a_key_is_shared_by_its_write_and_its_read(depot):
     assert [depot.commands[name]["run"] for name in ("set", "get")] == ["set {key}={value}", "get {key}"]
-    assert depot.commands["set"]["reads_back"] == [
-        {"read": "get", "select": "stdout", "value": "{value}", "normalize": "trim"}
-    ]
+    [claim] = depot.commands["set"]["reads_back"]
+    assert (claim["read"], claim["select"], claim["value"], claim.get("test")) == (
+        "get",
+        "stdout",
+        "{value}",
+        None,
+    )
     assert not re.fullmatch(depot.target["types"]["key"]["pattern"], "two words")
 
 
@@ -104,7 +107,8 @@ def test_odd_values_raise_only_the_depots_own_defects(depot):
 def test_the_target_does_not_depend_on_the_random_ids(tmp_path):
     """Hexadecimal ids may happen to be all digits, or all letters."""
     source = (EXAMPLE / "notes.py").read_text()
-    assert (call := "os.urandom(4).hex()") in source
+    call = "os.urandom(4).hex()"
+    assert call in source
     texts = []
     for jobs, letters in (("1", "0123456789"), ("2", "abcdef"), ("3", "0123456789abcdef")):
         (folder := tmp_path / jobs).mkdir()

@@ -23,6 +23,7 @@ from loopwalk.state.world import World
 
 _MOST_KINDS = 16
 _MOST_READS = 6
+_MOST_WRITERS = 3
 _SAMPLES = 12
 _SAVED_OTHERWISE: dict[str, Callable[[str], str]] = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -118,16 +119,11 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
 
     def declare(pair: tuple[tuple[str, str], tuple[str, list[tuple[str, RecordedCall]]]]) -> None:
         table, (_, pairs) = pair
-        rewrites = [(name, call) for name, call in pairs if call.runs_tool and call.before.text(name)]
-        name, call = max(
-            rewrites or pairs,
-            key=lambda one: (one[1] in study.history, len(one[1].before.text(one[0]) or "")),
-        )
+        name, call = max(pairs, key=lambda one: (one[1] in study.history, one[1].runs_tool))
         file = _File(
             study,
             name,
-            call.before if rewrites else call.after,
-            call if rewrites else None,
+            *_rewriting(study, name, [call for other, call in pairs if other == name], call),
             reads[:_MOST_READS],
         )
         _declare_volatile(study, table, pairs)
@@ -139,6 +135,21 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
                 study.draft.seen(table, "volatile", True, "Even a read rewrites it.")
 
     study.lab.each(declare, list(zip(tables, kinds, strict=True)))
+
+
+def _rewriting(
+    study: Study, name: str, changers: Sequence[RecordedCall], maker: RecordedCall
+) -> tuple[World, RecordedCall | None]:
+    """A state of the walk in which the file has content, and a call that changes it there."""
+    calls = [call for call in changers if call.runs_tool]
+    given = [call for call in calls if call in study.history and call.before.text(name)]
+    if given:
+        call = max(given, key=lambda call: len(call.before.text(name) or ""))
+        return call.before, call
+    tries = (study.run(maker.after, call.step) for call in calls[:_MOST_WRITERS])
+    return maker.after, next(
+        (call for call in tries if study.writes(call) and name in study.effects(call)), None
+    )
 
 
 def _is_on_top(call: RecordedCall, name: str) -> bool:

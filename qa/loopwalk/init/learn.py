@@ -43,7 +43,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     offered = {found.call: found.choices for found in discovery.found}
     commands = group_calls(study, find_values(study, offered))
     for command in commands:
-        draft.seen(command.table, "run", "")  # it goes first, but its slots have no names yet
+        _declare_call(study, command)  # it goes first, and is made again once its slots have names
     lab.begin("which commands read, and which write")
     try_in_all_states(study, commands)
     declare_effects(study, commands, {found.call for found in discovery.found if found.dry_run})
@@ -70,6 +70,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     declare_quantities(study, commands, sampled[:_MOST_SAMPLED_STATES])
     for command in commands:
         _declare_call(study, command)
+        _remark(study, command)
     declare_options(study, commands, discovery)
     draft.untried += [*discovery.untried, *(f"experiments on {stage}" for stage in lab.untried)]
     return propose(study, commands, was_given=any(call.runs_tool for call in recorded))
@@ -158,6 +159,10 @@ def _declare_call(study: Study, command: CommandPattern) -> None:
         draft.seen(command.table, "stdin", command.stdin)
     if (cwd := command.calls[0].step.cwd) and has_folder(study.states[0], cwd):
         draft.seen(command.table, "cwd", cwd)
+
+
+def _remark(study: Study, command: CommandPattern) -> None:
+    draft = study.draft
     if study.first_use_read in command.calls:
         draft.remarks.append(f"Its first call makes its store, so `{command.name}` is in the set-up.")
         if not command.in_json and any(call.data is not None for call in command.calls):

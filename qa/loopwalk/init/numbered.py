@@ -64,7 +64,7 @@ def numbered_value(
     if found[1] or not study.writes(call):
         return None
     lower = (str(below) for below in range(max(number - 3, 0), number))
-    accepted += [other for other in lower if study.writes(tried_with(study, call, place, other))]
+    accepted += [other for other in lower if is_taken(study, tried_with(study, call, place, other), big)]
     choices = tuple(sorted(accepted, key=int))
     return Value(call, place, "choice", refusal=big, choices=choices) if choices[1:] else None
 

@@ -11,7 +11,8 @@ from loopwalk.model.escapes import UNESCAPES
 
 # For each class of character: some text with it, and the class as part of a regex.
 _CLASSES = {
-    "\"a\",'b'": "\"',",
+    "\"a\"'b'": "\"'",
+    "a,b": ",",
     "a\\nb\\1": r"\\",
     "a|b": "|",
     "a:#b": ":#",
@@ -105,8 +106,8 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
     kind, (head, tail) = known.types[slot], ends
     gap = "" if kind.spaces is False else " "
 
-    def is_altered(text: str, sample: Sample | None = None) -> bool:
-        sample = sample or _attempt(known, slot, gap.join((head, text, tail)))
+    def is_altered(text: str) -> bool:
+        sample = _attempt(known, slot, gap.join((head, text, tail)))
         if sample is None or known.holds(reader, claim, sample) is not False:
             return False
         # If the files lack its end too, it was lost, and that is for the oracles to report.
@@ -115,20 +116,20 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
         return in_files(sample.call, tail, changed) or not is_readable
 
     classes = {text: excluded for text, excluded in _CLASSES.items() if excluded not in kind.excluded}
-    everything = _attempt(known, slot, gap.join((head, *classes, tail)))
-    if everything and known.holds(reader, claim, everything) is False:
-        for style in UNESCAPES:
-            decoded = claim | {"select": f"{claim['select']} | unescape '{style}'"}
-            if known.holds(reader, decoded, everything) and all(
-                known.holds(reader, decoded, given) for given in known.given
-            ):
-                claim.update(decoded)
-                break
     why = f"`{reader.read.name}` does not show all values as they are stored."
-    if not (everything and known.holds(reader, claim, everything)):
-        for text, excluded in classes.items():
-            if is_altered(text):
-                _exclude(known, slot, excluded, why)
+    everything = _attempt(known, slot, gap.join((head, *classes, tail)))
+    for text, excluded in () if everything and known.holds(reader, claim, everything) else classes.items():
+        sample = _attempt(known, slot, gap.join((head, text, tail)))
+        if sample and "unescape" not in claim["select"] and known.holds(reader, claim, sample) is False:
+            decoded = (claim | {"select": f"{claim['select']} | unescape '{style}'"} for style in UNESCAPES)
+            fitting = (
+                one
+                for one in decoded
+                if all(known.holds(reader, one, each) for each in (sample, *known.given))
+            )
+            claim.update(next(fitting, {}))
+        if is_altered(text):
+            _exclude(known, slot, excluded, why)
     if not kind.longest and is_altered(gap.join(["long"] * (_LONG // 5))):
         kind.longest = max(_SURELY_SHORT, *map(len, kind.examples))
         kind.why.append(why)
