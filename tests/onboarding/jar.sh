@@ -16,7 +16,7 @@ case "$1" in
   export) sed 's/^\([0-9]*\) .*/{"id": \1}/' "$beans" ;;
   stats) echo "{\"total\": $(wc -l < "$beans"), \"largest\": 7, \"nonce\": $(od -An -N3 -tu4 /dev/urandom)}" ;;
   empty) [ ! -s "$beans" ] ;;
-  status) touch "$beans"; echo "All is well" ;;
+  status) touch "$beans"; echo "All is well with $(tail -n 1 "$beans")" ;;
   fortune) random 2; echo; random 30 | tr -d 0-7 | sed 's/./& /g'; echo ;;
   label) printf '%s\n' "$2" > label.txt ;;
   tally) echo "$2" >> tally.txt ;;

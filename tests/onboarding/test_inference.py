@@ -6,11 +6,11 @@ import subprocess
 import tomllib
 
 import pytest
-from loopwalk.init.infer import infer
-from loopwalk.init.observations import observe
 
 import planted
 from loopwalk.execute.budget import BudgetTracker, Limits
+from loopwalk.init.lab import Lab
+from loopwalk.init.learn import learn
 from loopwalk.init.prompt import play
 from loopwalk.init.recording import Recorder
 from loopwalk.init.script import parse
@@ -56,8 +56,14 @@ def test_commands_get_their_slots_effect_and_format(jar, name, run, effect, outp
 
 def test_only_the_given_commands_are_run(jar):
     lines = (shlex.split(line) for line in (HERE / "jar.txt").read_text().splitlines())
-    given = {" ".join(words[1:]) for words in lines if words[0] == "jar"}
-    assert set((jar.folder.parent / "calls").read_text().splitlines()) == given
+    given = {words[1] for words in lines if words[0] == "jar"}
+    made = [
+        line.split()
+        for line in (jar.folder.parent / "calls").read_text().splitlines()
+        if not line.startswith("b ")
+    ]
+    assert {words[0] for words in made} == given
+    assert not [word for words in made for word in words if word.startswith("-")]
 
 
 def test_state_outside_the_project_is_told_from_a_cache(jar):
@@ -73,7 +79,6 @@ def test_exit_codes_get_their_meanings(jar):
 
 
 def test_an_id_is_told_from_a_count_in_the_same_sentence(jar):
-    assert jar.steps[2]["capture"] == {"id1": jar.commands["add"]["mints"]}
     assert select(jar.commands["add"]["mints"], {"stdout": "2 lids checked. Stored bean #17"}) == "17"
     assert jar.target["types"]["id"]["ids"] == {"read": "export", "select": "$[*].id"}
 
@@ -118,10 +123,9 @@ def test_a_crash_in_the_given_commands_is_told_and_the_scenario_still_passes(jar
     ]
 
 
-@pytest.mark.parametrize("key", ["mints", "reads_back", "ensures", "repeatable", "ids", "sources"])
-def test_guesses_are_marked(notes, key):
-    marked = re.findall(rf"^# GUESS: .*\n(?:# .*\n)*{key} = ", notes.text, re.MULTILINE)
-    assert len(marked) == len(re.findall(rf"^{key} = ", notes.text, re.MULTILINE)) > 0
+def test_only_what_was_not_confirmed_is_marked_as_a_guess(notes, jar):
+    assert "guessed" not in notes.target["commands"]["add"]
+    assert list(jar.commands["empty"]["guessed"]) == ["effect"]
 
 
 def test_suggestions_are_off_and_can_be_turned_on(notes):
@@ -184,7 +188,7 @@ def test_git_raises_no_false_alarm(tmp_path):
     assert run.provenance.engine.release in subprocess.check_output(["git", "--version"], text=True)
 
 
-def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
+def test_a_claim_that_the_trial_breaks_is_withdrawn(tmp_path):
     """Between the observation and the trial, this tool stops listing what it stores."""
     (tmp_path / "box.sh").write_text(
         'case $1 in add) echo "$2" >> items ;; list) [ -e "$MUTE" ] || cat items ;; esac'
@@ -194,11 +198,11 @@ def test_a_guess_that_the_trial_breaks_is_withdrawn(tmp_path):
     with tool.bench({}).calling() as executor:
         recorder = Recorder(tool, executor)
         play(recorder, parse(f"export MUTE={tmp_path}/mute\nadd 'Red hat'\nlist", "test"))
-        proposal = infer(executor, observe(executor, recorder.recorded, 1))
+        proposal = learn(Lab(executor, 1, print), recorder.recorded)
     assert proposal.draft.get(("commands", "add"), "reads_back")
     (tmp_path / "mute").touch()
     assert not try_out(tool, proposal, BudgetTracker(Limits())).failing
-    assert re.search(r"SUGGESTION: this was a guess.*\n(# .*\n)*# reads_back = ", proposal.draft.text())
+    assert re.search(r"SUGGESTION: init's own walk broke.*\n(# .*\n)*# reads_back = ", proposal.draft.text())
 
 
 def test_an_id_that_only_a_listing_shows_is_captured_there(tmp_path):

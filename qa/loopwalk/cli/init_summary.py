@@ -34,7 +34,6 @@ def summary(
     if found and found.left_out:
         yield "Left out:"
         yield from (f"  {one_line(name, _WIDEST)}: {one_line(why, 160)}" for name, why in found.left_out)
-        yield ""
     for label, names in (
         ("State outside the project", draft.get(("state",), "roots")),
         ("Varies between runs", draft.names("masks")),

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
@@ -11,14 +10,11 @@ import attrs
 from loopwalk.documents.slots import literal
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.names import unused
-from loopwalk.init.numbered import choice_value, is_taken, numbered_value, repeated_choice
+from loopwalk.init.numbered import is_taken
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.init.references import random_id, reference
 from loopwalk.init.study import Study
-from loopwalk.init.values import Role, Value, own_value
+from loopwalk.init.values import Role, Value
 from loopwalk.model.step import Step
-
-Offered = Mapping[RecordedCall, Mapping[int, Sequence[str]]]  # the choices that a tool lists, by word
 
 
 @attrs.define(eq=False)
@@ -117,33 +113,6 @@ class CommandPattern:
         return self.arguments.with_values(
             {slot.place: values[slot.name] for slot in self.slots if slot.name in values}
         )
-
-
-def find_values(study: Study, offered: Offered) -> dict[RecordedCall, list[Value]]:
-    calls = [call for call in study.calls if call.ok and not study.only_prepares(call)]
-    places = [(call, place) for call in calls for place in Arguments.of(call.step).places]
-    own: dict[RecordedCall, list[Value]] = defaultdict(list)
-    first = study.lab.each(lambda pair: random_id(study, *pair) or own_value(study, *pair), places)
-    for value in filter(None, first):
-        own[value.call].append(value)
-
-    def dependent(pair: tuple[RecordedCall, Place]) -> Value | None:
-        call, place = pair
-        arguments, choices = Arguments.of(call.step), offered.get(call, {}).get(place.word, ())
-        if value := numbered_value(study, call, place, own) or reference(study, call, place, own):
-            return value
-        return None if arguments.may_be_subcommand(place) else choice_value(study, call, place, choices)
-
-    rest = study.lab.each(dependent, [pair for pair, value in zip(places, first, strict=True) if not value])
-    known = list(filter(None, (*first, *rest)))
-    choices = [value for value in known if value.role == "choice"]
-    left = sorted(set(places) - {(value.call, value.place) for value in known}, key=places.index)
-    found: dict[RecordedCall, list[Value]] = {call: [] for call in study.calls}
-    for value in filter(
-        None, (*known, *study.lab.each(lambda pair: repeated_choice(study, *pair, choices), left))
-    ):
-        found[value.call].append(value)
-    return found
 
 
 def group_calls(study: Study, values: Mapping[RecordedCall, Sequence[Value]]) -> list[CommandPattern]:

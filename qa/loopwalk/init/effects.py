@@ -14,7 +14,6 @@ from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 from loopwalk.text import counted
 
-_DRY_RUN = frozenset(["--dry-run", "--dryrun", "--what-if"])
 _CONVINCING = 3  # different answers
 
 
@@ -59,7 +58,7 @@ def declare_effects(
         writes = list(filter(study.writes, seen))
         touched = [name for call in seen for name in study.touched(call)]
         states = counted(len({call.before.state for call in seen}), "state")
-        if _DRY_RUN & set(command.literals) or command.calls[0] in dry_runs:
+        if command.calls[0] in dry_runs:
             study.draft.seen(table, "effect", "dry-run", "Its option promises to change nothing.")
         elif study.first_use_read in command.calls:
             study.draft.seen(table, "effect", "tidy", "It is a read, but in the set-up it makes the store.")

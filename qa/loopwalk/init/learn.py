@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loopwalk.execute.executor import has_folder
 from loopwalk.init import answers
-from loopwalk.init.command_patterns import CommandPattern, find_values, group_calls
+from loopwalk.init.command_patterns import CommandPattern, group_calls
 from loopwalk.init.discover import Discovery
 from loopwalk.init.draft import TargetDraft
 from loopwalk.init.effects import declare_effects, try_in_all_states
@@ -20,6 +20,7 @@ from loopwalk.init.quantities import declare_quantities
 from loopwalk.init.read_backs import declare_read_backs, learn_read_backs
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import replay
+from loopwalk.init.roles import dry_runs_among, find_values
 from loopwalk.init.routes import declare_routes
 from loopwalk.init.samples import WriteStudy
 from loopwalk.init.scrap import find_scrap
@@ -41,12 +42,13 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     _observe(study, recorded, discovery)
     lab.begin("which words are values")
     offered = {found.call: found.choices for found in discovery.found}
-    commands = group_calls(study, find_values(study, offered))
+    dry_runs = dry_runs_among(study.calls, [found.call for found in discovery.found if found.dry_run])
+    commands = group_calls(study, find_values(study, offered, dry_runs))
     for command in commands:
         _declare_call(study, command)  # it goes first, and is made again once its slots have names
     lab.begin("which commands read, and which write")
     try_in_all_states(study, commands)
-    declare_effects(study, commands, {found.call for found in discovery.found if found.dry_run})
+    declare_effects(study, commands, dry_runs)
     for command in commands:
         answers.declare_output(study, command)
         answers.declare_negative(study, command)

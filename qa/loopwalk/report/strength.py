@@ -159,7 +159,11 @@ def _advice(spec: TargetSpec) -> Iterator[tuple[int, str]]:
     """Each with a rough count of the checks that it would turn on."""
     writes, unread, confirmed = _writes(spec), _unread(spec), _confirmed(spec)
     reads = _named(spec, lambda command: command.effect in ("read", "tidy"))
-    guessed = [name for name in writes if name not in unread and name not in confirmed]
+    guessed = [
+        name
+        for name in _named(spec, lambda command: command.reads_back or command.ensures)
+        if name not in confirmed and name in writes
+    ]
     unknown = _named(spec, lambda command: command.effect == "unknown")
     is_structured = any((spec.commands[name].output or spec.output) in ("json", "jsonl") for name in reads)
     yield 10 * (not writes), "Give init a command that changes something, and then one that shows the change."

@@ -102,6 +102,14 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
             options += [] if _is_among(new, options) else [new]
     commands = any(usage.takes_command(arguments) for arguments, _ in usages)
     listed = list(_listed(lines, own, False)) or list(_listed(lines, own, commands or not (words or usages)))
+    # argparse has a line only for those subcommands that were given a summary.
+    braces = (
+        usage.choices_in(found[1])
+        for arguments, _ in usages
+        if (found := re.search(r"(\{\S+\}) \.\.\.$", arguments))
+    )
+    named = {name for each in listed for name in (each.name, *each.aliases)}
+    listed += [Listed(name) for choices in braces for name in choices if name not in named]
     # A bare word is an argument in `add target...`, and a subcommand beside `logs <file>` or `logs clear`.
     firsts = {arguments.split()[0] for arguments, _ in usages if re.match(WORD, arguments)}
     marked = any(re.search(r"<\w|\b[A-Z]{2}", arguments) for arguments, _ in usages)
