@@ -1,5 +1,5 @@
 # A jar of beans, with the habits of many tools.
-[ -z "$JAR_LOG" ] || echo "$*" >> "$JAR_LOG"
+[ -z "$JAR_LOG" ] || echo "$1 $#" >> "$JAR_LOG"
 store="$XDG_DATA_HOME/jar"
 beans="$store/beans"
 random() { od -An -N"$1" -tx1 /dev/urandom | tr -d ' \n'; }

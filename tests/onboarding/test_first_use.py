@@ -55,7 +55,7 @@ def test_random_ids_survive_the_walk_with_a_set_up(tmp_path):
 def test_times_are_slots_and_a_start_is_kept_apart_from_an_end(diary):
     assert diary.commands["book"]["run"] == "book {time} {time_2} {room}"
     assert diary.target["types"]["time_2"] == {
-        "kind": "choice",
+        "kind": "time",
         "examples": ["2024-03-01T10:00", "2024-03-01T12:00", "2024-03-02T09:30"],
     }
 
@@ -94,6 +94,8 @@ def test_export_is_the_tools_own_unless_it_names_variables(tmp_path):
     ],
 )
 def test_a_refusal_may_change_only_bytes_that_cannot_be_compared(tmp_path, store, excused):
-    (tmp_path / "tool.py").write_text(f"import sys\nword = sys.argv[2]\n{store}")
-    made = init(tmp_path, "tool add beans\ntool add peas\n", "--", *python(tmp_path / "tool.py"))
+    (tmp_path / "tool.py").write_text(f"import sys\nword = sys.argv[2]\n{store}\nsys.exit(word == 'weeds')")
+    made = init(
+        tmp_path, "tool add beans\ntool add peas\ntool add weeds\n", "--", *python(tmp_path / "tool.py")
+    )
     assert ("partial" in made.commands["add"]) is excused

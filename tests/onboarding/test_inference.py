@@ -56,18 +56,12 @@ def test_commands_get_their_slots_effect_and_format(jar, name, run, effect, outp
 
 def test_only_the_given_commands_are_run(jar):
     lines = (shlex.split(line) for line in (HERE / "jar.txt").read_text().splitlines())
-    given = {words[1] for words in lines if words[0] == "jar"}
-    made = [
-        line.split()
-        for line in (jar.folder.parent / "calls").read_text().splitlines()
-        if not line.startswith("b ")
-    ]
-    assert {words[0] for words in made} == given
-    assert not [word for words in made for word in words if word.startswith("-")]
+    given = {f"{words[1]} {len(words) - 1}" for words in lines if words[0] == "jar"}
+    assert set((jar.folder.parent / "calls").read_text().splitlines()) == given
 
 
 def test_state_outside_the_project_is_told_from_a_cache(jar):
-    assert jar.target["state"] == {"roots": ["~/.local/share/jar/"], "ignore": ["~/.cache/"]}
+    assert jar.target["state"] == {"roots": ["~/.jarrc", "~/.local/share/jar/"], "ignore": ["~/.cache/"]}
     assert jar.target["files"]["index"]["volatile"]
 
 
@@ -79,6 +73,7 @@ def test_exit_codes_get_their_meanings(jar):
 
 
 def test_an_id_is_told_from_a_count_in_the_same_sentence(jar):
+    assert jar.steps[2]["capture"] == {"id1": jar.commands["add"]["mints"]}
     assert select(jar.commands["add"]["mints"], {"stdout": "2 lids checked. Stored bean #17"}) == "17"
     assert jar.target["types"]["id"]["ids"] == {"read": "export", "select": "$[*].id"}
 

@@ -27,11 +27,12 @@ FIRST = {
 }
 
 
-def learn(tables=FIRST, *, untried=(), tool="sh", **walks):
+def learn(tables=FIRST, *, untried=(), guessed=(), tool="sh", **walks):
     draft = TargetDraft(untried=list(untried))
     for table, values in tables.items():
         for key, value in values.items():
-            draft.guess(tuple(table.split(".")), key, value, f"{key} looked like {value}.")
+            declare = draft.guess if key in guessed else draft.seen
+            declare(tuple(table.split(".")), key, value, f"{key} looked like {value}.")
     scenarios = {name: Scenario(name, [Step(run=(word,))]) for name, word in (walks or {"walk": "a"}).items()}
     return write_files(FOLDER, Tool.of([tool], None, (), 30), draft, scenarios)
 
@@ -81,7 +82,7 @@ def test_edits_win_and_the_rest_is_brought_up_to_date(newline):
     text = TARGET.read_text()
     assert '# Never JSON.\noutput = "lines"  # one each\n' in text and '"mine",  # my notes' in text
     assert 'looked like tidy.\n# Ask first.\neffect = "tidy"  # for now\n' in text
-    assert 'guessed.effect = "effect looked like write."' in text and "count" not in text
+    assert "[commands.rm]\n# effect looked like write.\n" in text and "count" not in text
     assert "commands.add.repeatable (deleted)" in note and "commands.list.output (changed)" in note
     assert TARGET.read_bytes().count(newline.encode()) == text.count("\n")
     before = contents()
@@ -107,6 +108,17 @@ def test_a_budget_that_ended_early_removes_nothing():
     assert target()["commands"]["add"] == FIRST["commands.add"] and "count" in target()["commands"]
     assert not learn({"commands.add": {"run": "add {text}"}}).notes
     assert target()["commands"] == {"add": {"run": "add {text}"}}
+
+
+def test_a_guess_weakens_neither_an_edit_nor_what_was_confirmed():
+    learn()
+    learn(untried=["the reads"], guessed=["repeatable"])
+    assert "guessed" not in TARGET.read_text().partition("[")[2]
+    edit(('effect = "write"', 'effect = "tidy"'))
+    learn(guessed=["effect", "repeatable"])
+    assert list(target()["commands"]["add"]["guessed"]) == ["repeatable"]
+    learn()
+    assert "guessed" not in target()["commands"]["add"]
 
 
 def test_with_no_record_it_only_adds():

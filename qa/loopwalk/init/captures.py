@@ -1,11 +1,11 @@
-"""A walk as the steps of a scenario, with each random id captured where it was printed."""
+"""A walk as the steps of a scenario, with each id captured where it was printed."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import attrs
 
-from loopwalk.init.arguments import Arguments
+from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import Replay, spelling
 from loopwalk.init.selectors import selected, selectors_for
@@ -13,35 +13,35 @@ from loopwalk.model.step import Step
 from loopwalk.scenario.templates import is_template
 
 
+class Capture(NamedTuple):
+    step: int
+    selector: str
+
+
 def scenario_steps(
-    recorded: Sequence[RecordedCall], second: Replay, form_of: Callable[[str], str]
+    recorded: Sequence[RecordedCall],
+    second: Replay,
+    form_of: Callable[[str], str],
+    numbered: Mapping[tuple[int, Place], Capture],
 ) -> list[Step]:
-    """`form_of` gives a regex for ids like this one."""
-    names: dict[str, str] = {}
-    captures: list[dict[str, str]] = [{} for _ in recorded]
+    """`form_of` gives a regex for ids like this one. `numbered` has the ids that are the same on every walk."""
 
-    def name_of(token: str) -> str | None:
-        if token not in names:
-            source = second.sources[token]
-            candidates = selectors_for(recorded[source], token, form_of(token))
-            fitting = (
-                found for found in candidates if selected(found, second.calls[source]) == second.ids[token]
-            )
-            if (selector := next(fitting, None)) is None:
-                return None
-            names[token] = f"id{len(names) + 1}"
-            captures[source][names[token]] = selector
-        return names[token]
+    def random(index: int, text: str) -> Iterator[tuple[Capture, str]]:
+        for token, source in second.sources.items():
+            if source < index and (typed := spelling(text, token)):
+                for selector in selectors_for(recorded[source], token, form_of(token)):
+                    if selected(selector, second.calls[source]) == second.ids[token]:
+                        yield Capture(source, selector), typed[0]
 
+    names: dict[Capture, str] = {}
     steps = []
     for index, call in enumerate(recorded):
         arguments = Arguments.of(call.step)
         values = {place: _inert(arguments[place]) for place in arguments.places}
         for place in arguments.places:
-            for token in (token for token, source in second.sources.items() if source < index):
-                if (typed := spelling(arguments[place], token)) and (name := name_of(token)):
-                    values[place] = "{{ " + name + typed[0] + " }}"
-                    break
+            capture, suffix = next(random(index, arguments[place]), (numbered.get((index, place)), ""))
+            if capture:
+                values[place] = "{{ " + names.setdefault(capture, f"id{len(names) + 1}") + suffix + " }}"
         env = {key: _inert(value) for key, value in call.step.env.items()}
         paths: dict[str, Any] = {
             key: _inert(path)
@@ -49,7 +49,10 @@ def scenario_steps(
             if (path := getattr(call.step, key))
         }
         steps.append(attrs.evolve(arguments.with_values(values), env=env, **paths))
-    return [attrs.evolve(step, capture=capture) for step, capture in zip(steps, captures, strict=True)]
+    return [
+        attrs.evolve(step, capture={name: one.selector for one, name in names.items() if one.step == index})
+        for index, step in enumerate(steps)
+    ]
 
 
 def _inert(text: str) -> str:

@@ -34,7 +34,7 @@ def merge(
     if base == mine and removes:
         return Merged(new, new, [], [])
     old, own, learnt = (tomllib.loads(text or "") for text in (base, mine, new))
-    changes = list(_changes((), old, own, learnt))
+    changes = list(_changes((), old, own, _without_needless_marks(old, own, learnt, removes)))
     allowed = [change for change in changes if removes or change.value is not MISSING]
 
     def text_with(chosen: Sequence[_Change]) -> str:
@@ -47,6 +47,23 @@ def merge(
     undone = [_Change(key, value_at(old, key)) for key, value in changes if (key, value) not in taken]
     next_base = rewritten(new, _applied(learnt, undone), None, base or "") if undone else new
     return Merged(text_with(taken), next_base, list(kept), held_back)
+
+
+def _without_needless_marks(old: Any, own: Any, learnt: Any, is_complete: bool) -> Any:
+    """A key that the user set is no guess, and neither is one that a complete run confirmed."""
+    if not (isinstance(own, dict) and isinstance(learnt, dict)):
+        return learnt
+    old = old if isinstance(old, dict) else {}
+    table = {
+        name: _without_needless_marks(old.get(name), own.get(name), inner, is_complete)
+        for name, inner in learnt.items()
+    }
+    marks = {
+        name: why
+        for name, why in table.pop("guessed", {}).items()
+        if own.get(name) == old.get(name) and (is_complete or own.get(name) != learnt.get(name))
+    }
+    return table | ({"guessed": marks} if marks else {})
 
 
 def _changes(key: Key, old: Any, own: Any, learnt: Any) -> Iterator[_Change]:

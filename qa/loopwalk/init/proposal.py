@@ -1,13 +1,14 @@
 """What init proposes: a draft of target.toml, and the steps of its first scenarios."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
 
 from loopwalk.documents.convert import unstructure
 from loopwalk.documents.slots import literal
-from loopwalk.init.captures import scenario_steps
+from loopwalk.init.arguments import Place
+from loopwalk.init.captures import Capture, scenario_steps
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.draft import TargetDraft
 from loopwalk.init.files import SCENARIO
@@ -15,6 +16,7 @@ from loopwalk.init.listings import form_of
 from loopwalk.init.names import unused
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import PLACES
+from loopwalk.init.selectors import selected
 from loopwalk.init.study import Study, Walk
 from loopwalk.model.result import Kind
 from loopwalk.model.step import Step
@@ -70,7 +72,12 @@ def _declare_env(study: Study) -> dict[str, str]:
 def _steps(
     study: Study, walk: Walk, commands: Sequence[CommandPattern], shared: dict[str, str]
 ) -> list[Step]:
-    steps = scenario_steps(walk.calls, walk.second, lambda token: form_of(study, token))
+    steps = scenario_steps(
+        walk.calls,
+        walk.second,
+        lambda token: form_of(study, token),
+        dict(_numbered_ids(study, walk, commands)),
+    )
     return [
         _with_outcome(
             attrs.evolve(
@@ -82,6 +89,27 @@ def _steps(
         )
         for step, call in zip(steps, walk.calls, strict=True)
     ]
+
+
+def _numbered_ids(
+    study: Study, walk: Walk, commands: Sequence[CommandPattern]
+) -> Iterator[tuple[tuple[int, Place], Capture]]:
+    """Each id that was typed, with the latest write of its kind that announced it."""
+    ids = (
+        value for command in commands for slot in command.slots for value in slot.values if value.role == "id"
+    )
+    for value in (value for value in ids if value.call in walk.calls):
+        index = walk.calls.index(value.call)
+        maker = next((command for command in commands if value.maker in command.calls), None)
+        selector = study.draft.get(maker.table, "mints") if maker else None
+        for source, call in enumerate(walk.calls[:index]):
+            if (
+                maker
+                and selector
+                and call in maker.calls
+                and selected(selector, call, maker.output) == value.text
+            ):
+                yield (index, value.place), Capture(source, selector)
 
 
 def _with_outcome(

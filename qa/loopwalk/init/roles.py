@@ -25,7 +25,7 @@ def find_values(
 ) -> dict[RecordedCall, list[Value]]:
     calls = [call for call in study.calls if call.ok and not study.only_prepares(call)]
     # A dry run stores nothing, so its values are those of the same call without the option.
-    real = {call: found for call in dry_runs if call in calls and (found := _for_real(study, call))}
+    real = {call: pair for call in dry_runs if call in calls and (pair := _for_real(study, call))}
     stand_ins = [twin for twin, _ in real.values() if twin not in study.history]
     study.history |= {twin: study.history[call] for call, (twin, _) in real.items() if twin in stand_ins}
     found = _values_of(

@@ -72,14 +72,18 @@ def with_first_use_read(
     # The chosen read is declared `tidy` and is checked less, so prefer a short command that answers in prose.
     reads.sort(key=lambda call: (call.data is not None, len(call.stdout.split()) == 1, len(call.argv)))
     tries = study.lab.each(lambda read: study.run(blank, read.step), reads[:_MOST_READS])
+    # A file that the read was given by name is no store of the tool's own choosing.
     makers = [
         tried
-        for tried in tries
-        if tried and tried.ok
-        if any(name not in blank.entries and name in last.entries for name in study.touched(tried))
+        for tried in filter(None, tries)
+        if any(
+            name not in blank.entries and name in last.entries and name not in tried.argv
+            for name in study.touched(tried)
+        )
     ]
-    if 2 * len(makers) <= len(tries):  # then it is those reads that are odd
+    maker = next((tried for tried in makers if tried.ok), None)
+    if maker is None or 2 * len(makers) <= len(tries):  # then it is those reads that are odd
         return None
-    again = replay(study.lab, recorded[setup:], makers[0].after).calls
+    again = replay(study.lab, recorded[setup:], maker.after).calls
     same = [call.ok for call in again] == [call.ok for call in recorded[setup:]]
-    return [*recorded[:setup], makers[0], *again] if same else None
+    return [*recorded[:setup], maker, *again] if same else None

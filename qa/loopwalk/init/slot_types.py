@@ -104,12 +104,14 @@ def find_types(study: Study, commands: Sequence[CommandPattern], labels: Labels)
             keys, members = keys | group[0], [*group[1], *members]
         groups.append((keys, members))
     types: Types = {}
+    globs = {_glob(slot.lead) for _, slot in pairs if slot.role == "path"}
     for members in sorted(
         (sorted(members, key=pairs.index) for _, members in groups), key=lambda ms: pairs.index(ms[0])
     ):
         kind = SlotType("", members)
         label = "" if kind.role == "id" else next(filter(None, (found[pair] for pair in members)), "")
-        fallback = identifier(posixpath.splitext(kind.files or "")[1]) or kind.kind.replace("-", "_")
+        suffix = identifier(posixpath.splitext(kind.files or "")[1]) if len(globs) > 1 else ""
+        fallback = suffix or ("path" if kind.files else kind.kind.replace("-", "_"))
         taken = [known.name for known in types.values()]
         follows_name = (
             fallback in ("name", "text")
