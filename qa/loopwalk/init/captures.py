@@ -24,7 +24,7 @@ def scenario_steps(
     form_of: Callable[[str], str],
     numbered: Mapping[tuple[int, Place], Capture],
 ) -> list[Step]:
-    """`form_of` gives a regex for ids like this one. `numbered` has the ids that are the same on every walk."""
+    """`form_of` gives a regex for ids like this one. `numbered` has the ids that are not random."""
 
     def random(index: int, text: str) -> Iterator[tuple[Capture, str]]:
         for token, source in second.sources.items():

@@ -64,7 +64,7 @@ def declare_effects(
             study.draft.seen(table, "effect", "tidy", "It is a read, but in the set-up it makes the store.")
         elif writes and not (doubts[command] == "" and _is_upkeep(study, command, writes, readers)):
             study.draft.seen(table, "effect", "write")
-            _declare_partial(study, command)
+            _declare_partial(study, command, readers)
         elif (doubt := doubts[command]) is None:
             worked = any(call.ok for call in seen)
             note = (
@@ -138,11 +138,6 @@ def _is_upkeep(
     study: Study, command: CommandPattern, writes: Sequence[RecordedCall], readers: Sequence[CommandPattern]
 ) -> bool:
     """No read, itself included, answers differently after its change."""
-
-    def is_unseen(write: RecordedCall, reader: CommandPattern) -> bool:
-        answers = (study.run(world, reader.calls[0].step) for world in (write.before, write.after))
-        return study.says_the_same(*answers)
-
     stores = any(slot.role == "text" for slot in command.slots)
     # A file that is made and named, as by an export, is a result.
     makes = any(
@@ -154,22 +149,37 @@ def _is_upkeep(
         not stores
         and not makes
         and all(
-            is_unseen(write, reader) for write in writes[:2] for reader in dict.fromkeys((command, *readers))
+            _is_unseen(study, write, reader)
+            for write in writes[:2]
+            for reader in dict.fromkeys((command, *readers))
         )
     )
+
+
+def _is_unseen(study: Study, call: RecordedCall, reader: CommandPattern) -> bool:
+    answers = (study.run(world, reader.calls[0].step) for world in (call.before, call.after))
+    return study.says_the_same(*answers)
 
 
 def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~"))
 
 
-def _declare_partial(study: Study, command: CommandPattern) -> None:
-    def is_opaque(world: World, name: str) -> bool:
-        entry = world.entries.get(name)
-        return entry is not None and plain_text(entry) is None and not is_database(entry)
-
-    for call in command.seen:
+def _declare_partial(study: Study, command: CommandPattern, readers: Sequence[CommandPattern]) -> None:
+    """Only if a refusal was seen to change files, and nothing shows that it did harm."""
+    model = command.calls[0]
+    texts = [slot for slot in command.slots if slot.role == "text"]
+    provoked = (slot.lead.tried_with(study, "") for slot in texts[-1:] if slot.lead.call is model)
+    for call in (*command.seen, *filter(None, provoked)):
         changed = study.effects(call) if call.result.refused else []
-        if changed and all(is_opaque(call.after, name) for name in changed):
-            why = f"A refusal changed the bytes of {changed[0]}, which loopwalk cannot read."
-            study.draft.seen(command.table, "partial", why, "Delete this if a refusal must change no byte.")
+        entries = (call.after.entries.get(name) for name in changed)
+        is_opaque = all(entry and plain_text(entry) is None and not is_database(entry) for entry in entries)
+        is_hidden = bool(readers) and all("/" in name and not _is_visible(name) for name in changed)
+        if (
+            changed
+            and (is_opaque or is_hidden)
+            and all(_is_unseen(study, call, reader) for reader in readers)
+        ):
+            why = "A refusal changed files of its store, and no read showed a difference."
+            study.draft.seen(command.table, "partial", why, "Delete this if a refusal must change no file.")
+            return

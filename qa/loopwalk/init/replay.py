@@ -1,6 +1,7 @@
 """Taking recorded steps again, with the random ids of the new answers in place of the old ones."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
@@ -10,6 +11,7 @@ from loopwalk.init.lab import Lab
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.selectors import TOKEN
 from loopwalk.model.step import Step
+from loopwalk.model.value_forms import kind_of_value
 from loopwalk.state.world import World
 
 _SHORTEST_ID = 4
@@ -19,7 +21,7 @@ _MOST_TOKENS = 3000
 @attrs.frozen
 class Replay:
     calls: list[RecordedCall]  # fewer than were asked for, if one could not be made
-    ids: dict[str, str]  # each token that came out differently, and what it became
+    ids: dict[str, str]  # each id that was printed, and what it became
     sources: dict[str, int]  # the step that first printed it
 
 
@@ -31,17 +33,25 @@ def replay(
     edit: Callable[[RecordedCall], Step] | None = None,
 ) -> Replay:
     result, typed, world = Replay([], {}, {}), set[str](), start
+    arguments = {word for call in recorded for word in call.argv}
     for index, old in enumerate(recorded):
         step = _with_ids(edit(old) if edit else old.step, result.ids)
         if (new := lab.run(world, step, attempt, given=edit is None)) is None:
             break
         typed.update(TOKEN.findall(" ".join((*old.argv, old.step.text or ""))))
-        for token, counterpart in counterparts(old, new, result.ids):
+        # An id that is a hash of the content is the same on every walk, but was copied all the same.
+        copied = ((token, token) for token in tokens_of(old) if token in arguments and _is_opaque(token))
+        for token, counterpart in (*counterparts(old, new, result.ids), *copied):
             if len(token) >= _SHORTEST_ID and token not in typed and token not in result.ids:
                 result.ids[token], result.sources[token] = counterpart, index
         result.calls.append(new)
         world = new.after
     return result
+
+
+def _is_opaque(token: str) -> bool:
+    is_word = re.fullmatch(r"[^\W\d][^\d]*\d{0,5}|\d{1,5}", token) and not re.fullmatch("[0-9a-f]{7,}", token)
+    return not is_word and kind_of_value(token) in (None, "number")
 
 
 def tokens_of(call: RecordedCall) -> list[str]:

@@ -50,9 +50,10 @@ def in_files(call: RecordedCall, text: str, names: Iterable[str]) -> bool:
     return any(_count(name, call.after.entries.get(name), text) for name in names)
 
 
-def gained(call: RecordedCall, text: str) -> int:
+def gained(call: RecordedCall, text: str, *, in_names: bool = True) -> int:
     """How much more often the files hold the text after the call than before it."""
-    return sum(_count(name, new, text) - _count(name, old, text) for name, old, new in call.changes)
+    changes = ((name if in_names else "", old, new) for name, old, new in call.changes)
+    return sum(_count(name, new, text) - _count(name, old, text) for name, old, new in changes)
 
 
 def _count(name: str, entry: Entry | None, text: str) -> int:

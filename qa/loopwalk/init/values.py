@@ -121,7 +121,7 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
         entry and entry.kind == "file" and plain_text(entry) is None and not is_database(entry)
         for entry in entries
     )
-    if arguments.may_be_subcommand(place) and gained(call, text) <= 0:
+    if arguments.may_be_subcommand(place) and gained(call, text, in_names=False) <= 0:
         return None
     if not (seen or hidden) or (re.match(r"/|\.\./", text) and not file_named(call, text)):
         return None
