@@ -88,7 +88,7 @@ class FileKind(Scoped):
     bookkeeping: Region | None = described("Parts that any write may redo.")
     volatile: bool = described("Its bytes vary between equal calls, as an archive's do.", False)
     derived: bool = described("The whole file is bookkeeping.", False)
-    format: Literal["json", "yaml", "toml", "markdown", "text"] | None = described(
+    format: Literal["markdown", "json", "yaml", "toml", "text"] | None = described(
         "How to parse it. By default, its suffix tells."
     )
     private: bool = described("It is the engine's own store, which no user edits.", False)
