@@ -48,7 +48,16 @@ class Lab:
     def stopped(self) -> bool:
         return bool(self.untried)
 
+    @property
+    def _is_unsound(self) -> bool:
+        return bool(self.executor.warm and self.executor.warm.off and self.executor.was_warm)
+
+    def check(self) -> None:
+        if self._is_unsound:
+            raise WarmWasWrong
+
     def begin(self, stage: str) -> None:
+        self.check()
         self._stage = stage
         if not self.stopped:
             self._report()
@@ -68,6 +77,8 @@ class Lab:
 
         With an `attempt`, it is really made again. `given` marks a step of the user's with other ids in it.
         """
+        if self._is_unsound:
+            return None
         if self.only is not None and not given and not set(step.invocations) <= set(self.only):
             return None
         try:
@@ -78,8 +89,6 @@ class Lab:
             if self._stage not in self.untried:
                 self.untried.append(self._stage)
             return None
-        if self.executor.warm and self.executor.warm.off and self.executor.was_warm:
-            raise WarmWasWrong
         if time.monotonic() - self._spoke > _QUIET_SECONDS:
             self._report()
         return call[0]

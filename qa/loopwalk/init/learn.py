@@ -74,6 +74,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
         _declare_call(study, command)
         _remark(study, command)
     declare_options(study, commands, discovery)
+    lab.check()
     draft.untried += [*discovery.untried, *(f"experiments on {stage}" for stage in lab.untried)]
     return propose(study, commands, was_given=any(call.runs_tool for call in recorded))
 
@@ -84,15 +85,15 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     lab.begin("what varies between runs")
     found = [one for one in discovery.found if not one.given]
     lab.remember([*discovery.walk, *(one.call for one in found)])
-    whole = lab.each(lambda call: with_phrases_joined(lab, call), discovery.walk)
+    if scrap := find_scrap(lab, [call for call in discovery.walk if call.runs_tool]):
+        draft.seen(("state",), "ignore", scrap, "Calls changed these, and answered the same without them.")
+        study.refresh_layout()
+    whole = lab.each(lambda call: with_phrases_joined(study, call), discovery.walk)
     has_both = any(call.runs_tool for call in recorded) and len(whole) > len(recorded)
     walks = [whole[: len(recorded)], whole] if has_both else [whole]
     calls = list(
         dict.fromkeys([*(call for call in walks[0] if call.runs_tool), *(one.call for one in found)])
     )
-    if scrap := find_scrap(lab, calls):
-        draft.seen(("state",), "ignore", scrap, "Calls changed these, and answered the same without them.")
-        study.refresh_layout()
     _declare_blocks(draft, calls)
     lab.wait_for_tick()
     later = lab.each(lambda call: lab.run(call.before, call.step, "later"), calls)

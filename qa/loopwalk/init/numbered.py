@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import gained
+from loopwalk.init.tracers import tracer
 from loopwalk.init.values import Value, fresh_step, tried_with
 from loopwalk.model.value_forms import kind_of_value, shifted
 
@@ -107,7 +107,10 @@ def choice_value(study: Study, call: RecordedCall, place: Place, offered: Sequen
     others = [
         other for other in offered if other != text and study.writes(tried_with(study, call, place, other))
     ]
-    if others or gained(call, text) > 0:
+    # A tool that keeps a history stores the second word of a command, too.
+    may_be_command = place.word == 1 and text.isalpha() and text.islower()
+    is_stored = not may_be_command and study.gained(call, text) > 0
+    if others or (is_stored and tried_with(study, call, place, tracer(place))):
         return Value(call, place, "choice", choices=(text, *others))
     return None
 

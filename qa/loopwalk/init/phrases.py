@@ -3,12 +3,12 @@
 import attrs
 
 from loopwalk.init.arguments import Arguments
-from loopwalk.init.lab import Lab
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.init.tracers import gained, tracer
+from loopwalk.init.study import Study
+from loopwalk.init.tracers import tracer
 
 
-def with_phrases_joined(lab: Lab, call: RecordedCall) -> RecordedCall:
+def with_phrases_joined(study: Study, call: RecordedCall) -> RecordedCall:
     """The tool must store the words as one phrase, also when they are quoted, and also one word more."""
     if not (call.ok and call.changes):
         return call
@@ -24,7 +24,7 @@ def with_phrases_joined(lab: Lab, call: RecordedCall) -> RecordedCall:
         for size in range(len(argv), 1, -1)
         for start in range(len(argv) - size + 1)
         if plain.issuperset(range(start, end := start + size))
-        if not argv[start].isdecimal() and gained(call, " ".join(argv[start:end])) > 0
+        if not argv[start].isdecimal() and study.gained(call, " ".join(argv[start:end])) > 0
     ]
     for start, end in runs[:1]:
         phrase, extra = " ".join(argv[start:end]), tracer("extra word")
@@ -33,10 +33,10 @@ def with_phrases_joined(lab: Lab, call: RecordedCall) -> RecordedCall:
             for words in ([phrase], [*argv[start:end], extra])
         )
         tries = (
-            (lab.run(call.before, step), text)
+            (study.run(call.before, step), text)
             for step, text in ((joined, phrase), (longer, f"{phrase} {extra}"))
         )
-        if all(tried and tried.ok and gained(tried, text) > 0 for tried, text in tries):
+        if all(tried and tried.ok and study.gained(tried, text) > 0 for tried, text in tries):
             record = attrs.evolve(call.transition.record, step=joined)
             return RecordedCall(attrs.evolve(call.transition, record=record))
     return call

@@ -10,7 +10,7 @@ from loopwalk.init.numbered import is_taken
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import replay, spelling
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER, gained, spans_in, traced, whole
+from loopwalk.init.tracers import TRACER, spans_in, traced, whole
 from loopwalk.init.values import Value, tried_with
 from loopwalk.init.volatility import id_form
 from loopwalk.model.step import Step
@@ -37,7 +37,8 @@ def random_id(study: Study, call: RecordedCall, place: Place) -> Value | None:
         return None
     # A listing prints it, but a write made it.
     maker = next(
-        (earlier for earlier in history if study.writes(earlier) and gained(earlier, token) > 0), printers[0]
+        (earlier for earlier in history if study.writes(earlier) and study.gained(earlier, token) > 0),
+        printers[0],
     )
     refusal = tried_with(study, call, place, absent_like(study, text))
     return Value(call, place, "id", refusal=refusal, maker=maker, is_random=True)
@@ -131,5 +132,5 @@ def _confirmed(
         differs = is_taken(study, again[-1], control) or again[-1].stdout != control.stdout
         return (control, again[-1]) if differs else None
     marks = TRACER.findall(new)
-    acts_on_it = not study.writes(control) or gained(again[-1], marks[0]) != 0
+    acts_on_it = not study.writes(control) or study.gained(again[-1], marks[0]) != 0
     return (control, again[-1]) if study.writes(again[-1]) and acts_on_it else None

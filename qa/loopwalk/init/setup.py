@@ -42,6 +42,14 @@ def _is_made_once(study: Study, call: RecordedCall, later: Sequence[RecordedCall
         write = next(filter(study.writes, others))
         is_needed = not study.writes(study.run(call.before, write.step))
         return not at_end.ok or is_needed or study.gist(at_end) == study.gist(at_once)
+    made = [name for name in study.effects(call) if name not in call.before.entries]
+    if (
+        not values
+        and at_once.ok
+        and not study.effects(at_once)
+        and sum(bool(set(made) & set(study.effects(other))) for other in others) > 2
+    ):
+        return True  # it makes the file that the other writes work on
     reads = [other.step for other in others if other.ok and not study.effects(other)][:_MOST_READS]
     return (
         not values

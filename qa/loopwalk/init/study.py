@@ -12,6 +12,7 @@ from loopwalk.init.draft import Table, TargetDraft
 from loopwalk.init.lab import Lab
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import Replay
+from loopwalk.init.tracers import count_in
 from loopwalk.model.step import Step
 from loopwalk.state.world import World
 
@@ -69,6 +70,15 @@ class Study:
     def touched(self, call: RecordedCall) -> list[str]:
         """Every path of the state that differs after the call, if only in its time."""
         return [name for name, _, _ in call.changes if self.layout.watched(name)]
+
+    def gained(self, call: RecordedCall, text: str, *, in_names: bool = True) -> int:
+        """How much more often the state holds the text after the call than before it."""
+        changes = (
+            (name if in_names else "", old, new)
+            for name, old, new in call.changes
+            if self.layout.watched(name)
+        )
+        return sum(count_in(name, new, text) - count_in(name, old, text) for name, old, new in changes)
 
     def find_states(self) -> None:
         """The worlds of the walks that differ in substance, from the end of the set-up."""

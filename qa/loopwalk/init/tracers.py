@@ -47,16 +47,10 @@ def whole(text: str) -> re.Pattern[str]:
 
 def in_files(call: RecordedCall, text: str, names: Iterable[str]) -> bool:
     """Whether one of these files holds the text after the call, in its name or content and in any case."""
-    return any(_count(name, call.after.entries.get(name), text) for name in names)
+    return any(count_in(name, call.after.entries.get(name), text) for name in names)
 
 
-def gained(call: RecordedCall, text: str, *, in_names: bool = True) -> int:
-    """How much more often the files hold the text after the call than before it."""
-    changes = ((name if in_names else "", old, new) for name, old, new in call.changes)
-    return sum(_count(name, new, text) - _count(name, old, text) for name, old, new in changes)
-
-
-def _count(name: str, entry: Entry | None, text: str) -> int:
+def count_in(name: str, entry: Entry | None, text: str) -> int:
     if entry is None:
         return 0
     return name.lower().count(text.lower()) + entry.content.lower().count(text.encode().lower())

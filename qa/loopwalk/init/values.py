@@ -13,7 +13,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import Span, gained, in_files, number_tracer, spans_in, traced, tracer
+from loopwalk.init.tracers import Span, in_files, number_tracer, spans_in, traced, tracer
 from loopwalk.model.step import Step
 from loopwalk.model.value_forms import kind_of_value, shifted
 from loopwalk.state.edits import resolved, with_files
@@ -121,11 +121,11 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
         entry and entry.kind == "file" and plain_text(entry) is None and not is_database(entry)
         for entry in entries
     )
-    if arguments.may_be_subcommand(place) and gained(call, text, in_names=False) <= 0:
+    if arguments.may_be_subcommand(place) and study.gained(call, text, in_names=False) <= 0:
         return None
     if not (seen or hidden) or (re.match(r"/|\.\./", text) and not file_named(call, text)):
         return None
-    gains = [gained(call, text[slice(*span)]) for span in spans]
+    gains = [study.gained(call, text[slice(*span)]) for span in spans]
     if min(gains) < 0 >= max(gains):  # it takes the word away
         return None
     if text.startswith("/"):  # its folders must stay, or it would lead outside the workspace
@@ -134,7 +134,7 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
     for span in spans:
         tried = tried_with(study, call, place, traced(text, span, place))
         if tried is None:
-            return Value(call, place, "text", span) if gained(call, text) > 0 and " " in text else None
+            return Value(call, place, "text", span) if study.gained(call, text) > 0 and " " in text else None
         word = tracer(place)
         if study.writes(tried) and (
             in_files(tried, word, study.effects(tried)) or (hidden and _is_shown(study, tried, word))
