@@ -10,6 +10,7 @@ from loopwalk.compare.words import words_of
 from loopwalk.model.comparisons import show
 from loopwalk.model.filters import as_text
 from loopwalk.model.result import RunResult
+from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 
 Made = tuple[RunResult, World]
@@ -47,5 +48,8 @@ def _words(layout: Layout, start: World, made: Made) -> Counter[str]:
     """Of what it said and wrote. Two times or ids may share a part by chance, so those with digits go."""
     result, end = made
     said = words_of(f"{as_text(result.value)} {as_text(result.error)} {result.stderr}")
+    # What passes for words in compressed data is chance.
+    binary = (name for name, _, new in start.differences(end) if new and "\ufffd" in (new.text or ""))
+    end = with_files(end, {name: start.entries.get(name) for name in binary})
     words = (*said, *net_changes(layout, start, end).elements())
     return Counter([f"exit {result.exit_code}", *(word for word in words if not any(map(str.isdigit, word)))])
