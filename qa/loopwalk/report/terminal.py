@@ -76,16 +76,18 @@ class Screen:
         if section.verbatim:
             yield from (f"  {one_line(label)}: {one_line(text, 4096)}" for label, text in section.rows)
             return
-        yield from self._rows(section.rows, max(len(one_line(label, 24)) for label, _ in section.rows))
+        label_width = max(len(one_line(label, 24)) for label, _ in section.rows)
+        # A doubt may name a path or a setting, which is of no use in two pieces.
+        yield from self._rows(section.rows, label_width, whole_words=section.tone == "doubt")
         if section.left_out:
             yield from self._styled("label", f"and {section.left_out:,} more; {more}", "  ")
         if section.advice:
             yield from self._styled("label", section.advice, "  ")
 
-    def _rows(self, rows: Sequence[Row], label_width: int) -> Iterator[str]:
+    def _rows(self, rows: Sequence[Row], label_width: int, *, whole_words: bool = False) -> Iterator[str]:
         margin = 2 + (label_width + 2 if label_width else 0)
         for label, text in rows:
-            lines = self._wrapped(text, max(self.width - margin, 12))
+            lines = self._wrapped(text, max(self.width - margin, 12), whole_words)
             if len(lines) > _LINES_SHOWN + 1 and not self.full:
                 lines = [*lines[:_LINES_SHOWN], "…"]
             name = one_line(label, 24)
@@ -99,13 +101,15 @@ class Screen:
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.color and text else text
 
-    def _wrapped(self, text: str, width: int) -> list[str]:
+    def _wrapped(self, text: str, width: int, whole_words: bool = False) -> list[str]:
         shown = printable(text if self.full else text[: 2 * _LINES_SHOWN * width]).expandtabs(4)
-        return [piece for line in shown.rstrip("\n").split("\n") for piece in _fitted(line, width)]
+        return [
+            piece for line in shown.rstrip("\n").split("\n") for piece in _fitted(line, width, whole_words)
+        ]
 
 
-def _fitted(line: str, width: int) -> list[str]:
-    pieces = textwrap.wrap(line, width, break_on_hyphens=False) or [""]
+def _fitted(line: str, width: int, whole_words: bool) -> list[str]:
+    pieces = textwrap.wrap(line, width, break_long_words=not whole_words, break_on_hyphens=False) or [""]
     if line.isascii():
         return pieces
     from rich.cells import chop_cells  # some characters are two columns wide
