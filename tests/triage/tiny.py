@@ -21,7 +21,8 @@ json.dump(rows, open("db.json", "w"))
 """
 NOTES_TARGET = """
 masks.id = { pattern = '\\b[0-9a-f]{8}\\b', rename = true }
-types.id = { kind = "id", absent = "ffffffff", ids = { read = "list" } }
+# The tool takes the start of an id for the whole, and a random one may start with 0.
+types.id = { kind = "id", absent = "ffffffff", never = ["zero"], ids = { read = "list" } }
 commands.add = { run = "add {text}", effect = "write", mints = "stdout | match 'Added (\\\\w+)'" }
 commands.list = { effect = "read", output = "json" }
 commands.show = { run = "show {id}", effect = "read", output = "json" }
