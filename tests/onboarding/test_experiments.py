@@ -153,6 +153,57 @@ def test_a_tool_that_works_in_a_folder_is_called_there(tmp_path):
     assert not made.violations()
 
 
+def test_a_number_that_only_a_removal_makes_known_is_an_id_of_its_own(tmp_path):
+    (tmp_path / "shelf.py").write_text(BIN)
+    made = init(tmp_path, "add 'Red hat'\nlist\ndrop 1\nbin\nrestore 1", "--", *python("shelf.py"))
+    assert made.commands["restore"]["run"] == "restore {id_2}"
+    assert [made.target["types"][name]["ids"]["read"] for name in ("id", "id_2")] == ["list", "bin"]
+
+
+BIN = """
+import json, os, sys
+data = json.load(open("d.json")) if os.path.exists("d.json") else {"list": [], "bin": []}
+verb, *rest = sys.argv[1:]
+if verb in data:
+    sys.exit(print(json.dumps([{"id": at, "text": text} for at, text in enumerate(data[verb], 1)])))
+if verb == "add":
+    data["list"].append(rest[0])
+else:
+    source, goal = ("list", "bin") if verb == "drop" else ("bin", "list")
+    if rest[0] not in map(str, range(1, len(data[source]) + 1)):
+        sys.exit("no such item")
+    data[goal].append(data[source].pop(int(rest[0]) - 1))
+json.dump(data, open("d.json", "w"))
+"""
+
+
+def test_a_name_is_a_slot_although_removing_an_unknown_one_writes(tmp_path):
+    (tmp_path / "tree.py").write_text(TREE)
+    made = init(tmp_path, "put garden.hat\nlist\ndrop garden.hat", "--", *python("tree.py"))
+    assert made.commands["drop"]["run"] == "drop {name}"
+
+
+TREE = """
+import json, os, sys
+data = json.load(open("d.json")) if os.path.exists("d.json") else {}
+if sys.argv[1] == "list":
+    sys.exit(print(json.dumps(data)))
+branch, _, leaf = sys.argv[2].partition(".")
+leaves = data.setdefault(branch, {})
+leaves.update({leaf: True}) if sys.argv[1] == "put" else leaves.pop(leaf, None)
+json.dump(data, open("d.json", "w"))
+"""
+
+
+def test_a_file_that_only_the_set_up_writes_is_the_users(tmp_path):
+    (tmp_path / "app.sh").write_text(
+        "case $1 in init) [ ! -f items ] && echo 'run()' > main.rb && : > items ;;\n"
+        'add) echo "$2" >> items ;; list) cat items ;; esac'
+    )
+    made = init(tmp_path, "init\nadd 'Red hat'\nlist", "sh", "app.sh")
+    assert made.target["files"]["main"] == {"glob": "main.rb"}
+
+
 def test_discovery_needs_no_commands(tmp_path):
     (tmp_path / "kv.py").write_text(KEY_VALUE)
     with contextlib.chdir(tmp_path):

@@ -128,7 +128,11 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
         )
         _declare_volatile(study, table, pairs)
         if plain_text(file.world.entries[name]) is not None:
-            _declare_text(file, table, any(name in by_hand for name, _ in pairs), is_changed=call.runs_tool)
+            is_starter = _is_in_view(name) and all(study.only_prepares(call) for _, call in pairs)
+            evidence = "You wrote such a file." if any(name in by_hand for name, _ in pairs) else ""
+            if is_starter and not evidence:
+                evidence = "The set-up leaves it for you, and no other command changes it."
+            _declare_text(file, table, evidence, is_changed=call.runs_tool and not is_starter)
         elif name not in by_hand:
             study.draft.seen(table, "private", True, "It is binary.")
             if any(call in command.seen for command in commands if command.reads):
@@ -150,6 +154,10 @@ def _rewriting(
     return maker.after, next(
         (call for call in tries if study.writes(call) and name in study.effects(call)), None
     )
+
+
+def _is_in_view(name: str) -> bool:
+    return in_project(name) and not name.startswith(".")
 
 
 def _is_on_top(call: RecordedCall, name: str) -> bool:
@@ -177,14 +185,15 @@ def _declare_volatile(
         study.draft.seen(table, "volatile", True, note)
 
 
-def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_changed: bool) -> None:
+def _declare_text(file: _File, table: tuple[str, str], evidence: str, *, is_changed: bool) -> None:
+    """`evidence` is what already says that users edit it."""
     study, draft = file.study, file.study.draft
     if (found := format_in(file.name, file.text)) != format_of(file.name):
         draft.seen(table, "format", found, "Its content says so.")
-    if not by_hand and _is_derived(file):
+    if not evidence and _is_derived(file):
         draft.seen(table, "derived", True, "No read misses it, and the next write makes it again as it was.")
         return
-    evidence = "You wrote such a file." if by_hand else _why_edited(file, found)
+    evidence = evidence or _why_edited(file, found)
     if not evidence:
         draft.seen(table, "private", True, "Nothing says that users edit it. If they do, delete this.")
         return
@@ -206,6 +215,13 @@ def _declare_text(file: _File, table: tuple[str, str], by_hand: bool, *, is_chan
         if keeps:
             study.confirm(
                 table, "keeps", keeps, f"{evidence} All reads answered the same with these changes."
+            )
+        else:
+            draft.suggest(
+                table,
+                "keeps",
+                list(_SAVED_OTHERWISE),
+                "a read answered otherwise with each of these. If that is a bug, turn this on.",
             )
     else:
         draft.suggest(
@@ -253,7 +269,7 @@ def _why_edited(file: _File, found: str) -> str:
         and all(re.match(r"\s*(?:[#;\[]|[\w.@/:-]+ ?=|$)", line) for line in file.text.splitlines())
     ):
         return "It holds settings."
-    is_in_view = in_project(file.name) and not file.name.startswith(".") and file.name.endswith(".txt")
+    is_in_view = _is_in_view(file.name) and file.name.endswith(".txt")
     answers = (file.study.run(commented, read.step) for read in file.reads)
     if works and is_in_view and all(answer and not answer.result.broke_down for answer in answers):
         return "It is plain text in the project."

@@ -66,7 +66,19 @@ def numbered_value(
     lower = (str(below) for below in range(max(number - 3, 0), number))
     accepted += [other for other in lower if is_taken(study, tried_with(study, call, place, other), big)]
     choices = tuple(sorted(accepted, key=int))
-    return Value(call, place, "choice", refusal=big, choices=choices) if choices[1:] else None
+    if choices[1:]:
+        return Value(call, place, "choice", refusal=big, choices=choices)
+    enabler = _made_it_known(study, call, big)
+    return Value(call, place, "id", refusal=big, maker=enabler) if enabler else None
+
+
+def _made_it_known(study: Study, call: RecordedCall, big: RecordedCall) -> RecordedCall | None:
+    """The write before which the number was as unknown as any, such as one that moves an item to a bin."""
+    for write in list(filter(study.writes, study.history[call]))[::-1][:_MOST_MAKERS]:
+        early = study.run(write.before, call.step)
+        if not study.writes(early):
+            return write if early and study.gist(early) == study.gist(big) else None
+    return None
 
 
 def _takes_any(study: Study, call: RecordedCall, big: RecordedCall) -> bool:

@@ -131,6 +131,7 @@ def _confirmed(
     if not study.writes(call):
         differs = is_taken(study, again[-1], control) or again[-1].stdout != control.stdout
         return (control, again[-1]) if differs else None
-    marks = TRACER.findall(new)
-    acts_on_it = not study.writes(control) or study.gained(again[-1], marks[0]) != 0
+    mark = TRACER.findall(new)[0]
+    gains = {study.gained(tried, mark) for tried in (control, again[-1])}
+    acts_on_it = not study.writes(control) or gains != {0}
     return (control, again[-1]) if study.writes(again[-1]) and acts_on_it else None
