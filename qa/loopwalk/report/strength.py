@@ -94,7 +94,7 @@ def _quoted(names: list[str], limit: int | None = 6) -> str:
 
 
 def _checked(spec: TargetSpec, plugins: Plugins) -> Iterator[str]:
-    writes, reads = _writes(spec), _named(spec, lambda command: command.effect == "read")
+    writes, reads = _writes(spec), _named(spec, lambda command: command.effect in ("read", "tidy"))
     on = sum(standing(oracle, spec).state == "on" for oracle in plugins.oracles.values())
     yield (
         f"{counted(len(spec.commands), 'command')}, with {counted(len(writes), 'write')} and"
