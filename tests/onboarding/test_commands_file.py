@@ -130,6 +130,7 @@ def test_an_id_that_a_failed_write_did_not_give_points_at_that_write():
         (r"printf 'Usage: box rm ID\nTry box --help\n\nError: no such item\n' >&2", "Error: no such item"),
         (r"printf 'box ERR! code E1\nbox ERR! no such item\n' >&2", "box ERR! no such item"),
         ("""echo '{"error": {"message": "No such item"}}'""", "No such item"),
+        (r"printf '╭─ Error ─╮\n│ No such │\n│ item │\n╰───╯\n' >&2", "Error No such item"),
         (":", ""),
     ],
 )

@@ -204,6 +204,49 @@ def test_a_file_that_only_the_set_up_writes_is_the_users(tmp_path):
     assert made.target["files"]["main"] == {"glob": "main.rb"}
 
 
+@pytest.fixture(scope="module")
+def modules(tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("modules")).joinpath("mod.py").write_text(MODULES)
+    commands = "need beans@v1\nneed peas@v2\njson\nprint\ndrop peas\nlogin\nlogout"
+    return init(folder, commands, "--", *python("mod.py"))
+
+
+MODULES = """
+import json, os, sys
+needs = dict(line.split() for line in open("needs")) if os.path.exists("needs") else {}
+text = lambda: "".join(f"{name} {version}\\n" for name, version in needs.items())
+match sys.argv[1:]:
+    case ["json"]:
+        sys.exit(print(json.dumps([{"needs": [{"name": name, "at": at} for name, at in needs.items()]}])))
+    case ["print"]:
+        sys.exit(print(text(), end=""))
+    case ["need", need] if need.count("@") == 1 and len(need.replace("@", " ").split()) == 2:
+        needs.update([need.split("@")])
+    case ["drop", name] if name in needs:
+        del needs[name]
+    case _:
+        sys.exit("cannot do that")
+open("needs", "w").write(text())
+"""
+
+
+def test_a_value_that_is_taken_apart_is_read_back_by_its_words(modules):
+    claim = modules.commands["need"]["reads_back"][0]
+    assert (claim["read"], claim["test"], claim["normalize"]) == ("json", "includes", "words")
+
+
+def test_names_in_nested_lists_are_a_listing(modules):
+    assert modules.commands["drop"]["ensures"][0]["select"] == "$[*].needs[*].name"
+
+
+def test_a_file_that_a_read_prints_is_one_that_users_edit(modules):
+    assert "private" not in modules.target["files"]["needs"]
+
+
+def test_commands_that_fail_alike_get_one_note_with_the_tools_words(modules):
+    assert "`login`, `logout`, which never succeeded. The tool said: cannot do that" in modules.printed
+
+
 def test_discovery_needs_no_commands(tmp_path):
     (tmp_path / "kv.py").write_text(KEY_VALUE)
     with contextlib.chdir(tmp_path):

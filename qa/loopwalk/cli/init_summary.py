@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopwalk.documents.names import MANIFEST
+from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.discover import Discovery
 from loopwalk.init.files import Saved
 from loopwalk.init.proposal import Proposal
@@ -31,6 +32,8 @@ def summary(
     yield ""
     yield from _commands(proposal)
     yield ""
+    if with_options := len(draft.names("commands")) - len(proposal.commands):
+        yield f"Declared once more with their options: {counted(with_options, 'command')}"
     if found and found.left_out:
         yield "Left out:"
         yield from (f"  {one_line(name, _WIDEST)}: {one_line(why, 160)}" for name, why in found.left_out)
@@ -64,9 +67,14 @@ def summary(
     yield f"\nNext:\n  loopwalk run {quoted}{perturb}\n  loopwalk explore {quoted} --time 2m"
 
 
+def _typed(pattern: CommandPattern) -> str:
+    piped = "" if pattern.stdin is None else f" <<< {pattern.stdin.strip()}"
+    return (pattern.template + piped).strip() or "(no arguments)"
+
+
 def _commands(proposal: Proposal) -> Iterator[str]:
     draft = proposal.draft
-    width = min(max(len(pattern.template) for pattern in proposal.commands), _WIDEST)
+    width = min(max(len(_typed(pattern)) for pattern in proposal.commands), _WIDEST)
     effects = max(len(pattern.effect) for pattern in proposal.commands)
     for pattern in proposal.commands:
         claims = draft.get(pattern.table, "reads_back", ())
@@ -77,7 +85,7 @@ def _commands(proposal: Proposal) -> Iterator[str]:
             *(["repeatable"] if draft.get(pattern.table, "repeatable") else []),
         ]
         columns = (
-            f"{one_line(pattern.template or '(no arguments)', _WIDEST):<{width}}",
+            f"{one_line(_typed(pattern), _WIDEST):<{width}}",
             f"{pattern.effect:<{effects}}",
             f"{pattern.output:<6}",
         )

@@ -66,6 +66,10 @@ class _File:
 
         return [read for read in self.reads if shown(self.world, read) - shown(without, read)]
 
+    def is_printed_by(self, read: RecordedCall) -> bool:
+        answer = self.study.run(self.world, read.step)
+        return answer is not None and all(line.strip() in answer.stdout for line in self.text.splitlines())
+
     def after_write(self, world: World) -> str | None:
         call = self.study.run(world, self.writer.step) if self.writer else None
         return call.after.text(self.name) if call and call.ok else None
@@ -254,6 +258,8 @@ def _why_edited(file: _File, found: str) -> str:
         kept = file.after_write(file.changed(json.dumps(json.loads(file.text), indent=3) + "\n")) or ""
         return "A write keeps its indentation." if re.match(r".\n   \S", kept) else ""
     showing = file.showing_reads()
+    if any(map(file.is_printed_by, showing)):
+        return "A read prints its lines as they are."
     commented = file.changed(f"# {tracer('comment')}\n{file.text}")
     works = file.writer is None or file.after_write(commented) is not None
     if (

@@ -19,6 +19,7 @@ from loopwalk.init.proposal import Proposal, propose
 from loopwalk.init.quantities import declare_quantities
 from loopwalk.init.read_backs import declare_read_backs, learn_read_backs
 from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.refusals import reason
 from loopwalk.init.replay import replay
 from loopwalk.init.roles import dry_runs_among, find_values
 from loopwalk.init.routes import declare_routes
@@ -31,6 +32,7 @@ from loopwalk.init.state_files import Globber, declare_state
 from loopwalk.init.study import Study, Walk
 from loopwalk.init.volatility import declare_masks
 from loopwalk.target.blocks import NETWORK
+from loopwalk.text import one_line, some
 
 _MOST_SAMPLED_STATES = 6
 
@@ -73,6 +75,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     for command in commands:
         _declare_call(study, command)
         _remark(study, command)
+    _remark_on_failures(study, commands)
     declare_options(study, commands, discovery)
     lab.check()
     draft.untried += [*discovery.untried, *(f"experiments on {stage}" for stage in lab.untried)]
@@ -175,5 +178,17 @@ def _remark(study: Study, command: CommandPattern) -> None:
             )
     elif study.only_prepares(command.calls[0]):
         draft.seen(command.table, "generate", False, "It is part of the set-up.")
-    elif not any(call.ok for call in command.seen) and not command.reads:
-        draft.remarks.append(f"`{command.name}` never succeeded, so little is known about it.")
+
+
+def _remark_on_failures(study: Study, commands: Sequence[CommandPattern]) -> None:
+    """One remark for each reason, since a fault in the set-up makes many commands fail alike."""
+    failed: dict[str, list[str]] = {}
+    for command in commands:
+        if not (
+            command.reads or study.only_prepares(command.calls[0]) or any(call.ok for call in command.seen)
+        ):
+            why = one_line(reason(command.calls[0], study.calls))
+            failed.setdefault(why, []).append(f"`{one_line(command.name, 40)}`")
+    for why, names in failed.items():
+        said = f" The tool said: {why}" if why else ""
+        study.draft.remarks.append(f"Little is known of {some(names, 3)}, which never succeeded.{said}")

@@ -171,9 +171,7 @@ def _selectors(study: Study, read: CommandPattern, known: set[str]) -> Iterator[
 
 def _in_data(answer: RecordedCall, read: CommandPattern, known: set[str]) -> Iterator[str]:
     for path, leaf in leaves(answer.roots(read.output)["$"]):
-        if sum(isinstance(part, int) for part in path) == 1 and as_text(leaf).lower() in map(
-            str.lower, known
-        ):
+        if any(isinstance(part, int) for part in path) and as_text(leaf).lower() in map(str.lower, known):
             yield json_path(path, general=True)
         for depth, key in enumerate(path):
             if key in known and not any(isinstance(part, int) for part in path[:depth]):

@@ -1,7 +1,7 @@
 """Which reads give back what a write was given, told by where its tracers turn up."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from loopwalk.formats.data import format_of, read_data
@@ -16,6 +16,7 @@ from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
 
 _MOST_READERS = 2
+Candidates = Callable[[WriteStudy, Slot, Reader, Sample, dict[str, Any]], Iterator[Claim]]
 
 
 def is_exact(claim: Claim) -> bool:
@@ -27,11 +28,7 @@ def learn_read_backs(known: WriteStudy) -> None:
     """The most exact read decides. One in prose counts only where there is no other."""
     for slot in known.write.slots:
         samples = _samples_for(known, slot)
-        found = [
-            (reader, claim)
-            for reader in (known.readers() if samples else ())
-            if (claim := _claim(known, slot, reader, samples))
-        ]
+        found = _found(known, slot, samples, _candidates) or _found(known, slot, samples, _in_parts)
         found.sort(
             key=lambda pair: (
                 not is_exact(pair[1]),
@@ -67,11 +64,23 @@ def _samples_for(known: WriteStudy, slot: Slot) -> list[Sample]:
     return known.samples if is_value and (varies or slot.role == "text") else []
 
 
-def _claim(known: WriteStudy, slot: Slot, reader: Reader, samples: Sequence[Sample]) -> Claim | None:
+def _found(
+    known: WriteStudy, slot: Slot, samples: Sequence[Sample], candidates: Candidates
+) -> list[tuple[Reader, Claim]]:
+    return [
+        (reader, claim)
+        for reader in (known.readers() if samples else ())
+        if (claim := _claim(known, slot, reader, samples, candidates))
+    ]
+
+
+def _claim(
+    known: WriteStudy, slot: Slot, reader: Reader, samples: Sequence[Sample], candidates: Candidates
+) -> Claim | None:
     answer = known.ask(reader, samples[0])
     if answer is None or not answer.ok:
         return None
-    for claim in _candidates(known, slot, reader, samples[0], answer.roots(reader.read.output)):
+    for claim in candidates(known, slot, reader, samples[0], answer.roots(reader.read.output)):
         if not known.holds(reader, claim, samples[0]):
             continue
         # A tracer that the read was itself given may only be echoed, and other values may have been there.
@@ -114,6 +123,16 @@ def _candidates(
             yield {"select": joined, "test": "contains", **value, "normalize": normalize}
         if not in_json:
             yield {"select": "stdout", "test": "contains", **value, "normalize": normalize}
+
+
+def _in_parts(
+    known: WriteStudy, slot: Slot, reader: Reader, sample: Sample, roots: dict[str, Any]
+) -> Iterator[Claim]:
+    """For a value such as `name@version`, which the tool takes apart."""
+    text = sample.values[slot.name]
+    if slot.role == "text" and TRACER.search(text) and re.search(r"[^\w\s]", text):
+        whole_answer = "$" if reader.read.in_json else "stdout"
+        yield {"select": whole_answer, "test": "includes", "value": f"{{{slot.name}}}", "normalize": "words"}
 
 
 def _places(data: Any, slots: dict[str, str], text: str) -> Iterator[tuple[str, bool]]:

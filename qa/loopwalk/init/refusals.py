@@ -12,6 +12,7 @@ _NOTICE = re.compile(
 )
 _USAGE = re.compile(r"usage:|try .*(?:--help|-h)\b", re.I)
 _DETAIL = re.compile(r"\W*(?:(?:code|errno|syscall|path) \S+)?")
+_FRAME = "[\u2500-\u257f]"
 _ERROR_KEYS = ("error", "message", "detail")
 
 
@@ -21,14 +22,20 @@ def reason(call: RecordedCall, others: Iterable[RecordedCall] = ()) -> str:
         return call.result.crash
     if said := _in_json(call.data):
         return said
-    notices = {_form(line) for other in others if other.ok for line in other.stderr.splitlines()}
-    errors = [line for line in call.stderr.splitlines() if _form(line) not in notices]
-    lines = [*_without_notices(errors), *_without_notices(call.stdout.splitlines())]
+    notices = {_form(line) for other in others if other.ok for line in _lines(other.stderr)}
+    errors = [line for line in _lines(call.stderr) if _form(line) not in notices]
+    lines = [*_without_notices(errors), *_without_notices(_lines(call.stdout))]
     marked = [line for line in lines if _ERROR.match(line)]
     # Some tools mark every line, and start with details such as "code E1".
     marked.sort(key=lambda line: bool(_DETAIL.fullmatch(_ERROR.sub("", line, count=1))))
     plain = (line for line in lines if not _USAGE.match(line) and not line[0].isspace())
     return next(iter([*marked, *plain, *lines, *filter(str.strip, reversed(errors))]), "").strip()
+
+
+def _lines(text: str) -> list[str]:
+    """A message in a drawn frame counts as one line."""
+    framed = re.compile(rf"^{_FRAME}.*(?:\n{_FRAME}.*)+", re.MULTILINE)
+    return framed.sub(lambda found: " ".join(re.sub(_FRAME, " ", found[0]).split()), text).splitlines()
 
 
 def _in_json(data: object) -> str:

@@ -69,7 +69,7 @@ def _all_hold(known: WriteStudy, sample: Sample) -> bool:
 
 
 def _form(example: str) -> str:
-    runs = re.findall(r"[^\W\d]+|\d+|\s+|.", example, re.DOTALL)
+    runs = re.findall(r"\w+|\s+|.", example, re.DOTALL)
     return "".join(
         r"\w+" if run[0].isalnum() or run[0] == "_" else r"\s+" if run.isspace() else re.escape(run)
         for run in runs

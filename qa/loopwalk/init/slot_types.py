@@ -137,7 +137,8 @@ def _keys(
             yield "word", value.text
         elif value.role == "path" or file_named(value.call, value.text) in value.call.after.entries:
             yield "file", _glob(value) or posixpath.dirname(value.text)
-    if slot.role == "text" and not any(" " in text for text in slot.examples) and not label:
+    is_positional = not (label and (command.arguments.flag_before(slot.place) or slot.place.piece > 1))
+    if slot.role == "text" and not any(" " in text for text in slot.examples) and is_positional:
         # Forms of one command, such as `add X` and `add --dev X`, take the same thing in the same place.
         is_last = slot is command.slots[-1]
         yield (
