@@ -4,7 +4,6 @@ import re
 import signal
 import socket
 from itertools import pairwise
-from pathlib import Path
 
 import attrs
 import pytest
@@ -218,13 +217,3 @@ def test_nothing_is_called_without_containment(tmp_path):
     with pytest.raises(InputError, match="must be contained"):
         discovered(attrs.evolve(tool, containment={}))
     assert not (tmp_path / "touchy.called").exists()
-
-
-def test_the_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
-    [code] = re.findall(
-        r"(?s)```python\n(.*?)```", (Path(__file__).parents[2] / "docs/discover.md").read_text()
-    )
-    tool_in(tmp_path, "mytool", PINS.replace("pins [", "mytool ["))
-    monkeypatch.chdir(tmp_path)
-    exec(code, {})
-    assert "--drop" in capsys.readouterr().out

@@ -63,7 +63,7 @@ def test_a_sum_that_first_equals_its_argument_is_no_read_back(depot):
 
 def test_an_input_file_is_read_back_from_the_rows(depot):
     [claim] = depot.commands["load"]["reads_back"]
-    assert (claim["read"], claim["test"], claim["content"]) == ("rows", "includes", "{csv}")
+    assert (claim["read"], claim["test"], claim["content"]) == ("rows", "includes", "{path}")
 
 
 def test_what_prose_escapes_is_decoded_and_what_it_cuts_is_not_judged(depot):

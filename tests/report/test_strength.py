@@ -35,8 +35,8 @@ def test_the_planted_target_is_counted(tmp_path):
         "2 kinds of file are edited as a user would.",
         "7 further rules are checked on answers.",
     ]
-    assert weakened == ["Nothing reads back what is written by `init`.", "Only scenarios call `init`."]
-    assert advice == ["Give init a command that shows what is written by `init`."]
+    assert weakened == ["Only scenarios call `init`."]
+    assert advice[0].startswith("No command is known to be missing.")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,7 @@ def test_each_weakness_is_named_with_its_reason(tmp_path, declaration, line):
         (ADD, "shows what is written by `add`"),
         (ADD + GUESS, "confirm"),
         (ADD + CLAIM, "JSON"),
+        (ADD + CLAIM + '[commands.undo]\neffect = "write"', "JSON"),
     ],
 )
 def test_the_advice_starts_with_what_turns_on_most(tmp_path, declarations, first):

@@ -34,7 +34,8 @@ def merge(
     if base == mine and removes:
         return Merged(new, new, [], [])
     old, own, learnt = (tomllib.loads(text or "") for text in (base, mine, new))
-    changes = list(_changes((), old, own, _without_needless_marks(old, own, learnt, removes)))
+    wanted = _without_needless_marks(old, own, learnt, removes)
+    changes = list(_changes((), old, own, wanted))
     allowed = [change for change in changes if removes or change.value is not MISSING]
 
     def text_with(chosen: Sequence[_Change]) -> str:
@@ -45,7 +46,8 @@ def merge(
     held_back = [spell(change.key) for change in allowed if change not in taken]
     # A change that was not made must not look, next time, like one that the user undid.
     undone = [_Change(key, value_at(old, key)) for key, value in changes if (key, value) not in taken]
-    next_base = rewritten(new, _applied(learnt, undone), None, base or "") if undone else new
+    offered = _applied(wanted, undone)
+    next_base = new if offered == learnt else rewritten(new, offered, None, base or "")
     return Merged(text_with(taken), next_base, list(kept), held_back)
 
 

@@ -9,6 +9,7 @@ from loopwalk.model.commands import Command
 from loopwalk.model.guesses import are_all_guessed, guesses_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.properties.registry import Plugins
+from loopwalk.target.grammar import slots_of
 from loopwalk.text import counted, one_line, some
 
 _MOST_ADVICE = 2
@@ -157,7 +158,9 @@ def _weaknesses(spec: TargetSpec, plugins: Plugins) -> Iterator[tuple[str, str, 
 
 def _advice(spec: TargetSpec) -> Iterator[tuple[int, str]]:
     """Each with a rough count of the checks that it would turn on."""
-    writes, unread, confirmed = _writes(spec), _unread(spec), _confirmed(spec)
+    writes, confirmed = _writes(spec), _confirmed(spec)
+    # No further read helps with a write that is given nothing.
+    unread = [name for name in _unread(spec) if slots_of(spec, name)]
     reads = _named(spec, lambda command: command.effect in ("read", "tidy"))
     guessed = [
         name
