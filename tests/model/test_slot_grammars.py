@@ -52,14 +52,14 @@ def test_a_pair_keeps_its_key_when_its_value_is_mixed():
 @pytest.mark.parametrize(
     ("kind", "ordinary", "expected"),
     [
-        ("date", "2031-05-14", {"leap-day": "2032-02-29", "year-end": "2031-12-31", "invalid": "2031-02-30"}),
-        ("date", "14 May 2031", {"leap-day": "29 Feb 2032", "month-end": "31 Jan 2031"}),
+        ("date", "2031-05-14", {"leap-day": "2028-02-29", "year-end": "2031-12-31", "invalid": "2031-02-30"}),
+        ("date", "14 May 2031", {"leap-day": "29 Feb 2028", "month-end": "31 Jan 2031"}),
         ("date", "tomorrow", {"year-start": "2031-01-01"}),
         ("time", "9:30pm", {"midnight": "12:00am", "day-end": "11:59pm"}),
         (
             "time",
             "2031-05-14T09:30:10",
-            {"midnight": "2031-05-14T00:00:00", "leap-day": "2032-02-29T09:30:10"},
+            {"midnight": "2031-05-14T00:00:00", "leap-day": "2028-02-29T09:30:10"},
         ),
         ("duration", "1h30m", {"zero": "0m", "negative": "-1m", "no-unit": "30"}),
         ("duration", "PT2H", {"zero": "PT0H"}),

@@ -247,6 +247,27 @@ def test_commands_that_fail_alike_get_one_note_with_the_tools_words(modules):
     assert "`login`, `logout`, which never succeeded. The tool said: cannot do that" in modules.printed
 
 
+def test_slots_share_a_type_by_their_field_and_by_their_place(tmp_path):
+    (tmp_path / "jobs.py").write_text(JOBS)
+    commands = "add build\nadd test --after build\nqueue deploy\nlist"
+    made = init(tmp_path, commands, "--", *python("jobs.py"))
+    runs = [command["run"] for command in made.commands.values()]
+    assert runs == ["add {job}", "add {job} --after {after}", "queue {job}", "list"]
+
+
+JOBS = """
+import argparse, json, os
+parser = argparse.ArgumentParser()
+parser.add_argument("verb"), parser.add_argument("job", nargs="?"), parser.add_argument("--after")
+given = parser.parse_args()
+jobs = json.load(open("d.json")) if os.path.exists("d.json") else []
+if given.verb == "list":
+    print(json.dumps(jobs))
+else:
+    json.dump([*jobs, {"job": given.job, "after": given.after}], open("d.json", "w"))
+"""
+
+
 def test_discovery_needs_no_commands(tmp_path):
     (tmp_path / "kv.py").write_text(KEY_VALUE)
     with contextlib.chdir(tmp_path):

@@ -53,7 +53,7 @@ def test_racing_calls_get_values_that_fit(tmp_path):
 def test_a_leap_day_is_tried(tmp_path):
     folder = shelf.target(tmp_path, ADD + "kind = 'date'", "sed s/02-29/03-01/")
     [finding] = shelf.walk(folder, "add 2031-05-14", perturb=FAMILIES).failed
-    assert (finding.argv, finding.inputs) == (("add", "2032-02-29"), ("leap-day",))
+    assert (finding.argv, finding.inputs) == (("add", "2028-02-29"), ("leap-day",))
 
 
 def test_explore_combines_expressions_with_other_types_and_reads_none_back(tmp_path):

@@ -80,9 +80,9 @@ def learn_ids(study: Study, commands: Sequence[CommandPattern], kind: SlotType) 
         )
     )
     for listing in checked:
-        if (listing.exact or kind.role == "id") and all(
-            listing.read is not chosen.read for chosen in kind.listings
-        ):
+        is_nested = listing.select.count("[*]") > 1  # there an id may be a link to an item
+        fits = listing.exact and listing.complete if is_nested else listing.exact or kind.role == "id"
+        if fits and all(listing.read is not chosen.read for chosen in kind.listings):
             kind.listings.append(listing)
     if kind.listings and kind.listings[0].complete:
         kind.listings[0] = kind.listings[0]._replace(

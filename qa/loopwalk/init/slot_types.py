@@ -138,7 +138,8 @@ def _keys(
         elif value.role == "path" or file_named(value.call, value.text) in value.call.after.entries:
             yield "file", _glob(value) or posixpath.dirname(value.text)
     is_positional = not (label and (command.arguments.flag_before(slot.place) or slot.place.piece > 1))
-    if slot.role == "text" and not any(" " in text for text in slot.examples) and is_positional:
+    is_word = not any(" " in text for text in slot.examples)
+    if slot.role == "text" and is_word and is_positional:
         # Forms of one command, such as `add X` and `add --dev X`, take the same thing in the same place.
         is_last = slot is command.slots[-1]
         yield (
@@ -146,7 +147,7 @@ def _keys(
             tuple(command.leading_words),
             command.arguments.words[slot.place.word][0],
         )
-    elif slot.role == "text":
+    if slot.role == "text" and (label or not is_word):
         spaced = [other for other in command.slots if any(" " in text for text in other.examples)]
         yield "text", label or "text", spaced.index(slot) if slot in spaced else 0
 

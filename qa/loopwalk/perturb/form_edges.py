@@ -1,5 +1,6 @@
 """Edge-case dates, times, durations and versions, written as an ordinary one is."""
 
+import calendar
 from collections.abc import Callable
 
 from loopwalk.model.value_forms import Parts, ValueKind, clock_parts, parts_of, rewritten
@@ -8,7 +9,6 @@ _DAYS: dict[str, dict[str, int | str]] = {
     "month-end": {"month": 1, "day": 31},
     "year-end": {"month": 12, "day": 31},
     "year-start": {"month": 1, "day": 1},
-    "leap-day": {"year": 2032, "month": 2, "day": 29},
 }
 
 
@@ -18,7 +18,10 @@ def form_edges(kind: ValueKind, *ordinary: str) -> dict[str, str]:
 
 
 def _days(parts: Parts) -> dict[str, str]:
-    return {name: rewritten(parts, day) for name, day in _DAYS.items()}
+    # No later year than the example's, since a tool may rightly leave the future out of its answers.
+    year = next(filter(calendar.isleap, range(int(parts["year"]), -1, -1)))
+    days = _DAYS | {"leap-day": {"year": year, "month": 2, "day": 29}}
+    return {name: rewritten(parts, day) for name, day in days.items()}
 
 
 def _dates(parts: Parts) -> dict[str, str]:
