@@ -65,6 +65,17 @@ def test_any_larger_budget_gives_a_target_that_passes_and_claims_no_more(init, s
     assert declared("enough") == whole
 
 
+def test_random_ids_raise_no_alarm_when_the_budget_ends_before_the_masks(init):
+    Path("notes.sh").write_text(
+        "case $1 in add) id=a$(od -An -N4 -tx1 /dev/urandom | tr -d ' ')0\n"
+        'echo "$2" > $id; echo Added $id ;;\n'
+        'show) cat "$2" ;; esac'
+    )
+    ended = init("qa", "--calls", 3, given=["add 'Buy milk'", "show $ID"])
+    assert "Run init again, and let it finish." in ended.out
+    assert loopwalk("run", "qa", "-j", 1).status == 0
+
+
 def test_ctrl_c_keeps_what_was_learnt(shelf):
     Path("notes.sh").write_text(NOTES.format(log=shelf.log))
     Path("given").write_text("\n".join(GIVEN))

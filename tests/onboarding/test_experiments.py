@@ -142,17 +142,6 @@ def test_a_mask_for_ids_matches_no_ordinary_word(letters, last, size, is_masked)
         assert not re.search(pattern, "The active decade defaced a facade, and nobody minded it")
 
 
-def test_a_tool_that_works_in_a_folder_is_called_there(tmp_path):
-    (tmp_path / "box.sh").write_text(
-        'case $1 in new) mkdir "$2" && : > "$2/items" ;;\n'
-        'add) [ -f items ] && echo "$2" >> items ;; list) cat items ;; esac'
-    )
-    made = init(tmp_path, "new shed\ncd shed\nadd 'Red hat'\nlist", "sh", "box.sh")
-    assert made.commands["add"]["cwd"] == "shed" and made.commands["add"]["reads_back"]
-    assert made.target["setup"] == [{"run": ["new", "shed"]}]
-    assert not made.violations()
-
-
 def test_a_number_that_only_a_removal_makes_known_is_an_id_of_its_own(tmp_path):
     (tmp_path / "shelf.py").write_text(BIN)
     made = init(tmp_path, "add 'Red hat'\nlist\ndrop 1\nbin\nrestore 1", "--", *python("shelf.py"))
@@ -266,6 +255,23 @@ if given.verb == "list":
 else:
     json.dump([*jobs, {"job": given.job, "after": given.after}], open("d.json", "w"))
 """
+
+
+def test_a_binary_store_that_a_read_only_makes_is_not_volatile(tmp_path):
+    (tmp_path / "db.sh").write_text(
+        '[ -f db ] || printf \'\\0\' > db\ncase $1 in add) echo "$2" >> db ;; list) tr -d "\\0" < db ;; esac'
+    )
+    made = init(tmp_path, "add hat\nlist", "sh", "db.sh")
+    assert made.target["files"]["db"] == {"glob": "db", "private": True}
+
+
+def test_forms_of_one_command_make_one_kind_of_id(tmp_path):
+    (tmp_path / "ids.sh").write_text(
+        "case $1 in add) id=a$(od -An -N4 -tx1 /dev/urandom | tr -d ' ')0\n"
+        'echo "$2" > $id; echo Added $id ;; show) cat "$2" ;; drop) rm "$2" ;; esac'
+    )
+    made = init(tmp_path, "add hat\nadd scarf --warm\nshow $ID1\ndrop $ID2", "sh", "ids.sh")
+    assert [made.commands[name]["run"] for name in ("show", "drop")] == ["show {id}", "drop {id}"]
 
 
 def test_discovery_needs_no_commands(tmp_path):

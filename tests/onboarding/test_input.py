@@ -119,6 +119,8 @@ def test_a_bad_line_is_named_and_nothing_is_written(tmp_path, line, message):
         pytest.param("shake\n", JAR, "usage: jar COMMAND", id="nothing succeeds"),
         pytest.param("list\n", ["no-such-tool-here"], "is not on PATH", id="not on PATH"),
         pytest.param("list\n", [str(HERE / "jar.txt")], "is not executable", id="not executable"),
+        pytest.param("list\n", ["./build/jar"], "there is no such file", id="a path to nothing"),
+        pytest.param("list\n", [*JAR, "--pass-env", "A=b"], "write --pass-env A.", id="a value to pass"),
         pytest.param("list\n", [*JAR, "--with", "a<2"], "Give --package", id="a pin with no package"),
         pytest.param(
             "list\n",
@@ -188,3 +190,10 @@ def test_the_manuals_package_is_installed_with_its_extra_and_its_pin(tmp_path):
     engine = tomllib.loads((tmp_path / "qa/target.toml").read_text())["engine"]
     assert engine == {"pypi": "python-dotenv[cli]", "release": "0.19.1", "with": ["click<8"]}
     assert "PASSED" in invoke("run", "qa")
+
+
+def test_a_script_that_was_saved_with_crlf_is_named_as_the_cause(tmp_path):
+    (script := tmp_path / "jar").write_bytes(b"#!/bin/sh\r\necho hello\r\n")
+    script.chmod(0o755)
+    with pytest.raises(InputError, match="jar:1: a #! line cannot end in CRLF"):
+        init(tmp_path, "list\n", "./jar")

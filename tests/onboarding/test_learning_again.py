@@ -102,18 +102,34 @@ def test_what_does_not_fit_the_edits_waits_until_it_does():
     assert target()["commands"]["add"]["reads_back"] == [claim]
 
 
-def test_a_budget_that_ended_early_removes_nothing():
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_run_that_ended_early_only_adds_new_commands(has_record):
     learn()
-    learn({"commands.add": {"run": "add {text}"}}, untried=["the reads"])
-    assert target()["commands"]["add"] == FIRST["commands.add"] and "count" in target()["commands"]
-    assert not learn({"commands.add": {"run": "add {text}"}}).notes
-    assert target()["commands"] == {"add": {"run": "add {text}"}}
+    edit(('output = "text"', 'output = "lines"'))
+    has_record or (FOLDER / RECORD).unlink()
+    before, walk = target(), (FOLDER / "walk.toml").read_text()
+    partial = {
+        "commands.add": {"run": "add {text}", "effect": "unknown", "partial": "It logs."},
+        "commands.milk": {"run": "add 'Buy milk'", "effect": "write"},
+        "commands.tag": {"run": "tag {name}", "effect": "write"},
+        "types.name": {"kind": "name"},
+    }
+    assert "only added any new commands" in learn(partial, untried=["the reads"], walk="b").notes[0]
+    before["commands"]["tag"] = partial["commands.tag"]
+    assert target() == before | {"types": {"name": {"kind": "name"}}}
+    assert (FOLDER / "walk.toml").read_text() == walk
+    learn()
+    assert target()["commands"]["list"]["output"] == "lines"
 
 
-def test_a_guess_weakens_neither_an_edit_nor_what_was_confirmed():
+def test_what_an_early_end_left_is_replaced():
+    learn(untried=["the files"])
+    learn({"commands.add": {"run": "add {name}"}}, untried=["the reads"])
+    assert target()["commands"] == {"add": {"run": "add {name}"}}
+
+
+def test_a_guess_does_not_weaken_an_edit():
     learn()
-    learn(untried=["the reads"], guessed=["repeatable"])
-    assert "guessed" not in TARGET.read_text().partition("[")[2]
     edit(('effect = "write"', 'effect = "tidy"'))
     learn(guessed=["effect", "repeatable"])
     assert list(target()["commands"]["add"]["guessed"]) == ["repeatable"]

@@ -30,8 +30,9 @@ def summary(
 ) -> Iterator[str]:
     draft = proposal.draft
     yield ""
-    yield from _commands(proposal)
-    yield ""
+    if saved.scenarios:
+        yield from _commands(proposal)
+        yield ""
     if with_options := len(draft.names("commands")) - len(proposal.commands):
         yield f"Declared once more with their options: {counted(with_options, 'command')}"
     if found and found.left_out:
@@ -54,14 +55,15 @@ def summary(
     target = f"./{out}" if str(out) in bundled_names() else str(out)
     bench = Bench.open(target)  # with the user's edits, if it was learnt again
     yield ""
-    yield from describe(bench.engine.spec, bench.plugins)
+    instead = "Run init again, and let it finish." if draft.untried else ""
+    yield from describe(bench.engine.spec, bench.plugins, instead)
     yield ""
     yield from saved.notes
-    walks = (
-        f"{saved.scenarios[name]}, with {counted(len(walk.steps), 'step')}"
-        for name, walk in proposal.scenarios.items()
+    walks = ", and ".join(
+        f"{path}, with {counted(len(proposal.scenarios[name].steps), 'step')}"
+        for name, path in saved.scenarios.items()
     )
-    yield f"Wrote {out / MANIFEST} and {', and '.join(walks)}, after {counted(calls, 'call')} of {tool.name}."
+    yield f"Wrote {out / MANIFEST}{walks and ' and '}{walks}, after {counted(calls, 'call')} of {tool.name}."
     perturb = "" if draft.untried else " --perturb"
     quoted = shlex.quote(target)
     yield f"\nNext:\n  loopwalk run {quoted}{perturb}\n  loopwalk explore {quoted} --time 2m"

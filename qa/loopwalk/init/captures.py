@@ -30,7 +30,8 @@ def scenario_steps(
         for token, source in second.sources.items():
             if source < index and (typed := spelling(text, token)):
                 for selector in selectors_for(recorded[source], token, form_of(token)):
-                    if selected(selector, second.calls[source]) == second.ids[token]:
+                    again = second.calls[source] if source < len(second.calls) else recorded[source]
+                    if selected(selector, again) == second.ids[token]:
                         yield Capture(source, selector), typed[0]
 
     names: dict[Capture, str] = {}

@@ -48,6 +48,7 @@ class CommandPattern:
     name: str = ""
     effect: str = "unknown"
     output: str = "auto"
+    is_capped: bool = False  # a read that leaves items out once there are many
 
     @property
     def table(self) -> tuple[str, str]:

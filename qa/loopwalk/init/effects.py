@@ -70,9 +70,8 @@ def declare_effects(
             note = (
                 f"It neither changed nor showed the state, in {states}." if worked else "It never succeeded."
             )
-            study.draft.seen(
-                table, "effect", "write" if touched and study.only_prepares(seen[0]) else "unknown", note
-            )
+            prepares = touched and study.only_prepares(seen[0])
+            study.draft.seen(table, "effect", *(("write", "") if prepares else ("unknown", note)))
         elif touched:
             name = next((name for name in touched if name in study.states[-1].files), touched[0])
             note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
@@ -124,7 +123,7 @@ def _why_not_a_read(study: Study, command: CommandPattern, stored: set[str]) -> 
     ):
         return ""
     if is_data:
-        return "it answers in JSON and changed no file, but its answer was always the same."
+        return "it answers with data and changed no file, but its answer was always the same."
     if len(different - {None}) >= _CONVINCING and _is_steady(study, answers[0]):
         return "its answer depends on the state and it changed no file, but it shows nothing that was stored."
     return None

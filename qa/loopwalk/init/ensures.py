@@ -1,14 +1,17 @@
 """What else is true after a write, and whether making it twice does more than once."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from loopwalk.documents.slots import literal
 from loopwalk.init.command_patterns import Slot
 from loopwalk.init.listings import fullest_state, listed, subject_of
 from loopwalk.init.read_backs import conditions
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
 from loopwalk.init.selectors import json_path
 from loopwalk.init.slot_types import SlotType
+from loopwalk.init.study import Study
 from loopwalk.init.values import fresh_step
 from loopwalk.model.comparisons import leaves
 
@@ -80,7 +83,7 @@ def _listing_claim(kind: SlotType, test: str, name: str) -> tuple[Reader, Claim]
 
 def _minted_is_listed(known: WriteStudy) -> Iterator[Claim]:
     kind = known.minted_type
-    if kind and kind.listings and kind.listings[0].exact:
+    if kind and kind.listings and kind.listings[0].exact and not kind.listings[0].read.is_capped:
         reader, claim = _listing_claim(kind, "contains", "minted")
         if all(known.holds(reader, claim, sample) for sample in (*known.samples, *known.given)):
             yield reader.source | claim
@@ -115,25 +118,34 @@ def _state_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Clai
     """`done {id}` leaves `show {id}` with the same status, whichever id it was."""
     if subject_of(known.write, known.types) is None or len(known.write.slots) > 1:
         return
-    mask = known.study.layout.masker.value
-    for reader in (reader for reader in known.readers() if reader.binding and reader.read.output == "json"):
+    readers = sorted(known.readers(), key=lambda reader: reader.read.output != "json")
+    for reader in (reader for reader in readers if reader.binding):
         before, after = (
             known.ask(reader, samples[0], world) for world in (samples[0].call.before, samples[0].call.after)
         )
         if not (before and after and before.ok and after.ok):
             continue
-        old, masked = dict(leaves(before.data)), dict(leaves(mask(after.data)))
-        for path, value in leaves(after.data):
-            is_flag = isinstance(value, bool) or (isinstance(value, str) and value.replace(" ", "").isalpha())
-            if (
-                is_flag
-                and old.get(path) != value == masked.get(path)
-                and not any(isinstance(part, int) for part in path)
-            ):
-                claim = {
-                    "select": json_path(path),
-                    "value": literal(value) if isinstance(value, str) else value,
-                }
-                if all(known.holds(reader, claim, sample) for sample in samples):
-                    yield reader.source | claim | conditions(known, reader)
-                    return
+        changed = _new_fields if reader.read.output == "json" else _new_lines
+        for claim in changed(known.study, before, after):
+            if all(known.holds(reader, claim, sample) for sample in samples):
+                yield reader.source | claim | conditions(known, reader)
+                return
+
+
+def _new_fields(study: Study, before: RecordedCall, after: RecordedCall) -> Iterator[Claim]:
+    old, masked = dict(leaves(before.data)), dict(leaves(study.layout.masker.value(after.data)))
+    for path, value in leaves(after.data):
+        is_flag = value in (0, 1) or (isinstance(value, str) and value.replace(" ", "").isalpha())
+        if (
+            is_flag
+            and old.get(path) != value == masked.get(path)
+            and not any(isinstance(part, int) for part in path)
+        ):
+            yield {"select": json_path(path), "value": literal(value) if isinstance(value, str) else value}
+
+
+def _new_lines(study: Study, before: RecordedCall, after: RecordedCall) -> Iterator[Claim]:
+    """Those of the form `Status: done`."""
+    for line in after.stdout.splitlines():
+        if line not in before.stdout.splitlines() and re.fullmatch(r"\s*[A-Za-z ]+[:=]\s*[A-Za-z ]+", line):
+            yield {"select": "stdout", "test": "contains", "value": line.strip(), "normalize": "squeeze"}

@@ -139,7 +139,8 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
             _declare_text(file, table, evidence, is_changed=call.runs_tool and not is_starter)
         elif name not in by_hand:
             study.draft.seen(table, "private", True, "It is binary.")
-            if any(call in command.seen for command in commands if command.reads):
+            rewrites = (one for other, one in pairs if other in one.before.entries)
+            if any(one in command.seen for one in rewrites for command in commands if command.reads):
                 study.draft.seen(table, "volatile", True, "Even a read rewrites it.")
 
     study.lab.each(declare, list(zip(tables, kinds, strict=True)))
@@ -195,7 +196,9 @@ def _declare_text(file: _File, table: tuple[str, str], evidence: str, *, is_chan
     if (found := format_in(file.name, file.text)) != format_of(file.name):
         draft.seen(table, "format", found, "Its content says so.")
     if not evidence and _is_derived(file):
-        draft.seen(table, "derived", True, "No read misses it, and the next write makes it again as it was.")
+        draft.seen(
+            table, "derived", True, "Reads do without it, and the next write makes it again as it was."
+        )
         return
     evidence = evidence or _why_edited(file, found)
     if not evidence:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,14 +15,18 @@ import attrs
 from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_document, read_text
+from loopwalk.documents.slots import slots_in
 from loopwalk.documents.write import assignment
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.init.draft import TargetDraft, comment
 from loopwalk.init.merge import Merged, merge
+from loopwalk.init.rewrite import rewritten
 from loopwalk.init.tool import Tool
+from loopwalk.model.invocation import Invocation
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.storage import write_atomic
+from loopwalk.target.grammar import Grammar
 from loopwalk.target.load import load_target
 from loopwalk.text import some
 
@@ -36,6 +41,13 @@ _HEADER = """\
 # `loopwalk list` on this folder shows what else could be declared.
 
 """
+_ENDED_EARLY = "init ended early"
+_OF_CALLS = (
+    "run",
+    "stdin",
+    "cwd",
+    "effect",
+)  # claims may name what the earlier target has under another name
 _ELSEWHERE = "Choose another folder with --out."
 
 
@@ -85,6 +97,12 @@ def write_files(folder: Path, tool: Tool, draft: TargetDraft, scenarios: Mapping
     """All the files or none. A scenario's name may leave out `.toml`."""
     check_free(folder, tool)  # learning can take a while
     drafted, saved = _drafted(folder), Saved({}, [])
+    mine, target = _text_of(folder / MANIFEST), _target(folder, tool, draft)
+    earlier = drafted.get(MANIFEST, mine or "")
+    # What a budget left untried has not been refuted.
+    if only_adds := bool(mine and draft.untried and _ENDED_EARLY not in earlier):
+        target, scenarios = _with_new_commands(folder, earlier, target), {}
+        saved.notes.append("Kept the earlier target and scenarios, and only added any new commands.")
     texts: dict[str, str] = {}
     for name, scenario in scenarios.items():
         text = _scenario(Scenario(*scenario))
@@ -97,19 +115,38 @@ def write_files(folder: Path, tool: Tool, draft: TargetDraft, scenarios: Mapping
             if drafted.get(file) == text:  # it is an edit of this very scenario
                 break
         saved.scenarios[name] = folder / file
-    target = _target(folder, tool, draft)
     record = _Record(1, drafted | texts | {MANIFEST: target})
-    if (mine := _text_of(folder / MANIFEST)) is not None:
-        # What a budget left untried has not been refuted.
-        merged = merge(
-            drafted.get(MANIFEST), mine, target, lambda text: _loads(folder, text), removes=not draft.untried
-        )
+    if mine is not None:
+        merged = merge(drafted.get(MANIFEST), mine, target, lambda text: _loads(folder, text))
         record.files[MANIFEST] = merged.base
+        if only_adds and MANIFEST not in drafted:  # it holds the user's edits, which are no draft
+            del record.files[MANIFEST]
         saved.notes.extend(_told(merged, has_record=MANIFEST in drafted))
         target = merged.text.replace("\n", "\r\n") if "\r\n" in read_text(folder / MANIFEST) else merged.text
     # The record goes last. If it is behind, init's changes pass for the user's, and nothing is lost.
     _write_all(folder, texts | {MANIFEST: target, RECORD: json.dumps(unstructure(record), indent=1) + "\n"})
     return saved
+
+
+def _with_new_commands(folder: Path, earlier: str, partial: str) -> str:
+    """The earlier draft, with the commands that no declared one covers, and the types that they need."""
+    grammar = Grammar(load_target(str(folder.absolute())).everything)
+    data, learnt = tomllib.loads(earlier), tomllib.loads(partial)
+    for name, command in learnt.get("commands", {}).items():
+        run, stdin = command.get("run", name), command.get("stdin")
+        if (
+            name in data.get("commands", {})
+            or grammar.match(Invocation(tuple(shlex.split(run)), stdin=stdin)).declared
+        ):
+            continue
+        table = {key: command[key] for key in _OF_CALLS if key in command}
+        if why := command.get("guessed", {}).get("effect"):
+            table["guessed"] = {"effect": why}
+        data.setdefault("commands", {})[name] = table
+        for slot in slots_in(f"{run} {stdin}"):
+            if (kind := learnt.get("types", {}).get(slot)) and "ids" not in kind:
+                data.setdefault("types", {}).setdefault(slot, kind)
+    return rewritten(earlier, data, None, partial)
 
 
 def _file_names(name: str) -> Iterator[str]:
@@ -196,7 +233,7 @@ def _target(folder: Path, tool: Tool, learnt: TargetDraft) -> str:
 
 def _untried(left: Sequence[str]) -> str:
     lines = [
-        "init ended early, so declarations may be missing. It left out:",
+        f"{_ENDED_EARLY}, so declarations may be missing. It left out:",
         *(f"- {what}" for what in left),
     ]
     return "".join(map(comment, lines)) + "\n" if left else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from loopwalk.execute.executor import has_folder
 from loopwalk.init import answers
+from loopwalk.init.capped_reads import find_capped_reads
 from loopwalk.init.command_patterns import CommandPattern, group_calls
 from loopwalk.init.discover import Discovery
 from loopwalk.init.draft import TargetDraft
@@ -112,7 +113,8 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
         ],
     )
     if lab.stopped:
-        draft.remarks.append("A mask may be missing, so `run` may report a time or an id that varies.")
+        draft.seen(("oracles", "determinism"), "severity", "smell")
+        draft.seen(("oracles", "determinism"), "reason", "init ended before it knew what varies between runs")
     study.history = _histories(walks[0])
     study.setup = setup_length(study, walks[0])
     if rewalked := with_first_use_read(study, walks[0], study.setup):
@@ -145,7 +147,9 @@ def _learn_writes(study: Study, commands: Sequence[CommandPattern], types: Types
         if command.effect == "write" and not study.only_prepares(command.calls[0])
     ]
     lab.begin("which reads show what each write stored")
-    for stage in (WriteStudy.take_samples, learn_mints, learn_read_backs):
+    lab.each(WriteStudy.take_samples, writes)
+    find_capped_reads(writes)
+    for stage in (learn_mints, learn_read_backs):
         lab.each(stage, writes)
     lab.begin("what each value may hold")
     for known in writes:  # one after another, since they share what is known of a type

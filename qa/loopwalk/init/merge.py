@@ -27,23 +27,20 @@ class _Change(NamedTuple):
     value: Any  # MISSING removes the key
 
 
-def merge(
-    base: str | None, mine: str, new: str, loads: Callable[[str], bool], *, removes: bool = True
-) -> Merged:
+def merge(base: str | None, mine: str, new: str, loads: Callable[[str], bool]) -> Merged:
     """Without a `base`, it only adds. `loads` tells whether a text is a valid target, as `mine` must be."""
-    if base == mine and removes:
+    if base == mine:
         return Merged(new, new, [], [])
     old, own, learnt = (tomllib.loads(text or "") for text in (base, mine, new))
-    wanted = _without_needless_marks(old, own, learnt, removes)
+    wanted = _without_needless_marks(old, own, learnt)
     changes = list(_changes((), old, own, wanted))
-    allowed = [change for change in changes if removes or change.value is not MISSING]
 
     def text_with(chosen: Sequence[_Change]) -> str:
         return rewritten(mine, _applied(own, chosen), base, new)
 
-    taken = _fitting(allowed, lambda chosen: loads(text_with(chosen)))
+    taken = _fitting(changes, lambda chosen: loads(text_with(chosen)))
     kept = _edits((), old, own) if base is not None else _edits((), learnt, _applied(own, changes))
-    held_back = [spell(change.key) for change in allowed if change not in taken]
+    held_back = [spell(change.key) for change in changes if change not in taken]
     # A change that was not made must not look, next time, like one that the user undid.
     undone = [_Change(key, value_at(old, key)) for key, value in changes if (key, value) not in taken]
     offered = _applied(wanted, undone)
@@ -51,20 +48,15 @@ def merge(
     return Merged(text_with(taken), next_base, list(kept), held_back)
 
 
-def _without_needless_marks(old: Any, own: Any, learnt: Any, is_complete: bool) -> Any:
-    """A key that the user set is no guess, and neither is one that a complete run confirmed."""
+def _without_needless_marks(old: Any, own: Any, learnt: Any) -> Any:
+    """A key that the user set is no guess."""
     if not (isinstance(own, dict) and isinstance(learnt, dict)):
         return learnt
     old = old if isinstance(old, dict) else {}
     table = {
-        name: _without_needless_marks(old.get(name), own.get(name), inner, is_complete)
-        for name, inner in learnt.items()
+        name: _without_needless_marks(old.get(name), own.get(name), inner) for name, inner in learnt.items()
     }
-    marks = {
-        name: why
-        for name, why in table.pop("guessed", {}).items()
-        if own.get(name) == old.get(name) and (is_complete or own.get(name) != learnt.get(name))
-    }
+    marks = {name: why for name, why in table.pop("guessed", {}).items() if own.get(name) == old.get(name)}
     return table | ({"guessed": marks} if marks else {})
 
 

@@ -14,8 +14,10 @@ from loopwalk.init.values import file_named
 from loopwalk.model.comparisons import leaves, passes
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
+from loopwalk.model.value_forms import kind_of_value
 
 _MOST_READERS = 2
+_TIDYING = {"lower": "in another case", "squeeze": "with its spaces collapsed"}
 Candidates = Callable[[WriteStudy, Slot, Reader, Sample, dict[str, Any]], Iterator[Claim]]
 
 
@@ -29,6 +31,7 @@ def learn_read_backs(known: WriteStudy) -> None:
     for slot in known.write.slots:
         samples = _samples_for(known, slot)
         found = _found(known, slot, samples, _candidates) or _found(known, slot, samples, _in_parts)
+        found = [pair for pair in found if not pair[0].read.is_capped] or found
         found.sort(
             key=lambda pair: (
                 not is_exact(pair[1]),
@@ -117,6 +120,8 @@ def _candidates(
                 yield {"select": selector, **test, **value, "normalize": normalize}
         if not in_json:
             yield {"select": "stdout", **value, "normalize": normalize if slot.role != "number" else "trim"}
+    if not in_json and kind_of_value(text) in ("date", "version") and slot.role == "measure":
+        yield {"select": "stdout", "test": "contains", **value, "normalize": "squeeze"}
     for normalize in ("squeeze", "squeeze | lower") if slot.role == "text" else ():
         for selector, _ in places:
             joined = f"{selector} | join" if "*" in selector or "keys" in selector else selector
@@ -171,6 +176,8 @@ def conditions(known: WriteStudy, reader: Reader) -> Claim:
     found: Claim = {"given": success} if success else {}
     if success is None:
         found["guessed"] = {"read": "it can exit 0 without doing anything, and its answer does not tell."}
+    if reader.read.is_capped:
+        found["guessed"] = {"read": "this read shows only some items once there are many."}
     subject = subject_of(known.write, known.types)
     if subject is None or subject[0].name in reader.binding.values():
         return found
@@ -198,11 +205,12 @@ def declare_read_backs(known: WriteStudy) -> None:
     study, claims = known.study, []
     for slot, reader, claim in known.claims:
         claims.append(reader.source | claim | conditions(known, reader))
-        if "lower" in claim["normalize"] and slot.role == "text":
-            study.draft.remarks.append(
-                f"`{reader.read.name}` gives what `{known.write.name}` wrote in another case. "
-                "If that is a bug, take `lower` out of its reads_back."
-            )
+        study.draft.remarks += [
+            f"`{reader.read.name}` gives what `{known.write.name}` wrote {how}. "
+            f"If that is a bug, take `{tidy}` out of its reads_back."
+            for tidy, how in _TIDYING.items()
+            if f"| {tidy}" in claim["normalize"] and slot.role == "text"
+        ]
     if claims:
         study.confirm(known.write.table, "reads_back", claims, "Its tracers turned up there, every time.")
     elif in_files := list(_file_claims(known)):

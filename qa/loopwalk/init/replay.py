@@ -36,16 +36,16 @@ def replay(
     arguments = {word for call in recorded for word in call.argv}
     for index, old in enumerate(recorded):
         step = _with_ids(edit(old) if edit else old.step, result.ids)
-        if (new := lab.run(world, step, attempt, given=edit is None)) is None:
-            break
+        new = lab.run(world, step, attempt, given=edit is None) if len(result.calls) == index else None
         typed.update(TOKEN.findall(" ".join((*old.argv, old.step.text or ""))))
-        # An id that is a hash of the content is the same on every walk, but was copied all the same.
+        # An id was copied even if it is the same on every walk, as a hash is, or if no second call was made.
         copied = ((token, token) for token in tokens_of(old) if token in arguments and _is_opaque(token))
-        for token, counterpart in (*counterparts(old, new, result.ids), *copied):
+        for token, counterpart in (*(counterparts(old, new, result.ids) if new else ()), *copied):
             if len(token) >= _SHORTEST_ID and token not in typed and token not in result.ids:
                 result.ids[token], result.sources[token] = counterpart, index
-        result.calls.append(new)
-        world = new.after
+        if new:
+            result.calls.append(new)
+            world = new.after
     return result
 
 

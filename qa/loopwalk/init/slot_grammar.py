@@ -43,7 +43,10 @@ def learn_grammar(known: WriteStudy, slot: Slot) -> None:
         kind.why.append("Two words are not kept as one value." if spaced else "The tool refused two words.")
     elif kind.spaces is None:
         kind.spaces = takes_spaces or None
-    _learn_case(known, slot, head.capitalize())
+    if not any(text.lower() != text != text.upper() for text in slot.examples):
+        _learn_tidying(known, slot, head.capitalize(), "lower")
+    if takes_spaces:
+        _learn_tidying(known, slot, f"{head}  {tail}", "squeeze")
     own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot]
     if any(
         is_exact(claim) and claim["select"].count("[*]") > 0 and claim["select"].endswith("[*]")
@@ -76,18 +79,18 @@ def _form(example: str) -> str:
     )
 
 
-def _learn_case(known: WriteStudy, slot: Slot, word: str) -> None:
+def _learn_tidying(known: WriteStudy, slot: Slot, text: str, tidy: str) -> None:
+    """Adds this filter to each claim that holds for the text only with it."""
     own = [
         (reader, claim)
         for claimed, reader, claim in known.claims
-        if claimed is slot and "lower" not in claim["normalize"]
+        if claimed is slot and tidy not in claim["normalize"]
     ]
-    has_capitals = any(text != text.lower() and text != text.upper() for text in slot.examples)
-    if own and not has_capitals and (sample := _attempt(known, slot, word)):
+    if own and (sample := _attempt(known, slot, text)):
         for reader, claim in own:
-            folded = claim | {"normalize": f"{claim['normalize']} | lower"}
-            if known.holds(reader, claim, sample) is False and known.holds(reader, folded, sample):
-                claim.update(folded)
+            tidied = claim | {"normalize": f"{claim['normalize']} | {tidy}"}
+            if known.holds(reader, claim, sample) is False and known.holds(reader, tidied, sample):
+                claim.update(tidied)
 
 
 def _learn_separator(known: WriteStudy, slot: Slot, head: str, tail: str) -> None:
@@ -106,20 +109,30 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
     kind, (head, tail) = known.types[slot], ends
     gap = "" if kind.spaces is False else " "
 
+    def between_words(text: str) -> tuple[Sample | None, str]:
+        """With the word that it ends in, which is short where the display is narrow."""
+        is_narrow = 0 < kind.longest < len(gap.join((head, text, tail)))
+        words = (head[:1], text, tail[:4]) if is_narrow else (head, text, tail)
+        return _attempt(known, slot, ("" if is_narrow else gap).join(words)), words[-1]
+
     def is_altered(text: str) -> bool:
-        sample = _attempt(known, slot, gap.join((head, text, tail)))
+        sample, end = between_words(text)
         if sample is None or known.holds(reader, claim, sample) is not False:
             return False
         # If the files lack its end too, it was lost, and that is for the oracles to report.
         changed = known.study.effects(sample.call)
         is_readable = in_files(known.samples[0].call, known.samples[0].values[slot.name], changed)
-        return in_files(sample.call, tail, changed) or not is_readable
+        return in_files(sample.call, end, changed) or not is_readable
 
-    classes = {text: excluded for text, excluded in _CLASSES.items() if excluded not in kind.excluded}
     why = f"`{reader.read.name}` does not show all values as they are stored."
-    everything = _attempt(known, slot, gap.join((head, *classes, tail)))
+    long = gap.join(["long"] * (_LONG // 5))
+    if not kind.longest and is_altered(long) and (cut := between_words(long)[0]):
+        kind.longest = max(_shown_length(known, reader, cut, cut.values[slot.name]), *map(len, kind.examples))
+        kind.why.append(why)
+    classes = {text: excluded for text, excluded in _CLASSES.items() if excluded not in kind.excluded}
+    everything = None if kind.longest else between_words(gap.join(classes))[0]
     for text, excluded in () if everything and known.holds(reader, claim, everything) else classes.items():
-        sample = _attempt(known, slot, gap.join((head, text, tail)))
+        sample = between_words(text)[0]
         if sample and "unescape" not in claim["select"] and known.holds(reader, claim, sample) is False:
             decoded = (claim | {"select": f"{claim['select']} | unescape '{style}'"} for style in UNESCAPES)
             fitting = (
@@ -130,11 +143,15 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
             claim.update(next(fitting, {}))
         if is_altered(text):
             _exclude(known, slot, excluded, why)
-    if not kind.longest and is_altered(gap.join(["long"] * (_LONG // 5))):
-        kind.longest = max(_SURELY_SHORT, *map(len, kind.examples))
-        kind.why.append(why)
     if kind.spaces is not False and r"\n" not in kind.excluded and is_altered("a\nb"):
         _exclude(known, slot, r"\n", why)
+
+
+def _shown_length(known: WriteStudy, reader: Reader, sample: Sample, text: str) -> int:
+    """How much of its start is shown on one line. A wide column may narrow when others grow."""
+    answer = known.ask(reader, sample)
+    shown = answer.said.lower() if answer else ""
+    return next((size for size in range(_SURELY_SHORT, 0, -1) if text[:size] in shown), _SURELY_SHORT)
 
 
 def _exclude(known: WriteStudy, slot: Slot, characters: str, why: str) -> None:

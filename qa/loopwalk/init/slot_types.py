@@ -132,7 +132,9 @@ def _keys(
     for value in slot.values:
         yield value.origin or value
         if value.maker:
-            yield "made by", next((maker for maker in commands if value.maker in maker.calls), value.maker)
+            maker = next((maker for maker in commands if value.maker in maker.calls), None)
+            # Forms of one command make ids of one kind.
+            yield "made by", tuple(maker.leading_words or maker.literals[:1]) if maker else value.maker
         elif value.role == "reference" and not value.origin:
             yield "word", value.text
         elif value.role == "path" or file_named(value.call, value.text) in value.call.after.entries:
@@ -230,7 +232,8 @@ def declare_types(study: Study, commands: Sequence[CommandPattern], types: Types
 
 
 def _declare_listing(study: Study, table: tuple[str, str], listing: Listing) -> None:
-    doubt = "" if listing.complete else "the tool took an id that this listing left out. Name a fuller one."
+    is_complete = listing.complete and not listing.read.is_capped
+    doubt = "" if is_complete else "the tool took an id that this listing left out. Name a fuller one."
     source = {"read": listing.read.name, "select": listing.select}
     study.confirm(table, "ids", source, "It lists every id that the tool took.", doubt)
 

@@ -124,7 +124,7 @@ def declare_state(study: Study, commands: Sequence[CommandPattern], globber: Glo
             draft.guess(
                 ("state",), "committed", True, "it keeps files in a git checkout, so a clone should work."
             )
-    if not kept:
+    if not kept and not any(map(study.writes, calls)):
         draft.remarks.append(
             "No command changed a file in the project or in HOME, so there is no state to test."
         )

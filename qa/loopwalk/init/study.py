@@ -1,5 +1,6 @@
 """What init's experiments share: the calls to learn from, their states, and the draft."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import attrs
 
 from loopwalk.compare.changes import changes_between
 from loopwalk.compare.layout import Layout
+from loopwalk.execute.executor import has_folder
 from loopwalk.init.draft import Table, TargetDraft
 from loopwalk.init.lab import Lab
 from loopwalk.init.recorded_call import RecordedCall
@@ -52,7 +54,7 @@ class Study:
         self.layout = self.draft.layout(all_of_home=True)
 
     def effects(self, call: RecordedCall | None) -> list[str]:
-        """The files of the state whose substance the call changed."""
+        """The files of the state whose substance the call changed, and folders named after an argument."""
         if call is None:
             return []
         if (call, self.layout) not in self._effects:
@@ -61,6 +63,7 @@ class Study:
                 for change in changes_between(self.layout, call.before, call.after)
                 if change.in_state and change.effective and change.how != "touched"
                 if "folder" not in (facts.kind for facts in (change.before, change.after) if facts)
+                or posixpath.basename(change.path.rstrip("/")) in call.argv[1:]
             ]
         return self._effects[call, self.layout]
 
@@ -87,18 +90,23 @@ class Study:
         for call in (*first.calls[self.setup :], *(call for walk in others for call in walk.calls)):
             if self.effects(call):
                 worlds.append(call.after)
-            elif call.after.state is not call.before.state:
+            elif call.after.state is not call.before.state and not self._changes_folders(call):
                 self._alike[call.after.state] = self.usual(call.before)
         worlds = list({world.state: world for world in worlds}.values())
         last, gaps = len(worlds) - 1, _MOST_STATES - 1
         picked = sorted({round(last * number / gaps) for number in range(_MOST_STATES)})
         self.states = [worlds[index] for index in picked]
 
+    def _changes_folders(self, call: RecordedCall) -> bool:
+        return any(self.layout.watched(name) and not (old and new) for name, old, new in call.changes)
+
     def usual(self, world: World) -> World:
         """One world for all that differ only in logs and the like, so that their reads are shared."""
         return self._alike.get(world.state, world)
 
     def run(self, world: World, step: Step) -> RecordedCall | None:
+        if step.cwd and not has_folder(world, step.cwd):
+            step = attrs.evolve(step, cwd=None)  # as the declared command will be called
         return self.lab.run(self.usual(world), step)
 
     def gist(self, call: RecordedCall, values: Iterable[str] = ()) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,11 @@ class Tool:
         """`beside` holds the requirements of --with."""
         if len(words) == 1 and not os.path.exists(words[0]):
             words = words[0].split() or words
+        if bad := next((name for name in pass_env if "=" in name), None):
+            name = bad.partition("=")[0]
+            raise InputError(
+                f"--pass-env takes a name alone. Export {name} first, and write --pass-env {name}."
+            )
         if package is None:
             if beside:
                 raise InputError(
@@ -117,8 +123,15 @@ class Tool:
 
 
 def _check_program(program: str) -> None:
-    if shutil.which(program):
+    if found := shutil.which(program):
+        with suppress(OSError), open(found, "rb") as file:
+            if (first := file.readline(256)).startswith(b"#!") and first.endswith(b"\r\n"):
+                raise InputError(
+                    f"{program}:1: a #! line cannot end in CRLF. Save the file with LF line endings."
+                )
         return
+    if "/" in program and not os.path.isfile(program):
+        raise InputError(f"{program}: there is no such file. Build it first, or correct the path.")
     if not os.path.isfile(program):
         raise InputError(
             f"{program} is not on PATH. Give its path, or a package, as in --package pypi:NAME@RELEASE."

@@ -35,9 +35,10 @@ def standing(oracle: Oracle, spec: TargetSpec) -> Standing:
     return Standing("weakened" if limit else "on", limit)
 
 
-def describe(spec: TargetSpec, plugins: Plugins) -> list[str]:
+def describe(spec: TargetSpec, plugins: Plugins, only_advice: str = "") -> list[str]:
     """Lines that are safe to print: three headings, each with its indented items."""
-    advice = sorted((found for found in _advice(spec) if found[0]), key=lambda found: -found[0])
+    candidates = [(1, only_advice)] if only_advice else _advice(spec)
+    advice = sorted((found for found in candidates if found[0]), key=lambda found: -found[0])
     parts = {
         "What is checked": list(_checked(spec, plugins)),
         "What was weakened, and why": list(_weakened(spec, plugins)) or ["Nothing."],

@@ -55,12 +55,13 @@ class Grader:
         return cls(plain(asked.stdout).strip(), frozenset(noisy - {"", "~"}), bool(asked.result.blocked))
 
     def changed(self, call: RecordedCall) -> bool:
+        may_only_look = call.runs_tool and call.stdout and not any(map(names.says_make, call.argv[:2]))
         return any(
             not (old and old.same_content(new))
             and not f"{name}/".startswith(_SCRATCH)
             and self.noisy.isdisjoint((name, posixpath.dirname(name)))
             for name, old, new in call.changes
-            if not (new and new.kind == "folder" and call.runs_tool and call.stdout)
+            if not (new and new.kind == "folder" and may_only_look)
         )
 
     def grade(self, subcommand: Subcommand, state: State, call: RecordedCall) -> Grade:

@@ -14,7 +14,7 @@ from loopwalk.init.discover.surface import Form, Parameter, identifier
 from loopwalk.init.discover.usage import FLAG, WORD
 
 _STYLING = re.compile(r"\x1b\[[\d;]*m|.\x08|[\u2500-\u257f]")
-_USAGE = re.compile(r"(?i)\s*(?:usage|synopsis)\b\s*:?|\s*or:")
+_USAGE = re.compile(r"(?i)\s*(?:[\w.-]+: (?=usage:))?(?:usage|synopsis)\b\s*:?|\s*or:")
 _KNOWN_HEADING = re.compile(r"(?i)(\w+ ){0,3}(\w*commands|options|flags|examples?|arguments|description)")
 _COMMANDS = re.compile(r"command|^(available )?(modes|actions)$")
 _NO_COMMANDS = re.compile(r"(?i)option|flag|example|argument|environment|variable|alias|topic|description")
@@ -122,7 +122,9 @@ def read_page(text: str, program: str, words: Sequence[str]) -> Page:
         if form and isinstance(form[0], str):
             listed.append(Listed(form[0], (), arguments.partition(form[0])[2], summary))
         elif (
-            len(usages) > 1 and firsts and (either := usage.choices_in("".join(usage.pieces(arguments)[:1])))
+            (len(usages) > 1 or not words)
+            and firsts
+            and (either := usage.choices_in("".join(usage.pieces(arguments)[:1])))
         ):
             listed += [Listed(word, (), " ".join(usage.pieces(arguments)[1:]), summary) for word in either]
         elif not (listed and (usage.takes_command(arguments) or _offers(form, listed))):

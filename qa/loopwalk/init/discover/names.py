@@ -34,6 +34,10 @@ def makes(subcommand: Subcommand) -> bool:
     return _verb(subcommand) in _MAKES
 
 
+def says_make(word: str) -> bool:
+    return word in _MAKES
+
+
 def undoes(subcommand: Subcommand) -> bool:
     return _verb(subcommand) in _UNDOES
 

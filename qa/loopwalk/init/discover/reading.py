@@ -17,7 +17,9 @@ _WAYS = ("{} --help", "help {}", "{} -h")
 _DEEPEST = 3
 _MOST_SUBCOMMANDS = 400
 _SAMPLE = 3  # subcommands on which a way of asking for help must fail before it is given up
-_HELP = re.compile(r"(?im)^\s*(usage|synopsis|options|flags|(\w+ )*commands)\b|^\s+--?\w|[\[<]\w+[>\]]")
+_HELP = re.compile(
+    r"(?im)^\s*((\S+: )?usage|synopsis|options|flags|(\w+ )*commands)\b|^\s+--?\w|[\[<]\w+[>\]]"
+)
 _MODIFIER = re.compile(
     r"help|version|verbose|quiet|silent|debug|force|yes|json|format|output|dry_run|config\w*|(no_)?colou?r|"
     r"(\w+_)?(file|dir|path)|db|database"

@@ -117,7 +117,7 @@ class Refusal:
         if _PROMPT.search(self.reason):
             named += [o for o in subcommand.options if {"--yes", "--force"} & set(o.flags) - used]
         yield from (with_option(form, option) for option in named[:3])
-        if not subcommand.forms:
+        if not any(map(positionals, subcommand.forms)):
             for stated in read_page(self.text, program, subcommand.words).forms:
                 yield (*subcommand.words, *stated)
         if not named and (_MORE.search(self.reason) or re.match("(?i)usage", self.text)):
