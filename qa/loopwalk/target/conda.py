@@ -1,4 +1,4 @@
-"""Installs from conda-forge: python -m loopwalk.target.conda PREFIX DOWNLOADS REQUIREMENT..."""
+"""Installs from conda-forge: python -m loopwalk.target.conda REQUIREMENT PREFIX DOWNLOADS [PIN]..."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ async def _install(prefix: Path, downloads: Path, requirements: list[str]) -> No
 
 if __name__ == "__main__":
     try:
-        asyncio.run(_install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+        asyncio.run(_install(Path(sys.argv[2]), Path(sys.argv[3]), [sys.argv[1], *sys.argv[4:]]))
     except Exception as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

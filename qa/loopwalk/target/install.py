@@ -256,4 +256,5 @@ def _pip(requirements: Sequence[str], into: Path, say: Say) -> None:
 def _conda(requirements: Sequence[str], into: Path) -> None:
     # In a child, because the solver's threads can neither be interrupted nor relied on to end.
     downloads = engines_folder() / "downloads"
-    _run([sys.executable, "-m", "loopwalk.target.conda", str(into), str(downloads), *requirements], into)
+    package, *pins = requirements
+    _run([sys.executable, "-m", "loopwalk.target.conda", package, str(into), str(downloads), *pins], into)
