@@ -274,6 +274,15 @@ def test_forms_of_one_command_make_one_kind_of_id(tmp_path):
     assert [made.commands[name]["run"] for name in ("show", "drop")] == ["show {id}", "drop {id}"]
 
 
+def test_a_log_that_only_refusals_write_is_ignored(tmp_path):
+    (tmp_path / "db.sh").write_text(
+        'case $1 in add) mkdir -p .db; echo "$2" >> .db/items ;; list) cat .db/items ;;\n'
+        '*) mkdir -p .db/logs; log=.db/logs/10$$.txt; echo "$*" > $log; echo "see $log" >&2; exit 1 ;; esac'
+    )
+    made = init(tmp_path, "add hat\nlist\nshake", "sh", "db.sh")
+    assert made.target["state"]["ignore"] == [".db/logs/"]
+
+
 def test_discovery_needs_no_commands(tmp_path):
     (tmp_path / "kv.py").write_text(KEY_VALUE)
     with contextlib.chdir(tmp_path):

@@ -25,11 +25,11 @@ from loopwalk.init.replay import replay
 from loopwalk.init.roles import dry_runs_among, find_values
 from loopwalk.init.routes import declare_routes
 from loopwalk.init.samples import WriteStudy
-from loopwalk.init.scrap import find_scrap
+from loopwalk.init.scrap import find_error_logs, find_scrap
 from loopwalk.init.setup import setup_length, with_first_use_read
 from loopwalk.init.slot_grammar import learn_grammar
 from loopwalk.init.slot_types import Types, declare_types, find_types
-from loopwalk.init.state_files import Globber, declare_state
+from loopwalk.init.state_files import Globber, calls_of, declare_state
 from loopwalk.init.study import Study, Walk
 from loopwalk.init.volatility import declare_masks
 from loopwalk.target.blocks import NETWORK
@@ -51,6 +51,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
         _declare_call(study, command)  # it goes first, and is made again once its slots have names
     lab.begin("which commands read, and which write")
     try_in_all_states(study, commands)
+    _ignore(study, find_error_logs(calls_of(study, commands)))
     declare_effects(study, commands, dry_runs)
     for command in commands:
         answers.declare_output(study, command)
@@ -89,9 +90,7 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     lab.begin("what varies between runs")
     found = [one for one in discovery.found if not one.given]
     lab.remember([*discovery.walk, *(one.call for one in found)])
-    if scrap := find_scrap(lab, [call for call in discovery.walk if call.runs_tool]):
-        draft.seen(("state",), "ignore", scrap, "Calls changed these, and answered the same without them.")
-        study.refresh_layout()
+    _ignore(study, find_scrap(lab, [call for call in discovery.walk if call.runs_tool]))
     whole = lab.each(lambda call: with_phrases_joined(study, call), discovery.walk)
     has_both = any(call.runs_tool for call in recorded) and len(whole) > len(recorded)
     walks = [whole[: len(recorded)], whole] if has_both else [whole]
@@ -123,6 +122,13 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     typed = {call.step.invocations for call in (*walks[0], *study.history)}
     study.history |= {one.call: one.path for one in found if one.call.step.invocations not in typed}
     study.find_states()
+
+
+def _ignore(study: Study, globs: Sequence[str]) -> None:
+    if globs:
+        every = sorted({*study.draft.get(("state",), "ignore", ()), *globs})
+        study.draft.seen(("state",), "ignore", every, "These are logs, caches or locks, which no call needs.")
+        study.refresh_layout()
 
 
 def _walked_twice(lab: Lab, calls: Sequence[RecordedCall]) -> Walk:

@@ -29,6 +29,26 @@ def find_scrap(lab: Lab, calls: Sequence[RecordedCall]) -> list[str]:
     return sorted({_widened(glob, kept) for glob in suspects if not glob.startswith(SCRATCH)})
 
 
+def find_error_logs(calls: Sequence[RecordedCall]) -> list[str]:
+    """Globs for new files that a refusal points the user to, and that no success changes."""
+    logs = {
+        _family(name)
+        for call in calls
+        if call.runs_tool and not call.ok
+        for name, old, new in call.changes
+        if new and not old and new.kind == "file" and new.size
+        if (own := posixpath.basename(name)) in call.stdout + call.stderr and own not in " ".join(call.argv)
+    }
+    worked = {name for call in calls if call.ok or not call.runs_tool for name, _, _ in call.changes}
+    logs = {
+        glob
+        for glob in logs
+        if not glob.startswith(SCRATCH) and not any(matches(glob, name) for name in worked)
+    }
+    kept = {name for call in calls for name in call.after.files if not matches(list(logs), name)}
+    return sorted({_widened(glob, kept) for glob in logs})
+
+
 def _suspects(calls: Sequence[RecordedCall]) -> list[str]:
     changers: dict[str, set[RecordedCall]] = defaultdict(set)
     filled = set()
