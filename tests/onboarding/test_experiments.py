@@ -283,6 +283,16 @@ def test_a_log_that_only_refusals_write_is_ignored(tmp_path):
     assert made.target["state"]["ignore"] == [".db/logs/"]
 
 
+def test_a_word_that_an_answer_lacks_by_chance_does_not_make_a_cache_state(tmp_path):
+    """Only the second call of `luck` lacks the word, and that is the one without the cache."""
+    (tmp_path / "db.sh").write_text(
+        'case $1 in add) mkdir -p ~/.cache; echo x > ~/.cache/db; echo "$2" >> items ;; list) cat items ;;\n'
+        f"luck) echo >> {tmp_path}/calls; [ $(wc -l < {tmp_path}/calls) = 2 ] || echo clover ;; esac"
+    )
+    made = init(tmp_path, "add hat\nlist\nluck", "--no-contain", "sh", "db.sh")
+    assert made.target["state"]["ignore"] == ["~/.cache/"]
+
+
 def test_discovery_needs_no_commands(tmp_path):
     (tmp_path / "kv.py").write_text(KEY_VALUE)
     with contextlib.chdir(tmp_path):

@@ -226,3 +226,7 @@ def test_braces_that_were_typed_are_not_taken_for_slots(tmp_path):
     assert made.commands["list"]["run"] == "list '@{up!}'"
     assert made.commands["add"]["reads_back"][0]["read"] == "list"
     assert not made.violations()
+
+
+def test_random_words_that_no_write_stored_do_not_make_a_read(jar):
+    assert jar.commands["fortune"]["effect"] == "unknown"

@@ -94,7 +94,10 @@ def _stored_words(study: Study, commands: Sequence[CommandPattern]) -> set[str]:
     texts += [call.step.text or "" for walk in study.walks for call in walk.calls]
     words = {word.lower() for text in texts for word in re.findall(r"[^\W\d_]{3,}", text)}
     return words | {
-        token.lower() for walk in study.walks for token in walk.second.ids if not token.isdecimal()
+        token.lower()
+        for walk in study.walks
+        for token in walk.second.ids
+        if any(study.gained(call, token) > 0 for call in walk.calls)
     }
 
 

@@ -14,6 +14,7 @@ from loopwalk.state.edits import with_files
 CACHE = f"{HOME}/.cache/"
 _MOST_CALLS = 8
 _FEWEST_CALLS = 3
+_SAMPLES = 8
 
 
 def escape_glob(name: str) -> str:
@@ -80,19 +81,23 @@ def _family(name: str) -> str:
 
 def _is_needed(lab: Lab, calls: Sequence[RecordedCall], globs: Sequence[str]) -> bool:
     def misses(call: RecordedCall) -> bool:
-        without = lab.run(with_files(call.before, dict.fromkeys(call.before.find(globs))), call.step)
-        if without is None:
+        stripped = with_files(call.before, dict.fromkeys(call.before.find(globs)))
+        if (without := lab.run(stripped, call.step)) is None:
             return False
         if without.result.exit_code != call.result.exit_code:
             return True
-        if not (lost := set(tokens_of(call)) - set(tokens_of(without))):
-            return False
-        lab.wait_for_tick()
-        again = lab.run(call.before, call.step, "later")
-        return bool(again and lost & set(tokens_of(again)))
+        # A word of a random answer may be missing by chance, but not time after time.
+        lost = set(tokens_of(call)) - set(tokens_of(without))
+        for attempt in (f"sample {number}" for number in range(_SAMPLES)):
+            if not lost:
+                break
+            lab.wait_for_tick()
+            kept, without = (lab.run(world, call.step, attempt) for world in (call.before, stripped))
+            lost = lost & set(tokens_of(kept)) - set(tokens_of(without)) if kept and without else set()
+        return bool(lost)
 
     latest = {call.argv[:2]: call for call in calls if call.ok and call.before.find(globs)}
-    return any(lab.each(misses, list(latest.values())[-_MOST_CALLS:]))
+    return any(map(misses, list(latest.values())[-_MOST_CALLS:]))
 
 
 def _widened(glob: str, kept: Collection[str]) -> str:
