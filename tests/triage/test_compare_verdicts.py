@@ -9,9 +9,10 @@ from triage.front import latest_run, loopwalk
 from triage.tiny import NOTES_TARGET, hold_all, notes, run, target, tool
 
 RACY = """
-import fcntl
+import fcntl, time
 if {locked}: fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_EX)
 old = open("a").read()
+if not {locked}: time.sleep(0.1)  # so that both calls read before either writes, on a busy machine too
 open("a", "w").write(old + rest[0] + "\\n")
 """
 ADD = 'commands.add = { run = "add {text}", effect = "write" }\n'
