@@ -75,3 +75,19 @@ def test_the_width_of_a_column_is_measured_and_excludes_no_character(diary):
 def test_a_habit_of_collapsing_spaces_is_learnt_and_told(diary):
     assert diary.commands["tag"]["reads_back"][0]["normalize"] == "trim | squeeze"
     assert "gives what `tag` wrote with its spaces collapsed" in diary.printed
+
+
+SETTINGS = """
+case $1 in
+set) mkdir -p keys; echo "$3" > "keys/$2" ;;
+get) cat "keys/$2" 2>/dev/null || echo null ;;
+unset) rm "keys/$2" ;;
+esac
+"""
+
+
+def test_a_removed_name_must_read_like_one_that_was_never_stored(tmp_path):
+    (tmp_path / "settings.sh").write_text(SETTINGS)
+    commands = "set colour green\nset size large\nget colour\nunset size"
+    [claim] = init(tmp_path, commands, "sh", "settings.sh").commands["unset"]["ensures"]
+    assert (claim["read"], claim["value"]) == ("get", "null")

@@ -12,6 +12,7 @@ from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
 from loopwalk.init.selectors import json_path
 from loopwalk.init.slot_types import SlotType
 from loopwalk.init.study import Study
+from loopwalk.init.tracers import TRACER, tracer
 from loopwalk.init.values import fresh_step
 from loopwalk.model.comparisons import leaves
 
@@ -99,11 +100,9 @@ def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Cl
         if kind.listings and kind.listings[0].exact and kind.listings[0].complete
         else []
     )
-    candidates += [
-        (reader, {"select": "stdout", "test": "absent"})
-        for reader in known.readers()
-        if slot.name in reader.binding.values()
-    ][:1]
+    for reader in [reader for reader in known.readers() if slot.name in reader.binding.values()][:1]:
+        candidates.append((reader, {"select": "stdout", "test": "absent"}))
+        candidates += [(reader, claim) for claim in _answers_as_unknown(known, reader, slot, samples[0])]
     success = known.success()
     for reader, claim in candidates if success is not None else ():
         if all(
@@ -112,6 +111,13 @@ def _removal_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Cl
             for sample in samples
         ):
             yield reader.source | claim | ({"given": success} if success else {})
+
+
+def _answers_as_unknown(known: WriteStudy, reader: Reader, slot: Slot, sample: Sample) -> Iterator[Claim]:
+    """For a read that succeeds on a name that was never stored, and prints a fixed text such as `null`."""
+    unknown = Sample(sample.call, sample.values | {slot.name: tracer("never stored")})
+    if (answer := known.ask(reader, unknown)) and answer.ok and not TRACER.search(answer.stdout):
+        yield {"select": "stdout", "value": literal(answer.stdout.strip()), "normalize": "trim"}
 
 
 def _state_claims(known: WriteStudy, samples: Sequence[Sample]) -> Iterator[Claim]:
