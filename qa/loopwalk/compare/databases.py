@@ -20,6 +20,11 @@ def is_database(entry: Entry | None) -> bool:
     return entry is not None and entry.content.startswith(MAGIC)
 
 
+def is_opaque(entry: Entry | None) -> bool:
+    """A file whose content cannot be read, as text or as a database."""
+    return entry is not None and entry.is_binary and not is_database(entry)
+
+
 def file_differences(old: World, new: World, skip: Skip = skip_none) -> Iterator[Difference]:
     """As `World.differences`, but a change to a database's companion files is a change to the database."""
     return whole_files(old, new, old.differences(new, skip))

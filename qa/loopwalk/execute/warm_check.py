@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from loopwalk.compare.answers import RELEASES, diff_answers
-from loopwalk.compare.databases import is_database
+from loopwalk.compare.databases import is_opaque
 from loopwalk.compare.layout import Layout
 from loopwalk.compare.states import diff_states, net_changes
 from loopwalk.compare.words import words_of
@@ -12,7 +12,7 @@ from loopwalk.model.comparisons import show
 from loopwalk.model.filters import as_text
 from loopwalk.model.result import RunResult
 from loopwalk.state.edits import with_files
-from loopwalk.state.world import Entry, World
+from loopwalk.state.world import World
 
 Made = tuple[RunResult, World]
 
@@ -45,16 +45,12 @@ def _difference(layout: Layout, real: Made, warm: Made) -> str:
     return f"it writes {kinds[0]} unlike a real process" if kinds else ""
 
 
-def _is_opaque(entry: Entry) -> bool:
-    return entry.kind == "file" and not is_database(entry) and (entry.text is None or "\ufffd" in entry.text)
-
-
 def _words(layout: Layout, start: World, made: Made) -> Counter[str]:
     """Of what it said and wrote. Two times or ids may share a part by chance, so those with digits go."""
     result, end = made
     said = words_of(f"{as_text(result.value)} {as_text(result.error)} {result.stderr}")
     # What passes for words in compressed data is chance.
-    binary = (name for name, _, new in start.differences(end) if new and _is_opaque(new))
+    binary = (name for name, _, new in start.differences(end) if is_opaque(new))
     end = with_files(end, {name: start.entries.get(name) for name in binary})
     words = (*said, *net_changes(layout, start, end).elements())
     return Counter([f"exit {result.exit_code}", *(word for word in words if not any(map(str.isdigit, word)))])

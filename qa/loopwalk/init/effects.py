@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 
-from loopwalk.compare.databases import is_database
+from loopwalk.compare.databases import is_opaque
 from loopwalk.init.command_patterns import CommandPattern
-from loopwalk.init.recorded_call import RecordedCall, plain_text
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.selectors import TOKEN
 from loopwalk.init.study import Study
 from loopwalk.init.values import edited_file, file_named
+from loopwalk.model.globs import is_in_view
 from loopwalk.model.result import Kind
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
@@ -143,7 +144,7 @@ def _is_upkeep(
     stores = any(slot.role == "text" for slot in command.slots)
     # A file that is made and named, as by an export, is a result.
     makes = any(
-        name not in write.before.entries and _is_visible(name) and write.after.entries[name].size
+        name not in write.before.entries and is_in_view(name) and write.after.entries[name].size
         for write in writes
         for name in study.effects(write)
     )
@@ -163,10 +164,6 @@ def _is_unseen(study: Study, call: RecordedCall, reader: CommandPattern) -> bool
     return study.says_the_same(*answers)
 
 
-def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "~"))
-
-
 def _declare_partial(study: Study, command: CommandPattern, readers: Sequence[CommandPattern]) -> None:
     """Only if a refusal was seen to change files, and nothing shows that it did harm."""
     model = command.calls[0]
@@ -174,12 +171,11 @@ def _declare_partial(study: Study, command: CommandPattern, readers: Sequence[Co
     provoked = (slot.lead.tried_with(study, "") for slot in texts[-1:] if slot.lead.call is model)
     for call in (*command.seen, *filter(None, provoked)):
         changed = study.effects(call) if call.result.refused else []
-        entries = (call.after.entries.get(name) for name in changed)
-        is_opaque = all(entry and plain_text(entry) is None and not is_database(entry) for entry in entries)
-        is_hidden = bool(readers) and all("/" in name and not _is_visible(name) for name in changed)
+        is_unreadable = all(is_opaque(call.after.entries.get(name)) for name in changed)
+        is_hidden = bool(readers) and all("/" in name and not is_in_view(name) for name in changed)
         if (
             changed
-            and (is_opaque or is_hidden)
+            and (is_unreadable or is_hidden)
             and all(_is_unseen(study, call, reader) for reader in readers)
         ):
             why = "A refusal changed files of its store, and no read showed a difference."

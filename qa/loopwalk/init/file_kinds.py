@@ -17,7 +17,7 @@ from loopwalk.init.state_files import Globber, calls_of
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import TRACER, tracer
 from loopwalk.init.values import edited_file, file_named
-from loopwalk.model.globs import HOME, in_project
+from loopwalk.model.globs import HOME, is_in_view
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 
@@ -132,7 +132,7 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
         )
         _declare_volatile(study, table, pairs)
         if plain_text(file.world.entries[name]) is not None:
-            is_starter = _is_in_view(name) and all(study.only_prepares(call) for _, call in pairs)
+            is_starter = is_in_view(name) and all(study.only_prepares(call) for _, call in pairs)
             evidence = "You wrote such a file." if any(name in by_hand for name, _ in pairs) else ""
             if is_starter and not evidence:
                 evidence = "The set-up leaves it for you, and no other command changes it."
@@ -159,10 +159,6 @@ def _rewriting(
     return maker.after, next(
         (call for call in tries if study.writes(call) and name in study.effects(call)), None
     )
-
-
-def _is_in_view(name: str) -> bool:
-    return in_project(name) and not name.startswith(".")
 
 
 def _is_on_top(call: RecordedCall, name: str) -> bool:
@@ -278,8 +274,8 @@ def _why_edited(file: _File, found: str) -> str:
         and all(re.match(r"\s*(?:[#;\[]|[\w.@/:-]+ ?=|$)", line) for line in file.text.splitlines())
     ):
         return "It holds settings."
-    is_in_view = _is_in_view(file.name) and file.name.endswith(".txt")
+    is_text_in_view = is_in_view(file.name) and file.name.endswith(".txt")
     answers = (file.study.run(commented, read.step) for read in file.reads)
-    if works and is_in_view and all(answer and not answer.result.broke_down for answer in answers):
+    if works and is_text_in_view and all(answer and not answer.result.broke_down for answer in answers):
         return "It is plain text in the project."
     return ""

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,14 +14,11 @@ import attrs
 from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.documents.names import MANIFEST
 from loopwalk.documents.read import read_document, read_text
-from loopwalk.documents.slots import slots_in
 from loopwalk.documents.write import assignment
 from loopwalk.errors import HarnessError, InputError
 from loopwalk.init.draft import TargetDraft, comment
-from loopwalk.init.merge import Merged, merge
-from loopwalk.init.rewrite import rewritten
+from loopwalk.init.merge import Merged, merge, with_new_commands
 from loopwalk.init.tool import Tool
-from loopwalk.model.invocation import Invocation
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.storage import write_atomic
@@ -42,12 +38,6 @@ _HEADER = """\
 
 """
 _ENDED_EARLY = "init ended early"
-_OF_CALLS = (
-    "run",
-    "stdin",
-    "cwd",
-    "effect",
-)  # claims may name what the earlier target has under another name
 _ELSEWHERE = "Choose another folder with --out."
 
 
@@ -101,7 +91,8 @@ def write_files(folder: Path, tool: Tool, draft: TargetDraft, scenarios: Mapping
     earlier = drafted.get(MANIFEST, mine or "")
     # What a budget left untried has not been refuted.
     if only_adds := bool(mine and draft.untried and _ENDED_EARLY not in earlier):
-        target, scenarios = _with_new_commands(folder, earlier, target), {}
+        declared = Grammar(load_target(str(folder.absolute())).everything)
+        target, scenarios = with_new_commands(earlier, target, declared), {}
         saved.notes.append("Kept the earlier target and scenarios, and only added any new commands.")
     texts: dict[str, str] = {}
     for name, scenario in scenarios.items():
@@ -126,27 +117,6 @@ def write_files(folder: Path, tool: Tool, draft: TargetDraft, scenarios: Mapping
     # The record goes last. If it is behind, init's changes pass for the user's, and nothing is lost.
     _write_all(folder, texts | {MANIFEST: target, RECORD: json.dumps(unstructure(record), indent=1) + "\n"})
     return saved
-
-
-def _with_new_commands(folder: Path, earlier: str, partial: str) -> str:
-    """The earlier draft, with the commands that no declared one covers, and the types that they need."""
-    grammar = Grammar(load_target(str(folder.absolute())).everything)
-    data, learnt = tomllib.loads(earlier), tomllib.loads(partial)
-    for name, command in learnt.get("commands", {}).items():
-        run, stdin = command.get("run", name), command.get("stdin")
-        if (
-            name in data.get("commands", {})
-            or grammar.match(Invocation(tuple(shlex.split(run)), stdin=stdin)).declared
-        ):
-            continue
-        table = {key: command[key] for key in _OF_CALLS if key in command}
-        if why := command.get("guessed", {}).get("effect"):
-            table["guessed"] = {"effect": why}
-        data.setdefault("commands", {})[name] = table
-        for slot in slots_in(f"{run} {stdin}"):
-            if (kind := learnt.get("types", {}).get(slot)) and "ids" not in kind:
-                data.setdefault("types", {}).setdefault(slot, kind)
-    return rewritten(earlier, data, None, partial)
 
 
 def _file_names(name: str) -> Iterator[str]:

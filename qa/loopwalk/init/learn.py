@@ -11,6 +11,7 @@ from loopwalk.init.draft import TargetDraft
 from loopwalk.init.effects import declare_effects, try_in_all_states
 from loopwalk.init.ensures import declare_ensures
 from loopwalk.init.file_kinds import declare_files
+from loopwalk.init.ignored_files import find_error_logs, find_unneeded
 from loopwalk.init.lab import Lab
 from loopwalk.init.listings import learn_ids
 from loopwalk.init.mints import learn_mints
@@ -25,7 +26,6 @@ from loopwalk.init.replay import replay
 from loopwalk.init.roles import dry_runs_among, find_values
 from loopwalk.init.routes import declare_routes
 from loopwalk.init.samples import WriteStudy
-from loopwalk.init.scrap import find_error_logs, find_scrap
 from loopwalk.init.setup import setup_length, with_first_use_read
 from loopwalk.init.slot_grammar import learn_grammar
 from loopwalk.init.slot_types import Types, declare_types, find_types
@@ -90,7 +90,7 @@ def _observe(study: Study, recorded: Sequence[RecordedCall], discovery: Discover
     lab.begin("what varies between runs")
     found = [one for one in discovery.found if not one.given]
     lab.remember([*discovery.walk, *(one.call for one in found)])
-    _ignore(study, find_scrap(lab, [call for call in discovery.walk if call.runs_tool]))
+    _ignore(study, find_unneeded(lab, [call for call in discovery.walk if call.runs_tool]))
     whole = lab.each(lambda call: with_phrases_joined(study, call), discovery.walk)
     has_both = any(call.runs_tool for call in recorded) and len(whole) > len(recorded)
     walks = [whole[: len(recorded)], whole] if has_both else [whole]

@@ -1,18 +1,24 @@
 """A three-way merge of target.toml: what init wrote last time, the user's file, and the new draft."""
 
 import copy
+import shlex
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from loopwalk.documents.convert import spell
+from loopwalk.documents.slots import slots_in
 from loopwalk.init.rewrite import MISSING, Key, rewritten, value_at
+from loopwalk.model.invocation import Invocation
+from loopwalk.target.grammar import Grammar
 
 # Lists whose order means nothing, so that both sides may add to one. Any other list is one value.
 _SETS = frozenset(
     {"roots", "ignore", "markers", "words", "glob", "keeps", "skip", "examples", "never", "options"}
     | {"reads_back", "ensures", "with", "pass_env", "writable", "may_block", "commands", "soft", "crash"}
 )
+# Claims are not among these, since they may name what the earlier target has under another name.
+_OF_CALLS = ("run", "stdin", "cwd", "effect")
 
 
 class Merged(NamedTuple):
@@ -46,6 +52,26 @@ def merge(base: str | None, mine: str, new: str, loads: Callable[[str], bool]) -
     offered = _applied(wanted, undone)
     next_base = new if offered == learnt else rewritten(new, offered, None, base or "")
     return Merged(text_with(taken), next_base, list(kept), held_back)
+
+
+def with_new_commands(earlier: str, partial: str, grammar: Grammar) -> str:
+    """The earlier draft, with the commands that no declared one covers, and the types that they need."""
+    data, learnt = tomllib.loads(earlier), tomllib.loads(partial)
+    for name, command in learnt.get("commands", {}).items():
+        run, stdin = command.get("run", name), command.get("stdin")
+        if (
+            name in data.get("commands", {})
+            or grammar.match(Invocation(tuple(shlex.split(run)), stdin=stdin)).declared
+        ):
+            continue
+        table = {key: command[key] for key in _OF_CALLS if key in command}
+        if why := command.get("guessed", {}).get("effect"):
+            table["guessed"] = {"effect": why}
+        data.setdefault("commands", {})[name] = table
+        for slot in slots_in(f"{run} {stdin}"):
+            if (kind := learnt.get("types", {}).get(slot)) and "ids" not in kind:
+                data.setdefault("types", {}).setdefault(slot, kind)
+    return rewritten(earlier, data, None, partial)
 
 
 def _without_needless_marks(old: Any, own: Any, learnt: Any) -> Any:

@@ -18,9 +18,7 @@ _FAILURES = ("error", "fatal")
 
 
 def plain_text(entry: Entry | None) -> str | None:
-    """None for a binary file, also for one that happens to hold no NUL."""
-    text = entry.text if entry else None
-    return None if text is None or "\ufffd" in text else text
+    return entry.text if entry and not entry.is_binary else None
 
 
 @attrs.frozen(eq=False, slots=False)

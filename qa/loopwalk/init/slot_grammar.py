@@ -48,10 +48,7 @@ def learn_grammar(known: WriteStudy, slot: Slot) -> None:
     if takes_spaces:
         _learn_tidying(known, slot, f"{head}  {tail}", "squeeze")
     own = [(reader, claim) for claimed, reader, claim in known.claims if claimed is slot]
-    if any(
-        is_exact(claim) and claim["select"].count("[*]") > 0 and claim["select"].endswith("[*]")
-        for _, claim in own
-    ):
+    if any(is_exact(claim) and claim["select"].endswith("[*]") for _, claim in own):
         _learn_separator(known, slot, head, tail)
     for reader, claim in own:
         if not is_exact(claim):

@@ -10,9 +10,9 @@ import attrs
 
 from loopwalk.documents.strict_json import strict_json
 from loopwalk.init.command_patterns import CommandPattern, Slot
+from loopwalk.init.ignored_files import escape_glob
 from loopwalk.init.names import identifier, unused
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.init.scrap import escape_glob
 from loopwalk.init.study import Study
 from loopwalk.init.values import Value, file_named
 from loopwalk.model.comparisons import leaves

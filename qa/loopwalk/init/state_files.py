@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 import attrs
 
 from loopwalk.init.command_patterns import CommandPattern
+from loopwalk.init.ignored_files import CACHE, escape_glob
 from loopwalk.init.recorded_call import RecordedCall
-from loopwalk.init.scrap import CACHE, escape_glob
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import TRACER
 from loopwalk.init.values import edited_file

@@ -8,10 +8,10 @@ from typing import Literal
 
 import attrs
 
-from loopwalk.compare.databases import is_database
+from loopwalk.compare.databases import is_opaque
 from loopwalk.errors import HarnessError
 from loopwalk.init.arguments import Arguments, Place
-from loopwalk.init.recorded_call import RecordedCall, plain_text
+from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
 from loopwalk.init.tracers import Span, in_files, number_tracer, spans_in, traced, tracer
 from loopwalk.model.step import Step
@@ -116,11 +116,7 @@ def _stored_text(study: Study, call: RecordedCall, place: Place) -> Value | None
     text = arguments[place]
     spans = spans_in(text)
     seen = any(in_files(call, text[slice(*span)], changed) for span in spans)
-    entries = (call.after.entries.get(name) for name in changed)
-    hidden = any(
-        entry and entry.kind == "file" and plain_text(entry) is None and not is_database(entry)
-        for entry in entries
-    )
+    hidden = any(is_opaque(call.after.entries.get(name)) for name in changed)
     if arguments.may_be_subcommand(place) and study.gained(call, text, in_names=False) <= 0:
         return None
     if not (seen or hidden) or (re.match(r"/|\.\./", text) and not file_named(call, text)):

@@ -16,6 +16,11 @@ def in_project(path: str) -> bool:
     return path.partition("/")[0] not in (HOME, SCRATCH, BESIDE)
 
 
+def is_in_view(path: str) -> bool:
+    """Whether a plain listing of the project shows it, or the folder that holds it."""
+    return in_project(path) and not path.startswith(".")
+
+
 def matches(globs: str | Iterable[str], path: str) -> bool:
     """A glob reaches outside the project only if it starts there."""
     for glob in [globs] if isinstance(globs, str) else globs:

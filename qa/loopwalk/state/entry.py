@@ -75,6 +75,11 @@ class Entry:
             return None
         return content.decode("utf-8", "replace")
 
+    @property
+    def is_binary(self) -> bool:
+        """Also true of compressed data that happens to hold no NUL."""
+        return self.kind == "file" and ((text := self.text) is None or "\ufffd" in text)
+
     def same_content(self, other: "Entry | None") -> bool:
         return (
             other is not None

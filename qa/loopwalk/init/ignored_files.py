@@ -21,13 +21,12 @@ def escape_glob(name: str) -> str:
     return re.sub(r"([][*?\\])", r"\\\1", name)
 
 
-def find_scrap(lab: Lab, calls: Sequence[RecordedCall]) -> list[str]:
+def find_unneeded(lab: Lab, calls: Sequence[RecordedCall]) -> list[str]:
     """Globs for them. The calls must answer as before when those files are taken away."""
     suspects = _suspects(calls)
     if _is_needed(lab, calls, suspects):
         suspects = [glob for glob in suspects if suspects[1:] and not _is_needed(lab, calls, [glob])]
-    kept = {name for call in calls for name in call.after.files if not matches(suspects, name)}
-    return sorted({_widened(glob, kept) for glob in suspects if not glob.startswith(SCRATCH)})
+    return _as_ignored(suspects, calls)
 
 
 def find_error_logs(calls: Sequence[RecordedCall]) -> list[str]:
@@ -41,13 +40,12 @@ def find_error_logs(calls: Sequence[RecordedCall]) -> list[str]:
         if (own := posixpath.basename(name)) in call.stdout + call.stderr and own not in " ".join(call.argv)
     }
     worked = {name for call in calls if call.ok or not call.runs_tool for name, _, _ in call.changes}
-    logs = {
-        glob
-        for glob in logs
-        if not glob.startswith(SCRATCH) and not any(matches(glob, name) for name in worked)
-    }
-    kept = {name for call in calls for name in call.after.files if not matches(list(logs), name)}
-    return sorted({_widened(glob, kept) for glob in logs})
+    return _as_ignored([glob for glob in logs if not any(matches(glob, name) for name in worked)], calls)
+
+
+def _as_ignored(globs: Sequence[str], calls: Sequence[RecordedCall]) -> list[str]:
+    kept = {name for call in calls for name in call.after.files if not matches(globs, name)}
+    return sorted({_widened(glob, kept) for glob in globs if not glob.startswith(SCRATCH)})
 
 
 def _suspects(calls: Sequence[RecordedCall]) -> list[str]:
