@@ -137,7 +137,7 @@ def command(
                 found = discover(searching, tool, recorder.recorded, jobs, _say) if discovering else None
             proposal = _learnt(searching, recorder.recorded, found, jobs)
             _say("Trying the scenario")
-            trial = try_out(tool, proposal, tracker)
+            trial = try_out(tool, proposal, tracker, jobs)
         made = tracker.calls
     if recorder.left_out:
         lines_left = counted(len(recorder.left_out), "command")

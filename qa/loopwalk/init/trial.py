@@ -1,6 +1,7 @@
 """Walking the proposed scenario under the proposed target, and mending both until it passes."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -17,6 +18,7 @@ from loopwalk.model.invocation import Argv
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Trace
 from loopwalk.runner.bench import Bench
+from loopwalk.runner.run import threads
 from loopwalk.scenario.plan import Planned
 from loopwalk.walk.probes import examine
 from loopwalk.walk.script import transitions
@@ -45,25 +47,25 @@ class _GivenOnly:
         return self.backend.run(workspace, batch)
 
 
-def try_out(tool: Tool, proposal: Proposal, tracker: BudgetTracker) -> TrialResult:
+def try_out(tool: Tool, proposal: Proposal, tracker: BudgetTracker, jobs: int = 1) -> TrialResult:
     result = TrialResult({}, [])
     try:
         for name in proposal.scenarios:
-            result.failing.extend(_mend(tool, proposal, name, tracker, result))
+            result.failing.extend(_mend(tool, proposal, name, tracker, jobs, result))
     except Stopped:
         proposal.draft.untried.append("a walk of the scenario under the target, so it may not pass yet")
     return result
 
 
 def _mend(
-    tool: Tool, proposal: Proposal, name: str, tracker: BudgetTracker, result: TrialResult
+    tool: Tool, proposal: Proposal, name: str, tracker: BudgetTracker, jobs: int, result: TrialResult
 ) -> list[str]:
     """Gives what still fails."""
     failing: list[str] = []
     for _ in range(_ROUNDS):
         bench = tool.bench(proposal.declarations().data())
         steps = [*proposal.setup, *proposal.scenarios[name].steps]
-        judgement = bench.judge.traces([_walk(bench, steps, tracker)])
+        judgement = bench.judge.traces([_walk(bench, steps, tracker, jobs)])
         findings = [finding for finding in judgement.findings if finding.fails]
         failing = [
             *(finding.title for finding in findings),
@@ -77,14 +79,15 @@ def _mend(
     return list(dict.fromkeys(failing))
 
 
-def _walk(bench: Bench, steps: Sequence[Step], tracker: BudgetTracker) -> Trace:
+def _walk(bench: Bench, steps: Sequence[Step], tracker: BudgetTracker, jobs: int) -> Trace:
     with bench.calling() as executor:
         tracker.cover(executor.counter)
         taken = list(transitions(executor, map(Planned, steps), {}))
         if executor.engine.cannot_contain:
             given = {result.argv for transition in taken for result in transition.record.calls}
             executor = attrs.evolve(executor, backend=_GivenOnly(executor.backend, given))
-        return Trace("trial", tuple(examine(executor, transition, first=True) for transition in taken))
+        with threads(executor, jobs) as pool:
+            return Trace("trial", tuple(pool.map(partial(examine, executor, first=True), taken)))
 
 
 def _withdrawn(finding: Finding, proposal: Proposal) -> Iterator[Table]:
