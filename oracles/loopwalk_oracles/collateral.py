@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from loopwalk import (
     PASS,
     FileChange,
+    Invocation,
     Objection,
     RunResult,
     Scene,
@@ -18,7 +19,7 @@ from loopwalk.properties import Branch, PerturbationPoint, Property, family, fil
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import diff_in
 
-_VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of"}
+_VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of", "moved": "moves"}
 # What a kind of file says of each.
 _OF_CANARIES, _OF_LINES = ("keeps", "format", "private"), ("format", "bookkeeping", "derived")
 
@@ -29,11 +30,25 @@ def canaries(point: PerturbationPoint) -> Iterator[Branch]:
     planted = [change.step for change in file_mutations(point, written) if change.is_canary]
     if planted and point.result.effect != "read":
         yield point.walk("canaries", [*planted, point.step()])
+        for call in _among_the_others(point):
+            yield point.walk("canaries, with a new name", [*planted, point.step(call=call)])
+
+
+def _among_the_others(point: PerturbationPoint) -> Iterator[Invocation]:
+    """The call with a name that sorts right after an example, so that it does not only go to the end."""
+    for slot, value in list(point.match.args.items())[-1:]:
+        kind = point.spec.type_of(point.result.command, slot)
+        is_stored = any(
+            edit[0] == "+" and value in edit for change in point.result.effects for edit in change.edits
+        )
+        if kind.kind == "name" and is_stored and kind.examples and kind.fits(new := f"{min(kind.examples)}x"):
+            yield point.with_values({slot: new})
 
 
 @oracle(
     "collateral",
     "A write leaves alone what is none of its business",
+    harm="data-loss",
     needs="[files.NAME] for canaries, or `owns` on a command",
     is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
     limited_by=limits.no_kind_edited,
@@ -52,9 +67,14 @@ def collateral(scene: Scene) -> Verdicts:
         yield Unknown(reason) if reason else PASS
     for change in changes:
         for loss in change.losses:
+            if loss.canary == "canary-variable" and "canary-key" in _sorts(change):
+                continue  # it is one more unknown key
             what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
             # Content that only moves or is respaced meets shared code that saves files, whatever the command.
-            shared = loss.canary and (not loss.became or "\n" in loss.text) and len(_sorts(change)) < 4
+            is_shifted = loss.how == "moved" or "\n" in loss.text or loss.canary == "canary-variable"
+            shared = loss.canary and (
+                (is_shifted and loss.how != "dropped") or (not loss.became and len(_sorts(change)) < 4)
+            )
             cause = (loss.canary if shared else name, loss.how)
             if all(lost.is_key and lost.how == "dropped" for lost in change.losses):
                 cause = ("keys", "dropped")
@@ -65,6 +85,7 @@ def collateral(scene: Scene) -> Verdicts:
                 f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
                 diff_in([change]),
                 smell=not loss.promised,
+                harm="minor" if loss.canary == "canary-blank-line" else None,
                 rests_on=(
                     *keys.of_command(name, "owns"),
                     *keys.of_kinds(scene.spec, [change.path], *(_OF_CANARIES if loss.canary else _OF_LINES)),

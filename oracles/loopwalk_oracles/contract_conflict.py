@@ -33,6 +33,7 @@ CONFLICTS = Table("conflicts", Conflict, "Places where the engine's contract con
     "contract-conflict",
     "No call meets a case on which the engine's documents contradict each other",
     severity="smell",
+    harm="minor",
     needs="[conflicts.NAME]",
     is_on=CONFLICTS.of,
     about_form=True,

@@ -8,7 +8,11 @@ _JSON = ("json", "jsonl")
 _CAN_BE_BROKEN = (*_JSON, "none")
 
 
-@oracle("exit-contract", "A call ends in time, with an exit status that the target declares and that fits")
+@oracle(
+    "exit-contract",
+    "A call ends in time, with an exit status that the target declares and that fits",
+    harm="crash",
+)
 def exit_contract(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         name, code = result.command, result.exit_code
@@ -48,6 +52,7 @@ def exit_contract(scene: Scene) -> Verdicts:
 @oracle(
     "json-contract",
     "What is declared as JSON parses, and errors come in their envelope",
+    harm="minor",
     needs='output = "json" on a command',
     is_on=lambda spec: (
         spec.errors.envelope
@@ -101,6 +106,7 @@ def json_contract(scene: Scene) -> Verdicts:
     "soft-error-exit-zero",
     "A failure is not reported with a success status",
     severity="smell",
+    harm="minor",
     needs="errors.soft",
     is_on=lambda spec: spec.errors.soft,
     about_form=True,
@@ -122,7 +128,9 @@ def soft_error_exit_zero(scene: Scene) -> Verdicts:
             yield PASS
 
 
-@oracle("untyped-success", "A success can be read by a program", severity="smell", about_form=True)
+@oracle(
+    "untyped-success", "A success can be read by a program", severity="smell", harm="minor", about_form=True
+)
 def untyped_success(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         if not result.declared and result.command in scene.spec.commands and scene.step.step.outcome == "any":

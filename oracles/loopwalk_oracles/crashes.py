@@ -4,9 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from loopwalk import PASS, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
-from loopwalk.properties import witness
+import attrs
 
+from loopwalk import PASS, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
+from loopwalk.properties import Experiment, Property, probe, witness
+from loopwalk_oracles.ingredients import CHARACTERS, ingredient_of
+
+_CONTROL = "substitution/plain"
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
 _QUOTED = re.compile(r"""(?<![\w\\])b?(['"`])((?:\\.|.)*?)(?:\1(?!\w)|\Z)""")
 _NAME = re.compile(r"(?![0-9a-f]{6,}\Z)[A-Za-z_][A-Za-z_.-]*")
@@ -15,22 +19,45 @@ _VARYING = re.compile(
     r"\S*/\S*|\b(?![A-Z]+\d+\b)\w*\d\w*|\b[a-f]{8,}\b|\b[A-Za-z]{1,2}\b"
     r"|\b(?:NoneType|None|bool|boolean|bytes|dict|float|int|list|null|number|object|str|string|tuple|undefined)\b"
 )
+_COLLECTION = re.compile(
+    r"""\[['"].*?(?:['"]\]|\Z)|\(['"].*?(?:['"],\)|\Z)"""
+)  # of values, as Python prints it
+_COMPOUND = re.compile(r"(?<=: )\w+_\w+\Z")  # a name that the program made from a value
 _WORD = re.compile(r"[^\W\d]\w*")
 _TEMPLATE = re.compile(
     r"\b(?:raise|throw) (.*?)(?:\{|%[sr]|[\"']\s*\+)(.*)"
 )  # before and after its first value
 _PART = re.compile(r"[^\W_]+")  # what is left of a value in a slug
+_NOT_THERE = re.compile(
+    r"(?i)no such|not found|does ?n.t exist|does not exist|unknown|KeyError|IndexError|ENOENT"
+)
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
 
-@oracle("crash", "No call dies of a runtime error, even inside a well-formed error", on_damaged_store=True)
+@probe("absent-id", usual=False, asked_on=("edge-value",), only_on_change=True)
+def with_an_absent_id(experiment: Experiment) -> None:
+    """The control of a crash on an id with a leading zero."""
+    result = experiment.result
+    for slot, value in result.args.items() if result.kind is Kind.CRASH else ():
+        kind = experiment.spec.type_of(result.command, slot)
+        if kind.kind == "id" and kind.absent and re.fullmatch(r"0[1-9]\d*", value):
+            experiment.run(experiment.before, experiment.with_values(result.invocation, {slot: kind.absent}))
+            return
+
+
+@oracle(
+    "crash",
+    "No call dies of a runtime error, even inside a well-formed error",
+    harm="crash",
+    on_damaged_store=True,
+)
 def crash(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         if result.kind is not Kind.CRASH:
             yield PASS
             continue
-        yield Objection(
+        found = Objection(
             _cause(result),
             f"`{result.command}` dies of a runtime error",
             "an answer or a clean refusal",
@@ -40,11 +67,49 @@ def crash(scene: Scene) -> Verdicts:
             # A signal comes with no message, so the cause says all that is known.
             key=() if result.exit_code < 0 else (_without_input(scene, result),),
             site=result.crash_site,
+            harm="minor" if _is_for_an_absent_name(scene, result) else None,
             witnesses=[
                 witness.quotes(result, result.crash),
                 *[witness.exits(result)] * (result.exit_code < 0),
             ],
         )
+        yield _by_its_ingredient(scene, result, found) if result is scene.step.result else found
+
+
+def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Objection:
+    """What a control shows to be at fault tells more than the message, which may quote the value."""
+    error, absent = result.crash.partition(":")[0], scene.step.probe("absent-id")
+    if absent and absent.result.kind is not Kind.CRASH:  # so the code that checks ids let this one through
+        evidence = {"site": found.site}
+        return attrs.evolve(
+            found, key=(error, "padded ids"), site="", needs=(absent.label,), evidence=evidence
+        )
+    if ingredient := _ingredient(scene, result):
+        return attrs.evolve(found, key=(error, ingredient), needs=(_CONTROL,))
+    return found
+
+
+def _ingredient(scene: Scene, result: RunResult) -> str:
+    """The sort of character without which the call works."""
+    control, plain = scene.step.probe(_CONTROL), scene.step.step.plain
+    if not (result.crash_site and control and control.result.ok):
+        return ""
+    found = (ingredient_of(result.args[slot], value) for slot, value in plain.items() if slot in result.args)
+    return next((name for name in found if name in CHARACTERS), "")
+
+
+def _is_for_an_absent_name(scene: Scene, result: RunResult) -> bool:
+    """Such a call had to be refused anyway, so only the manner is wrong."""
+    if scene.step.mutated or scene.step.damaged or scene.gathered(_odd_inputs):
+        return False
+    absent = any(
+        value == scene.spec.type_of(result.command, slot).absent for slot, value in result.args.items()
+    )
+    return absent or "absent" in scene.step.awkward or bool(_NOT_THERE.search(result.crash))
+
+
+def _odd_inputs(record: StepRecord) -> tuple[str, ...]:
+    return record.awkward if record.written else ()
 
 
 def _cause(result: RunResult) -> tuple[str, ...]:
@@ -76,7 +141,8 @@ def _without_input(scene: Scene, result: RunResult) -> str:
     quoted = [found[2].lower() for found in _QUOTED.finditer(result.crash)]
     in_site = _WORD.findall(result.crash_site.lower())
     unquoted = [value for value in own | stored if value.lower() not in (*quoted, *in_site)]
-    message = _QUOTED.sub(name_or_gap, _without(result.crash, unquoted))
+    message = _QUOTED.sub(name_or_gap, _without(_COLLECTION.sub(" ", result.crash), unquoted))
+    message = _COMPOUND.sub(lambda name: " " if given & {*name[0].lower().split("_")} else name[0], message)
     # A line break in a value, or its length, cuts off what the code would have said after it.
     template = _TEMPLATE.search(result.crash_site)
     unsure = set(_WORD.findall(template[2])) - set(_WORD.findall(template[1])) if template else set()
@@ -110,3 +176,6 @@ def _values(result: RunResult) -> list[str]:
 
 def _stored_values(record: StepRecord) -> list[str]:
     return [value for call in record.calls for value in _values(call)] if record.changed_state else []
+
+
+CRASH = Property("crash", (crash,), (with_an_absent_id,))

@@ -23,7 +23,10 @@ def determinism(scene: Scene) -> Verdicts:
     if result is None or rerun is None:
         return
     name = result.command
-    if difference := scene.diff(result, rerun.result):
+    difference = scene.diff(result, rerun.result)
+    if difference and isinstance(result.value, str) and "\0" in result.value and "\ufffd" in result.value:
+        yield Unknown(f"`{name}` answers in bytes that are not text, and no mask can apply to those")
+    elif difference:
         where = difference.where
         yield Objection(
             ("answer", where.rpartition(".")[2] if "." in where else name),

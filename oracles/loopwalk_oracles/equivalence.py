@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import attrs
 
-from loopwalk import PASS, Kind, Objection, RunResult, Scene, Unknown, Verdicts, oracle
+from loopwalk import PASS, Kind, Objection, Observation, Reading, RunResult, Scene, Unknown, Verdicts, oracle
 from loopwalk.properties import (
     Branch,
     Experiment,
+    Harm,
     PerturbationPoint,
     Property,
     family,
@@ -16,18 +17,51 @@ from loopwalk.properties import (
     probe,
     regex,
     search_mutations,
+    sort_of,
     witness,
 )
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import answers_differ
+from loopwalk_oracles.items import Item, bind, commands, traced_step
+from loopwalk_oracles.laws import label_for
 
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
+_SEEN_THROUGH = "seen-through"
+_MOST_READS = 16
+_OF_SAVING = ("crlf", "bom", "no-final-newline", "trailing-space")  # editors do these unasked
+_OF_ENDS = ("no-final-newline", "crlf", "bom")
 _DAMAGES_PER_COMMAND = 2
 
 
 @probe("clean")
 def control(experiment: Experiment) -> None:
     experiment.control()
+
+
+@probe(_SEEN_THROUGH, usual=False, only_on_change=True)
+def another_read(experiment: Experiment) -> None:
+    """Observes a read that needs the mutated file, and answers as it does without the mutation."""
+    paths, own = [made.path for made in experiment.step.mutated], experiment.result.command
+    if not paths or any(made.id not in _OF_SAVING for made in experiment.step.mutated):
+        return
+    bare, item = (
+        experiment.without(experiment.clean, paths),
+        Item.of(experiment)._replace(end=experiment.before),
+    )
+    reads = [name for name in commands(experiment.spec, "read") if name != own]
+    bound = {
+        name: bind(experiment, _SEEN_THROUGH, item, name)
+        for name in reads
+        if experiment.wants(label_for(_SEEN_THROUGH, name), usually=False)
+    }
+    calls = sorted(((name, call) for name, call in bound.items() if call), key=lambda pair: not pair[1].named)
+    for name, (call, *_) in calls[:_MOST_READS]:
+        label = label_for(_SEEN_THROUGH, name)
+        usual = experiment.run(experiment.clean, call, label)
+        needs_it = usual.result.ok and not experiment.same_answer(usual, experiment.run(bare, call, label))
+        if needs_it and experiment.same_answer(usual, experiment.run(experiment.before, call, label)):
+            experiment.observe(Observation(_SEEN_THROUGH, name, (Reading(name, True, True, label),)))
+            return
 
 
 @family("spellings", priority=25, weight=1)
@@ -40,7 +74,7 @@ def spellings(point: PerturbationPoint) -> Iterator[Branch]:
                 yield point.walk(f"spelling {slot}", [step])
 
 
-@family("twins", priority=40, weight=1, in_order=True)
+@family("twins", priority=26, weight=1, in_order=True)
 def promised_variants(point: PerturbationPoint) -> Iterator[Branch]:
     return _variants(point, promised=True)
 
@@ -52,9 +86,22 @@ def other_variants(point: PerturbationPoint) -> Iterator[Branch]:
 
 def _variants(point: PerturbationPoint, *, promised: bool) -> Iterator[Branch]:
     keeping = (change for change in file_mutations(point) if change.mutation.keeps and not change.is_canary)
-    return search_mutations(
-        point, "twin", [change for change in keeping if change.promised == promised], "clean"
-    )
+    # With no kind declared, what editors do unasked comes first, and the tool's other reads tell what it promises.
+    is_open = not point.spec.files
+    chosen = [
+        change
+        for change in keeping
+        if promised == (change.promised or (is_open and change.mutation.id in _OF_SAVING))
+    ]
+    for branch in search_mutations(point, "twin", chosen, ("clean",)):
+        edits = [record.step for record in branch.steps[:-1]]
+        is_graded = is_open and promised and edits and point.objects(branch)
+        yield point.walk("twin", [*edits, point.step("clean", _SEEN_THROUGH)]) if is_graded else branch
+    # A write that replaced an entry takes another path when it adds one.
+    written = {change.path for change in point.result.effects if any(edit[0] == "-" for edit in change.edits)}
+    endings = [change for change in chosen if change.path in written and change.mutation.id in _OF_ENDS]
+    if endings and (step := traced_step(point)):
+        yield from search_mutations(point, "twin", endings, ("clean",), *step.invocations)
 
 
 @family("damage", priority=120, weight=1, in_order=True)
@@ -69,7 +116,7 @@ def damage(point: PerturbationPoint) -> Iterator[Branch]:
             alike = [
                 change for change in changes if (change.mutation.id, change.private) == (chosen, private)
             ]
-            yield from search_mutations(point, "damage", alike, "clean")
+            yield from search_mutations(point, "damage", alike, ("clean",))
 
 
 @oracle(
@@ -109,8 +156,10 @@ def equivalence(scene: Scene) -> Verdicts:
         expected,
         seen,
         {"where": where, "files": sorted({mutation.path for mutation in mutated}), "diff": clean.diff},
-        needs=("clean",),
-        smell=not all(mutation.promised for mutation in mutated),
+        needs=("clean", *(seen.readings[0].probe for seen in scene.step.observed(_SEEN_THROUGH))),
+        key=(ids, *map(sort_of, _mutated_files(scene))) if scene.step.observed(_SEEN_THROUGH) else (),
+        smell=not _is_promised(scene),
+        harm=_harm(scene, in_files=not difference),
         files=_mutated_files(scene),
         rests_on=(
             *_making_it_equivalent(scene, clean.result, result),
@@ -127,6 +176,7 @@ def equivalence(scene: Scene) -> Verdicts:
     "silent-damage",
     "A damaged file gives an error, a warning, or the same answer",
     severity="smell",
+    harm="minor",
     needs="[files.NAME]",
     is_complete=lambda spec: spec.files,
     limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
@@ -159,6 +209,19 @@ def silent_damage(scene: Scene) -> Verdicts:
     )
 
 
+def _harm(scene: Scene, *, in_files: bool) -> Harm:
+    if _is_promised(scene):
+        return "data-loss" if in_files else "wrong-answer"
+    # A tool may well take notice of a new file, key or section.
+    return "minor" if any(made.family == "addition" for made in scene.step.mutated) else "wrong-answer"
+
+
+def _is_promised(scene: Scene) -> bool:
+    return all(mutation.promised for mutation in scene.step.mutated) or bool(
+        scene.step.observed(_SEEN_THROUGH)
+    )
+
+
 def _making_it_equivalent(scene: Scene, clean: RunResult, twin: RunResult) -> Iterator[keys.Keys]:
     yield from keys.of_kinds(scene.spec, _mutated_files(scene), "keeps", "format", "guards", "private")
     yield from (("mutations", made.id) for made in scene.step.mutated if made.id in scene.spec.mutations)
@@ -188,6 +251,6 @@ def _what_was_mutated(scene: Scene) -> tuple[str, str]:
 EQUIVALENCE = Property(
     "equivalence",
     (equivalence, silent_damage),
-    (control,),
+    (control, another_read),
     (spellings, promised_variants, other_variants, damage),
 )

@@ -1,12 +1,16 @@
 """What a write did, beside what it said."""
 
+import re
+
 import attrs
 
 from loopwalk import (
     PASS,
+    FileChange,
     Kind,
     Objection,
     Observation,
+    Reading,
     RunResult,
     Scene,
     Verdicts,
@@ -19,6 +23,10 @@ from loopwalk.properties import Experiment, Property, family, probe, refine, sin
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import files_change, readings_stay, undecided
 from loopwalk_oracles.wording import changes_in, diff_in, read_as
+
+_NEW = ("added", "advanced", "created", "deleted", "inserted", "moved", "removed", "renamed")
+# Setting what is already set may be called this, so it is false only for a value that no file has.
+_MAYBE_OLD = ("changed", "modified", "patched", "recorded", "resolved", "saved", "updated", "written")
 
 
 @probe("ensures", asked_on=("relations", "edge-value"))
@@ -44,7 +52,25 @@ def known_ids(experiment: Experiment) -> None:
                 experiment.observe(Observation("id", slot, (listed,), expected=given))
 
 
-values = family("values", priority=60)(single_values)
+@probe("flag", asked_on=("edge-value",), only_on_change=True)
+def flag_of_change(experiment: Experiment) -> None:
+    """Observes a field such as `updated` that is true although no file changed. It makes no call."""
+    result, command = experiment.result, experiment.match.command
+    is_write = result.acknowledged and not any("dry" in word for word in result.argv)
+    if not is_write or command.changed or not isinstance(result.value, dict) or experiment.step.damaged:
+        return
+    for key in (key for key, value in result.value.items() if value is True and key in _NEW + _MAYBE_OLD):
+        is_true = any(change.how != "touched" for change in result.changes)
+        if not is_true and key in _MAYBE_OLD:
+            files = [experiment.after.content(path) or b"" for path in experiment.after.paths]
+            words = re.findall(r"[^\W_]+", " ".join(experiment.values_in(result.invocation).values()))
+            is_true = all(any(word.lower().encode() in file.lower() for file in files) for word in words)
+        experiment.observe(
+            Observation("flag", key, (Reading("the files", True, is_true, "flag"),), expected=True)
+        )
+
+
+values = family("values", priority=35)(single_values)
 
 
 @oracle(
@@ -63,8 +89,11 @@ def honest_outcome(scene: Scene) -> Verdicts:
     yield from _no_effect_due(scene, result)
     name = result.command
     claims_change = result.claims_change and scene.spec.claims_apply(name, result.args)
-    if claims_change and result.effect == "write" and not _repeats_itself(scene, result):
-        if any(change.how != "touched" for change in result.state_changes):
+    flags = scene.step.observed("flag") if scene.spec.claims_apply(name, result.args) else []
+    is_declared = claims_change and result.effect == "write" and not _repeats_itself(scene, result)
+    if is_declared or flags:
+        has_effect = any(change.how != "touched" for change in result.state_changes)
+        if has_effect if is_declared else all(flag.readings[0].value for flag in flags):
             yield PASS
         else:
             title = f"`{name}` reports a change, but makes none"
@@ -73,6 +102,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
                 title,
                 "a change, or an answer that says there was none",
                 result.outcome,
+                needs=("flag",) * bool(flags),
                 rests_on=(
                     *keys.of_command(name, "changed", "effect"),
                     # The change may be in a file that is not watched.
@@ -139,10 +169,17 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         diff_in(effects),
         needs=(absent.readings[0].probe,) if absent else (),
         rests_on=(*promise, keys.MASKS, *keys.of_changes(scene.spec, effects)),
-        smell=smell
-        or all(change.how == "added" and change.after and not change.after.size for change in effects),
+        smell=smell or all(_is_set_up(change, result, declined=declined) for change in effects),
         witnesses=[witness.exits(result) & changed for changed in files_change(result, effects)],
     )
+
+
+def _is_set_up(change: FileChange, result: RunResult, *, declined: bool) -> bool:
+    """A new file that is empty, or that a refusal made with none of its values, is no half-done write."""
+    if change.how != "added" or change.after is None:
+        return False
+    holds_a_value = any(value in change.path + change.diff for value in result.args.values() if value)
+    return not change.after.size or (declined and result.declared and not holds_a_value)
 
 
 def _repeats_itself(scene: Scene, result: RunResult) -> bool:
@@ -152,4 +189,6 @@ def _repeats_itself(scene: Scene, result: RunResult) -> bool:
     return command.repeatable != "no" and bool(claims or command.reads_back or command.ensures)
 
 
-HONEST_OUTCOME = Property("honest-outcome", (honest_outcome,), (ensures, known_ids), (values,))
+HONEST_OUTCOME = Property(
+    "honest-outcome", (honest_outcome,), (ensures, known_ids, flag_of_change), (values,)
+)

@@ -82,6 +82,7 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
                 result,
                 needs,
                 smell=scene.step.damaged,
+                harm="minor" if all(change.how in ("added", "touched") for change in changes) else None,
                 rests_on=(*keys.of_command(name, "effect"), *keys.of_changes(scene.spec, changes)),
                 witnesses=files_change(result, changes),
             )
@@ -145,6 +146,7 @@ def _nothing_more(
         needs=needs,
         since=since,
         files=files,
+        smell="" in second.args.values(),  # no tool promises anything of an empty name
         rests_on=(
             *keys.of_command(second.command, "repeatable", "effect", *["undone_by"] * (when == "later")),
             keys.MASKS,

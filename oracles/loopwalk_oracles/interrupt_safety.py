@@ -63,7 +63,10 @@ def _is_torn(spec: TargetSpec, path: str, before: Snapshot, killed: Snapshot, af
         return True
     if left in (old, new):
         return False
-    format = spec.files[kind].format if (kind := declared_kind(spec, path)) else None
+    kind = spec.files.get(declared_kind(spec, path) or "")
+    if kind and kind.volatile:  # its bytes say nothing
+        return False
+    format = kind.format if kind else None
     unparsable = parse_error(path, left, format) and not parse_error(path, new, format)
     appended_lines = left.startswith(old) and left.endswith(b"\n")
     return bool(unparsable) or (new.startswith(left) and not appended_lines)
@@ -81,6 +84,7 @@ def kills(point: PerturbationPoint) -> Iterator[Branch]:
     needs='effect = "write" on a command',
     is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
     limited_by=limits.no_write_generated,
+    harm="crash",
 )
 def interrupt_safety(scene: Scene) -> Verdicts:
     result, killed = scene.step.result, scene.step.interruption
@@ -94,6 +98,8 @@ def interrupt_safety(scene: Scene) -> Verdicts:
             f"A kill during `{name}` leaves {killed.torn[0]} half written",
             "the old content or the new",
             killed.detail,
+            harm="data-loss",
+            key=("torn",),  # one way of saving serves all its files
             files=files_of(killed.torn[0], result.changes),
             rests_on=tuple(
                 keys.of_changes(

@@ -5,7 +5,7 @@ from loopwalk_oracles.evidence import files_change
 from loopwalk_oracles.wording import changes_in
 
 
-@oracle("left-running", "A call leaves no process behind", severity="smell")
+@oracle("left-running", "A call leaves no process behind", severity="smell", harm="minor")
 def left_running(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         if result.left_running:
@@ -17,7 +17,12 @@ def left_running(scene: Scene) -> Verdicts:
             yield PASS
 
 
-@oracle("stray-write", "A call writes only in the project and the declared state roots", severity="smell")
+@oracle(
+    "stray-write",
+    "A call writes only in the project and the declared state roots",
+    severity="smell",
+    harm="minor",
+)
 def stray_write(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         strays = [

@@ -122,6 +122,7 @@ def _own_values(declared: SlotType) -> Sequence[str]:
 @oracle(
     "lost-update",
     "After a race, every acknowledged write is there, and no two got one id",
+    harm="data-loss",
     limited_by=limits.no_write_generated,
 )
 def lost_update(scene: Scene) -> Verdicts:

@@ -24,27 +24,13 @@ from loopwalk.properties import (
     Experiment,
     Property,
     TargetSpec,
-    family,
-    mixed_values,
     probe,
     witness,
 )
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import readings_stay
+from loopwalk_oracles.ingredients import CHARACTERS, LITERAL, LITERALS, LONG, SPACES, TIDIED
 from loopwalk_oracles.wording import diff_in, files_of, read_as
-
-# By the first character that did not survive. One symptom in one kind of file most likely has one cause.
-_SYMPTOMS = {
-    "line breaks": "[\r\n]",
-    "replacement patterns": r"[$%{]",
-    "quotes": "[\"'`]",
-    "backslashes": r"\\",
-    "pipes": r"\|",
-    "brackets and markup": r"[][()<>*_]",
-    "colons and hashes": "[:#]",
-    "non-ASCII text": r"[^\x00-\x7f]",
-}
-_LITERAL = re.compile(r"[-+.\de]+|null|true|false|")
 
 
 @probe("read-back", asked_on=("relations", "edge-value"))
@@ -55,9 +41,6 @@ def read_back(experiment: Experiment) -> None:
 def _claims(spec: TargetSpec) -> Iterator[keys.Keys]:
     for name, command in spec.commands.items():
         yield from (("commands", name, "reads_back", str(index)) for index in range(len(command.reads_back)))
-
-
-mixed = family("mixed-values", priority=30, weight=1)(mixed_values)
 
 
 @oracle(
@@ -76,7 +59,14 @@ def round_trip(scene: Scene) -> Verdicts:
         cause, evidence = ("unparsable", broken.file_kind), diff_in([broken])
         files, rests_on = (broken.path,), tuple(keys.of_kinds(scene.spec, [broken.path], "format"))
         yield Objection(
-            cause, title, "a file that parses", broken.broke, evidence, files=files, rests_on=rests_on
+            cause,
+            title,
+            "a file that parses",
+            broken.broke,
+            evidence,
+            files=files,
+            rests_on=rests_on,
+            harm="data-loss",
         )
         return
     for observed in scene.step.observed("read-back"):
@@ -95,6 +85,8 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
     holders = [change for change in result.effects if _stem(wanted) in change.diff] or result.effects
     stored_in = min((change.file_kind for change in holders), default="")
     cause = (symptom, stored_in) if symptom else ("missing", name, observed.name)
+    is_tidied = symptom == SPACES or (symptom in TIDIED and wanted.split()[-1][-3:] in seen)
+    is_tidied |= symptom == LITERALS and wanted.isdecimal() and seen.strip() == str(int(wanted))
     what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
     return Objection(
         cause,
@@ -103,7 +95,9 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
         show(near) if near and len(seen) > len(near) else read_as(observed),
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
-        smell=symptom == "spaces",  # few tools promise to keep them
+        smell=is_tidied or "" in result.args.values(),
+        harm="minor" if is_tidied or "" in result.args.values() else "data-loss" if symptom else None,
+        leads=bool(symptom and scene.step.step.plain),
         files=files_of(stored_in, holders) if symptom else (),
         rests_on=keys.of_claim(scene.spec, result, "reads_back", observed),
         witnesses=[
@@ -132,20 +126,21 @@ def _symptom(wanted: str, seen: str) -> tuple[str, str]:
     """What was mangled, and the text where that shows. Nothing if the value is not there at all."""
     if not seen:
         return "", ""
-    if _LITERAL.fullmatch(wanted):
-        return "text that looks like a number or null" if len(seen) < 12 else "", ""
+    if LITERAL.fullmatch(wanted):
+        return LITERALS if len(seen) < 12 else "", ""
     if wanted.strip(" ") in seen or re.sub(" +", " ", wanted).strip(" ") in seen:
-        return "spaces" if wanted not in seen else "the text around a value", seen[:160]
+        return SPACES if wanted not in seen else "the text around a value", seen[:160]
     starts = [found.start() for found in re.finditer(re.escape(_stem(wanted)), seen)]
     if not starts:
         return "", ""
     wanted = wanted.lstrip()
     kept, start = max((_shared_length(wanted, seen[start : start + len(wanted)]), start) for start in starts)
+    # The first character that did not survive tells the ingredient.
     lost = wanted[kept:].lstrip(" ")[:1] + wanted[kept - 1 : kept]
     symptoms = (
-        name for character in lost for name, pattern in _SYMPTOMS.items() if re.match(pattern, character)
+        name for character in lost for name, pattern in CHARACTERS.items() if re.match(pattern, character)
     )
-    return next(symptoms, "long text" if kept > 40 else "plain words"), seen[start : start + len(wanted) + 40]
+    return next(symptoms, LONG if kept > 40 else "plain words"), seen[start : start + len(wanted) + 40]
 
 
 def _shared_length(wanted: str, seen: str) -> int:
@@ -153,4 +148,4 @@ def _shared_length(wanted: str, seen: str) -> int:
     return next((index for index, (left, right) in pairs if left != right), min(len(wanted), len(seen)))
 
 
-ROUND_TRIP = Property("round-trip", (round_trip,), (read_back,), (mixed,))
+ROUND_TRIP = Property("round-trip", (round_trip,), (read_back,))

@@ -122,6 +122,7 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
                 result,
                 needs,
                 smell=True,
+                harm="minor",
                 rests_on=(("outside_paths",),),
                 witnesses=[witness.says(result, value)],
             )

@@ -32,6 +32,7 @@ class Fault(NamedTuple):
 FAULTS = {
     "miscounts": Fault("agreement", "tasks"),
     "rename-reopens": Fault("agreement", None),  # it takes three writes: add, done, rename
+    "null-place": Fault("arguments", "tasks", "arguments"),
     "drops-comments": Fault("collateral", "tasks", "canaries"),
     "drops-notes": Fault("collateral", "tasks"),
     "conflict": Fault("contract-conflict", "settings"),
@@ -46,6 +47,7 @@ FAULTS = {
     "hang": Fault("exit-contract", "settings"),
     "wrong-next": Fault("expectation", "tasks"),
     "needs-empty-folder": Fault("fresh-checkout", "settings", "clones"),
+    "removes-next": Fault("frame", "tasks", "frame"),
     "reopen-does-nothing": Fault("honest-outcome", "tasks"),
     "refusal-writes": Fault("honest-outcome", "tasks"),
     "dry-run-writes": Fault("honest-outcome", "tasks"),
@@ -60,12 +62,16 @@ FAULTS = {
     "no-lock": Fault("lost-update", "settings", "races"),
     "counter-falls": Fault("monotonic-progress", "tasks"),
     "read-writes": Fault("read-only-idempotence", "tasks"),
+    "finds-no-capitals": Fault("reads", "tasks", "reads"),
     "lowers-values": Fault("round-trip", "settings"),
     "cuts-at-pipe": Fault("round-trip", "tasks", "mixed-values"),
     "bad-route": Fault("routing-validity", "tasks"),
+    "leaves-a-gap": Fault("sequences", "tasks", "sequences"),
     "quiet-damage": Fault("silent-damage", None),  # it takes a damaged list
     "soft-error": Fault("soft-error-exit-zero", "tasks"),
     "stray-file": Fault("stray-write", "tasks"),
+    "expands-variables": Fault("substitution", "settings", "odd-values"),
+    "resets-mode": Fault("surroundings", "tasks", "surroundings"),
     "prose": Fault("untyped-success", "settings"),
     "nan": Fault("value-hygiene", "tasks"),
     "over-100": Fault("value-hygiene", "tasks"),

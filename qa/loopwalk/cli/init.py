@@ -18,6 +18,7 @@ from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.execute.executor import Executor
 from loopwalk.init.discover import Discovery, check_contained, discover
 from loopwalk.init.files import Saved, Scenario, check_free, write_files
+from loopwalk.init.habits import learn_habits
 from loopwalk.init.lab import Lab, WarmWasWrong
 from loopwalk.init.learn import learn
 from loopwalk.init.prompt import converse, play, read_commands
@@ -30,6 +31,7 @@ from loopwalk.init.trial import TrialResult, try_out
 from loopwalk.text import counted, one_line, printable
 
 _FOR_DISCOVERY = 0.4  # of a budget; what it finds must be learnt too
+_FOR_HABITS = 0.5  # of what is left; the scenario must still be tried
 
 
 @click.command()
@@ -136,6 +138,9 @@ def command(
             with tracker.portion(_FOR_DISCOVERY):
                 found = discover(searching, tool, recorder.recorded, jobs, _say) if discovering else None
             proposal = _learnt(searching, recorder.recorded, found, jobs)
+            _say("Learning the habits of each write")
+            with tracker.portion(_FOR_HABITS):
+                learn_habits(tool, proposal, tracker, jobs, warm=warm)
             _say("Trying the scenario")
             trial = try_out(tool, proposal, tracker, jobs)
         made = tracker.calls

@@ -1,17 +1,17 @@
 """Finding content that a write had no business with, and that is gone after it."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from loopwalk.compare.content import Content, Line, Tree, values_in
+from loopwalk.compare.canaries import is_key, lost_canaries, nearest
+from loopwalk.compare.content import Content, Line, Tree, read_content, values_in
+from loopwalk.compare.databases import is_database
 from loopwalk.compare.layout import Layout, in_sections, within
 from loopwalk.compare.records import ValueEdit, value_edits
 from loopwalk.documents.slots import fill, slots_in
-from loopwalk.formats.data import FRONT_MATTER, sections
 from loopwalk.model.commands import Region
 from loopwalk.model.globs import matches
 from loopwalk.model.result import Loss
@@ -39,7 +39,7 @@ class Losses:
         self._spellings = [match.args, canonical]
         self._declared = match.command.owns is not None
         self._owns = match.command.owns or Region()
-        self._texts = [_unix(new.text) for _, _, new in changed if new and new.text]
+        self._texts = [_text_of(new) for _, _, new in changed] if canaries else []
         self._contents = {
             name: (layout.content(name, old), layout.content(name, new))
             for name, old, new in (changed if self._declared else ())
@@ -54,44 +54,23 @@ class Losses:
         # With no word from the target, a command that deletes a file is taken to mean it.
         if owned or self._layout.declared(name).derived or not (new or self._declared):
             return ()
-        before, after = _unix(old.text or ""), _unix((new.text or "") if new else "")
+        before, after = (_text_of(file) if self._canaries else "" for file in (old, new))
         planted = [canary for canary in self._canaries if canary.text in before]
-        changed = sorted(set(after.split("\n")) - set(before.split("\n")))
-        # A line that holds a whole canary is that canary's line, and not what another became.
-        fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
-        canaries = self._lost_canaries(name, before, planted, fresh)
+        format = self._layout.format_of(name)
+        canaries = (
+            lost_canaries(planted, before, after, self._texts, format, self._may_change) if planted else ()
+        )
         lines = self._lost_lines(name, planted, deleted=new is None) if self._declared else ()
         return (*canaries, *islice(lines, _MOST))
 
-    def _lost_canaries(
-        self, name: str, before: str, planted: list[Canary], fresh: list[str]
-    ) -> Iterator[Loss]:
-        reported = set()
-        for canary in planted:
-            if canary.mutation in reported or any(canary.text in text for text in self._texts):
-                continue
-            number = before.count("\n", 0, before.index(canary.text))
-            line = Line(
-                before.split("\n")[number], sections(name, before, self._layout.format_of(name))[number]
-            )
-            became = _nearest(line.text, fresh)
-            # A remark on a line may go when the whole line does, if the line may be the command's to remove.
-            removable = self._owned(line) or (not self._declared and self._names_argument(line))
-            whole_line_went = not became and "\n" not in canary.text and removable
-            if any(in_sections(self._owns, line, args) for args in self._spellings) or whole_line_went:
-                continue
-            reported.add(canary.mutation)
-            reflowed = "\n" in canary.text and any(
-                canary.text.partition("\n")[0] in text for text in self._texts
-            )
-            yield Loss(
-                canary.text,
-                "rewritten" if became or reflowed else "dropped",
-                became,
-                canary.mutation,
-                canary.promised,
-                _is_key(line),
-            )
+    def _may_change(self, canary: Canary, line: Line, became: str) -> bool:
+        # A remark on a line may go when the whole line does, if the line may be the command's to remove.
+        is_named = (
+            not self._declared and self._names_argument(line) and not line.text.startswith("sqlite_schema")
+        )
+        removable = self._owned(line) or is_named
+        whole_line_went = not became and "\n" not in canary.text and removable
+        return whole_line_went or any(in_sections(self._owns, line, args) for args in self._spellings)
 
     def _lost_lines(self, name: str, planted: list[Canary], *, deleted: bool) -> Iterator[Loss]:
         old, new = self._contents[name]
@@ -109,7 +88,7 @@ class Losses:
                 continue
             if not self._owned(line):
                 became = self._became(name, gone, fresh)
-                yield Loss(line.text, "rewritten" if became else "dropped", became, is_key=_is_key(line))
+                yield Loss(line.text, "rewritten" if became else "dropped", became, is_key=is_key(line))
             elif remnant := self._remnant(line.text, fresh):
                 yield Loss(line.text, "remnant", remnant)
 
@@ -122,7 +101,7 @@ class Losses:
             for edit in (self._edits[name] if gone.is_field else ())
             if edit.record and edit.new and _key(edit.new) == _key(gone.old)
         }
-        return _nearest(gone.old.text, [text for text in fresh if text not in others])
+        return nearest(gone.old.text, [text for text in fresh if text not in others])
 
     def _gone_values(self, name: str) -> Iterator[_Gone]:
         gains = [edit for edits in self._edits.values() for edit in edits if edit.new]
@@ -187,12 +166,13 @@ class Losses:
         return next((tail for tail in tails if text.strip().endswith(f" {tail}") and tail not in given), "")
 
 
-def _is_key(line: Line) -> bool:
-    return line.headings == FRONT_MATTER and not line.text.lstrip().startswith("#")
-
-
-def _unix(text: str) -> str:
-    return text.replace("\r\n", "\n")
+def _text_of(entry: Entry | None) -> str:
+    """Of a database, the statements that made its tables."""
+    if entry and is_database(entry):
+        data = read_content("", entry.content).data
+        schema = data.get("sqlite_schema") if isinstance(data, dict) else None
+        return "\n".join(" ".join(line.text.split()) for line in values_in(schema))
+    return ((entry and entry.text) or "").replace("\r\n", "\n")
 
 
 def _unspaced(line: Line) -> str:
@@ -201,8 +181,3 @@ def _unspaced(line: Line) -> str:
 
 def _key(value: Line) -> str:
     return value.text.partition(": ")[0]
-
-
-def _nearest(text: str, candidates: list[str]) -> str:
-    near = difflib.get_close_matches(text[:400], [line[:400] for line in candidates[:200]])
-    return near[0] if near else ""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import attrs
 
 from loopwalk.compare.changes import diff_of
-from loopwalk.compare.content import Line, normalized
-from loopwalk.compare.databases import file_differences, whole_file
+from loopwalk.compare.content import Content, Line, normalized
+from loopwalk.compare.databases import file_differences, is_opaque, whole_file
 from loopwalk.compare.layout import SAME, FileDiff, Layout
 from loopwalk.compare.records import ValueEdit, value_edits
 from loopwalk.compare.twin_files import TwinFiles
@@ -26,6 +26,26 @@ class StateDiff(NamedTuple):
     kinds: tuple[str, ...] = ()  # of the files that differ
     diff: str = ""  # of the first
     unknown: str = ""  # why some file could not be compared
+
+
+class FileVersions(NamedTuple):
+    path: str
+    kind: str
+    old: Content | None  # None if the file is not there
+    new: Content | None
+
+
+def versions(layout: Layout, old: World, new: World) -> Iterator[FileVersions]:
+    for name, *files in file_differences(old, new, layout.ignores_all_in):
+        kind = layout.declared(name)
+        is_file = any(file and file.kind == "file" for file in files)
+        if is_file and layout.watched(name) and not (kind.derived or kind.volatile):
+            # Compressed data may hold no NUL, and then passes for text.
+            before, after = (
+                None if file is None else Content() if is_opaque(file) else layout.content(name, file)
+                for file in files
+            )
+            yield FileVersions(name, layout.kind_of(name), before, after)
 
 
 def diff_states(layout: Layout, old: World, new: World) -> StateDiff:

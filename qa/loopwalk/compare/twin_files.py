@@ -18,12 +18,15 @@ class TwinFiles:
     def __init__(self, layout: Layout, starts: tuple[World, World], canonical: Callable[[str], str]) -> None:
         self._layout, self._canonical = layout, canonical
         self._edits: dict[str, WordEdit] = {}
+        self._new_lines: dict[str, int] = {}  # in a file whose lines the mutation left whole
         self._data_edits: list[Difference] = []
         self._unparsed = False  # the mutation itself took a file beyond the parser
         verbatim, removed = Counter[str](), Counter[str]()
         for name, *files in starts[0].differences(starts[1]):
             clean, twin = (self._content(name, file) for file in files)
             self._edits[name] = WordEdit.between(self._words(clean.lines), self._words(twin.lines))
+            if layout.format_of(name) == "text" or set(clean.text) == set(twin.text):
+                self._new_lines[name] = len(twin.text) - len(clean.text)
             self._data_edits += self._data_differences(clean, twin)
             self._unparsed |= bool(twin.unparsed and not clean.unparsed)
             # A write may copy a mutated file to where its masks and bookkeeping do not apply.
@@ -52,6 +55,9 @@ class TwinFiles:
             return DIFFERENT if differs else FileDiff(unknown=f"{name}: {reason}")
         if is_opaque(clean_file, clean) or is_opaque(twin_file, twin):
             return FileDiff(unknown=f"{name}: it is not text, and may hold the mutated bytes")
+        # Two lines that were joined have the same words.
+        if len(twin.text) - len(clean.text) < min(0, self._new_lines.get(name, -len(clean.text))):
+            return DIFFERENT
         data_alike = all(self._allows(edit, found) for found in self._data_differences(clean, twin))
         return FileDiff(not (data_alike and self._explains(edit, clean.text, twin.text)))
 

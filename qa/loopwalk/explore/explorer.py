@@ -1,5 +1,6 @@
 """One exploration from start to end: scenarios, the sweep, sequences, and then shrinking."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,7 +19,7 @@ from loopwalk.explore.budget import Budget
 from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
 from loopwalk.explore.real_repro import confirmed, results_in, when_met
-from loopwalk.explore.search_state import SearchState
+from loopwalk.explore.search_state import SearchState, option_name
 from loopwalk.explore.shrink import Shrinker
 from loopwalk.explore.sweep import Sweep, Task, in_turn
 from loopwalk.judge.captures import without_checks
@@ -68,6 +69,7 @@ class _Explorer:
         confirm = partial(when_met, attrs.evolve(executor, counter=self._tracker.early), bench.judge)
         self._store = FindingStore(bench.judge, folder, confirm, listen)
         self._search_state = SearchState(executor, bench.judge, self._store, self._tracker, listen)
+        self._sweep = Sweep(self._search_state, budget.seed)
         self._corpus = Corpus(folder and folder / "corpus", (budget.seed, bench.engine.release, budget.shard))
         self._unconfirmed: dict[Shrinker, list[RunResult]] = {}  # shrunk by warm calls alone
         self._interrupted = False
@@ -107,7 +109,7 @@ class _Explorer:
         loader, spec = self._bench.loader(), self._executor.spec
         seeds: dict[str, Sequence[Planned]] = {name: loader.recipe("seeds", name) for name in spec.seeds}
         moves = {name: loader.recipe("moves", name) for name in spec.moves}
-        sweep = Sweep(self._search_state, self._budget.seed)
+        sweep = self._sweep
         scripts = (
             partial(sweep.walk_script, scenario) for scenario in longest_first(self._bench.scenarios())
         )
@@ -269,6 +271,11 @@ class _Explorer:
             *(f"value {name}" for name in classes),
             *(f"mutation {name}" for name in self._executor.mutations if spec.files),
         }
+        options = {
+            option_name(name, shlex.split(option))
+            for name in commands
+            for option in spec.commands[name].options
+        }
         never = tuple(name for name in commands if name not in search.succeeded)
         reached = (
             *(f"command {name}" for name in commands if name not in never),
@@ -283,6 +290,11 @@ class _Explorer:
             never_succeeded=never,
             curve=self._store.curve,
             reached=reached,
+            unreached=(
+                *self._sweep.untried(),
+                *sorted(options - search.tried),
+                *sorted({f"value {name}" for name in classes} - search.tried),
+            ),
             untested=self._untested(),
             not_warm=self._executor.warm.off if self._executor.warm else "",
         )

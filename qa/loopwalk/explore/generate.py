@@ -28,6 +28,17 @@ class Generator:
             name for name in self.commands if self._spec.commands[name].effect not in ("read", "tidy")
         ]
         self.reads = [name for name in self.commands if name not in self.writes]
+        bare = {
+            (command.run, command.stdin) for command in self._spec.commands.values() if not command.options
+        }
+        # Each only adds options to another command, whose perturbations stand for it too.
+        self.with_options = [
+            name
+            for name in self.commands
+            if (command := self._spec.commands[name]).options
+            and command.run
+            and (command.run, command.stdin) in bare
+        ]
         sources = {
             name for table in self._spec.tables if table.affected for name in table.commands(self._spec)
         }

@@ -36,7 +36,7 @@ class SearchState:
         self.actions = 0
         self.succeeded: set[str] = set()
         self.wrote: set[str] = set()  # those that succeeded as writes, and not only as dry runs
-        self.tried: set[str] = set()  # value classes and mutations
+        self.tried: set[str] = set()  # value classes, mutations, and options that were accepted
         self.scripted: list[Prefix] = []
         self.shaped: list[Prefix] = []
         self.novel: list[Prefix] = []
@@ -93,6 +93,7 @@ class SearchState:
             self.succeeded.update(call.command for call in record.calls if call.ok and call.declared)
             self.wrote.update(call.command for call in record.calls if call.acknowledged and call.declared)
             self.tried.update(f"mutation {mutation.id}" for mutation in record.mutated)
+            self.tried.update(name for call in record.calls if call.ok for name in self._options_in(call))
             self.tried.update(f"value {name}" for name in record.awkward)
         calls = self.executor.counter.calls
         self.store.judge(history, count, calls)
@@ -101,6 +102,15 @@ class SearchState:
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
         self._listen(Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls))
+
+    def _options_in(self, call: RunResult) -> list[str]:
+        return [
+            option_name(call.command, words) for words in self.executor.grammar.match(call.invocation).options
+        ]
+
+
+def option_name(command: str, words: Sequence[str]) -> str:
+    return f"option {words[0]} of {command}"
 
 
 def _shape(result: RunResult) -> Hashable:

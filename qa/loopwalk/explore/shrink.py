@@ -90,7 +90,11 @@ class Shrinker:
         tried = attempts(self._executor, self._judge, taken, Wanted.of(wanted), "shrink")
         tries = tries or (_NONDETERMINISTIC_TRIES if wanted.intermittent else 1)
         for steps_taken, _, found in islice(tried, tries):
-            if found and (not faithful or _alike(found.expected, self._expected)):
+            if (
+                found
+                and found.group == wanted.group
+                and (not faithful or _alike(found.expected, self._expected))
+            ):
                 kept = ("scenario", "inputs", "conclusive", "shown", "tries")
                 found = attrs.evolve(found, **{key: getattr(wanted, key) for key in kept})
                 self.best = attrs.evolve(
@@ -125,7 +129,9 @@ class Shrinker:
     def _flatten(self) -> None:
         steps = self._steps
         calls = [index for index, step in enumerate(steps) if _calls_engine(step)]
-        checked = next((index for index, step in enumerate(steps) if step.probes), len(steps) - 1)
+        checked = next(
+            (index for index, step in enumerate(steps) if step.probes or step.plain), len(steps) - 1
+        )
         for kept in (_CALLS_KEPT, _CALLS_KEPT * 4):
             if len(calls) <= kept + 1:
                 return
@@ -140,7 +146,7 @@ class Shrinker:
             # The files hold the very ids that were captured on the way.
             shows = partial(self._shows, given=_captured(taken))
             # Most findings need none of the calls that were kept.
-            alone = [step for step in steps[cut:-1] if step.probes or not _calls_engine(step)]
+            alone = [step for step in steps[cut:-1] if step.probes or step.plain or not _calls_engine(step)]
             if kept == _CALLS_KEPT and shows([*start, *files, *alone, steps[-1]], faithful=True):
                 return
             if shows([*start, *files, *steps[cut:]]):
@@ -228,7 +234,7 @@ class Shrinker:
     def _cut_arguments(self) -> None:
         steps = self._steps
         for index, step in enumerate(steps):
-            if step.run is not None and not step.same_as:
+            if step.run is not None and not step.same_as and not step.plain:
                 for slot in self._executor.grammar.match(*step.invocations).args:
                     self._cut_argument(steps, index, slot)
 

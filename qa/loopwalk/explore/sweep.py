@@ -1,5 +1,6 @@
 """The first part of an exploration: every command, value class, mutation and project shape, once."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
@@ -21,6 +22,7 @@ from loopwalk.walk.script import transitions
 Task = Callable[[], object]
 
 _TRIES = 4
+_DELAY = 12  # in the units of a family's priority
 
 
 def in_turn(many: Iterable[Task], few: Iterable[Task], *, ratio: int) -> Iterator[Task]:
@@ -35,6 +37,11 @@ class Sweep:
         self._empty = Prefix(WalkState(search.executor.start))
         self._families = list(search.executor.schedule.families.values())
         self._scripts: dict[str, list[Prefix]] = {}
+        generator = search.generator
+        self._names = [
+            name for name in (*generator.writes, *generator.reads) if name not in generator.with_options
+        ]
+        self._done: set[tuple[str, str]] = set()
 
     def walk_script(self, scenario: Scenario) -> None:
         """With no probes: its points are wanted as places to start from."""
@@ -74,10 +81,25 @@ class Sweep:
         return self._commands([family for family in self._families if family.is_early])
 
     def _commands(self, families: Sequence[Family]) -> Iterator[Task]:
-        generator = self._search_state.generator
-        for family in families:
+        """A command that several scenarios call is in common use, and gets each family sooner."""
+        uses = Counter(
+            name
+            for prefixes in self._scripts.values()
+            for name in {call.command for prefix in prefixes for call in prefix.history[-1].calls}
+        )
+        pairs = [(name, family) for family in families for name in self._names]
+        pairs.sort(key=lambda pair: pair[1].priority + _DELAY * (uses[pair[0]] < min(2, len(self._scripts))))
+        return (partial(self._perturb_once, *pair) for pair in pairs)
+
+    def _perturb_once(self, name: str, family: Family) -> None:
+        self._perturb(name, family)
+        self._done.add((name, family.name))
+
+    def untried(self) -> Iterator[str]:
+        """Each family, with each command that the budget ended before."""
+        for family in self._families:
             yield from (
-                partial(self._perturb, name, family) for name in (*generator.writes, *generator.reads)
+                f"{family.name} on {name}" for name in self._names if (name, family.name) not in self._done
             )
 
     def later(self) -> Iterator[Task]:
@@ -85,8 +107,28 @@ class Sweep:
         first, *others = [
             [*self._commands([family])] for family in self._families if not family.is_early
         ] or [[]]
+        names = self._search_state.generator.with_options
+        others.append([partial(self._working_call, name, 0) for name in names])
+        others.append(list(self._at_the_end()))
         mixed = [task for turn in zip_longest(*others) for task in turn if task]
         return in_turn(first, mixed, ratio=2)
+
+    def _at_the_end(self) -> Iterator[Task]:
+        """Each write again where a scenario ends, with all that the other commands have set and stored."""
+        ends = [prefixes[-1] for prefixes in self._scripts.values() if prefixes and prefixes[-1].unmutated]
+        families = [family for family in self._families if family.is_early and family.weight]
+        for end in sorted(ends, key=lambda prefix: len(prefix.history))[:1]:
+            yield from (
+                partial(self._perturb_at, end, name, families) for name in self._search_state.generator.writes
+            )
+
+    def _perturb_at(self, end: Prefix, name: str, families: Sequence[Family]) -> None:
+        for prefix in self._scripted(name)[-1:]:
+            taken = self._search_state.take(end, attrs.evolve(prefix.history[-1].step, probes=(USUAL,)))
+            for family in (
+                families if (result := taken.history[-1].result) and result.ok and result.effects else ()
+            ):
+                self._search_state.perturb(taken, family)
 
     def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
         for index, (name, names) in enumerate(shapes(self._executor.spec.seeds, Random(self._seed))):

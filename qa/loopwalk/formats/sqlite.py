@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -42,13 +42,36 @@ def recovered(content: bytes, logs: Mapping[str, bytes]) -> bytes:
 def read_database(content: bytes) -> Database:
     """Raises ValueError for one that is damaged, too large, or needs an extension."""
     try:
-        with closing(sqlite3.connect(":memory:")) as connection:
-            # Bytes 18 and 19 select the write-ahead log, which a database in memory cannot have.
-            connection.deserialize(content[:18] + b"\1\1" + content[20:])
+        with _opened(content) as connection:
             connection.text_factory = lambda text: text.decode(errors="backslashreplace")
             return _read(connection)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         raise ValueError(str(error)) from None
+
+
+def edited_database(content: bytes, statements: Iterable[str]) -> bytes:
+    """Raises ValueError if SQLite refuses one of the statements."""
+    try:
+        with _opened(content) as connection:
+            for statement in statements:
+                connection.execute(statement)
+            connection.commit()
+            edited = connection.serialize()
+    except sqlite3.Error as error:
+        raise ValueError(str(error)) from None
+    return edited[:18] + content[18:20] + edited[20:]
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        # Bytes 18 and 19 select the write-ahead log, which a database in memory cannot have.
+        connection.deserialize(content[:18] + b"\1\1" + content[20:])
+        yield connection
 
 
 def _read(connection: sqlite3.Connection) -> Database:
@@ -67,7 +90,7 @@ def _read(connection: sqlite3.Connection) -> Database:
         if kind == "table":
             if _CONTENTLESS.match(sql):  # its rows read as NULL, whatever was put in
                 raise ValueError(f"the full-text index {name} keeps no text")
-            cursor = connection.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
+            cursor = connection.execute(f"SELECT * FROM {quoted(name)}")
             columns = [column[0] for column in cursor.description]
             rows = [dict(zip(columns, row, strict=True)) for row in islice(cursor, room + 1)]
             if (room := room - len(rows) * len(columns)) < 0:

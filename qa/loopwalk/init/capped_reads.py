@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.samples import Reader, Sample, WriteStudy
-from loopwalk.init.tracers import TRACER
+from loopwalk.model.tracers import TRACER
 
 _MANY = 12
 

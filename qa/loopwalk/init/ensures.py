@@ -12,9 +12,9 @@ from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
 from loopwalk.init.selectors import json_path
 from loopwalk.init.slot_types import SlotType
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER, tracer
 from loopwalk.init.values import fresh_step
 from loopwalk.model.comparisons import leaves
+from loopwalk.model.tracers import TRACER, tracer
 
 _MOST_REPEATS = 4
 _CONVINCING = 2  # samples

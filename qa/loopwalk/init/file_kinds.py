@@ -7,17 +7,19 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
+from loopwalk.compare.databases import is_database
 from loopwalk.formats import format_in
-from loopwalk.formats.data import format_of
+from loopwalk.formats.data import BOM, format_of
+from loopwalk.formats.settings import settings_in
 from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.names import unused
 from loopwalk.init.recorded_call import RecordedCall, plain_text
 from loopwalk.init.selectors import TOKEN
 from loopwalk.init.state_files import Globber, calls_of
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER, tracer
 from loopwalk.init.values import edited_file, file_named
 from loopwalk.model.globs import HOME, is_in_view
+from loopwalk.model.tracers import TRACER, tracer
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 
@@ -108,9 +110,14 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
         for command in sorted(commands, key=lambda command: len(command.slots))
         if command.reads
     ]
-    kinds = sorted(
-        changers.items(), key=lambda pair: ("*" in pair[0], -len(pair[0]) if "*" in pair[0] else 0, pair[0])
+    # One call that makes a whole tree of files must not crowd out those that many calls change.
+    given = set(study.walks[0].calls)
+    wanted = sorted(
+        changers,
+        key=lambda glob: (not any(call in given for _, call in changers[glob]), -len(changers[glob]), glob),
     )[:_MOST_KINDS]
+    ordered = sorted(wanted, key=lambda glob: ("*" in glob, -len(glob) if "*" in glob else 0, glob))
+    kinds = [(glob, changers[glob]) for glob in ordered]
     tables: list[tuple[str, str]] = []
     for glob, _ in kinds:
         stems = (
@@ -137,6 +144,11 @@ def declare_files(study: Study, commands: Sequence[CommandPattern], globber: Glo
             if is_starter and not evidence:
                 evidence = "The set-up leaves it for you, and no other command changes it."
             _declare_text(file, table, evidence, is_changed=call.runs_tool and not is_starter)
+        elif is_database(file.world.entries[name]) and name in call.argv:
+            study.draft.seen(
+                table, "keeps", ["canary"], "You name it, so it may hold more than the tool made."
+            )
+            study.draft.seen(table, "skip", ["damage"])
         elif name not in by_hand:
             study.draft.seen(table, "private", True, "It is binary.")
             rewrites = (one for other, one in pairs if other in one.before.entries)
@@ -215,7 +227,14 @@ def _declare_text(file: _File, table: tuple[str, str], evidence: str, *, is_chan
             for name, saved in _SAVED_OTHERWISE.items()
             if file.reads_agree(file.changed(saved(file.text)))
         ]
-        if keeps:
+        # A tool that cannot take the mark must say so, and not misread the first entry.
+        listings = (read for read in file.showing_reads() if read.ok)
+        marked = (study.run(file.changed(BOM + file.text), read.step) for read in listings)
+        if keeps and settings_in(file.text) and any(answer and answer.ok for answer in marked):
+            study.confirm(
+                table, "keeps", [*keeps, "bom"], f"{evidence} No read refused it with these changes."
+            )
+        elif keeps:
             study.confirm(
                 table, "keeps", keeps, f"{evidence} All reads answered the same with these changes."
             )

@@ -32,6 +32,7 @@ from loopwalk.init.slot_types import Types, declare_types, find_types
 from loopwalk.init.state_files import Globber, calls_of, declare_state
 from loopwalk.init.study import Study, Walk
 from loopwalk.init.volatility import declare_masks
+from loopwalk.state.world import World
 from loopwalk.target.blocks import NETWORK
 from loopwalk.text import one_line, some
 
@@ -72,13 +73,13 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     declare_state(study, commands, globber)
     lab.begin("which counts agree")
     declare_routes(study, types)
-    sampled = [known.samples[-1].call.after for known in writes if known.samples]
-    declare_quantities(study, commands, sampled[:_MOST_SAMPLED_STATES])
+    declare_quantities(study, commands, _other_states(study, writes))
     for command in commands:
         _declare_call(study, command)
         _remark(study, command)
     _remark_on_failures(study, commands)
     declare_options(study, commands, discovery)
+    _declare_races(draft)
     lab.check()
     draft.untried += [*discovery.untried, *(f"experiments on {stage}" for stage in lab.untried)]
     return propose(study, commands, was_given=any(call.runs_tool for call in recorded))
@@ -143,6 +144,20 @@ def _declare_blocks(draft: TargetDraft, calls: Sequence[RecordedCall]) -> None:
     if address := next((address for call in calls for address in call.result.blocked), None):
         draft.seen((), "may_block", [NETWORK], f"It tried to reach {address}, and worked without it.")
         draft.remarks.append(f"It tried to reach {address}, and worked although containment blocked that.")
+
+
+def _other_states(study: Study, writes: Sequence[WriteStudy]) -> list[World]:
+    """With new values, and with the same values twice, which tells a count of entries from one of names."""
+    calls = [known.samples[-1].call for known in writes if known.samples][:_MOST_SAMPLED_STATES]
+    repeats = (study.run(call.after, call.step) for call in calls)
+    return [*(call.after for call in calls), *(call.after for call in repeats if call and study.writes(call))]
+
+
+def _declare_races(draft: TargetDraft) -> None:
+    """Many tools take no lock anywhere, and promise nothing about calls at the same moment."""
+    draft.seen(("oracles", "lost-update"), "severity", "smell")
+    reason = "init cannot see whether the tool takes a lock. If it does, delete this table."
+    draft.seen(("oracles", "lost-update"), "reason", reason)
 
 
 def _learn_writes(study: Study, commands: Sequence[CommandPattern], types: Types) -> list[WriteStudy]:

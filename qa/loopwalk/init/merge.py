@@ -16,6 +16,7 @@ from loopwalk.target.grammar import Grammar
 _SETS = frozenset(
     {"roots", "ignore", "markers", "words", "glob", "keeps", "skip", "examples", "never", "options"}
     | {"reads_back", "ensures", "with", "pass_env", "writable", "may_block", "commands", "soft", "crash"}
+    | {"shown_by", "found_by", "removed_by"}
 )
 # Claims are not among these, since they may name what the earlier target has under another name.
 _OF_CALLS = ("run", "stdin", "cwd", "effect")

@@ -6,10 +6,10 @@ from loopwalk.init.listings import form_of, takes
 from loopwalk.init.replay import counterparts
 from loopwalk.init.samples import Sample, WriteStudy
 from loopwalk.init.selectors import selected, selectors_for
-from loopwalk.init.tracers import TRACER
 from loopwalk.init.volatility import id_form
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import as_text
+from loopwalk.model.tracers import TRACER
 
 
 def learn_mints(known: WriteStudy) -> None:

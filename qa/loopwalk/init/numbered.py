@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import tracer
 from loopwalk.init.values import Value, fresh_step, tried_with
+from loopwalk.model.tracers import tracer
 from loopwalk.model.value_forms import kind_of_value, shifted
 
 NUMBERED = re.compile(r"([A-Za-z]+[-_]?)?(\d{1,6})")

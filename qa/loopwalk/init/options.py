@@ -35,7 +35,7 @@ def declare_options(study: Study, commands: Sequence[CommandPattern], discovery:
         )
         taken = [slot.name for slot in command.slots]
         draft.seen(table, "run", command.template)
-        for key in ("stdin", "cwd", "exits"):
+        for key in ("stdin", "cwd", "exits", "partial"):
             if (value := draft.get(command.table, key)) is not None:
                 draft.seen(table, key, value)
         draft.seen(table, "options", [_template(study, option, taken, slots) for option in options.values()])

@@ -5,7 +5,7 @@ import attrs
 from loopwalk.init.arguments import Arguments
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import tracer
+from loopwalk.model.tracers import tracer
 
 
 def with_phrases_joined(study: Study, call: RecordedCall) -> RecordedCall:

@@ -9,11 +9,11 @@ from loopwalk.init.command_patterns import Slot
 from loopwalk.init.listings import listed, plain, subject_of
 from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
 from loopwalk.init.selectors import json_path
-from loopwalk.init.tracers import TRACER
 from loopwalk.init.values import file_named
 from loopwalk.model.comparisons import leaves, passes
 from loopwalk.model.filters import as_text
 from loopwalk.model.selectors import refine, select
+from loopwalk.model.tracers import TRACER
 from loopwalk.model.value_forms import kind_of_value
 
 _MOST_READERS = 2

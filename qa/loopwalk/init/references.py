@@ -10,10 +10,11 @@ from loopwalk.init.numbered import is_taken
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.replay import replay, spelling
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER, spans_in, traced, whole
+from loopwalk.init.tracers import whole
 from loopwalk.init.values import Value, tried_with
 from loopwalk.init.volatility import id_form
 from loopwalk.model.step import Step
+from loopwalk.model.tracers import TRACER, spans_in, traced
 
 _MOST_WORDS = 3
 _MOST_ORIGINS = 2

@@ -13,11 +13,12 @@ from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.selectors import escape_regex, selected
 from loopwalk.init.slot_types import SlotType, Types
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER, in_files, traced
+from loopwalk.init.tracers import in_files
 from loopwalk.init.values import file_named
 from loopwalk.model.comparisons import passes
 from loopwalk.model.selectors import refine, select
 from loopwalk.model.step import Step
+from loopwalk.model.tracers import TRACER, traced
 from loopwalk.model.value_forms import shifted
 from loopwalk.state.edits import edited
 from loopwalk.state.world import World

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from loopwalk.init.command_patterns import Slot
 from loopwalk.init.read_backs import is_exact
 from loopwalk.init.samples import Claim, Reader, Sample, WriteStudy
-from loopwalk.init.tracers import in_files, tracer
+from loopwalk.init.tracers import in_files
 from loopwalk.model.escapes import UNESCAPES
+from loopwalk.model.tracers import tracer
 
 # For each class of character: some text with it, and the class as part of a regex.
 _CLASSES = {
@@ -119,6 +120,8 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
         # If the files lack its end too, it was lost, and that is for the oracles to report.
         changed = known.study.effects(sample.call)
         is_readable = in_files(known.samples[0].call, known.samples[0].values[slot.name], changed)
+        if is_readable and "\\" in text:  # no display is to blame for a backslash that the files lack
+            return in_files(sample.call, end, changed) and in_files(sample.call, "\\", changed)
         return in_files(sample.call, end, changed) or not is_readable
 
     why = f"`{reader.read.name}` does not show all values as they are stored."

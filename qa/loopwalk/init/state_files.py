@@ -10,9 +10,9 @@ from loopwalk.init.command_patterns import CommandPattern
 from loopwalk.init.ignored_files import CACHE, escape_glob
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import TRACER
 from loopwalk.init.values import edited_file
 from loopwalk.model.globs import HOME, in_project, matches
+from loopwalk.model.tracers import TRACER
 
 _XDG = ("~/.local/share/", "~/.local/state/", "~/.config/", CACHE)
 _SHORTEST_VALUE = 3

@@ -13,8 +13,9 @@ from loopwalk.errors import HarnessError
 from loopwalk.init.arguments import Arguments, Place
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.study import Study
-from loopwalk.init.tracers import Span, in_files, number_tracer, spans_in, traced, tracer
+from loopwalk.init.tracers import in_files
 from loopwalk.model.step import Step
+from loopwalk.model.tracers import Span, number_tracer, spans_in, traced, tracer
 from loopwalk.model.value_forms import kind_of_value, shifted
 from loopwalk.state.edits import resolved, with_files
 

@@ -37,12 +37,12 @@ class Known(Protocol):
 
 def identity_of(spec: TargetSpec, oracle: str, objection: Objection, command: str) -> Identity:
     def ids(parts: Sequence[str]) -> tuple[str, str]:
-        head = (spec.name, oracle, objection.smell, parts)
-        return _digest(*head, command), _digest(*head)
+        own = _digest(spec.name, oracle, objection.smell, parts, command)
+        return own, _digest(spec.name, objection.joins or oracle, objection.smell, parts)
 
     cause, files = objection.cause, objection.files
     symptom = objection.key or (cause[:-1] if files else cause)
-    kinds = [_joined(unnamed_kind(spec, path) for path in files)] if files else []
+    kinds = [_joined(unnamed_kind(spec, path) for path in files)] if files and not objection.key else []
     own = ids([*symptom, *kinds, *filter(None, [objection.site])])
     # Format 1 made its ids from the cause, in which a file that had no kind yet was named by its pattern.
     former = [*ids(cause), *(ids([*cause[:-1], _joined(map(pattern_of, files))]) if files else ())]

@@ -9,7 +9,7 @@ import attrs
 from loopwalk.judge.guesses import Guesses
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
-from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.finding import HARMS, Doubt, Finding, Severity, Tally
 from loopwalk.model.inputs import lasting_inputs, own_inputs
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
@@ -21,13 +21,13 @@ from loopwalk.model.witness import Witness
 
 _SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
-    **dict.fromkeys(("title", "expected", "seen", "site"), str),
+    **dict.fromkeys(("title", "expected", "seen", "site", "joins"), str),
     **dict.fromkeys(("cause", "needs", "files", "key", "rests_on"), tuple),
     "witnesses": tuple | list | None,
     "evidence": dict,
     "call": RunResult | None,
     "since": int,
-    "smell": bool,
+    **dict.fromkeys(("smell", "leads"), bool),
 }
 
 
@@ -125,6 +125,7 @@ class Judge:
                 return
         scene = Scene(self._spec, history, index, *self._maskers)
         found: dict[str, Finding] = {}
+        leaders: list[Finding] = []
         oracles = self._oracles
         if scene.store_damaged:
             oracles = [oracle for oracle in oracles if oracle.on_damaged_store or oracle.scripted]
@@ -134,6 +135,10 @@ class Judge:
                 first = found.setdefault(finding.fingerprint, finding)
                 if first.guesses and not finding.guesses:
                     found[finding.fingerprint] = finding
+                if objection.leads and finding.severity is Severity.VIOLATION:
+                    leaders.append(found[finding.fingerprint])
+        if leaders:
+            found = {finding.fingerprint: finding for finding in self._joined(leaders[0], found.values())}
         for finding in found.values():
             others = {
                 other.group for other in found.values() if other.oracle == finding.oracle or other.fails
@@ -146,6 +151,18 @@ class Judge:
             objection = Objection(("provokes", provokes, command), title, f"a {provokes} finding", "none")
             oracle = attrs.evolve(self._scripted[0], severity=Severity.VIOLATION)
             judgement.findings.append(self._finding(oracle, objection, scene, spot))
+
+    def _joined(self, leader: Finding, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """What one odd value breaks at one step is one defect. The ids that a finding had still resolve."""
+        yield leader
+        for finding in findings:
+            is_apart = finding.scripted or finding.site or finding.intermittent
+            if finding.severity is Severity.SMELL or is_apart or finding.group == leader.group:
+                yield finding
+            else:
+                needs = tuple(dict.fromkeys((*finding.needs, *leader.needs)))
+                aliases = (*finding.aliases, finding.group)
+                yield attrs.evolve(finding, group=leader.group, aliases=aliases, needs=needs)
 
     def _objections(
         self, judgement: Judgement, oracle: Oracle, scene: Scene, spot: _Spot
@@ -219,6 +236,7 @@ class Judge:
             self_evident=oracle.self_evident,
             rests_on=objection.rests_on,
             guesses=guesses,
+            harm=objection.harm or oracle.harm,
         )
 
 
@@ -235,6 +253,8 @@ def _well_formed(verdict: object) -> object:
     for name, wanted in _OBJECTION_TYPES.items():
         if not isinstance(getattr(verdict, name), wanted):
             raise TypeError(f"an Objection's {name} cannot be {getattr(verdict, name)!r}")
+    if verdict.harm not in (None, *HARMS):
+        raise TypeError(f"an Objection's harm is one of {', '.join(HARMS)}, not {verdict.harm!r}")
     if verdict.since < 0 or not all(isinstance(text, str) for text in (*verdict.cause, *verdict.needs)):
         raise TypeError("an Objection's cause and needs are tuples of strings, and since is not negative")
     if not all(isinstance(text, str) for text in (*verdict.files, *verdict.key)):

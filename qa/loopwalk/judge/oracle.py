@@ -10,7 +10,7 @@ import attrs
 from loopwalk.compare.answers import AnswerDiff, diff_answers, twin_policy
 from loopwalk.errors import InputError
 from loopwalk.judge.guesses import Guesses
-from loopwalk.model.finding import Severity
+from loopwalk.model.finding import Harm, Severity
 from loopwalk.model.masks import Masker
 from loopwalk.model.result import RunResult
 from loopwalk.model.target import TargetSpec
@@ -54,6 +54,11 @@ class Objection:
     witnesses: (
         Sequence[Witness] | None
     ) = ()  # for a shell script, the most exact first; None if none can tell
+    harm: Harm | None = None  # by default, the oracle's
+    joins: str = ""  # another oracle, whose group for this cause it is counted in
+    leads: bool = (
+        False  # its control shows that an odd value is to blame, so the step's other violations join it
+    )
 
 
 Verdict = _Pass | Unknown | Objection
@@ -142,6 +147,7 @@ class Oracle:
     about_form: bool = False  # it remarks on the form of an answer, which no perturbation is to blame for
     on_damaged_store: bool = False  # it is asked even after a private store was damaged, for smells
     limited_by: Callable[[TargetSpec], str] = lambda _: ""  # says what weakens it for every command, if any
+    harm: Harm = "wrong-answer"
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
         return self._answer(question, spec, bool)
@@ -166,8 +172,8 @@ def oracle(
     is_on: Callable[[TargetSpec], object] = lambda _: True,
     is_complete: Callable[[TargetSpec], object] = lambda _: True,
     limited_by: Callable[[TargetSpec], str] = lambda _: "",
+    harm: Harm = "wrong-answer",
     **flags: bool,
 ) -> Callable[[Check], Oracle]:
-    return lambda check: Oracle(
-        id, Severity(severity), summary, check, needs, is_on, is_complete, limited_by=limited_by, **flags
-    )
+    more: dict[str, Any] = {"limited_by": limited_by, "harm": harm, **flags}
+    return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete, **more)

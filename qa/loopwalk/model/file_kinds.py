@@ -1,6 +1,7 @@
 """The kind of a file: by the name that a target gives it, and by a description that holds no such name."""
 
 import posixpath
+import re
 from fnmatch import fnmatchcase
 
 from loopwalk.model.globs import matches
@@ -21,6 +22,12 @@ def pattern_of(path: str) -> str:
     """The top folder and the extension. The rest of a path may hold ids and names that a user chose."""
     top, nested, _ = path.partition("/")
     return f"{top + '/**/' if nested else ''}*{posixpath.splitext(path)[1]}"
+
+
+def sort_of(path: str) -> str:
+    """For a file of no declared kind: the capitals in its name, as in `01-PLAN.md`, and its extension."""
+    stem, extension = posixpath.splitext(posixpath.basename(path))
+    return "".join(re.findall("[A-Z]{3,}", stem)[-1:]) + extension
 
 
 def unnamed_kind(spec: TargetSpec, path: str) -> str:

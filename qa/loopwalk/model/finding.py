@@ -1,7 +1,8 @@
 """What oracles conclude."""
 
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import attrs
 
@@ -10,6 +11,8 @@ from loopwalk.model.inputs import RACE
 from loopwalk.model.invocation import Invocation
 
 BASELINE = "baseline"  # the `oracle` of the Doubt that reports a malformed held entry
+Harm = Literal["data-loss", "wrong-answer", "crash", "minor"]
+HARMS: tuple[Harm, ...] = get_args(Harm)  # the worst first
 
 
 class Severity(StrEnum):
@@ -73,6 +76,7 @@ class Finding:
     rests_on: tuple[tuple[str, ...], ...] = optional(())  # the keys of target.toml that make it a defect
     # Those keys that are guesses, each with why. With any, it is a smell.
     guesses: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})
+    harm: Harm = "wrong-answer"
 
     @property
     def invocation(self) -> Invocation:
@@ -100,6 +104,11 @@ class Finding:
     @property
     def fails(self) -> bool:
         return self.severity is Severity.VIOLATION and not self.held and not self.provoked
+
+
+def by_harm(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Those of equal harm keep their order."""
+    return tuple(sorted(findings, key=lambda finding: HARMS.index(finding.harm)))
 
 
 @attrs.define

@@ -7,9 +7,9 @@ _OF_THE_STEP = {
     "before": "on the files from before the step",
     "after": "",
     "clean": "on the files without the mutation",
+    "plain": "on the files from before the odd value",
     "other": "",
 }
-_DERIVED = {"cloned": "after commit and clone", "removed": "without {}", "aged": "with {} a day old"}
 
 
 def circumstances(record: StepRecord, probe: Probe) -> str:
@@ -22,5 +22,5 @@ def circumstances(record: StepRecord, probe: Probe) -> str:
 
 def _snapshot(record: StepRecord, name: str) -> list[str]:
     if state := next((state for state in record.states if state.name == name), None):
-        return [*_snapshot(record, state.start), _DERIVED[state.how].format(some(state.paths))]
+        return [*_snapshot(record, state.start), state.description]
     return [_OF_THE_STEP.get(name, f"after probe {name.removeprefix('probe')}")]

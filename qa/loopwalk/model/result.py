@@ -47,10 +47,10 @@ class Loss:
     """Content that a write had no business with, and that is in no changed file afterwards."""
 
     text: str
-    how: Literal["dropped", "rewritten", "remnant"]
+    how: Literal["dropped", "rewritten", "remnant", "moved"]
     became: str = optional("")
     canary: str = optional("")  # the mutation that planted it; empty for the user's own line
-    promised: bool = optional(True)  # the target says that such content is kept
+    promised: bool = optional(True)  # the target says that such content is kept, or the write kept its like
     is_key: bool = optional(False)  # a value in front matter, which shared code tends to write whole
 
 

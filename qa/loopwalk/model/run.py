@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import optional
 from loopwalk.errors import Exit
-from loopwalk.model.finding import Doubt, Finding, Severity, Tally
+from loopwalk.model.finding import HARMS, Doubt, Finding, Severity, Tally, by_harm
 from loopwalk.model.target import LoopStep, TargetSpec
 from loopwalk.model.trace import StepRecord, Trace
 
@@ -64,11 +64,14 @@ class Exploration:
     reached: tuple[str, ...] = optional(())  # what `covered` counts
     untested: str = optional("")  # why it tested nothing, if it did not
     not_warm: str = optional("")  # why a warm engine was not used, or was turned off
+    unreached: tuple[str, ...] = optional(
+        ()
+    )  # families not run on a command, options never taken, values never tried
 
 
 @attrs.frozen
 class Group:
-    """Findings with one likely cause, the shortest first."""
+    """Findings with one likely cause: the most harmful first, and of those the shortest."""
 
     findings: tuple[Finding, ...]
 
@@ -86,18 +89,20 @@ class Group:
 
 
 def grouped(findings: Iterable[Finding]) -> list[Group]:
-    """What fails comes first, then other violations, then smells."""
+    """What fails comes first, then other violations, then smells. Each of these is ordered by harm."""
     members: dict[str, list[Finding]] = {}
-    for finding in sorted(
-        findings, key=lambda found: (not found.fails, found.held, found.length, found.scenario, found.step)
-    ):
+    shortest = sorted(findings, key=lambda found: (found.length, found.scenario, found.step))
+    for finding in sorted(by_harm(shortest), key=lambda found: (not found.fails, found.held)):
         members.setdefault(finding.group, []).append(finding)
     return sorted((Group(tuple(found)) for found in members.values()), key=_rank)
 
 
-def _rank(group: Group) -> tuple[bool, bool, bool, str, str]:
+def _rank(group: Group) -> tuple[bool | int | str, ...]:
+    """A crash of minor harm is one for a name that does not exist, and comes last."""
     first = group.example
-    return not first.fails, first.severity is Severity.SMELL, first.held, first.oracle, first.title
+    standing = not first.fails, first.severity is Severity.SMELL, first.held
+    harm = HARMS.index(first.harm), bool(first.site), first.intermittent
+    return *standing, *harm, first.oracle, first.title
 
 
 @attrs.frozen
@@ -107,7 +112,7 @@ class Run:
     declarations: TargetSpec  # the target as it was resolved, so that the run can be judged again
     loop: tuple[LoopStep, ...]
     traces: tuple[Trace, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = attrs.field(converter=by_harm)
     oracles: dict[str, Tally]
     totals: Totals
     doubts: tuple[Doubt, ...] = optional(())

@@ -50,6 +50,9 @@ class Step:
     idle: bool = described("In a repro: the write changed nothing when the finding was made.", False)
     provokes: str | None = described("An oracle whose violation this step is meant to show.")
     same_as: tuple[str, ...] | None = described("Another spelling of `run` that must do the same.")
+    plain: dict[str, str] = described(
+        "Slots that have an odd value here, each with a plain one. The walk with those is the control.", dict
+    )
     probes: tuple[str, ...] | None = described("The probes to make, in place of the usual ones.")
 
     write: str | None = described("A file to write, from `fixture`, `template`, `text` or `base64`.")

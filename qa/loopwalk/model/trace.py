@@ -11,7 +11,20 @@ from loopwalk.model.filters import ABSENT
 from loopwalk.model.references import occurrences
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
+from loopwalk.text import some
 
+Derivation = Literal["cloned", "removed", "aged", "written", "folder", "restricted", "linked"]
+RESTRICTED_MODE = 0o640  # no umask and no temporary file has it by chance
+
+_DERIVED = {
+    "cloned": "after commit and clone",
+    "removed": "without {}",
+    "aged": "with {} a day old",
+    "written": "with {} written by hand",
+    "folder": "with the folder {}",
+    "restricted": "with {} closed to other users",
+    "linked": "with {} as a link",
+}
 _RENAMED = re.compile(r"__\d+")  # what a repro adds to a name that several captures have
 
 
@@ -50,9 +63,9 @@ class Observation:
 class Probe:
     """A call made on a snapshot, which the walk never sees.
 
-    A snapshot is "before" or "after" the step, "clean" of its mutations, a DerivedState, or what an earlier
-    probe left: "probe1" for the first. A rerun is the step's own call again on the same files, and a control
-    is that call without its mutations or its other spelling.
+    A snapshot is "before" or "after" the step, "clean" of its mutations, "plain" from before an odd value, a
+    DerivedState, or what an earlier probe left: "probe1" for the first. A rerun is the step's own call again
+    on the same files, and a control is that call without its mutations or its other spelling.
     """
 
     label: str
@@ -75,8 +88,13 @@ class DerivedState:
 
     name: str
     start: str
-    how: Literal["cloned", "removed", "aged"]
+    how: Derivation
     paths: tuple[str, ...] = optional(())
+    text: str = optional("")  # what was written, or where a link leads
+
+    @property
+    def description(self) -> str:
+        return _DERIVED[self.how].format(some(self.paths))
 
 
 @attrs.frozen

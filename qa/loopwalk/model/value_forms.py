@@ -73,6 +73,21 @@ def shifted(text: str, steps: int, kind: ValueKind | None = None) -> str | None:
     return new if parts_of(new, kind) else None
 
 
+def day_of(text: str) -> date | None:
+    """Of a date, or of a time that has one."""
+    parts = parts_of(text, "date") or parts_of(text, "time")
+    has_day = parts and "year" in parts.groupdict() and not is_ambiguous(parts) and not text.isdecimal()
+    return _day_in(parts) if parts and has_day else None
+
+
+def on_day(text: str, day: date, clock: tuple[int, int] | None = None) -> str:
+    """A text that `day_of` can read, moved to that day, and to that hour and minute."""
+    parts = parts_of(text, "date") or parts_of(text, "time")
+    assert parts, f"{text!r} has no date"
+    time = clock_parts(parts, *clock) if clock else {}
+    return rewritten(parts, {"year": day.year, "month": day.month, "day": day.day, **time})
+
+
 def rewritten(parts: Parts, values: Mapping[str, int | str]) -> str:
     """The same text with other parts, each padded or named as before. Those that it lacks are left out."""
     text = parts.string

@@ -138,6 +138,14 @@ def file_shrank(old: Files, new: Files, path: str) -> Witness:
     return Witness("file_shrank", (old, new, Path(path)))
 
 
+def file_mode(files: Files, path: str, mode: int) -> Witness:
+    return Witness("file_mode", (files, Path(path), f"{mode:o}"))
+
+
+def file_is_link(files: Files, path: str) -> Witness:
+    return Witness("file_is_link", (files, Path(path)))
+
+
 def mentions_less(old: Files, new: Files, text: str) -> Witness:
     """Fewer lines of all the files have this text."""
     return Witness("mentions_less", (old, new, text))

@@ -31,6 +31,8 @@ class Link:
 class Edit:
     files: dict[str, bytes | Link | None]  # by path; None deletes
     canaries: tuple[str, ...] = ()  # planted text, one or more lines each, that no write may touch
+    # For a canary, the text that it is about. It may go when that goes, and must stay beside it if it was.
+    anchors: dict[str, str] = attrs.field(factory=dict)
 
 
 @attrs.frozen

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from loopwalk.mutations.base import CANARY, Edit
+from loopwalk.mutations.data_canaries import key_comments, setting
 from loopwalk.mutations.decoys import BULLET, CHECKBOX, LABEL, Forger, declares_id
 from loopwalk.mutations.key_values import KeyValues
 from loopwalk.mutations.keys import add_keys
@@ -21,10 +22,12 @@ _REMARK_COLUMN = re.compile(r"\W*(notes?|comments?|remarks?|details?|description
 _MAX_MENTIONS = 12
 
 
-@keeping("canary-comment", CANARY, COMMENTED, "Plants a comment in each section, or among the keys")
+@keeping(
+    "canary-comment", CANARY, (*COMMENTED, "text"), "Plants a comment in each section, or among the keys"
+)
 def canary_comment(file: TextFile) -> Edit | None:
     if file.format != "markdown":
-        return _hash_comments(file)
+        return key_comments(file)
     outline = Outline(file)
     remarks = {
         section.end: f"ask Robin about this {file.tag('comment', section.line)}"
@@ -35,12 +38,14 @@ def canary_comment(file: TextFile) -> Edit | None:
 
 @keeping("canary-frontmatter-comment", CANARY, MARKDOWN, "Plants comments among the front matter's keys")
 def canary_frontmatter_comment(file: TextFile) -> Edit | None:
-    return _hash_comments(file)
+    return key_comments(file)
 
 
-@keeping("canary-key", CANARY, STRUCTURED, "Plants unknown keys: a string, a list and a mapping")
+@keeping("canary-key", CANARY, (*STRUCTURED, "text"), "Plants unknown keys: a string, a list and a mapping")
 def canary_key(file: TextFile) -> Edit | None:
     note, item, nested = (file.tag("key", place) for place in range(3))
+    if file.format == "text":
+        return setting(file, "x_user_note", note)
     last = {"x_user_list": [item], "x_user_table": {"remark": nested}}
     return add_keys(file, KeyValues(file), {"x_user_note": note}, last, note, item, nested)
 
@@ -124,18 +129,6 @@ def _labels(outline: Outline, lines: range) -> list[str]:
     found = (LABEL.match(line) for number, line in outline.free_lines("paragraph_open") if number in lines)
     labels = (label["label"] for label in found if label and not re.search("[0-9]", label["name"]))
     return list(dict.fromkeys(label for label in labels if not TAG.search(label)))[:_MAX_MENTIONS]
-
-
-def _hash_comments(file: TextFile) -> Edit | None:
-    pairs = KeyValues(file)
-    if not pairs.readable:
-        return None
-    places = [(pair.start, pairs.indent(pair)) for pair in pairs.all[:MAX_SECTIONS]]
-    splices = []
-    for offset, indent in [*places, (pairs.end, "")]:
-        remark = f"set by hand {file.tag('hash', offset)}"
-        splices.append(pairs.add_lines(offset, f"{indent}# {remark}", remark))
-    return file.restyle(splices)
 
 
 def _item_ends(outline: Outline) -> Iterator[tuple[int, int]]:

@@ -27,7 +27,10 @@ def add_keys(
         above, below = _lines_around(pairs.syntax, first, last)
         starts = [pair.start for pair in pairs.all if pair.group == 0]
         top = starts[0] if starts else pairs.start
-        text = spliced(file.text, [pairs.add_lines(top, above), pairs.add_lines(pairs.end, below)])
+        text = spliced(
+            file.text,
+            [pairs.add_lines(at, lines) for at, lines in ((top, above), (pairs.end, below)) if lines],
+        )
     added = first | last
 
     def check(text: str, _: object) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Container
 from typing import Any
 
 from loopwalk.formats.data import Format, data_of, front_matter_span
+from loopwalk.formats.settings import settings_in
 from loopwalk.model.comparisons import differences
 from loopwalk.mutations.markdown_body import Block, body_of
 
@@ -22,6 +23,8 @@ def same_data(kind: Format, old: str, new: str, new_keys: Container[str] = ()) -
 
 def _data(kind: Format, text: str) -> Any:
     """What does not parse means only its own bytes."""
+    if kind == "text":
+        return settings_in(text) or text.rstrip("\n").encode()
     try:
         return data_of(kind, text)
     except ValueError:

@@ -27,9 +27,15 @@ class Splice(NamedTuple):
     end: int
     text: str
     canaries: tuple[str, ...] = ()
+    anchors: tuple[tuple[str, str], ...] = ()
 
 
 Check = Callable[[str, Sequence[Splice]], bool]
+
+
+def tag_for(content: bytes, *place: object) -> str:
+    digest = hashlib.sha256(ascii(place).encode() + content).digest()
+    return "zq" + "".join(_TAG_LETTERS[byte % 16] for byte in digest[:8])
 
 
 def text_of(content: bytes) -> str | None:
@@ -64,8 +70,7 @@ class TextFile:
 
     def tag(self, *position: object) -> str:
         """A word for one canary. The content counts too, so that planting again gives new ones."""
-        seed = ascii((self.subject.path, position)).encode() + self.subject.content
-        return "zq" + "".join(_TAG_LETTERS[byte % 16] for byte in hashlib.sha256(seed).digest()[:8])
+        return tag_for(self.subject.content, self.subject.path, position)
 
     def restyle(self, splices: Iterable[Splice]) -> Edit | None:
         """Apply those of `splices` that leave the meaning as it is."""
@@ -87,7 +92,8 @@ class TextFile:
         if not kept:
             return None
         canaries = tuple(text.replace("\n", self._newline) for splice in kept for text in splice.canaries)
-        return Edit({self.subject.path: self.encode(spliced(self.text, kept))}, canaries)
+        anchors = {canary: anchor for splice in kept for canary, anchor in splice.anchors}
+        return Edit({self.subject.path: self.encode(spliced(self.text, kept))}, canaries, anchors)
 
 
 def keeping(

@@ -25,7 +25,7 @@ def trailing_space(file: TextFile) -> Edit | None:
     return file.restyle(Splice(end, end, " ") for end in ends if end not in inside)
 
 
-@keeping("no-final-newline", "whitespace", STRUCTURED, "Removes the newline at the end")
+@keeping("no-final-newline", "whitespace", (*STRUCTURED, "text"), "Removes the newline at the end")
 def no_final_newline(file: TextFile) -> Edit | None:
     return file.restyle([Splice(len(file.text.rstrip("\n")), len(file.text), "")])
 

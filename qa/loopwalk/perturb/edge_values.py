@@ -18,6 +18,9 @@ _FRAGMENTS = {
     "backslash": "C:\\new\\1",
     "brackets": "(c) [d] <e> *f*",
     "non-latin": "café Полив 水",
+    "double-backslash": "\\\\box",
+    "control": "a\tb\x01c",
+    "separators": "a, b; c",
 }
 # For a pattern that forbids spaces, or some characters of a class. The first that fits is used.
 _SPACELESS = {
@@ -28,6 +31,9 @@ _SPACELESS = {
     "backslash": ("\\new\\1", "\\"),
     "brackets": ("(c)[d]<e>*f*", "[d]", "(c)", "<e>", "*f*"),
     "non-latin": ("caféПолив水", "é"),
+    "double-backslash": (),
+    "control": ("\x01",),
+    "separators": ("a,b;c", ",", ";"),
 }
 _WHOLE_NAMES: dict[str, str | None] = {
     "digit-leading": "4 trays",

@@ -32,25 +32,29 @@ def series_in(
     """Pieces of work that can run side by side, the longest first. The steps of each must go in order."""
     series = []
     for family in families:
-        indices = _points_in(spec, records, commands, family)
+        indices = showing_steps(spec, records, commands, last=family.at_last_call)
         series += [(family, indices)] if family.in_order else [(family, [index]) for index in indices]
     return sorted(series, key=lambda work: -len(work[1]))
 
 
-def _points_in(
-    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str], family: Family
+def _is_varied(record: StepRecord) -> bool:
+    return bool(record.step.same_as or record.step.plain)
+
+
+def showing_steps(
+    spec: TargetSpec, records: Sequence[StepRecord], commands: Collection[str], *, last: bool = False
 ) -> list[int]:
     """For each command, the step that shows the most: its first effective write, or its largest answer."""
     best: dict[str, tuple[tuple[bool, int], int]] = {}
     for index, record in enumerate(records):
         result = record.result
-        if not result or not result.answered or record.damaged or record.mutated or record.step.same_as:
+        if not result or not result.answered or record.damaged or record.mutated or _is_varied(record):
             continue
         if result.command in commands and spec.command_of(result.command).generate:
             size = -index if result.effects else len(as_text(result.value))
             rank = (
                 result.declared and bool(result.effects or result.effect == "read"),
-                index if family.at_last_call else size,
+                index if last else size,
             )
             best[result.command] = max(best.get(result.command, (rank, index)), (rank, index))
     return sorted(index for _, index in best.values())

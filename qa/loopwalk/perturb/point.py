@@ -11,15 +11,18 @@ from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import Judge
 from loopwalk.model.commands import SlotType
 from loopwalk.model.filters import as_text
+from loopwalk.model.finding import Finding
 from loopwalk.model.globs import in_project
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.result import RunResult
+from loopwalk.model.schedule import ProbeKind
 from loopwalk.model.step import Step
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.state.world import World
-from loopwalk.target.grammar import Match, with_value
-from loopwalk.walk.driver import Transition
+from loopwalk.target.grammar import Match, switches_in, values_in, with_flags, with_value
+from loopwalk.walk.driver import Transition, advance
+from loopwalk.walk.experiment import Experiment, Recording
 from loopwalk.walk.listings import listings_for
 from loopwalk.walk.reader import Reader
 from loopwalk.walk.script import walk_branch
@@ -58,7 +61,39 @@ class PerturbationPoint:
     def step(self, *probes: str, call: Invocation | None = None) -> Step:
         """This step again, with those probes and nothing expected of it."""
         step = without_checks(self.transition.record.step, probes)
-        return attrs.evolve(step.calling(call or self.result.invocation), same_as=None)
+        return attrs.evolve(step.calling(call or self.result.invocation), same_as=None, plain={})
+
+    @property
+    def values(self) -> dict[str, str]:
+        """By slot. Those of a call that fits no declaration go by position, and only if it is contained."""
+        may_vary = self.match.declared or self.executor.engine.contained
+        return values_in(self.result.invocation, self.match) if may_vary else {}
+
+    def with_options(
+        self, command: str, options: Sequence[str], values: Mapping[str, str]
+    ) -> Invocation | None:
+        """The step's call as that command's, with these options and no others. `values` fill their slots."""
+        own = self.result.invocation
+        call = self.executor.grammar.invocation(command, {**self.match.args, **values}, tuple(options))
+        words = [*(word for switch in switches_in(options) for word in switch), *self.match.carried]
+        return call and Invocation(with_flags(call.argv, words), own.env, call.stdin, own.cwd)
+
+    def experiment(self, label: str, *steps: Step) -> Experiment | None:
+        """Around the last of these steps, to learn what is worth trying. Nothing of it is recorded."""
+        position = self.transition.before
+        for step in steps:
+            transition = advance(self.executor, position, step)
+            if transition.record.fault:
+                return None
+            position = transition.after
+        kind = ProbeKind(label.partition("/")[0], lambda _: None)
+        return Experiment(self.executor, transition, kind, Recording(transition.record), False)
+
+    def is_first(self, *key: Hashable) -> bool:
+        """True only the first time for this key, for what need not be tried at each step."""
+        is_new = key not in self.muted
+        self.muted.add(key)
+        return is_new
 
     def with_values(self, values: Mapping[str, str | None]) -> Invocation:
         """The step's call with other values in some slots. None leaves an argument out."""
@@ -82,11 +117,18 @@ class PerturbationPoint:
         first = attrs.evolve(first, captured=(*listed, *first.captured), awkward=tuple(inputs))
         return Branch(label, (first, *rest))
 
-    def objects(self, branch: Branch) -> bool:
-        """Some oracle has something to say that it does not say of the step itself."""
-        findings = self.judge.latest([*self.history[:-1], *branch.steps], len(branch.steps))
-        news = (finding for finding in findings if finding.group not in self._known)
-        return any(finding.oracle not in self.judge.about_form for finding in news)
+    def objects(self, branch: Branch, *controls: Branch) -> bool:
+        """Some oracle has something to say that it does not say of the step itself, or of those branches."""
+        news = [
+            finding
+            for finding in self._findings(branch)
+            if finding.group not in self._known and finding.oracle not in self.judge.about_form
+        ]
+        known = {finding.group for control in controls if news for finding in self._findings(control)}
+        return any(finding.group not in known for finding in news)
+
+    def _findings(self, branch: Branch) -> list[Finding]:
+        return self.judge.latest([*self.history[:-1], *branch.steps], len(branch.steps))
 
     @cached_property
     def _known(self) -> set[str]:

@@ -1,7 +1,7 @@
 """A property: its declaration, the experiments that test it, and the oracles that judge them."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -13,6 +13,18 @@ from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.walk.experiment import Experiment
 
 
+class Learnt(NamedTuple):
+    """A key for init to write into target.toml. Lists that several commands give for one key are joined."""
+
+    table: tuple[str, ...]
+    key: str
+    value: list[str]
+    why: str
+
+
+Learner = Callable[[PerturbationPoint], Iterable[Learnt]]
+
+
 @attrs.frozen
 class Property:
     id: str
@@ -20,6 +32,7 @@ class Property:
     probes: tuple[ProbeKind, ...] = ()
     families: tuple[Family, ...] = ()
     declares: Table[Any] | None = None
+    learns: Learner | None = None  # init calls it on a working call of each command
 
     @property
     def parts(self) -> tuple[Oracle | ProbeKind | Family, ...]:

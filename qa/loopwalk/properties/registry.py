@@ -14,7 +14,7 @@ from loopwalk.model.schedule import RELATIONS, USUAL, Family, ProbeKind, Schedul
 from loopwalk.model.selectors import regex
 from loopwalk.model.target import RegexMutation, TargetSpec
 from loopwalk.mutations import BUILT_IN, Edit, Mutation, Subject
-from loopwalk.properties.property import Property
+from loopwalk.properties.property import Learner, Property
 from loopwalk.target.load import Target
 from loopwalk.target.plugins import Plugin, installed_plugins, plugin_in
 
@@ -31,6 +31,7 @@ class Plugins:
     mutations: dict[str, Mutation]
     schedule: Schedule
     probes_for: dict[str, set[str]]  # by oracle: the labels of its own property's probes
+    learners: tuple[Learner, ...] = ()
 
     def judge(self, spec: TargetSpec) -> Judge:
         return Judge(spec, self.oracles.values(), self.schedule)
@@ -61,7 +62,8 @@ def load_plugins(target: Target | None, spec: TargetSpec, more: Iterable[Extensi
         if isinstance(member, Property) and not errors
         for oracle in member.oracles
     }
-    plugins = Plugins(all_of(Oracle), all_of(Mutation), schedule, probes_for)
+    learners = dict.fromkeys(member.learns for _, member in found if isinstance(member, Property))
+    plugins = Plugins(all_of(Oracle), all_of(Mutation), schedule, probes_for, tuple(filter(None, learners)))
     if target and not errors:
         errors += _unknown_names(target, spec, plugins)
     if errors:

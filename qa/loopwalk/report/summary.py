@@ -97,3 +97,5 @@ def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[R
         yield "warm engine", f"off: {exploration.not_warm}"
     if exploration.never_succeeded:
         yield "commands", f"never succeeded: {some(exploration.never_succeeded, limit and 2 * limit)}"
+    if exploration.unreached:
+        yield "not reached", some(exploration.unreached, limit)

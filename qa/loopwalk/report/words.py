@@ -79,6 +79,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     """All that is said of a group, but for its title and its repro."""
     finding, count = group.example, len(group.findings)
     rows = [
+        ("harm", finding.harm),
         ("where", where(run, finding)),
         ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
         ("call", call_line(finding.invocation)),

@@ -26,7 +26,7 @@ _GOES_WITH = {
     **dict.fromkeys(("old", "new"), ("edit",)),
     **dict.fromkeys(("files", "size"), ("mutate",)),
     **dict.fromkeys(("expect", "capture"), tuple(action for action in ACTIONS if action != "use")),
-    "same_as": ("run",),
+    **dict.fromkeys(("same_as", "plain"), ("run",)),
 }
 _NEEDS = {"edit": ("old", "new"), "mutate": ("files",)}
 _PLAIN = Step()

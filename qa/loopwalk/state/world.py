@@ -20,6 +20,7 @@ class Canary(NamedTuple):
     text: str
     mutation: str
     promised: bool
+    anchor: str = ""
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -214,6 +214,7 @@ def _exploration(parts: list[Exploration]) -> Exploration | None:
         ),
         curve=curve,
         reached=reached,
+        unreached=tuple(name for name in parts[0].unreached if all(name in part.unreached for part in parts)),
         untested=parts[0].untested if all(part.untested for part in parts) else "",
         not_warm=next((part.not_warm for part in parts if part.not_warm), ""),
     )

@@ -14,7 +14,7 @@ from loopwalk.model.run import Group, Run
 from loopwalk.model.tables import Table, spec_class
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import StepRecord
-from loopwalk.store.upgrade import upgraded
+from loopwalk.store.upgrade import upgraded, with_harms
 from loopwalk.target.plugins import spec_class_with
 
 FORMAT = 1
@@ -58,6 +58,7 @@ def group_summary(group: Group) -> dict[str, Any]:
         "group": group.id,
         "oracle": example.oracle,
         "severity": example.severity.value,
+        "harm": example.harm,
         "title": example.title,
         "held": example.held,
         "count": len(group.findings),
@@ -132,7 +133,7 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
         )
     fields = {"traces" if key == "scenarios" else key: value for key, value in data.items()}
     try:
-        run = structure(fields, Run, unknown_keys=True)
+        run = structure(with_harms(fields), Run, unknown_keys=True)
         run = upgraded(attrs.evolve(run, declarations=_declarations(data["declarations"])))
     except ShapeError as error:
         errors = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.errors]

@@ -1,6 +1,6 @@
 """Filling in the keys that the first reports did not have. It changes nothing in a report that has them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -12,6 +12,23 @@ from loopwalk.model.trace import Probe, StepRecord
 # In those reports, these names stood for what is now a key.
 _NONDETERMINISTIC = {"serial", "kill", "again"}
 _ROLES: dict[str, Literal["rerun", "control"]] = {"again": "rerun", "clean": "control"}
+_HARMS = {
+    **dict.fromkeys(("collateral", "interrupt-safety", "lost-update", "round-trip"), "data-loss"),
+    **dict.fromkeys(("crash", "exit-contract"), "crash"),
+    **dict.fromkeys(("contract-conflict", "json-contract", "left-running"), "minor"),
+    **dict.fromkeys(("soft-error-exit-zero", "stray-write", "untyped-success"), "minor"),
+}
+
+
+def with_harms(report: dict[str, Any]) -> dict[str, Any]:
+    """A finding that has no harm gets the usual one of its oracle."""
+
+    def graded(finding: Any) -> Any:
+        harm = _HARMS.get(str(finding.get("oracle"))) if isinstance(finding, dict) else None
+        return {"harm": harm, **finding} if harm else finding
+
+    findings = report.get("findings")
+    return report | {"findings": list(map(graded, findings))} if isinstance(findings, list) else report
 
 
 def upgraded(run: Run) -> Run:

@@ -240,8 +240,20 @@ def with_flags(argv: Sequence[str], flags: Sequence[str]) -> tuple[str, ...]:
     return (*argv[:end], *flags, *argv[end:])
 
 
+def values_in(call: Invocation, match: Match) -> dict[str, str]:
+    """By slot. If the call fits no declaration: by position, the words after its name that are no flags."""
+    if match.declared:
+        return match.args
+    named = [at for at, word in enumerate(call.argv) if re.split("[ .]", word)[-1] in match.name.split()]
+    later = list(enumerate(call.argv))[max(named[: len(match.name.split())], default=0) + 1 :]
+    return {str(at): word for at, word in later if not word.startswith("-")}
+
+
 def with_value(call: Invocation, match: Match, slot: str, value: str | None) -> Invocation:
     """The same call with another value in one slot, or with that argument or its standard input left out."""
+    if slot not in match.args:  # a position, as `values_in` gives it
+        given = () if value is None else (value,)
+        return call.with_argv((*call.argv[: int(slot)], *given, *call.argv[int(slot) + 1 :]))
     values = {**match.args, slot: value or ""}
     if slot in _slots(template := match.command.stdin or ""):
         call = attrs.evolve(call, stdin=None if value is None else fill(template, values))

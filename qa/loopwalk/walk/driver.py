@@ -25,6 +25,15 @@ from loopwalk.walk.mutate import mutated
 
 
 @attrs.frozen
+class OddWalk:
+    """The calls that changed files since a step was given odd values, that step's first."""
+
+    start: World
+    plain: Mapping[str, str]  # by slot of that step
+    calls: tuple[RunResult, ...] = ()
+
+
+@attrs.frozen
 class WalkState:
     """Where a walk stands."""
 
@@ -33,6 +42,7 @@ class WalkState:
     clean: World | None = None  # the world before the latest mutations, until the two part ways
     mutated: tuple[Mutated, ...] = ()
     damaged: bool = False
+    odd: OddWalk | None = None  # until files are changed by anything but a call
 
     def moved(self, world: World) -> "WalkState":
         return WalkState(world, self.at, damaged=self.damaged)
@@ -147,10 +157,19 @@ def _check_coped(step: Step, outcomes: list[Outcome]) -> None:
             raise FailedAfterBlock(result.command, result.blocked[0])
 
 
+def odd_walk(before: WalkState, step: Step) -> OddWalk | None:
+    """The one that this step starts, or goes on with."""
+    if step.run is None:
+        return None
+    return OddWalk(before.world, step.plain) if step.plain else before.odd
+
+
 def _called(executor: Executor, before: WalkState, record: StepRecord, outcomes: list[Outcome]) -> Transition:
     _check_coped(record.step, outcomes)
     last = outcomes[-1]
     after = before.moved(last.world) if last.result.state_changes else attrs.evolve(before, world=last.world)
+    if (odd := odd_walk(before, record.step)) and (record.step.plain or last.result.state_changes):
+        after = attrs.evolve(after, odd=attrs.evolve(odd, calls=(*odd.calls, last.result)))
     record = attrs.evolve(
         record,
         results=tuple(outcome.result for outcome in outcomes),

@@ -1,29 +1,40 @@
 """What a property may do around one step: run, read and compare, on snapshots. All of it is recorded."""
 
+import posixpath
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from functools import partial
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial, reduce
+from typing import NamedTuple
 
 import attrs
 
 from loopwalk.compare.answers import diff_answers
 from loopwalk.compare.changes import diff_of
-from loopwalk.compare.states import StateDiff, diff_states, diff_twins, net_changes
+from loopwalk.compare.states import FileVersions, StateDiff, diff_states, diff_twins, net_changes, versions
 from loopwalk.execute.checkout import checked_out
 from loopwalk.execute.executor import Executor, Outcome
+from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import ABSENT, as_text
+from loopwalk.model.globs import HOME, in_project
 from loopwalk.model.invocation import Invocation
-from loopwalk.model.result import RunResult
+from loopwalk.model.result import FileFacts, Kind, RunResult
 from loopwalk.model.schedule import RELATIONS, USUAL, ProbeKind
 from loopwalk.model.selectors import refine
 from loopwalk.model.sources import Claim
 from loopwalk.model.step import Step
-from loopwalk.model.trace import DerivedState, Interruption, Observation, Probe, StepRecord
-from loopwalk.state.edits import with_files
-from loopwalk.state.world import Entry, World
-from loopwalk.target.grammar import Match
-from loopwalk.walk.driver import Transition
+from loopwalk.model.trace import (
+    RESTRICTED_MODE,
+    Derivation,
+    DerivedState,
+    Interruption,
+    Observation,
+    Probe,
+    StepRecord,
+)
+from loopwalk.state.edits import edited, with_files
+from loopwalk.state.world import Entry, World, path_of
+from loopwalk.target.grammar import Match, values_in, with_value
+from loopwalk.walk.driver import Transition, odd_walk
 from loopwalk.walk.reader import Reader
 
 _DAY_NS = 86_400 * 10**9
@@ -43,6 +54,14 @@ class Snapshot:
         entry = self._world.entries.get(path)
         return entry.content if entry else None
 
+    def facts(self, path: str) -> FileFacts | None:
+        entry = self._world.entries.get(path)
+        return entry.facts if entry else None
+
+    def find(self, globs: str | Iterable[str]) -> list[str]:
+        """The paths of the files that match."""
+        return self._world.find(globs)
+
 
 class Called(NamedTuple):
     """A call, and the snapshot that it left."""
@@ -58,6 +77,26 @@ class Called(NamedTuple):
     def slots(self) -> dict[str, str]:
         """The values of its slots, and as `minted` the id that it announced."""
         return {**self.result.args, **({"minted": self.result.minted} if self.result.minted else {})}
+
+    @property
+    def said(self) -> str:
+        """What it printed. Of an answer in JSON, each key and each value on a line, with no escapes."""
+        roots = self.outcome.roots
+        if self.result.kind is not Kind.JSON:
+            return str(roots.get("stdout", "")) or str(roots.get("stderr", ""))
+        parts = (
+            (*(key for key in path[-2:] if isinstance(key, str)), leaf) for path, leaf in leaves(roots["$"])
+        )
+        return "\n".join(as_text(part) for line in parts for part in line)
+
+
+class Twin(NamedTuple):
+    """A walk that began with odd values, made again with plain ones. Each list ends with the step's call."""
+
+    start: Snapshot
+    odd: list[RunResult]
+    plain: list[Called]  # it ends early if a call fails
+    values: dict[str, tuple[str, str]]  # by slot of the first call: the odd one and the plain one
 
 
 @attrs.define
@@ -89,8 +128,10 @@ class Experiment:
         self._kind, self._recording, self._clean = kind, recording, transition.before.clean
         self.spec, self.masker = executor.spec, executor.layout.masker
         self.step = transition.record
+        self._odd = odd_walk(transition.before, self.step.step)
         self.is_first_call = first
         self.before = Snapshot("before", transition.before.world)
+        self.clean = Snapshot("clean", self._clean) if self._clean else self.before  # without its mutations
         self.after = Snapshot("after", transition.after.world)
         self.calls = [Called(outcome, self.after) for outcome in transition.outcomes]
 
@@ -138,7 +179,7 @@ class Experiment:
         result, same_as = self.result, self.step.step.same_as
         if not self._clean and not same_as:
             return None
-        start = Snapshot("clean", self._clean) if self._clean else self.before
+        start = self.clean
         outcome = self._executor.call(start._world, result.invocation.with_argv(same_as or result.argv))
         differing = StateDiff()
         if not self.step.damaged and (result.state_changes or outcome.result.state_changes):
@@ -151,6 +192,38 @@ class Experiment:
             )
         probe = Probe(self._kind.label, outcome.result, "other", *differing, role="control")
         return self._add(start, outcome, probe)
+
+    def twin(self, label: str = "") -> Twin | None:
+        """None unless this step, or one before it with only calls between them, has `plain`."""
+        if self._odd is None:
+            return None
+        odd, start = [*self._odd.calls, self.result], self.before
+        if odd[1:]:
+            start = Snapshot("plain", self._odd.start)
+        given = self.values_in(odd[0].invocation)
+        values = {slot: (given[slot], plain) for slot, plain in self._odd.plain.items() if slot in given}
+        swaps, made = dict(values.values()), list[Called]()
+        for result in odd if values else ():
+            own = self.values_in(result.invocation).items()
+            swapped = {slot: swaps[value] for slot, value in own if value in swaps}
+            call = self.with_values(result.invocation, swapped if made else self._odd.plain)
+            made.append(self.run(made[-1].end if made else start, call, label))
+            if not made[-1].result.answered:
+                break
+            if result.minted and made[-1].result.minted:
+                swaps[result.minted] = made[-1].result.minted
+        return Twin(start, odd, made, values) if made else None
+
+    def values_in(self, call: Invocation) -> dict[str, str]:
+        """By slot, or by position if the call fits no declaration."""
+        return values_in(call, self._executor.grammar.match(call))
+
+    def with_values(self, call: Invocation, values: Mapping[str, str | None]) -> Invocation:
+        """None leaves an argument out."""
+        for slot, value in values.items():
+            if slot in self.values_in(call):
+                call = with_value(call, self._executor.grammar.match(call), slot, value)
+        return call
 
     def reader(self, snapshot: Snapshot, like: Called | None = None) -> Reader:
         """Its calls get the environment, folder and state-selecting flags of `like`, or else of the step."""
@@ -186,6 +259,31 @@ class Experiment:
             path: attrs.evolve(entry, mtime_ns=entry.mtime_ns - _DAY_NS) for path, entry in entries.items()
         }
         return self._derived(start, "aged", tuple(older), with_files(start._world, older)) if older else start
+
+    def written(self, start: Snapshot, paths: Sequence[str], text: str) -> Snapshot:
+        """With this text in each of those files."""
+        world = reduce(edited, (Step(write=path, text=text) for path in paths), start._world)
+        return self._derived(start, "written", tuple(paths), world, text)
+
+    def with_folder(self, start: Snapshot, path: str) -> Snapshot:
+        return self._derived(start, "folder", (path,), edited(start._world, Step(mkdir=path)))
+
+    def restricted(self, start: Snapshot, paths: Sequence[str]) -> Snapshot:
+        """With those files closed to other users."""
+        files = {path: attrs.evolve(start._world.entries[path], mode=RESTRICTED_MODE) for path in paths}
+        return self._derived(start, "restricted", tuple(paths), with_files(start._world, files))
+
+    def linked(self, start: Snapshot, path: str) -> Snapshot:
+        """With the file moved to a folder of its own, and a link in its place."""
+        entry = start._world.entries[path]
+        place = posixpath.join("" if in_project(path) else HOME, ".linked", posixpath.basename(path))
+        way = posixpath.relpath(f"/{path_of(place)}", posixpath.dirname(f"/{path_of(path)}"))
+        files = {place: entry, path: Entry("link", 0o777, entry.mtime_ns, way.encode())}
+        return self._derived(start, "linked", (path,), with_files(start._world, files), place)
+
+    def versions(self, old: Snapshot, new: Snapshot) -> list[FileVersions]:
+        """What each file that differs holds on both sides, under the masks and without bookkeeping."""
+        return list(versions(self._executor.layout, old._world, new._world))
 
     def same_answer(self, old: Called, new: Called) -> bool:
         """As an oracle's `Scene.diff` will see them, so that a control is made only where it is needed."""
@@ -231,9 +329,9 @@ class Experiment:
         return Called(outcome, Snapshot(f"probe{len(record.probes) + 1}", outcome.world))
 
     def _derived(
-        self, start: Snapshot, how: Literal["cloned", "removed", "aged"], paths: tuple[str, ...], world: World
+        self, start: Snapshot, how: Derivation, paths: tuple[str, ...], world: World, text: str = ""
     ) -> Snapshot:
         record = self._recording.record
-        state = DerivedState(f"{how}{len(record.states) + 1}", start.name, how, paths)
+        state = DerivedState(f"{how}{len(record.states) + 1}", start.name, how, paths, text)
         self._recording.record = attrs.evolve(record, states=(*record.states, state))
         return Snapshot(state.name, world)

@@ -61,7 +61,10 @@ def mutated(
         promised = is_promised(mutation, kind)
         # Only a mutation that has a clean twin needs its words, and damage may add millions.
         words = _word_edit(world, files if mutation.keeps and mutation.family != CANARY else {})
-        planted = (Canary(text.replace("\r\n", "\n"), mutation.id, promised) for text in edit.canaries)
+        planted = (
+            Canary(text.replace("\r\n", "\n"), mutation.id, promised, edit.anchors.get(text, ""))
+            for text in edit.canaries
+        )
         world = attrs.evolve(with_files(world, files), canaries=(*world.canaries, *planted))
         file_kind = executor.layout.kind_of(name)
         record = Mutated(

@@ -45,9 +45,12 @@ def write(path, text):
             time.sleep(0.1)
             file.write(text.encode())
         return
+    path = os.path.realpath(path)
     draft = f"{SCRATCH if 'needs-empty-folder' in FAULTS else '.todo'}/{os.getpid()}.tmp"
     with open(draft, "wb") as file:
         file.write(text.encode())
+    if os.path.exists(path) and "resets-mode" not in FAULTS:
+        os.chmod(draft, os.stat(path).st_mode)
     os.replace(draft, path)
 
 
@@ -131,8 +134,12 @@ def init():
     return {"changed": True}
 
 
-def add(text):
+def add(text, flag=None, place=None):
     project = Project()
+    if flag not in (None, "--place"):
+        raise Refusal("the only option is --place")
+    if flag or "null-place" in FAULTS:
+        project.state["last place"] = checked(place) if flag else "null"
     id = str(
         max(
             [project.state["created"], *(int(task["id"]) for task in project.tasks if task["id"].isdecimal())]
@@ -187,7 +194,9 @@ def remove(id, flag=None):
         return {"id": id}
     task = project.find(id)
     if not flag or "dry-run-writes" in FAULTS:
-        del project.lines[task["line"]]
+        takes_next = "removes-next" in FAULTS and task is not project.tasks[-1]
+        project.lines[task["line"] : task["line"] + 1 + takes_next] = [""] * ("leaves-a-gap" in FAULTS)
+        project.state["count"] -= takes_next
         project.state["count"] -= 1
         project.state["done"] -= task["done"]
         project.state["created"] -= "counter-falls" in FAULTS
@@ -201,6 +210,8 @@ def setting(key, value=None):
     if key not in SETTINGS:
         raise Refusal(f"the settings are {', '.join(SETTINGS)}")
     if value is not None:
+        if "expands-variables" in FAULTS:
+            settings.update({name: old.replace("${HOME}", "/home") for name, old in settings.items()})
         settings[key] = value.lower() if "lowers-values" in FAULTS else value
         project.save()
     unset = {"unset": True} if key not in settings and "conflict" in FAULTS else {}
@@ -213,6 +224,11 @@ def listing():
         write(".todo/seen", "yes\n")
     latest = {"latest": project.state.get("latest")} if "keeps-latest" in FAULTS else {}
     return {"tasks": [public(task) for task in project.tasks], **latest}
+
+
+def find(word):
+    wanted = word if "finds-no-capitals" in FAULTS else word.lower()
+    return {"tasks": [public(task) for task in Project().tasks if wanted in task["text"].lower()]}
 
 
 def stats():
@@ -257,7 +273,7 @@ def about():
 # Each command, with the numbers of arguments that it takes.
 COMMANDS = {
     "init": (init, 0),
-    "add": (add, 1),
+    "add": (add, 1, 3),
     "done": (lambda id: tick(id, True), 1),
     "reopen": (lambda id: tick(id, False), 1),
     "rename": (rename, 2),
@@ -266,6 +282,7 @@ COMMANDS = {
     "get": (setting, 1),
     "list": (listing, 0),
     "show": (lambda id: public(Project().find(id)), 1),
+    "find": (find, 1),
     "stats": (stats, 0),
     "next": (advise, 0),
     "about": (about, 0),

@@ -16,7 +16,8 @@ from loopwalk.init.discover.surface import Parameter, Subcommand, bind
 from loopwalk.init.discover.values import Slot, values_for
 from loopwalk.init.recorded_call import RecordedCall
 
-_MOST_CALLS = 6  # for the plain options of one subcommand
+# For the plain options of one subcommand. Those that the user gave matter most.
+_MOST_CALLS, _MOST_IF_GIVEN = 6, 30
 _DRY_RUN = re.compile(
     r"(?i)\bdry[- ]run\b|\bwould be (done|changed|made)"
     r"|\bwithout (actually |really )?(making|changing|writing|modifying|performing|executing)"
@@ -86,7 +87,7 @@ def plain_trials(base: Success, every: Sequence[Subcommand], examples: Sequence[
             words += [value.text for value in values if not value.write and value.text not in taken][:1]
         if len(words) > option.arity:
             trials.append(Trial(base, option, tuple(words), at))
-    return trials[:_MOST_CALLS]
+    return trials[: _MOST_IF_GIVEN if base.given else _MOST_CALLS]
 
 
 def try_all(

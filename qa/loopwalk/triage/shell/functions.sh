@@ -65,6 +65,10 @@ commit_and_clone() {
         git -C project remote remove origin; rm -rf origin') 2>/dev/null || give_up "git cannot clone the project"
 }
 
+move_and_link() { # FILE PLACE
+    mkdir -p "${2%/*}" && mv "$1" "$2" && ln -s "$2" "$1"
+}
+
 readable() {
     tr '\000' '\n' | tr -d '\001-\010\013-\037\177' | awk 'NR <= 40 { print "    " substr($0, 1, 400) }'
 }
@@ -143,6 +147,14 @@ file_touched() { # SNAPSHOT SNAPSHOT FILE
 
 file_shrank() { # SNAPSHOT SNAPSHOT FILE
     [ "$(cat "$top/$2/$3" 2>/dev/null | wc -c)" -lt "$(cat "$top/$1/$3" 2>/dev/null | wc -c)" ]
+}
+
+file_mode() { # SNAPSHOT FILE MODE
+    [ -n "$(find "$top/$1/$2" -prune -perm "$3" 2>/dev/null)" ]
+}
+
+file_is_link() { # SNAPSHOT FILE
+    [ -L "$top/$1/$2" ]
 }
 
 mentions() { # SNAPSHOT TEXT

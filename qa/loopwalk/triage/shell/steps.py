@@ -10,7 +10,7 @@ from loopwalk.model.invocation import Invocation
 from loopwalk.model.probe_text import circumstances
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
-from loopwalk.model.trace import DerivedState, Probe, Written
+from loopwalk.model.trace import RESTRICTED_MODE, DerivedState, Probe, Written
 from loopwalk.state.world import World, path_of
 from loopwalk.triage.shell.captures import Pick, derived
 from loopwalk.triage.shell.quoting import WORKSPACE_ONLY, Quoter
@@ -19,6 +19,12 @@ from loopwalk.walk.driver import Transition
 _FILES_SHOWN = 3
 _PROBES_KEPT = 8  # of more, the script makes only those that its test needs
 _PATHS_WATCHED = 8
+_DERIVING = {
+    "removed": "rm -rf",
+    "aged": "touch -c -t 202001010000",
+    "folder": "mkdir -p",
+    "restricted": f"chmod {RESTRICTED_MODE:o}",
+}
 
 
 class Call(NamedTuple):
@@ -89,6 +95,8 @@ class Steps:
                 and not transition.record.results
             ):
                 yield "snapshot clean"
+            if transition.record.step.plain:
+                yield "snapshot plain"
             yield from self._step(transition)
             yield from self._captures(index)
         yield "snapshot before"
@@ -196,8 +204,13 @@ class Steps:
     def _derive(self, state: DerivedState) -> str:
         if state.how == "cloned":
             return self._clone(self._transitions[-1].before.world)
-        command = "rm -rf" if state.how == "removed" else "touch -c -t 202001010000"
-        return " ".join([command, *map(self._file, state.paths)])
+        files = list(map(self._file, state.paths))
+        if state.how == "written":
+            text = self._quote.printf(state.text.encode("utf-8", "replace"))
+            return "; ".join(f"{text} >{file}" for file in files)
+        if state.how == "linked":
+            return f"move_and_link {files[0]} {self._file(state.text)}"
+        return " ".join([_DERIVING[state.how], *files])
 
     def reports(self) -> Iterator[str]:
         for call in self.calls:

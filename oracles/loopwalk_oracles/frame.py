@@ -1,0 +1,121 @@
+"""What a write does not name reads the same afterwards: other entries, and other fields of its own."""
+
+from collections.abc import Iterable, Iterator
+
+from loopwalk import Scene, Verdicts, oracle
+from loopwalk.properties import (
+    TRACER,
+    Branch,
+    Content,
+    Experiment,
+    PerturbationPoint,
+    Property,
+    Snapshot,
+    family,
+    probe,
+)
+from loopwalk_oracles import keys
+from loopwalk_oracles.habits import View
+from loopwalk_oracles.items import Item, bind, commands, follow, second, traced_step
+from loopwalk_oracles.laws import Check, Rule, has_word, label_for, verdicts
+from loopwalk_oracles.texts import field_of, lines_of
+
+LAW = "frame"
+_RULES = {
+    "entry": Rule("`{0}` loses another entry than the one that it names", "data-loss", grouped_by=1),
+    "entries": Rule(
+        "`{0}` always loses the entries that it does not name", "data-loss", smell=True, grouped_by=1
+    ),
+    "field": Rule("`{0}` sets one field and loses another, which `{1}` had set", "data-loss", grouped_by=1),
+}
+
+
+@probe(LAW, usual=False)
+def beside_later_writes(experiment: Experiment) -> None:
+    item = Item.of(experiment)
+    for name in commands(experiment.spec, "write") if item.words else ():
+        if experiment.wants(label := label_for(LAW, name), usually=False):
+            view = View(experiment, label)
+            _other_entries(view, item, name)
+            if name != item.result.command and experiment.spec.commands[name].owns is None:
+                _other_fields(view, item, name)
+
+
+def _other_entries(view: View, first: Item, name: str) -> None:
+    """Of two entries, a call for each is the control of the call for the other."""
+    experiment, label = view.experiment, view.label
+    if (other := second(experiment, label, first, first.end)) is None:
+        return
+    if view.lost(first, first.end, other.end):
+        if name == first.result.command and other.result.minted not in ("", first.result.minted):
+            check = Check(experiment, (label,), "entry", (name,), other.end)
+            check.includes(first.words, *view.sights(first, first.end, other.end))
+        return
+    made = [follow(experiment, label, item, name, other.end) for item in (first, other)]
+    if not (made[0] and made[1]):
+        return
+    losing = [
+        bool(view.lost(spared, other.end, called.end))
+        for spared, called in ((other, made[0]), (first, made[1]))
+    ]
+    for named, spared, called in ((first, other, made[0]), (other, first, made[1])):
+        # Where ids are positions, the second entry may have taken the id of the first.
+        if _changes(experiment, named, other.end, called.end):
+            check = Check(experiment, (label,), "entries" if all(losing) else "entry", (name,), called.end)
+            check.includes(spared.words, *view.sights(spared, other.end, called.end))
+
+
+def _changes(experiment: Experiment, item: Item, start: Snapshot, end: Snapshot) -> bool:
+    """Whether the files may have changed for this item. Unless they held its tracers, nothing tells."""
+    files = experiment.versions(start, end)
+    gone = [line.text for file in files for line in set(lines_of(file.old)) - set(lines_of(file.new))]
+    traced = [text for text in gone if TRACER.search(text)]
+    return not traced or any(has_word(text, word) for text in traced for word in item.words)
+
+
+def _other_fields(view: View, item: Item, name: str) -> None:
+    """A command shows which field it sets by where its own tracer turns up."""
+    experiment = view.experiment
+    if (later := follow(experiment, view.label, item, name, item.end, own=False)) is None:
+        return
+    given = " ".join(later.result.invocation.inputs)
+    fresh = [word for word in TRACER.findall(given) if word not in item.words]
+    files = experiment.versions(item.end, later.end)
+    if not (own_fields := _fields(((file.path, file.new) for file in files), fresh)):
+        return
+    others = [
+        word
+        for word in item.words
+        if not has_word(given, word)
+        and not _fields(((file.path, file.old) for file in files), [word]) & own_fields
+    ]
+    if others:
+        check = Check(experiment, (view.label,), "field", (name, item.result.command), later.end)
+        check.includes(others, *view.sights(item, item.end, later.end))
+
+
+def _fields(files: Iterable[tuple[str, Content | None]], words: list[str]) -> set[tuple[str, ...]]:
+    return {
+        tuple(TRACER.sub("", part) for part in field_of(path, line))
+        for path, content in files
+        for line in lines_of(content)
+        if any(has_word(line.text, word) for word in words)
+    }
+
+
+@family(LAW, priority=36, weight=1)
+def frames(point: PerturbationPoint) -> Iterator[Branch]:
+    if (step := traced_step(point)) is None or (made := point.experiment(LAW, step)) is None:
+        return
+    for name in commands(point.spec, "write"):
+        bound = bind(made, LAW, Item.of(made), name, fresh=True)
+        if name == point.result.command or (bound and bound.named):
+            yield point.walk(f"then {name}", [point.step(label_for(LAW, name), call=made.result.invocation)])
+
+
+@oracle(LAW, "What a write does not name reads the same afterwards", harm="data-loss")
+def frame(scene: Scene) -> Verdicts:
+    return verdicts(scene, LAW, _RULES, rests_on=(keys.MASKS,))
+
+
+FRAME = Property(LAW, (frame,), (beside_later_writes,), (frames,))

@@ -1,0 +1,97 @@
+"""What became of the canaries in a file that a write changed."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from loopwalk.compare.content import Line
+from loopwalk.formats.data import FRONT_MATTER, Format, sections
+from loopwalk.model.result import Loss
+from loopwalk.state.world import Canary
+
+# Given a canary, its line and what that became, it says whether the command had a right to change it.
+IsOwned = Callable[[Canary, Line, str], bool]
+
+
+def lost_canaries(
+    planted: Sequence[Canary],
+    before: str,
+    after: str,
+    texts: Sequence[str],
+    format: Format,
+    is_owned: IsOwned,
+) -> Iterator[Loss]:
+    """One for each mutation and way. `texts` are those of all the changed files, since a canary may move."""
+    changed = sorted(set(after.split("\n")) - set(before.split("\n")))
+    # A line that holds a whole canary is that canary's line, and not what another became.
+    fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
+    places = sections("", before, format)
+    numbers = {canary: before.count("\n", 0, before.index(canary.text.lstrip("\n"))) for canary in planted}
+    lines = {canary: Line(before.split("\n")[number], places[number]) for canary, number in numbers.items()}
+    comments = [canary for canary in planted if format != "markdown" and _is_comment(canary, lines[canary])]
+    keeps_comments = any(canary.text.strip() in after for canary in comments)
+    reported = set()
+    for canary, line in lines.items():
+        left = sum(_count(canary, text) for text in texts) if canary.anchor else 1
+        if not left or (canary.anchor and canary in comments and left < _count(canary, before)):
+            continue  # it went with what it was about
+        loss = (
+            _moved(canary, line, after) if _is_in(canary.text, texts) else _lost(canary, line, fresh, texts)
+        )
+        if loss is None or is_owned(canary, line, loss.became):
+            continue
+        # A tool that drops every comment has one defect, wherever they stood.
+        sort = "comments" if canary in comments and not keeps_comments else canary.mutation
+        if (key := (sort, loss.how == "moved")) not in reported:
+            reported.add(key)
+            is_habit = canary in comments and keeps_comments and "\n" not in canary.text
+            is_habit |= format == "markdown" and _is_unusual(line, loss, after, lines)
+            yield Loss(
+                loss.text, loss.how, loss.became, canary.mutation, canary.promised or is_habit, is_key(line)
+            )
+
+
+def _is_unusual(line: Line, loss: Loss, after: str, planted: Mapping[Canary, Line]) -> bool:
+    """The write left most canaries of a Markdown file alone, and did not make this one's section anew."""
+    kept = [place.headings for canary, place in planted.items() if canary.text in after]
+    is_comment = line.headings == FRONT_MATTER and not is_key(line)
+    return 2 * len(kept) > len(planted) and (loss.how == "rewritten" or is_comment or line.headings in kept)
+
+
+def _count(canary: Canary, text: str) -> int:
+    return len(re.findall(rf"(?<![\w-]){re.escape(canary.anchor)}(?![\w-])", text))
+
+
+def _is_in(text: str, texts: Sequence[str]) -> bool:
+    return any(text in whole for whole in texts)
+
+
+def _is_comment(canary: Canary, line: Line) -> bool:
+    return bool(re.search(rf"[#;] *{re.escape(canary.text.strip().lstrip('#; '))}", line.text))
+
+
+def _moved(canary: Canary, line: Line, after: str) -> Loss | None:
+    """A comment that stood beside a value, and now does not."""
+    now = next((text for text in after.split("\n") if canary.text in text), None)
+    is_beside = canary.anchor and _is_comment(canary, line) and _count(canary, line.text.partition("#")[0])
+    return (
+        Loss(line.text.strip(), "moved", now.strip())
+        if is_beside and now and not _count(canary, now)
+        else None
+    )
+
+
+def _lost(canary: Canary, line: Line, fresh: list[str], texts: Sequence[str]) -> Loss:
+    # What is left of a line without its comment is no other form of the comment.
+    became = "" if canary.anchor else nearest(line.text, fresh)
+    reflowed = "\n" in canary.text and _is_in(canary.text.lstrip("\n").partition("\n")[0], texts)
+    return Loss(canary.text, "rewritten" if became or reflowed else "dropped", became)
+
+
+def is_key(line: Line) -> bool:
+    return line.headings == FRONT_MATTER and not line.text.lstrip().startswith("#")
+
+
+def nearest(text: str, candidates: list[str]) -> str:
+    near = difflib.get_close_matches(text[:400], [line[:400] for line in candidates[:200]])
+    return near[0] if near else ""
