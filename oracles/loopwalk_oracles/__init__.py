@@ -18,11 +18,10 @@ from loopwalk_oracles.inverse import INVERSE, inverse
 from loopwalk_oracles.leftovers import left_running, stray_write
 from loopwalk_oracles.lost_update import LOST_UPDATE, lost_update
 from loopwalk_oracles.monotonic_progress import MONOTONIC_PROGRESS, monotonic_progress
-from loopwalk_oracles.odd_values import SUBSTITUTION
 from loopwalk_oracles.reads import READS, reads
 from loopwalk_oracles.round_trip import ROUND_TRIP, round_trip
 from loopwalk_oracles.routing_validity import ROUTING_VALIDITY, routing_validity
 from loopwalk_oracles.sequences import SEQUENCES, sequences
-from loopwalk_oracles.substitution import substitution
+from loopwalk_oracles.substitution.families import SUBSTITUTION
 from loopwalk_oracles.surroundings import SURROUNDINGS, surroundings
 from loopwalk_oracles.value_hygiene import VALUE_HYGIENE, value_hygiene

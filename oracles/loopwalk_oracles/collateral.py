@@ -71,9 +71,8 @@ def collateral(scene: Scene) -> Verdicts:
                 continue  # it is one more unknown key
             what = loss.canary.removeprefix("canary-").replace("-", " ") or "line"
             # Content that only moves or is respaced meets shared code that saves files, whatever the command.
-            is_shifted = loss.how == "moved" or "\n" in loss.text or loss.canary == "canary-variable"
-            shared = loss.canary and (
-                (is_shifted and loss.how != "dropped") or (not loss.became and len(_sorts(change)) < 4)
+            shared = _is_by_shared_code(loss.canary, loss.how, loss.became, loss.text) or (
+                loss.canary and not loss.became and len(_sorts(change)) < 4
             )
             cause = (loss.canary if shared else name, loss.how)
             if all(lost.is_key and lost.how == "dropped" for lost in change.losses):
@@ -105,6 +104,14 @@ def _goes_missing(write: RunResult, path: str, lost: str) -> Iterator[witness.Wi
         )
         yield witness.exits(write) & had & ~has
     yield witness.exits(write) & witness.mentions_less(witness.before(write), witness.after(write), text)
+
+
+def _is_by_shared_code(canary: str, how: str, became: str, text: str) -> bool:
+    """Even if the command also drops a whole part of the file."""
+    is_shifted = how == "moved" or "\n" in text or canary == "canary-variable"
+    return bool(canary) and (
+        (is_shifted and how != "dropped") or (canary.endswith("matter-comment") and not became)
+    )
 
 
 def _sorts(change: FileChange) -> set[str]:

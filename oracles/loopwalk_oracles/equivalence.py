@@ -28,7 +28,11 @@ from loopwalk_oracles.laws import label_for
 _NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
 _SEEN_THROUGH = "seen-through"
 _MOST_READS = 16
-_OF_SAVING = ("crlf", "bom", "no-final-newline", "trailing-space")  # editors do these unasked
+# By the rules of the format itself, these change no meaning.
+_OF_THE_FORMAT = (
+    *("crlf", "bom", "no-final-newline", "trailing-space"),
+    *("lookalike-fence", "lookalike-comment", "checkbox-case", "quoting"),
+)
 _OF_ENDS = ("no-final-newline", "crlf", "bom")
 _DAMAGES_PER_COMMAND = 2
 
@@ -42,7 +46,7 @@ def control(experiment: Experiment) -> None:
 def another_read(experiment: Experiment) -> None:
     """Observes a read that needs the mutated file, and answers as it does without the mutation."""
     paths, own = [made.path for made in experiment.step.mutated], experiment.result.command
-    if not paths or any(made.id not in _OF_SAVING for made in experiment.step.mutated):
+    if not paths or any(made.id not in _OF_THE_FORMAT for made in experiment.step.mutated):
         return
     bare, item = (
         experiment.without(experiment.clean, paths),
@@ -54,7 +58,8 @@ def another_read(experiment: Experiment) -> None:
         for name in reads
         if experiment.wants(label_for(_SEEN_THROUGH, name), usually=False)
     }
-    calls = sorted(((name, call) for name, call in bound.items() if call), key=lambda pair: not pair[1].named)
+    calls = [(name, call) for name, call in bound.items() if call]
+    calls.sort(key=lambda pair: (pair[0][:4] != own[:4], not pair[1].named))
     for name, (call, *_) in calls[:_MOST_READS]:
         label = label_for(_SEEN_THROUGH, name)
         usual = experiment.run(experiment.clean, call, label)
@@ -86,12 +91,12 @@ def other_variants(point: PerturbationPoint) -> Iterator[Branch]:
 
 def _variants(point: PerturbationPoint, *, promised: bool) -> Iterator[Branch]:
     keeping = (change for change in file_mutations(point) if change.mutation.keeps and not change.is_canary)
-    # With no kind declared, what editors do unasked comes first, and the tool's other reads tell what it promises.
+    # With no kind declared, the tool's other reads tell what it promises.
     is_open = not point.spec.files
     chosen = [
         change
         for change in keeping
-        if promised == (change.promised or (is_open and change.mutation.id in _OF_SAVING))
+        if promised == (change.promised or (is_open and change.mutation.id in _OF_THE_FORMAT))
     ]
     for branch in search_mutations(point, "twin", chosen, ("clean",)):
         edits = [record.step for record in branch.steps[:-1]]

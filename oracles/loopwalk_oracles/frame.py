@@ -46,8 +46,13 @@ def _other_entries(view: View, first: Item, name: str) -> None:
     experiment, label = view.experiment, view.label
     if (other := second(experiment, label, first, first.end)) is None:
         return
-    if view.lost(first, first.end, other.end):
-        if name == first.result.command and other.result.minted not in ("", first.result.minted):
+    if lost := view.lost(first, first.end, other.end):
+        # One of its values may be a setting that each call replaces.
+        if (
+            name == first.result.command
+            and lost == first.words
+            and other.result.minted not in ("", first.result.minted)
+        ):
             check = Check(experiment, (label,), "entry", (name,), other.end)
             check.includes(first.words, *view.sights(first, first.end, other.end))
         return

@@ -70,7 +70,7 @@ def flag_of_change(experiment: Experiment) -> None:
         )
 
 
-values = family("values", priority=35)(single_values)
+values = family("values", priority=22)(single_values)
 
 
 @oracle(
@@ -175,11 +175,12 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
 
 
 def _is_set_up(change: FileChange, result: RunResult, *, declined: bool) -> bool:
-    """A new file that is empty, or that a refusal made with none of its values, is no half-done write."""
+    """A new file that is empty is no half-done write. Nor is a hidden one with none of a refusal's values."""
     if change.how != "added" or change.after is None:
         return False
+    is_hidden = change.path.rpartition("/")[2].startswith(".")
     holds_a_value = any(value in change.path + change.diff for value in result.args.values() if value)
-    return not change.after.size or (declined and result.declared and not holds_a_value)
+    return not change.after.size or (declined and is_hidden and not holds_a_value)
 
 
 def _repeats_itself(scene: Scene, result: RunResult) -> bool:

@@ -17,9 +17,9 @@ from loopwalk.properties import (
 from loopwalk_oracles import keys
 from loopwalk_oracles.habits import HABITS, View, declared
 from loopwalk_oracles.items import Item, absent_word, bind, commands, second, stores, traced_step
-from loopwalk_oracles.later_calls import formats_of
 from loopwalk_oracles.laws import Check, Rule, Sight, has_word, label_for, verdicts
 from loopwalk_oracles.sequences import joined
+from loopwalk_oracles.substitution.later_calls import formats_of
 from loopwalk_oracles.texts import in_files
 
 LAW = "reads"

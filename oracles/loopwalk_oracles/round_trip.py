@@ -86,7 +86,6 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
     stored_in = min((change.file_kind for change in holders), default="")
     cause = (symptom, stored_in) if symptom else ("missing", name, observed.name)
     is_tidied = symptom == SPACES or (symptom in TIDIED and wanted.split()[-1][-3:] in seen)
-    is_tidied |= symptom == LITERALS and wanted.isdecimal() and seen.strip() == str(int(wanted))
     what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
     return Objection(
         cause,

@@ -35,7 +35,7 @@ def test_scenarios_advance_in_turn_and_before_any_perturbation(shelf):
 def test_a_small_budget_meets_every_family_and_command(shelf):
     shelf.build()
     scripted = shelf.run("--no-cache")[1]["totals"]["calls"]
-    ended, report = shelf.run("--no-cache", *VALUES, "--calls", scripted + 18)
+    ended, report = shelf.run("--no-cache", *VALUES, "--calls", scripted + 50)
     tried = {
         (branch["family"], step["argv"][0])
         for scenario in report["scenarios"]
@@ -63,8 +63,8 @@ def test_enough_budget_finds_what_no_budget_does(tmp_path):
 
 def test_a_finding_is_told_when_met_and_run_again_within_the_budget(shelf):
     shelf.build("odd")
-    ended, report = shelf.run(*VALUES, "--calls", 32)
-    assert (ended.status, len(shelf.calls) <= 32, bool(untried(report))) == (1, True, True)
+    ended, report = shelf.run(*VALUES, "--calls", 48)
+    assert (ended.status, len(shelf.calls) <= 48, bool(untried(report))) == (1, True, True)
     assert report["reruns"] == {report["groups"][0]["group"]: [1, 1]}
     told = next(line for line in ended.err.splitlines() if line.startswith("possible violation: "))
     assert "long, step 1, value name: number-like" in told

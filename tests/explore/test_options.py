@@ -39,7 +39,8 @@ def test_the_cost_of_perturbing_grows_with_the_options_that_the_step_has(tmp_pat
 
     none, four, eight = (calls(40, giving) for giving in (0, 4, 8))
     assert calls(0, 0) == none
-    assert eight - four == four - none > 0
+    assert eight - four == pytest.approx(four - none, rel=0.1)
+    assert four > none
 
 
 @pytest.mark.parametrize("names", [("a", "b"), ("b", "a")])

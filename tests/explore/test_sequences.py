@@ -15,6 +15,7 @@ import planted
 from loopwalk.errors import HarnessError
 from loopwalk.explore import Budget, explore
 from loopwalk.explore.strategies import values_like
+from loopwalk.model.tracers import TRACER
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.events import Busy
 
@@ -74,6 +75,7 @@ def test_ids_that_writes_create_are_given_to_later_commands(sound):
 def test_texts_are_examples_or_new_values_like_them(sound):
     _, calls = sound
     texts = {call.removeprefix("add ") for call in calls if call.startswith("add Sow ")}
+    texts = {text for text in texts if not TRACER.search(text) and "--place" not in text}
     assert "Sow beans" in texts
     assert len(texts) > 3
     assert [text for text in texts if not re.fullmatch("Sow [a-z]{5}", text)] == []

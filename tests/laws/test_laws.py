@@ -1,4 +1,4 @@
-"""Each rule of the laws, on a tool whose target makes no claim: it fires on its fault, and on nothing else."""
+"""Each rule of the laws fires on its fault and on nothing else, with a target that makes no claim."""
 
 import json
 import py_compile
@@ -119,7 +119,8 @@ def test_a_scenario_may_give_the_plain_value_and_later_steps_are_compared_too(tm
 
 
 def test_what_one_odd_value_breaks_is_one_group_across_oracles(tmp_path):
-    claim = 'effect = "write", reads_back = [{ read = "get", select = "stdout | trim", value = "{text}" }] }\nnote'
+    read = '{ read = "get", select = "stdout | trim", value = "{text}" }'
+    claim = f'effect = "write", reads_back = [{read}] }}\nnote'
     folder = pantry(
         tmp_path, "cuts-at-hash", edit=lambda text: text.replace('effect = "write" }\nnote', claim)
     )

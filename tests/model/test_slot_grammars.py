@@ -13,6 +13,7 @@ from loopwalk.perturb.edge_values import mixtures, whole_values
 from loopwalk.perturb.expression_values import varied
 
 MIXED = {"replacement", "quotes", "colon", "pipe", "backslash", "brackets", "non-latin"}
+MIXED |= {"double-backslash", "control", "separators"}
 
 
 def classes(pattern, ordinary, kind="name"):

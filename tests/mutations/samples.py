@@ -5,7 +5,8 @@ import attrs
 from loopwalk.mutations import BUILT_IN, Edit, Subject
 
 BY_ID = {mutation.id: mutation for mutation in BUILT_IN}
-KEEPING = [mutation.id for mutation in BUILT_IN if mutation.keeps]
+OF_DATABASES = ["canary-index", "canary-constraint", "canary-trigger"]
+KEEPING = [mutation.id for mutation in BUILT_IN if mutation.keeps and mutation.id not in OF_DATABASES]
 
 YAML = """\
 # The orchard

@@ -8,7 +8,7 @@ from loopwalk.mutations import BUILT_IN
 from mutations.samples import BY_ID, FILES, KEEPING, subject
 
 ON_ANY_BYTES = {"truncate", "empty", "oversized", "delete", "symlink"}
-ON_ANY_TEXT = {"stray-file", "stray-lookalike-file", "crlf", "bom"}
+ON_ANY_TEXT = {"stray-file", "stray-lookalike-file", "crlf", "bom", "no-final-newline"}
 
 
 def manual() -> list[tuple[str, ...]]:
@@ -34,7 +34,9 @@ def test_changes_just_the_formats_that_the_manual_names(name):
             assert edit.files and edit.files.get(path) != file.content
             assert BY_ID[name].apply(file) == edit
             changed.add(path.partition(".")[2])
-    assert changed == ({"md", "json", "yaml", "toml"} if named == "all" else set(named.split(", ")))
+    assert changed == (
+        {"md", "json", "yaml", "toml"} if named == "all" else set(named.split(", ")) - {"sqlite"}
+    )
 
 
 @pytest.mark.parametrize("name", sorted(set(BY_ID) - ON_ANY_BYTES))

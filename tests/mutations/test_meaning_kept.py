@@ -107,10 +107,11 @@ def test_alone_and_together_on_edge_case_files(path, data, windows, cut):
 
 @pytest.mark.parametrize("name", [name for name in KEEPING if not name.startswith(("stray", "crlf", "bom"))])
 def test_a_windows_file_stays_one(name):
-    before = saved("plan.md", FILES["plan.md"], windows=True)
-    after, _ = apply_all(subject("plan.md", before), [name])
+    path = "plan.md" if BY_ID[name].apply(subject("plan.md")) else "plan.yaml"
+    before = saved(path, FILES[path], windows=True)
+    after, _ = apply_all(subject(path, before), [name])
     assert after != before
-    assert after.startswith(b"\xef\xbb\xbf---")
+    assert after.startswith(b"\xef\xbb\xbf---" if path == "plan.md" else b"\xef\xbb\xbf")
     assert after.count(b"\n") == after.count(b"\r\n") == after.count(b"\r")
 
 

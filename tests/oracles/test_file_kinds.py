@@ -54,7 +54,7 @@ def test_the_format_decides_which_mutations_fit_wherever_the_file_is(tmp_path, p
         return walk(tmp_path, kind, first, *steps, path=path, more=ignored, perturb=["canaries"])
 
     parsed = run('format = "toml", keeps = ["canary"]')
-    assert ("canary-key", True) in tried(parsed) - tried(run('format = "text"'))
+    assert ("canary-remark", True) in tried(parsed) - tried(run('format = "text"'))
     assert {finding.oracle for finding in parsed.findings if finding.oracle != "untyped-success"} == {
         "collateral"
     }

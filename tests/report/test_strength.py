@@ -29,11 +29,11 @@ def parts(folder):
 def test_the_planted_target_is_counted(tmp_path):
     checked, weakened, advice = parts(planted.target(tmp_path))
     assert checked == [
-        "14 commands, with 7 writes and 7 reads. 25 of 25 oracles are fully on.",
+        "15 commands, with 7 writes and 8 reads. 31 of 31 oracles are fully on.",
         "6 writes are confirmed by reading back.",
         "5 writes are repeated to see that nothing more happens.",
         "2 kinds of file are edited as a user would.",
-        "7 further rules are checked on answers.",
+        "9 further rules are checked on answers.",
     ]
     assert weakened == ["Only scenarios call `init`."]
     assert advice[0].startswith("No command is known to be missing.")

@@ -55,7 +55,9 @@ def _is_unusual(line: Line, loss: Loss, after: str, planted: Mapping[Canary, Lin
     """The write left most canaries of a Markdown file alone, and did not make this one's section anew."""
     kept = [place.headings for canary, place in planted.items() if canary.text in after]
     is_comment = line.headings == FRONT_MATTER and not is_key(line)
-    return 2 * len(kept) > len(planted) and (loss.how == "rewritten" or is_comment or line.headings in kept)
+    is_own_section = any(canary.text in title for canary in planted for title in line.headings[-1:])
+    section = line.headings[:-1] if is_own_section else line.headings
+    return 2 * len(kept) > len(planted) and (loss.how == "rewritten" or is_comment or section in kept)
 
 
 def _count(canary: Canary, text: str) -> int:

@@ -234,7 +234,7 @@ class Shrinker:
     def _cut_arguments(self) -> None:
         steps = self._steps
         for index, step in enumerate(steps):
-            if step.run is not None and not step.same_as and not step.plain:
+            if step.run is not None and not step.same_as:
                 for slot in self._executor.grammar.match(*step.invocations).args:
                     self._cut_argument(steps, index, slot)
 

@@ -109,26 +109,28 @@ class Sweep:
         ] or [[]]
         names = self._search_state.generator.with_options
         others.append([partial(self._working_call, name, 0) for name in names])
-        others.append(list(self._at_the_end()))
+        others.append([partial(self._again_at_the_end, name) for name in self._search_state.generator.writes])
         mixed = [task for turn in zip_longest(*others) for task in turn if task]
         return in_turn(first, mixed, ratio=2)
 
-    def _at_the_end(self) -> Iterator[Task]:
-        """Each write again where a scenario ends, with all that the other commands have set and stored."""
-        ends = [prefixes[-1] for prefixes in self._scripts.values() if prefixes and prefixes[-1].unmutated]
-        families = [family for family in self._families if family.is_early and family.weight]
-        for end in sorted(ends, key=lambda prefix: len(prefix.history))[:1]:
-            yield from (
-                partial(self._perturb_at, end, name, families) for name in self._search_state.generator.writes
+    def _again_at_the_end(self, name: str) -> None:
+        """A write late in its shortest scenario, with all that the later commands have set and stored."""
+        search, calls = self._search_state, self._scripted(name)
+        for prefixes in sorted((known for known in self._scripts.values() if {*known} & {*calls}), key=len)[
+            :1
+        ]:
+            last = next(prefix for prefix in reversed(prefixes) if prefix in calls)
+            needed = [
+                change.path for change in last.history[-1].calls[0].effects if change.before and change.after
+            ]
+            ends = (end for end in reversed(prefixes) if end.unmutated and end.history[-1].calls)
+            end = next(
+                (end for end in ends if all(path in end.position.world.entries for path in needed)), last
             )
-
-    def _perturb_at(self, end: Prefix, name: str, families: Sequence[Family]) -> None:
-        for prefix in self._scripted(name)[-1:]:
-            taken = self._search_state.take(end, attrs.evolve(prefix.history[-1].step, probes=(USUAL,)))
-            for family in (
-                families if (result := taken.history[-1].result) and result.ok and result.effects else ()
-            ):
-                self._search_state.perturb(taken, family)
+            taken = search.take(end, attrs.evolve(last.history[-1].step, probes=(USUAL,)))
+            if (result := taken.history[-1].result) and result.ok and result.effects:
+                for family in (family for family in self._families if family.is_early and family.weight):
+                    search.perturb(taken, family)
 
     def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
         for index, (name, names) in enumerate(shapes(self._executor.spec.seeds, Random(self._seed))):

@@ -12,6 +12,8 @@ from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.perturb.reduce import bisect_changes
 from loopwalk.target.grammar import slots_in_options
 
+# What these break is in the code that saves a file, so a search tries them once for a type and its files.
+_OF_SHARED_CODE = ("digit-leading", "number-like", "long")
 # Given a step with an odd value, the walks to go on with.
 Later = Callable[[PerturbationPoint, Step], Iterable[list[Step]]]
 
@@ -89,8 +91,14 @@ def single_values(point: PerturbationPoint) -> Iterator[Branch]:
     required = point.executor.grammar.slots(point.result.command) if point.result.declared else []
     for slot, ordinary in point.match.args.items():
         for name, value in whole_values(point.spec.type_of(point.result.command, slot), ordinary).items():
-            if value is not None or slot in required:
+            is_new = name not in _OF_SHARED_CODE or point.is_first(name, *_place_of(point, slot))
+            if is_new and (value is not None or slot in required):
                 yield point.walk(_label(slot, [name]), [odd_step(point, slot, value)], inputs=[name])
+
+
+def _place_of(point: PerturbationPoint, slot: str) -> tuple[str, ...]:
+    kinds = sorted({change.file_kind for change in point.result.effects})
+    return point.spec.type_name(point.result.command, slot), *kinds
 
 
 def _label(slot: str, classes: list[str]) -> str:

@@ -138,7 +138,7 @@ def run_from(data: dict[str, Any], path: Path) -> Run:
     except ShapeError as error:
         errors = [f"{spell(place)}: {why}".replace("traces", "scenarios", 1) for place, why in error.errors]
     else:
-        if not (errors := _impossible(run)):
+        if not (errors := _impossible(run, data["findings"])):
             return run
     raise InputError(
         *(f"{path}: {problem}" for problem in errors[:_ERRORS_SHOWN]),
@@ -154,16 +154,16 @@ def _declarations(data: dict[str, Any]) -> TargetSpec:
     return structure(data, spec_class((*installed.tables, *others)), unknown_keys=True)
 
 
-def _impossible(run: Run) -> list[str]:
+def _impossible(run: Run, stored: list[dict[str, Any]]) -> list[str]:
     steps = {trace.name: trace.steps for trace in run.traces}
     errors = []
     if run.shard is not None and not (len(run.shard) == 2 and 1 <= run.shard[0] <= run.shard[1] < 10**6):
         errors.append("shard: expected [I, N], with I from 1 to N")
-    for index, finding in enumerate(run.findings):
+    for index, finding in enumerate(stored):  # in the order of the file
         try:
-            record = steps[finding.scenario][finding.step]
-            if finding.branch:
-                branch, inner = finding.branch
+            record = steps[finding["scenario"]][finding["step"]]
+            if finding.get("branch"):
+                branch, inner = finding["branch"]
                 record.branches[branch].steps[inner]
         except (LookupError, ValueError):
             errors.append(f"findings[{index}]: it names a step that the report does not contain")

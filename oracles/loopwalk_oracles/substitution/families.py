@@ -21,12 +21,13 @@ from loopwalk.properties import (
     on_day,
     plain_value,
 )
-from loopwalk_oracles.by_hand import names_by_hand, with_a_name_by_hand
 from loopwalk_oracles.habits import HABITS, View, learn_shown_by
 from loopwalk_oracles.items import FREE, Item, bind, commands, retraced, stores, traced_step
-from loopwalk_oracles.later_calls import as_step, later_calls
 from loopwalk_oracles.laws import has_word
-from loopwalk_oracles.substitution import LAW, beside_the_plain_walk, substitution
+from loopwalk_oracles.substitution.by_hand import names_by_hand, with_a_name_by_hand
+from loopwalk_oracles.substitution.later_calls import as_step, later_calls
+from loopwalk_oracles.substitution.law import beside_the_plain_walk, substitution
+from loopwalk_oracles.substitution.walks import LAW
 from loopwalk_oracles.texts import has_whole_word, in_files, text_of
 
 _MOST_LATER = 4

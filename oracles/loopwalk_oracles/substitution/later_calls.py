@@ -12,7 +12,7 @@ from loopwalk.properties import Experiment, PerturbationPoint, Step, TargetSpec,
 from loopwalk_oracles.habits import reads_to_try
 from loopwalk_oracles.items import Item, bind, commands, options_of, stores, with_tracer
 from loopwalk_oracles.laws import has_word
-from loopwalk_oracles.substitution import LAW
+from loopwalk_oracles.substitution.walks import LAW
 from loopwalk_oracles.texts import text_of, words_in
 
 _MOST_CHANGES, _MOST_ENDINGS, _MOST_FORMATS, _MOST_TRIED = 3, 2, 4, 10

@@ -1,0 +1,1 @@
+"""A walk with an odd value gives what the plain walk gives, with that value put in."""

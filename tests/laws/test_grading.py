@@ -1,0 +1,56 @@
+"""What needs no declaration, and how findings are grouped and ordered."""
+
+import pytest
+
+import planted
+from loopwalk.model.finding import HARMS
+
+CRASH = """printf "TypeError: $1 is not a function\n    at $1 (/x/$1.js:1:1)\n" >&2; exit 1"""
+
+
+def walk(tmp_path, script, declarations, *steps, perturb=()):
+    (tmp_path / "tool.sh").write_text(script)
+    (tmp_path / "target.toml").write_text(f'command = ["sh", "{{target}}/tool.sh"]\n{declarations}')
+    return planted.run(tmp_path, planted.scenario(tmp_path, "short", *steps), perturb=perturb)
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "is_false"),
+    [("updated", "kale", False), ("updated", "leek", True), ("removed", "kale", True)],
+)
+def test_a_field_that_claims_a_change_is_judged_with_no_declaration(tmp_path, flag, value, is_false):
+    run = walk(
+        tmp_path, f"echo '{{\"{flag}\": true}}'", "", {"write": "crop", "text": "kale"}, f"set {value}"
+    )
+    assert [found.title for found in run.failed] == ["`set` reports a change, but makes none"] * is_false
+
+
+@pytest.mark.parametrize(
+    ("pattern", "groups", "harms"), [("0?", 1, {"crash"}), ("0?|9", 2, {"crash", "minor"})]
+)
+def test_crashes_on_a_padded_id_are_one_group_unless_any_unknown_id_does_it(tmp_path, pattern, groups, harms):
+    declarations = "".join(f'commands.{name}.run = "{name} {{id}}"\n' for name in ("show", "tick"))
+    declarations += 'types.id = { kind = "id", absent = "9" }'
+    run = walk(
+        tmp_path,
+        f"case $2 in {pattern}) {CRASH};; esac",
+        declarations,
+        "show 1",
+        "tick 1",
+        perturb=["values"],
+    )
+    assert len([group for group in run.groups if group.example.fails]) == groups
+    assert [found.harm for found in run.findings] == sorted(
+        (found.harm for found in run.findings), key=HARMS.index
+    )
+    assert {found.harm for found in run.failed} == harms
+
+
+@pytest.mark.parametrize(
+    ("other", "fails"), [("tr -d '\\r' <A.md | grep -c 'a$'", True), ("grep -c 'a$' A.md", False)]
+)
+def test_with_no_kind_of_file_another_read_tells_what_is_promised(tmp_path, other, fails):
+    script = f"case $1 in count) grep -c 'a$' A.md;; *) {other};; esac; true"
+    declarations = 'commands.count.effect = "read"\ncommands.other.effect = "read"'
+    run = walk(tmp_path, script, declarations, {"write": "A.md", "text": "# a\n"}, "count", perturb=["twins"])
+    assert [found.fails for found in run.findings if found.title.startswith("crlf on")] == [fails]
