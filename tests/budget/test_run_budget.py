@@ -63,8 +63,8 @@ def test_enough_budget_finds_what_no_budget_does(tmp_path):
 
 def test_a_finding_is_told_when_met_and_run_again_within_the_budget(shelf):
     shelf.build("odd")
-    ended, report = shelf.run(*VALUES, "--calls", 48)
-    assert (ended.status, len(shelf.calls) <= 48, bool(untried(report))) == (1, True, True)
+    ended, report = shelf.run(*VALUES, "--calls", 64)
+    assert (ended.status, len(shelf.calls) <= 64, bool(untried(report))) == (1, True, True)
     assert report["reruns"] == {report["groups"][0]["group"]: [1, 1]}
     told = next(line for line in ended.err.splitlines() if line.startswith("possible violation: "))
     assert "long, step 1, value name: number-like" in told

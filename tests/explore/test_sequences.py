@@ -76,6 +76,7 @@ def test_texts_are_examples_or_new_values_like_them(sound):
     _, calls = sound
     texts = {call.removeprefix("add ") for call in calls if call.startswith("add Sow ")}
     texts = {text for text in texts if not TRACER.search(text) and "--place" not in text}
+    texts -= {text for text in texts if TRACER.search(text + "x")}  # a name that begins another
     assert "Sow beans" in texts
     assert len(texts) > 3
     assert [text for text in texts if not re.fullmatch("Sow [a-z]{5}", text)] == []

@@ -52,5 +52,5 @@ def test_crashes_on_a_padded_id_are_one_group_unless_any_unknown_id_does_it(tmp_
 def test_with_no_kind_of_file_another_read_tells_what_is_promised(tmp_path, other, fails):
     script = f"case $1 in count) grep -c 'a$' A.md;; *) {other};; esac; true"
     declarations = 'commands.count.effect = "read"\ncommands.other.effect = "read"'
-    run = walk(tmp_path, script, declarations, {"write": "A.md", "text": "# a\n"}, "count", perturb=["twins"])
+    run = walk(tmp_path, script, declarations, {"write": "A.md", "text": "# a\nb\n"}, "count", perturb=["twins"])
     assert [found.fails for found in run.findings if found.title.startswith("crlf on")] == [fails]

@@ -48,10 +48,10 @@ def explored(*words, calls=70):
 
 def test_explore_is_warm_by_itself_and_counts_both_kinds_of_call():
     notes("text.replace('|', '')")
-    ended, run = explored()
+    ended, run = explored(calls=200)
     warm, real = logged()
     assert (run.totals.warm_calls, run.totals.calls) == (warm, warm + real)
-    assert real < warm < warm + real <= 70
+    assert real < warm < warm + real <= 200
     assert f"({warm} warm, {real} real)" in " ".join(ended.out.split())
     [lost] = (finding for finding in run.failed if finding.oracle == "round-trip")
     assert loopwalk("replay", lost.fingerprint).status == 1

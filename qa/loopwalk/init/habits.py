@@ -37,6 +37,9 @@ def learn_habits(tool: Tool, proposal: Proposal, tracker: BudgetTracker, jobs: i
             found = list(pool.map(learn, showing_steps(executor.spec, records, executor.spec.commands)))
         if not (executor.warm and executor.warm.off and executor.was_warm):
             _declare(proposal, (learnt for each in found for learnt in each))
+            return
+    if warm:  # the warm engine proved unsound, so its answers teach nothing
+        learn_habits(tool, proposal, tracker, jobs, warm=False)
 
 
 def _declare(proposal: Proposal, found: Iterator[Learnt]) -> None:
