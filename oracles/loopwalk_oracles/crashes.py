@@ -73,7 +73,13 @@ def crash(scene: Scene) -> Verdicts:
                 *[witness.exits(result)] * (result.exit_code < 0),
             ],
         )
-        yield _by_its_ingredient(scene, result, found) if result is scene.step.result else found
+        if result is scene.step.result:
+            found = _by_its_ingredient(scene, result, found)
+        elif scene.step.step.parallel and not needs and result.exit_code > 0:
+            # Timing decides on which line a racing call meets the other one's work.
+            key = (result.crash.partition(":")[0], "racing calls")
+            found = attrs.evolve(found, key=key, site="", evidence={"site": found.site})
+        yield found
 
 
 def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Objection:
@@ -102,6 +108,8 @@ def _is_for_an_absent_name(scene: Scene, result: RunResult) -> bool:
     """Such a call had to be refused anyway, so only the manner is wrong."""
     if scene.step.mutated or scene.step.damaged or scene.gathered(_odd_inputs):
         return False
+    if result.declared and not result.args:  # it was given no name
+        return False
     absent = any(
         value == scene.spec.type_of(result.command, slot).absent for slot, value in result.args.items()
     )
@@ -109,7 +117,7 @@ def _is_for_an_absent_name(scene: Scene, result: RunResult) -> bool:
 
 
 def _odd_inputs(record: StepRecord) -> tuple[str, ...]:
-    return record.awkward if record.written else ()
+    return record.awkward if record.written or any(call.effects for call in record.calls) else ()
 
 
 def _cause(result: RunResult) -> tuple[str, ...]:

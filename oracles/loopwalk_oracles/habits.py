@@ -110,7 +110,9 @@ class View:
         return in_files(self.experiment, item.start, control), in_files(self.experiment, item.start, trial)
 
     def lost(self, item: Item, control: Snapshot, trial: Snapshot) -> list[str]:
-        then, now = self.sights(item, control, trial)
+        # Under a label of its own, since a read rightly refuses an entry that is gone.
+        apart = attrs.evolve(self, label=f"{self.label.partition('/')[0]}/{HABITS.name}")
+        then, now = apart.sights(item, control, trial)
         return [word for word in item.words if has_word(then.text, word) and not has_word(now.text, word)]
 
 

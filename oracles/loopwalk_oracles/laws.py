@@ -5,7 +5,9 @@ A probe records both sights. The oracle objects if the control has what is wante
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import groupby
+from operator import and_
 from typing import Any, Literal, NamedTuple
 
 from loopwalk import PASS, Objection, Observation, Reading, RunResult, Scene, StepRecord, Verdicts, show
@@ -189,8 +191,12 @@ def _witnesses(
         yield ended
     elif trial.argv is not None and test == "equals":
         yield from [ended & ~witness.same_answer(good, bad)] if good else []
+    elif trial.argv is not None and test == "lacks":
+        yield ended & witness.says(bad, word)
     elif trial.argv is not None:
-        yield ended & (witness.says(bad, word) if test == "lacks" else ~witness.says(bad, word))
+        # The check takes a word in any case, and a script only as it is spelt.
+        spellings = dict.fromkeys((word, word.capitalize(), word.lower()))
+        yield reduce(and_, (~witness.says(bad, spelling) for spelling in spellings), ended)
     elif trial.file and test == "equals":
         files = witness.after(bad)
         if word.isdecimal():

@@ -27,7 +27,9 @@ def tool(shell, sentinel):
     """Makes an engine that keeps a list, and runs `first` before each command."""
 
     def make(first, more="", steps=(("add", "milk"), ("list",))):
-        shell.put("tool.sh", f'{first}\nif [ "$1" = add ]; then printf "%s\\n" "$2" >> db; else cat db; fi; true')
+        shell.put(
+            "tool.sh", f'{first}\nif [ "$1" = add ]; then printf "%s\\n" "$2" >> db; else cat db; fi; true'
+        )
         declared = f"contain = true\nenv.OUT = {json.dumps(str(sentinel))}\n{COMMANDS}{more}"
         shell.declare(declared, ("sh", "{target}/tool.sh"))
         shell.scenario(*({"run": words} for words in steps))

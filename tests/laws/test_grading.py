@@ -46,11 +46,18 @@ def test_crashes_on_a_padded_id_are_one_group_unless_any_unknown_id_does_it(tmp_
     assert {found.harm for found in run.failed} == harms
 
 
+def test_crashes_of_racing_calls_with_one_error_are_one_group(tmp_path):
+    run = walk(tmp_path, CRASH, "", {"parallel": [["sow"], ["reap"]]})
+    assert len({found.group for found in run.findings if found.oracle == "crash"}) == 1
+
+
 @pytest.mark.parametrize(
     ("other", "fails"), [("tr -d '\\r' <A.md | grep -c 'a$'", True), ("grep -c 'a$' A.md", False)]
 )
 def test_with_no_kind_of_file_another_read_tells_what_is_promised(tmp_path, other, fails):
     script = f"case $1 in count) grep -c 'a$' A.md;; *) {other};; esac; true"
     declarations = 'commands.count.effect = "read"\ncommands.other.effect = "read"'
-    run = walk(tmp_path, script, declarations, {"write": "A.md", "text": "# a\nb\n"}, "count", perturb=["twins"])
+    run = walk(
+        tmp_path, script, declarations, {"write": "A.md", "text": "# a\nb\n"}, "count", perturb=["twins"]
+    )
     assert [found.fails for found in run.findings if found.title.startswith("crlf on")] == [fails]

@@ -96,7 +96,7 @@ def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell,
     mended = Path(__file__).with_name("mended_notes.py")
     benches = Bench.open(str(tmp_path / "qa")), Bench.open(str(tmp_path / "qa"), mended)
     findings = {finding.repro: finding for path in saved_runs(tmp_path) for finding in load_run(path).failed}
-    assert {finding.oracle for finding in findings.values()} >= {"crash", "interrupt-safety", "lost-update"}
+    assert {finding.oracle for finding in findings.values()} >= {"crash", "interrupt-safety", "round-trip"}
     for repro, finding in findings.items():
         live, fixed = (replay(bench, Path(repro)) for bench in benches)
         assert (live.answer, fixed.answer) == ("still fails", "fixed"), (finding.title, live.why, fixed.why)

@@ -36,6 +36,9 @@ def beside_the_plain_walk(experiment: Experiment) -> None:
     plain, odd = walks.plain.result, walks.odd.result
     if not twin.plain[0].result.effects or _was_refused(walks):
         return
+    # A repro names the reads that could have excused what it showed, so they are made in any case.
+    named = [label for label in experiment.step.step.probes or () if label.startswith(f"{LAW}/read/")]
+    reads = walks.reads if named else []
     if plain.effect in ("read", "tidy"):
         compare_answers(walks, [Answers(walks.plain, walks.odd)])
     elif not plain.effects or odd.broke_down:
@@ -45,7 +48,7 @@ def beside_the_plain_walk(experiment: Experiment) -> None:
             walks.check("refused", smell=not walks.is_literal).works(walks.plain, walks.odd)
     # After later writes the files tell enough, unless they cannot be read.
     elif compare_files(walks) and (walks.is_first or not walks.homes(walks.first_files)):
-        compare_answers(walks, walks.reads)
+        compare_answers(walks, reads or walks.reads)
 
 
 def _was_refused(walks: Walks) -> bool:

@@ -73,7 +73,7 @@ def learn(lab: Lab, recorded: Sequence[RecordedCall], discovery: Discovery | Non
     declare_state(study, commands, globber)
     lab.begin("which counts agree")
     declare_routes(study, types)
-    declare_quantities(study, commands, _other_states(study, writes))
+    declare_quantities(study, commands, *_other_states(study, writes))
     for command in commands:
         _declare_call(study, command)
         _remark(study, command)
@@ -146,11 +146,11 @@ def _declare_blocks(draft: TargetDraft, calls: Sequence[RecordedCall]) -> None:
         draft.remarks.append(f"It tried to reach {address}, and worked although containment blocked that.")
 
 
-def _other_states(study: Study, writes: Sequence[WriteStudy]) -> list[World]:
-    """With new values, and with the same values twice, which tells a count of entries from one of names."""
+def _other_states(study: Study, writes: Sequence[WriteStudy]) -> tuple[list[World], list[World]]:
+    """With new values, and with the same values twice."""
     calls = [known.samples[-1].call for known in writes if known.samples][:_MOST_SAMPLED_STATES]
     repeats = (study.run(call.after, call.step) for call in calls)
-    return [*(call.after for call in calls), *(call.after for call in repeats if call and study.writes(call))]
+    return [call.after for call in calls], [call.after for call in repeats if call and study.writes(call)]
 
 
 def _declare_races(draft: TargetDraft) -> None:

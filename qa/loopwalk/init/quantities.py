@@ -26,8 +26,13 @@ class _CountSource(NamedTuple):
     sturdy: bool = True  # false for a count of lines, which a value with a line break would change
 
 
-def declare_quantities(study: Study, commands: Sequence[CommandPattern], more: Sequence[World]) -> None:
-    """`more` are states that the experiments made, on which a coincidence of the walk should break."""
+def declare_quantities(
+    study: Study, commands: Sequence[CommandPattern], more: Sequence[World], repeated: Sequence[World]
+) -> None:
+    """`more` are states that the experiments made, on which a coincidence of the walk should break.
+
+    `repeated` hold one value twice, which tells a list of entries from one of names.
+    """
     by_history: dict[tuple[object, ...], list[_CountSource]] = defaultdict(list)
     reads = [command for command in commands if command.reads and not command.slots]
     for read in reads:
@@ -45,10 +50,12 @@ def declare_quantities(study: Study, commands: Sequence[CommandPattern], more: S
         if len({source.read for source in group}) > 1
     ]
     for history, group in groups[:_MOST]:
+        are_lists = all(source.select.endswith("length") for source in group)
+        worlds = [*more, *(repeated if are_lists else ())]
         agreeing = [
             source
             for source in group
-            if all(_count(study, source, world) == _count(study, group[0], world) for world in more)
+            if all(_count(study, source, world) == _count(study, group[0], world) for world in worlds)
         ]
         if len({source.read for source in agreeing}) > 1:
             _declare(study, history, agreeing)
