@@ -38,7 +38,7 @@ _SETTINGS = {
     "locale": {"LC_ALL": "C", "LANG": "C"},
 }
 _FOREIGN, _FOREIGN_TEXT = ".DS_Store", "\0\0\0\1Bud1\n"
-_MOST_FOLDERS, _FEW_FILES = 4, 5
+_MOST_FOLDERS, _FEW_FILES = 4, 3
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _IN_UTC = re.compile(r"\d\d:\d\d(?::[\d.]+)? ?(?:Z|UTC|GMT|\+00:?00)")
 _RULES = {

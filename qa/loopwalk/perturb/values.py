@@ -119,5 +119,6 @@ def odd_step(point: PerturbationPoint, slot: str, value: str | None, plain: str 
     }
     is_usual = not others or bool(point.history[-1].origin)
     plain = plain or plain_value(point, slot)
-    has_control = value is not None and point.result.effects and is_usual
+    is_write = point.result.effects or point.result.effect == "write"  # its own value may be there already
+    has_control = value is not None and is_write and is_usual
     return attrs.evolve(step, plain={slot: plain} if plain and has_control else {})
