@@ -31,6 +31,7 @@ _PART = re.compile(r"[^\W_]+")  # what is left of a value in a slug
 _NOT_THERE = re.compile(
     r"(?i)no such|not found|does ?n.t exist|does not exist|unknown|KeyError|IndexError|ENOENT"
 )
+_OF_FILES = re.compile(r"\[Errno \d+\]|\bE[A-Z]{4,}\b")
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
@@ -73,35 +74,36 @@ def crash(scene: Scene) -> Verdicts:
                 *[witness.exits(result)] * (result.exit_code < 0),
             ],
         )
-        if result is scene.step.result:
-            found = _by_its_ingredient(scene, result, found)
-        elif scene.step.step.parallel and not needs and result.exit_code > 0:
-            # Timing decides on which line a racing call meets the other one's work.
-            key = (result.crash.partition(":")[0], "racing calls")
-            found = attrs.evolve(found, key=key, site="", evidence={"site": found.site})
-        yield found
+        yield _by_its_ingredient(scene, result, found)
 
 
 def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Objection:
     """What a control shows to be at fault tells more than the message, which may quote the value."""
     error, absent = result.crash.partition(":")[0], scene.step.probe("absent-id")
-    if absent and absent.result.kind is not Kind.CRASH:  # so the code that checks ids let this one through
-        evidence = {"site": found.site}
-        return attrs.evolve(
-            found, key=(error, "padded ids"), site="", needs=(absent.label,), evidence=evidence
-        )
-    if ingredient := _ingredient(scene, result):
-        return attrs.evolve(found, key=(error, ingredient), needs=(_CONTROL,))
+    is_own, anywhere = (
+        result is scene.step.result,
+        attrs.evolve(found, site="", evidence={"site": found.site}),
+    )
+    if is_own and absent and absent.result.kind is not Kind.CRASH:  # the check of ids let this one through
+        return attrs.evolve(anywhere, key=(error, "padded ids"), needs=(absent.label,))
+    if scene.step.step.parallel and not found.needs and _OF_FILES.search(result.crash):
+        # Timing decides on which line a racing call meets the other one's work.
+        return attrs.evolve(anywhere, key=(error, "racing calls"))
+    if is_own and _needs_odd_characters(scene, result):  # code that chokes on one sort chokes on many
+        return attrs.evolve(found, key=(error, "odd characters"), needs=(_CONTROL,))
+    if found.site and is_own and absent:  # it crashes too
+        return attrs.evolve(found, key=(error, "absent names"), needs=(absent.label,))
+    if found.site and found.harm == "minor":
+        return attrs.evolve(found, key=(error, "absent names"))
     return found
 
 
-def _ingredient(scene: Scene, result: RunResult) -> str:
-    """The sort of character without which the call works."""
+def _needs_odd_characters(scene: Scene, result: RunResult) -> bool:
     control, plain = scene.step.probe(_CONTROL), scene.step.step.plain
-    if not (result.crash_site and control and control.result.ok):
-        return ""
     found = (ingredient_of(result.args[slot], value) for slot, value in plain.items() if slot in result.args)
-    return next((name for name in found if name in CHARACTERS), "")
+    return bool(result.crash_site and control and control.result.ok) and any(
+        name in CHARACTERS for name in found
+    )
 
 
 def _is_for_an_absent_name(scene: Scene, result: RunResult) -> bool:

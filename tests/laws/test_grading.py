@@ -46,9 +46,20 @@ def test_crashes_on_a_padded_id_are_one_group_unless_any_unknown_id_does_it(tmp_
     assert {found.harm for found in run.failed} == harms
 
 
-def test_crashes_of_racing_calls_with_one_error_are_one_group(tmp_path):
-    run = walk(tmp_path, CRASH, "", {"parallel": [["sow"], ["reap"]]})
-    assert len({found.group for found in run.findings if found.oracle == "crash"}) == 1
+def crash_groups(run):
+    return len({found.group for found in run.findings if found.oracle == "crash"})
+
+
+def test_racing_calls_that_die_of_one_file_error_are_one_group(tmp_path):
+    script = CRASH.replace("is not a function", "ENOENT")
+    assert crash_groups(walk(tmp_path, script, "", {"parallel": [["sow"], ["reap"]]})) == 1
+
+
+def test_crashes_for_absent_names_on_one_line_are_one_group(tmp_path):
+    script = CRASH.replace("$1 is not a function", "no such $1_kind").replace("at $1 (/x/$1", "at ask (/x/db")
+    script = script.replace("$1_kind", "$(case $1 in sow) echo bed;; *) echo crop;; esac)")
+    steps = [{"run": [name], "outcome": "any"} for name in ("sow", "reap")]
+    assert crash_groups(walk(tmp_path, script, "", *steps)) == 1
 
 
 @pytest.mark.parametrize(
