@@ -3,8 +3,8 @@
     python benchmarks/field.py OUT [TOOL...] [--calls 3000] [--seed 1] [--score-only]
 
 Each tool in benchmarks/tools gets `init --discover` and `explore`, and its target is not edited. A bug is
-found if a finding has its signs, and its repro no longer shows it on the release with the fix. A smell counts
-only among the first five. Whether the other groups are real takes reading them, which this cannot do.
+found if a finding has its signs, and its repro replays as fixed on the release with the fix, if any.
+A smell counts only among the first five. Whether the other groups are real takes reading them.
 """
 
 import argparse
@@ -101,7 +101,9 @@ def score(name: str, tool: dict[str, Any], folder: Path) -> list[dict[str, Any]]
         for finding in (one for one in worth_reading(run) if has_signs(one, SIGNS[name][bug["id"]])):
             repro, release = repro_of(finding, run.history(finding)), bug["passes_on"]
             answer = replay(mended(tool, folder, release), repro).answer if release else None
-            if answer is not Answer.STILL_FAILS:
+            if answer is Answer.COULD_NOT_TELL:
+                said = f"UNCONFIRMED, as its replay on {release} could not tell: {finding.title}"
+            elif answer is not Answer.STILL_FAILS:
                 said = f"found as a {finding.severity}: {finding.title}"
                 said += f" ({answer.value} on {release})" if answer else ""
                 found.append(bug)
