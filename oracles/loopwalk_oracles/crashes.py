@@ -91,10 +91,6 @@ def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Obj
         return attrs.evolve(anywhere, key=(error, "racing calls"))
     if is_own and _needs_odd_characters(scene, result):  # code that chokes on one sort chokes on many
         return attrs.evolve(found, key=(error, "odd characters"), needs=(_CONTROL,))
-    if found.site and is_own and absent:  # it crashes too
-        return attrs.evolve(found, key=(error, "absent names"), needs=(absent.label,))
-    if found.site and found.harm == "minor":
-        return attrs.evolve(found, key=(error, "absent names"))
     return found
 
 

@@ -55,13 +55,6 @@ def test_racing_calls_that_die_of_one_file_error_are_one_group(tmp_path):
     assert crash_groups(walk(tmp_path, script, "", {"parallel": [["sow"], ["reap"]]})) == 1
 
 
-def test_crashes_for_absent_names_on_one_line_are_one_group(tmp_path):
-    script = CRASH.replace("$1 is not a function", "no such $1_kind").replace("at $1 (/x/$1", "at ask (/x/db")
-    script = script.replace("$1_kind", "$(case $1 in sow) echo bed;; *) echo crop;; esac)")
-    steps = [{"run": [name], "outcome": "any"} for name in ("sow", "reap")]
-    assert crash_groups(walk(tmp_path, script, "", *steps)) == 1
-
-
 @pytest.mark.parametrize(
     ("other", "fails"), [("tr -d '\\r' <A.md | grep -c 'a$'", True), ("grep -c 'a$' A.md", False)]
 )

@@ -33,7 +33,7 @@ def test_init_writes_habits_down_and_explore_orders_what_breaks_them_by_harm(tmp
     assert target["saving"] == {"pantry": {"keeps": ["mode", "link"]}}
     assert target["oracles"]["lost-update"]["severity"] == "smell"
 
-    ended = loopwalk("explore", "qa", "--calls", 350, "--seed", 1, "--jobs", 1, "--json", "run.json")
+    ended = loopwalk("explore", "qa", "--calls", 700, "--seed", 1, "--jobs", 1, "--json", "run.json")
     report = json.loads(Path("run.json").read_text())
     groups = [
         (group["harm"], group["oracle"]) for group in report["groups"] if group["severity"] == "violation"
@@ -44,4 +44,4 @@ def test_init_writes_habits_down_and_explore_orders_what_breaks_them_by_harm(tmp
     ]
     assert harms == sorted(harms)
     assert ended.out.index("variable references") < ended.out.index("a stored word with capitals")
-    assert "not reached" in ended.out
+    assert "not reached" in loopwalk("explore", "qa", "--calls", 60, "--out", "short").out
