@@ -58,10 +58,9 @@ def leave_each_out(experiment: Experiment) -> None:
             alone = experiment.run(
                 experiment.before, experiment.with_values(result.invocation, {other: None}), label
             )
+            own = _fields(experiment, alone, word)
             # Two options for one field cannot both win.
-            if not _fields(experiment, alone, word) & _fields(experiment, without, traced[other]) and _fields(
-                experiment, alone, word
-            ):
+            if own and not own & _fields(experiment, without, traced[other]):
                 Check(experiment, (label,), "pair", (result.command, other)).includes(
                     [traced[other]], less, whole
                 )

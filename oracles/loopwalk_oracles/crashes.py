@@ -80,10 +80,8 @@ def crash(scene: Scene) -> Verdicts:
 def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Objection:
     """What a control shows to be at fault tells more than the message, which may quote the value."""
     error, absent = result.crash.partition(":")[0], scene.step.probe("absent-id")
-    is_own, anywhere = (
-        result is scene.step.result,
-        attrs.evolve(found, site="", evidence={"site": found.site}),
-    )
+    is_own = result is scene.step.result
+    anywhere = attrs.evolve(found, site="", evidence={"site": found.site})
     if is_own and absent and absent.result.kind is not Kind.CRASH:  # the check of ids let this one through
         return attrs.evolve(anywhere, key=(error, "padded ids"), needs=(absent.label,))
     if scene.step.step.parallel and not found.needs and _OF_FILES.search(result.crash):

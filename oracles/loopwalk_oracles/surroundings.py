@@ -135,14 +135,9 @@ def _is_shown(experiment: Experiment, label: str, what: str, start: Snapshot, tr
             view.by_reads(Item.of(experiment, trial, start), reads, trial.end),
         )
         days = [] if _IN_UTC.search(seen.text) else _DAY.findall(" ".join(item.values.values()))
-        # Which entries fall within "today" depends on the zone.
-        wanted = (
-            days
-            if what == "zone" and any(word in seen.text for word in item.words)
-            else []
-            if what == "zone"
-            else item.words
-        )
+        wanted = item.words
+        if what == "zone":  # which entries fall within "today" depends on it
+            wanted = days if any(word in seen.text for word in item.words) else []
         Check(experiment, (label,), "hidden", (what, item.result.command)).includes(wanted, control, seen)
 
 

@@ -116,21 +116,19 @@ class Sweep:
     def _again_at_the_end(self, name: str) -> None:
         """A write late in its shortest scenario, with all that the later commands have set and stored."""
         search, calls = self._search_state, self._scripted(name)
-        for prefixes in sorted((known for known in self._scripts.values() if {*known} & {*calls}), key=len)[
-            :1
-        ]:
-            last = next(prefix for prefix in reversed(prefixes) if prefix in calls)
-            needed = [
-                change.path for change in last.history[-1].calls[0].effects if change.before and change.after
-            ]
-            ends = (end for end in reversed(prefixes) if end.unmutated and end.history[-1].calls)
-            end = next(
-                (end for end in ends if all(path in end.position.world.entries for path in needed)), last
-            )
-            taken = search.take(end, attrs.evolve(last.history[-1].step, probes=(USUAL,)))
-            if (result := taken.history[-1].result) and result.ok and result.effects:
-                for family in (family for family in self._families if family.is_early and family.weight):
-                    search.perturb(taken, family)
+        if not calls:
+            return
+        prefixes = min((known for known in self._scripts.values() if {*known} & {*calls}), key=len)
+        last = next(prefix for prefix in reversed(prefixes) if prefix in calls)
+        needed = [
+            change.path for change in last.history[-1].calls[0].effects if change.before and change.after
+        ]
+        ends = (end for end in reversed(prefixes) if end.unmutated and end.history[-1].calls)
+        end = next((end for end in ends if all(path in end.position.world.entries for path in needed)), last)
+        taken = search.take(end, attrs.evolve(last.history[-1].step, probes=(USUAL,)))
+        if (result := taken.history[-1].result) and result.ok and result.effects:
+            for family in (family for family in self._families if family.is_early and family.weight):
+                search.perturb(taken, family)
 
     def shapes(self, seeds: dict[str, Sequence[Planned]]) -> Iterator[Task]:
         for index, (name, names) in enumerate(shapes(self._executor.spec.seeds, Random(self._seed))):
