@@ -74,6 +74,7 @@ def json_contract(scene: Scene) -> Verdicts:
                 {},
                 result,
                 needs,
+                smell=_did_not_ask_for_json(scene, result),
                 rests_on=(
                     ("errors", "envelope"),
                     ("commands", name, "exits", "usage"),
@@ -148,6 +149,13 @@ def untyped_success(scene: Scene) -> Verdicts:
             )
         elif result.ok:
             yield PASS
+
+
+def _did_not_ask_for_json(scene: Scene, result: RunResult) -> bool:
+    """Where other commands take an option for JSON, the envelope may come only with that."""
+    envelope, commands = scene.spec.errors.envelope, scene.spec.commands.values()
+    has_option = any("--json" in (command.run or "").split() for command in commands)
+    return has_option and "--json" not in result.argv and not (envelope and envelope.always)
 
 
 def _ends_so(result: RunResult) -> witness.Witness:

@@ -8,9 +8,10 @@ import attrs
 
 from loopwalk import PASS, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
 from loopwalk.properties import Experiment, Property, probe, witness
+from loopwalk_oracles.evidence import lacks_a_terminal
 from loopwalk_oracles.ingredients import CHARACTERS, ingredient_of
+from loopwalk_oracles.substitution.walks import PLAIN
 
-_CONTROL = "substitution/plain"
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
 _QUOTED = re.compile(r"""(?<![\w\\])b?(['"`])((?:\\.|.)*?)(?:\1(?!\w)|\Z)""")
 _NAME = re.compile(r"(?![0-9a-f]{6,}\Z)[A-Za-z_][A-Za-z_.-]*")
@@ -68,6 +69,7 @@ def crash(scene: Scene) -> Verdicts:
             # A signal comes with no message, so the cause says all that is known.
             key=() if result.exit_code < 0 else (_without_input(scene, result),),
             site=result.crash_site,
+            smell=lacks_a_terminal(result),
             harm="minor" if _is_for_an_absent_name(scene, result) else None,
             witnesses=[
                 witness.quotes(result, result.crash),
@@ -88,12 +90,12 @@ def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Obj
         # Timing decides on which line a racing call meets the other one's work.
         return attrs.evolve(anywhere, key=(error, "racing calls"))
     if is_own and _needs_odd_characters(scene, result):  # code that chokes on one sort chokes on many
-        return attrs.evolve(found, key=(error, "odd characters"), needs=(_CONTROL,))
+        return attrs.evolve(found, key=(error, "odd characters"), needs=(PLAIN,))
     return found
 
 
 def _needs_odd_characters(scene: Scene, result: RunResult) -> bool:
-    control, plain = scene.step.probe(_CONTROL), scene.step.step.plain
+    control, plain = scene.step.probe(PLAIN), scene.step.step.plain
     found = (ingredient_of(result.args[slot], value) for slot, value in plain.items() if slot in result.args)
     return bool(result.crash_site and control and control.result.ok) and any(
         name in CHARACTERS for name in found

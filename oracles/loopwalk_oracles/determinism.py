@@ -1,6 +1,8 @@
 """The same call, made again on the same files."""
 
-from loopwalk import PASS, Objection, Scene, Unknown, Verdicts, oracle
+import re
+
+from loopwalk import PASS, FileChange, Objection, Scene, Unknown, Verdicts, oracle
 from loopwalk.properties import Experiment, Property, probe, witness
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.wording import files_of
@@ -50,6 +52,7 @@ def determinism(scene: Scene) -> Verdicts:
             rerun.diff,
             needs=("again",),
             files=files,
+            smell=_named_by_the_time(differing),
             rests_on=(keys.MASKS, *keys.of_changes(scene.spec, differing)),
             witnesses=[
                 witness.file_differs(*ends, change.path)
@@ -59,6 +62,12 @@ def determinism(scene: Scene) -> Verdicts:
         )
     else:
         yield Unknown(rerun.unknown) if rerun.unknown else PASS
+
+
+def _named_by_the_time(changes: list[FileChange]) -> bool:
+    """Each run made a file whose name differs only in its digits, as a log's does. That wants a mask."""
+    names = {change.path for change in changes if change.how == "added"}
+    return len({re.sub(r"\d+", "0", name) for name in names}) < len(names) == len(changes)
 
 
 DETERMINISM = Property("determinism", (determinism,), (again,))

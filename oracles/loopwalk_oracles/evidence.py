@@ -1,11 +1,20 @@
 """Witnesses and verdicts that several oracles make in the same way."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from loopwalk import ABSENT, FileChange, Reading, RunResult, Unknown, as_text, differences
 from loopwalk.properties import witness
 
 _MOST_FILES, _MOST_DIFFERENCES = 4, 6
+_NO_TERMINAL = re.compile(
+    r"(?i)not (?:to |from )?a (?:terminal|tty)|inappropriate ioctl|/dev/tty|EOF when reading a line"
+)
+
+
+def lacks_a_terminal(call: RunResult) -> bool:
+    """It failed as it turned to a person. No call gets a terminal, so a user might never see this."""
+    return not call.ok and bool(_NO_TERMINAL.search(call.stderr))
 
 
 def undecided(effects: Iterable[FileChange]) -> Unknown | None:

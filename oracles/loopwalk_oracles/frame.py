@@ -13,11 +13,12 @@ from loopwalk.properties import (
     Snapshot,
     family,
     probe,
+    slots_of,
 )
 from loopwalk_oracles import keys
 from loopwalk_oracles.habits import View
-from loopwalk_oracles.items import Item, bind, commands, follow, second, traced_step
-from loopwalk_oracles.laws import Check, Rule, has_word, label_for, verdicts
+from loopwalk_oracles.items import Item, bind, commands, follow, listed, second, traced_step
+from loopwalk_oracles.laws import Check, Rule, Sight, has_word, label_for, verdicts
 from loopwalk_oracles.texts import field_of, lines_of
 
 LAW = "frame"
@@ -26,6 +27,7 @@ _RULES = {
     "entries": Rule(
         "`{0}` always loses the entries that it does not name", "data-loss", smell=True, grouped_by=1
     ),
+    "ids": Rule("`{0}` changes the ids of entries that it does not name", grouped_by=1),
     "field": Rule("`{0}` sets one field and loses another, which `{1}` had set", "data-loss", grouped_by=1),
 }
 
@@ -68,6 +70,19 @@ def _other_entries(view: View, first: Item, name: str) -> None:
         if _changes(experiment, named, other.end, called.end):
             check = Check(experiment, (label,), "entries" if all(losing) else "entry", (name,), called.end)
             check.includes(spared.words, *view.sights(spared, other.end, called.end))
+    _same_ids(view, other, name, made[0].end)
+
+
+def _same_ids(view: View, last: Item, name: str, end: Snapshot) -> None:
+    """While as many entries are listed, even positions stay. One id may change, as in a rename."""
+    experiment = view.experiment
+    kinds = (experiment.spec.type_of(name, slot) for slot in slots_of(experiment.spec, name))
+    if kind := next((kind for kind in kinds if kind.ids), None):
+        old, new = (listed(experiment, view.label, last, kind, at) for at in (last.end, end))
+        if len(old) == len(new) and len(gone := [id for id in old if id not in new]) != 1:
+            sights = Sight("\n".join(old), last.end), Sight("\n".join(new), end)
+            check = Check(experiment, (view.label,), "ids", (name,), end)
+            check.includes(gone or old, *sights, lambda text, id: id in text.split("\n"))
 
 
 def _changes(experiment: Experiment, item: Item, start: Snapshot, end: Snapshot) -> bool:

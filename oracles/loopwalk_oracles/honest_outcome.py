@@ -21,7 +21,7 @@ from loopwalk import (
 )
 from loopwalk.properties import Experiment, Property, family, probe, refine, single_values, witness
 from loopwalk_oracles import keys, limits
-from loopwalk_oracles.evidence import files_change, readings_stay, undecided
+from loopwalk_oracles.evidence import files_change, lacks_a_terminal, readings_stay, undecided
 from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
 _NEW = ("added", "advanced", "created", "deleted", "inserted", "moved", "removed", "renamed")
@@ -143,7 +143,8 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
     if result.effect == "dry-run":
         why, promise = "as a dry run", [*keys.of_command(name, "effect")]
     elif declined and not scene.spec.command_of(name).partial:
-        why, smell = "although it refuses", not result.declared and name not in scene.spec.commands
+        why = "although it refuses"
+        smell = lacks_a_terminal(result) or not (result.declared or name in scene.spec.commands)
         promise = [*keys.of_outcome(result)]
     elif absent:
         why, kind = f"for an unknown {absent.name}", scene.spec.type_name(name, absent.name)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from loopwalk import (
     PASS,
+    FileChange,
     Invocation,
     Objection,
     RunResult,
@@ -82,6 +83,7 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
                 result,
                 needs,
                 smell=scene.step.damaged,
+                key=("an empty store",) * all(map(_is_new_and_empty, changes)),  # shared code opens it
                 harm="minor" if all(change.how in ("added", "touched") for change in changes) else None,
                 rests_on=(*keys.of_command(name, "effect"), *keys.of_changes(scene.spec, changes)),
                 witnesses=files_change(result, changes),
@@ -94,6 +96,11 @@ def read_only_idempotence(scene: Scene) -> Verdicts:
             )
         else:
             yield PASS
+
+
+def _is_new_and_empty(change: FileChange) -> bool:
+    made = change.after
+    return change.how == "added" and made is not None and made.kind == "file" and not made.size
 
 
 @oracle(

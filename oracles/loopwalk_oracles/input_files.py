@@ -1,9 +1,10 @@
-"""The files that a write is given, with little in them: empty, one item, only a header, or nulls."""
+"""The files that a write is given: empty, with one item, only a header or nulls, or under an odd name."""
 
 import base64
 import csv
 import io
 import json
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -28,6 +29,7 @@ BLANK = {"blank": Rule("`{0}` makes a record for a value that is missing")}
 _LABEL = "arguments/blank"
 _BLANK = "a record of nulls"
 _MOST_SWITCHES = 24
+_ODD_START = "it's 100% é [1] "
 
 
 @family("input-files", priority=33)
@@ -42,16 +44,22 @@ def input_files(point: PerturbationPoint) -> Iterator[Branch]:
         for command, switch in options[:_MOST_SWITCHES]
         if (call := point.with_options(command, [switch], {}))
     ]
-    for path in dict.fromkeys(point.values.values()):
+    for path, slot in {path: slot for slot, path in point.values.items()}.items():
         content = made.before.content(path) or b""
+        if content:
+            folder, name = posixpath.split(path)
+            odd = posixpath.join(folder, _ODD_START + name)
+            copy = Step(write=odd, base64=base64.b64encode(content).decode())
+            call = point.with_values({slot: odd})
+            yield point.walk("odd file name", [copy, point.step(call=call)], inputs=["odd-path"])
         if nulls := _with_nulls(content):
             step = Step(write=path, base64=base64.b64encode(nulls).decode())
             yield point.walk("null values", [step, point.step(_LABEL)], inputs=["null-holding"])
         elif content and path not in written and b"\0" not in content:
             for name, text in _shapes(path, content.decode(errors="replace")).items():
-                for call in (None, *(switched if name in ("header-only", "no-items") else ())):
+                for other in (None, *(switched if name in ("header-only", "no-items") else ())):
                     yield point.walk(
-                        f"{name} file", [Step(write=path, text=text), point.step(call=call)], inputs=[name]
+                        f"{name} file", [Step(write=path, text=text), point.step(call=other)], inputs=[name]
                     )
 
 

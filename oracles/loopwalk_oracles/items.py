@@ -182,8 +182,8 @@ def _naming(
     kind, type_name = spec.type_of(command, slot), spec.type_name(command, slot)
     same_type = (own for own in item.values if spec.type_name(item.result.command, own) == type_name)
     alike = [item.values[own] for own in (slot, *same_type) if own in item.values]
-    if kind.ids and (now := _listed(experiment, label, item, kind, item.end)):
-        added = [id for id in now if id not in _listed(experiment, label, item, kind, item.start)]
+    if kind.ids and (now := listed(experiment, label, item, kind, item.end)):
+        added = [id for id in now if id not in listed(experiment, label, item, kind, item.start)]
         made = [minted] if minted in now else added if len(added) == 1 else []
         new_ids += made
         yield from (value for value in alike if value in now and value in item.own)
@@ -194,7 +194,7 @@ def _naming(
     yield from alike if kind.kind not in ("date", "time", "number") else ()
 
 
-def _listed(experiment: Experiment, label: str, item: Item, kind: SlotType, snapshot: Snapshot) -> list[str]:
+def listed(experiment: Experiment, label: str, item: Item, kind: SlotType, snapshot: Snapshot) -> list[str]:
     found = experiment.reader(snapshot).read(kind.ids, item.values, label) if kind.ids else None
     return list(map(as_text, found.value)) if found and isinstance(found.value, list) else []
 
@@ -202,7 +202,7 @@ def _listed(experiment: Experiment, label: str, item: Item, kind: SlotType, snap
 def _usual(experiment: Experiment, label: str, item: Item, kind: SlotType) -> list[str]:
     if kind.files:
         return item.end.find(kind.files)
-    return _listed(experiment, label, item, kind, item.end) if kind.ids else list(examples_of(kind))
+    return listed(experiment, label, item, kind, item.end) if kind.ids else list(examples_of(kind))
 
 
 def _around_its_days(item: Item, kinds: Mapping[str, SlotType]) -> dict[str, str]:

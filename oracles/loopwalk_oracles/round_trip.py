@@ -86,6 +86,9 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
     stored_in = min((change.file_kind for change in holders), default="")
     cause = (symptom, stored_in) if symptom else ("missing", name, observed.name)
     is_tidied = symptom == SPACES or (symptom in TIDIED and wanted.split()[-1][-3:] in seen)
+    # A write may rightly skip an input file that is not there.
+    had_no_input = "absent" in scene.step.awkward and not symptom
+    is_doubtful = is_tidied or had_no_input or "" in result.args.values()
     what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
     return Objection(
         cause,
@@ -94,8 +97,8 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
         show(near) if near and len(seen) > len(near) else read_as(observed),
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
-        smell=is_tidied or "" in result.args.values(),
-        harm="minor" if is_tidied or "" in result.args.values() else "data-loss" if symptom else None,
+        smell=is_doubtful,
+        harm="minor" if is_doubtful else "data-loss" if symptom else None,
         leads=bool(symptom and scene.step.step.plain),
         files=files_of(stored_in, holders) if symptom else (),
         rests_on=keys.of_claim(scene.spec, result, "reads_back", observed),

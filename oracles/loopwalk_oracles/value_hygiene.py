@@ -60,7 +60,7 @@ VALUES = Table("values", ValueRule, "Possible ranges and shapes.")
 def value_hygiene(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         if result.answered:
-            found: list[Verdict] = [*_junk(result, needs), *_outside_paths(scene, result, needs)]
+            found: list[Verdict] = [*_junk(scene, result, needs), *_outside_paths(scene, result, needs)]
             folders = (change for change in result.changes if change.after and change.after.kind == "folder")
             unread = next((change.unread for change in folders if change.unread), "")
             yield from found or [Unknown(unread) if unread else PASS]
@@ -68,12 +68,14 @@ def value_hygiene(scene: Scene) -> Verdicts:
                 yield from _ranges(scene, result, needs)
 
 
-def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
+def _junk(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
     """One leak tends to show in several places at once, so each token is reported at its first."""
     name, first = result.command, {junk.token: junk.where for junk in reversed(result.junk)}
     for token, where in first.items():
         # An answer that is nothing but the token comes from shared code that prints, not from the command.
-        cause = (token, "$" if result.value in (token, f"{token}\n") else name)
+        is_whole = result.value in (token, f"{token}\n")
+        cause = (token, "$" if is_whole else name)
+        is_unset = is_whole and result.effect == "read" and "unlisted" in scene.step.awkward
         title, seen = f"`{name}` answers with {token}", f"{token} at {where} in {show(result.value)}"
         yield Objection(
             cause,
@@ -83,6 +85,7 @@ def _junk(result: RunResult, needs: tuple[str, ...]) -> Iterator[Objection]:
             {"where": where},
             result,
             needs,
+            smell=is_unset,  # some tools say so that a setting has no value
             witnesses=[witness.says(result, token)],
         )
     for change in result.changes:

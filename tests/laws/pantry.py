@@ -108,6 +108,8 @@ def note(name, text):
     if FAULT == "undo-skips-note":
         save(UNDO, "")
     put({f"{name}.note": checked(text), **lost}, undoable=FAULT != "undo-skips-note")
+    if FAULT == "note-renumbers":
+        save(FILE, text_of(FILE).replace(".text=", "x.text=").replace(".note=", "x.note="))
 
 
 def remove(*names):
@@ -184,6 +186,8 @@ def export():
 def import_(path, *options):
     if not os.path.isfile(path) or not text_of(path).startswith("name,text\n"):
         refuse("it is no list")
+    if FAULT == "ascii-paths":
+        path.encode("ascii")
     rows = [line.partition(",") for line in text_of(path).split("\n")[1:] if line]
     if FAULT == "needs-a-row" and options:
         rows[0]

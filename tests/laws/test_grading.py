@@ -2,16 +2,10 @@
 
 import pytest
 
-import planted
 from loopwalk.model.finding import HARMS
+from planted import walk_script as walk
 
 CRASH = """printf "TypeError: $1 is not a function\n    at $1 (/x/$1.js:1:1)\n" >&2; exit 1"""
-
-
-def walk(tmp_path, script, declarations, *steps, perturb=()):
-    (tmp_path / "tool.sh").write_text(script)
-    (tmp_path / "target.toml").write_text(f'command = ["sh", "{{target}}/tool.sh"]\n{declarations}')
-    return planted.run(tmp_path, planted.scenario(tmp_path, "short", *steps), perturb=perturb)
 
 
 @pytest.mark.parametrize(

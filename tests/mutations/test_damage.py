@@ -69,5 +69,5 @@ def test_delete():
 
 
 def test_a_link_points_at_the_content_under_a_free_name():
-    edit = BY_ID["symlink"].apply(Subject("a/b", b"\xff", frozenset({"B.real"})))
-    assert edit.files == {"a/b": Link("b.real1"), "a/b.real1": b"\xff"}
+    edit = BY_ID["symlink"].apply(Subject("a/b", b"\xff", frozenset({".Linked"})))
+    assert edit.files == {"a/b": Link(".linked1"), "a/.linked1": b"\xff"}

@@ -124,3 +124,10 @@ def run(
     bench = Bench.open(str(folder), more=plugins)
     chosen = Options(tuple(perturb), **{"jobs": 1, "cache": False, **options})
     return run_scenarios(bench, bench.scenarios(scenarios), chosen)
+
+
+def walk_script(tmp_path, script, declarations, *steps, perturb=()):
+    """Walk a tool that is a few lines of shell."""
+    (tmp_path / "tool.sh").write_text(script)
+    (tmp_path / "target.toml").write_text(f'command = ["sh", "{{target}}/tool.sh"]\n{declarations}')
+    return run(tmp_path, scenario(tmp_path, "short", *steps), perturb=perturb)

@@ -13,6 +13,8 @@ _REFUSES = re.compile(r"(?i)\b(forbidden|refus\w+|rejected|not allowed|not permi
 
 
 def compare_files(walks: Walks) -> bool:
+    if walks.names_vary and not walks.is_first:
+        return True
     if not _keeps_others(walks):
         return False
     if walks.ingredient in (DAYS, EMPTY):
@@ -87,6 +89,8 @@ def _stores_no_more(walks: Walks, plain: Sight, odd: Sight) -> bool:
         return check.includes([walks.value], plain, odd._replace(text="\n".join(longer)), shows)
     if walks.experiment.spec.command_of(walks.first.command).repeatable != "no":
         return True  # it is repeated anyway
+    if walks.names_vary:  # the clock may decide whether a second call replaces the first one's file
+        return True
     repeats = [
         walks.experiment.run(made.end, made.result.invocation, PLAIN) for made in (walks.plain, walks.odd)
     ]

@@ -35,6 +35,8 @@ def lost_canaries(
         left = sum(_count(canary, text) for text in texts) if canary.anchor else 1
         if not left or (canary.anchor and canary in comments and left < _count(canary, before)):
             continue  # it went with what it was about
+        if canary in comments and _section_of(canary, before) not in after:
+            continue
         loss = (
             _moved(canary, line, after) if _is_in(canary.text, texts) else _lost(canary, line, fresh, texts)
         )
@@ -49,6 +51,12 @@ def lost_canaries(
             yield Loss(
                 loss.text, loss.how, loss.became, canary.mutation, canary.promised or is_habit, is_key(line)
             )
+
+
+def _section_of(canary: Canary, text: str) -> str:
+    """The last header in brackets above it, as INI and TOML files have them."""
+    above = text[: text.index(canary.text)]
+    return str(next(reversed(re.findall(r"(?m)^\[.+\]", above)), ""))
 
 
 def _is_unusual(line: Line, loss: Loss, after: str, planted: Mapping[Canary, Line]) -> bool:

@@ -1,5 +1,6 @@
 """What a target says about its commands, their arguments and their results."""
 
+import re
 from typing import Any, Literal
 
 import attrs
@@ -14,6 +15,8 @@ SlotKind = Literal[
     "text", "name", "id", "number", "choice", "path", "json",
     "date", "time", "duration", "version", "key-value", "expression",
 ]  # fmt: skip
+
+_LONG_OPTION = re.compile(r"--[a-z][\w-]*")
 
 
 @attrs.frozen
@@ -138,4 +141,5 @@ class SlotType(Scoped):
 
     def is_literal(self, value: str) -> bool:
         """The engine must take it as it is. It may rightly read any other value as something else."""
-        return value in self.examples if self.kind == "expression" else self.fits(value)
+        is_syntax = self.kind == "expression" or _LONG_OPTION.fullmatch(value)
+        return value in self.examples if is_syntax else self.fits(value)

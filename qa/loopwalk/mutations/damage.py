@@ -145,9 +145,10 @@ def delete(subject: Subject) -> Edit | None:
     return Edit({subject.path: None})
 
 
-@_damage("symlink", "Moves the content to a sibling and leaves a relative link")
+@_damage("symlink", "Moves the content to a hidden sibling and leaves a relative link")
 def symlink(subject: Subject) -> Edit | None:
-    folder, name = posixpath.split(subject.path)
-    names = (f"{name[:50]}.real{number or ''}" for number in range(len(subject.siblings) + 2))
+    folder = posixpath.dirname(subject.path)
+    # A name like the file's own would be a second entry in a folder that the tool lists.
+    names = (f".linked{number or ''}" for number in range(len(subject.siblings) + 2))
     moved = next(free for free in names if is_free(subject, free))
     return Edit({posixpath.join(folder, moved): subject.content, subject.path: Link(moved)})
