@@ -1,8 +1,11 @@
 """The form of one answer: its exit status, its format, and how it reports failure."""
 
+from collections import Counter
+
 from loopwalk import PASS, Kind, Objection, RunResult, Scene, Verdicts, oracle
 from loopwalk.properties import witness
 from loopwalk_oracles import keys
+from loopwalk_oracles.texts import words_in
 
 _JSON = ("json", "jsonl")
 _CAN_BE_BROKEN = (*_JSON, "none")
@@ -44,6 +47,7 @@ def exit_contract(scene: Scene) -> Verdicts:
             {"exit": code},
             result,
             needs,
+            key=_refrain(result) if cause == "flood" else (),
             rests_on=keys.of_ending(result),
             witnesses=[_ends_so(result)],
         )
@@ -149,6 +153,13 @@ def untyped_success(scene: Scene) -> Verdicts:
             )
         elif result.ok:
             yield PASS
+
+
+def _refrain(result: RunResult) -> tuple[str, ...]:
+    """The end of a line that it repeats, such as a prompt. Many commands may share that loop."""
+    lines = f"{result.stdout}\n{result.stderr}".split("\n")
+    [(ending, count)] = Counter(tuple(words_in(line)[-4:]) for line in lines).most_common(1)
+    return ("flood", *ending) if ending and count > 2 else ()
 
 
 def _did_not_ask_for_json(scene: Scene, result: RunResult) -> bool:

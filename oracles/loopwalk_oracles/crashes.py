@@ -33,6 +33,7 @@ _NOT_THERE = re.compile(
     r"(?i)no such|not found|does ?n.t exist|does not exist|unknown|KeyError|IndexError|ENOENT"
 )
 _OF_FILES = re.compile(r"\[Errno \d+\]|\bE[A-Z]{4,}\b")
+_BAD_PATH = re.compile(r"\[Errno \d+\] [^:]+: '(.*)'\Z")
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
@@ -89,6 +90,9 @@ def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Obj
     if scene.step.step.parallel and not found.needs and _OF_FILES.search(result.crash):
         # Timing decides on which line a racing call meets the other one's work.
         return attrs.evolve(anywhere, key=(error, "racing calls"))
+    if (path := _BAD_PATH.search(result.crash)) and path[1] in result.argv:
+        # One missing handler lets through every error of the file system, whichever command opens the path.
+        return attrs.evolve(anywhere, key=("OSError", "a path in the arguments"))
     if is_own and _needs_odd_characters(scene, result):  # code that chokes on one sort chokes on many
         return attrs.evolve(found, key=(error, "odd characters"), needs=(PLAIN,))
     return found

@@ -59,3 +59,19 @@ def test_with_no_kind_of_file_another_read_tells_what_is_promised(tmp_path, othe
         tmp_path, script, declarations, {"write": "A.md", "text": "# a\nb\n"}, "count", perturb=["twins"]
     )
     assert [found.fails for found in run.findings if found.title.startswith("crlf on")] == [fails]
+
+
+@pytest.mark.parametrize(("path", "groups"), [("$2", 1), ("own.db", 2)])
+def test_errors_of_the_file_system_on_a_given_path_are_one_group(tmp_path, path, groups):
+    trace = f"""Traceback (most recent call last):
+  File "/x/$1.py", line 1, in $1
+    open_for_$1()
+OSError: [Errno 2] No such file: '{path}'"""
+    script = f"cat >&2 <<END\n{trace}\nEND\nexit 1"
+    assert crash_groups(walk(tmp_path, script, "", "sow a", "reap .")) == groups
+
+
+@pytest.mark.parametrize(("prompt", "groups"), [("Pick from 1 to $2, or quit", 1), ("Now $1 again", 2)])
+def test_commands_that_repeat_one_prompt_without_end_are_one_group(tmp_path, prompt, groups):
+    run = walk(tmp_path, f'yes "{prompt}"', "", "sow 2", "reap 3")
+    assert len({found.group for found in run.failed}) == groups
