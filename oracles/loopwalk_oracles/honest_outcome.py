@@ -62,9 +62,9 @@ def flag_of_change(experiment: Experiment) -> None:
     for key in (key for key, value in result.value.items() if value is True and key in _NEW + _MAYBE_OLD):
         is_true = any(change.how != "touched" for change in result.changes)
         if not is_true and key in _MAYBE_OLD:
-            files = [experiment.after.content(path) or b"" for path in experiment.after.paths]
+            files = [(experiment.after.content(path) or b"").lower() for path in experiment.after.paths]
             words = re.findall(r"[^\W_]+", " ".join(experiment.values_in(result.invocation).values()))
-            is_true = all(any(word.lower().encode() in file.lower() for file in files) for word in words)
+            is_true = all(any(word.lower().encode() in file for file in files) for word in words)
         experiment.observe(
             Observation("flag", key, (Reading("the files", True, is_true, "flag"),), expected=True)
         )

@@ -183,7 +183,8 @@ def _naming(
     same_type = (own for own in item.values if spec.type_name(item.result.command, own) == type_name)
     alike = [item.values[own] for own in (slot, *same_type) if own in item.values]
     if kind.ids and (now := listed(experiment, label, item, kind, item.end)):
-        added = [id for id in now if id not in listed(experiment, label, item, kind, item.start)]
+        earlier = listed(experiment, label, item, kind, item.start)
+        added = [id for id in now if id not in earlier]
         made = [minted] if minted in now else added if len(added) == 1 else []
         new_ids += made
         yield from (value for value in alike if value in now and value in item.own)

@@ -14,6 +14,7 @@ from loopwalk.properties import (
     Learnt,
     PerturbationPoint,
     Property,
+    Snapshot,
     Step,
     family,
     probe,
@@ -59,11 +60,10 @@ def _removal(view: View, item: Item, name: str) -> Called | None:
     if removed is None or not {*TRACER.findall(" ".join(removed.result.invocation.inputs))} <= {*item.words}:
         return None
     olds = {file.path: file.old for file in view.experiment.versions(item.start, item.end)}
+    homes = view.homes(item)
     for file in view.experiment.versions(item.end, removed.end):
         known = text_of("", olds.get(file.path)) + text_of("", file.old)
-        if file.path in view.homes(item) and not all(
-            word in known for word in words_in(text_of("", file.new))
-        ):
+        if file.path in homes and not all(word in known for word in words_in(text_of("", file.new))):
             return None  # it put something else in its place
     return removed if view.lost(item, item.end, removed.end) else None
 
@@ -84,19 +84,20 @@ def _remove(view: View, item: Item, name: str) -> None:
         )
     again = experiment.run(removed.end, item.result.invocation, view.label)
     twice = follow(experiment, view.label, Item.of(experiment, again, removed.end), name, again.end)
-    for path in homes if twice else ():
-        texts = [
-            end.content(path) or b"" for end in (item.start, removed.end, twice.end if twice else item.end)
-        ]
-        counts = [text.count(b"\n") for text in texts]
-        # A log rightly grows, and has the tracers.
-        if twice and b"\0" not in texts[2] and not TRACER.search(texts[2].decode(errors="replace")):
-            once = Sight(f"{counts[1]} lines", removed.end, file=path)
-            grown = counts[2] if counts[0] < counts[1] < counts[2] else counts[1]
-            Check(experiment, (view.label,), "grows", about, twice.end).equals(
-                once, Sight(f"{grown} lines", twice.end, file=path)
-            )
+    if twice:
+        check = Check(experiment, (view.label,), "grows", about, twice.end)
+        for path in homes:
+            _does_not_grow(check, path, item.start, removed.end, twice.end)
     _together(view, item, name)
+
+
+def _does_not_grow(check: Check, path: str, start: Snapshot, once: Snapshot, twice: Snapshot) -> None:
+    texts = [end.content(path) or b"" for end in (start, once, twice)]
+    counts = [text.count(b"\n") for text in texts]
+    # A log rightly grows, and has the tracers.
+    if b"\0" not in texts[2] and not TRACER.search(texts[2].decode(errors="replace")):
+        grown = counts[2] if counts[0] < counts[1] < counts[2] else counts[1]
+        check.equals(Sight(f"{counts[1]} lines", once, file=path), Sight(f"{grown} lines", twice, file=path))
 
 
 def _keeps_the_older(view: View, item: Item, removed: Called) -> None:
@@ -116,13 +117,12 @@ def _keeps_the_older(view: View, item: Item, removed: Called) -> None:
 def _together(view: View, first: Item, name: str) -> None:
     """A tool may ignore a further argument, but not the first."""
     experiment, label = view.experiment, view.label
-    other = second(experiment, label, first, first.end)
-    singles = [other and follow(experiment, label, item, name, other.end) for item in (first, other) if item]
-    if (
-        not other
-        or not (singles[0] and singles[1])
-        or (call := joined(singles[0].result.invocation, singles[1].result.invocation)) is None
-    ):
+    if (other := second(experiment, label, first, first.end)) is None:
+        return
+    singles = [follow(experiment, label, item, name, other.end) for item in (first, other)]
+    if not (singles[0] and singles[1]):
+        return
+    if (call := joined(singles[0].result.invocation, singles[1].result.invocation)) is None:
         return
     both = experiment.run(other.end, call, label)
     lost = [

@@ -75,7 +75,7 @@ def _whole_values(point: PerturbationPoint, plain: str) -> Iterator[tuple[str, s
     yield "comment-like", f"#{plain}", True
     yield "variable", f"{plain}${{HOME}}", False
     yield "inherited-name", "constructor", False
-    if (made := point.experiment(LAW, point.step(call=point.with_values({})))) is None:
+    if (made := point.experiment(LAW, point.step())) is None:
         return
     stored = "\n".join(text_of("", file.old) for file in made.versions(made.before, made.after))
     words = (word for name in commands(point.spec, "read") for word in re.findall(r"[a-z]{3,}", name))

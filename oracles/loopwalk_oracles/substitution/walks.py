@@ -56,7 +56,7 @@ class Walks:
     def first_files(self) -> list[FileVersions]:
         return self.experiment.versions(self.start, self.twin.plain[0].end)
 
-    @property
+    @cached_property
     def names_vary(self) -> bool:
         """The first write names a file by the time or at random, so no later call finds the same files."""
         new = (file.path for file in self.first_files if file.old is None)

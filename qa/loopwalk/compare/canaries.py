@@ -22,12 +22,13 @@ def lost_canaries(
     is_owned: IsOwned,
 ) -> Iterator[Loss]:
     """One for each mutation and way. `texts` are those of all the changed files, since a canary may move."""
-    changed = sorted(set(after.split("\n")) - set(before.split("\n")))
+    old_lines = before.split("\n")
+    changed = sorted(set(after.split("\n")) - set(old_lines))
     # A line that holds a whole canary is that canary's line, and not what another became.
     fresh = [line for line in changed if not any(canary.text in line for canary in planted)]
     places = sections("", before, format)
     numbers = {canary: before.count("\n", 0, before.index(canary.text.lstrip("\n"))) for canary in planted}
-    lines = {canary: Line(before.split("\n")[number], places[number]) for canary, number in numbers.items()}
+    lines = {canary: Line(old_lines[number], places[number]) for canary, number in numbers.items()}
     comments = [canary for canary in planted if format != "markdown" and _is_comment(canary, lines[canary])]
     keeps_comments = any(canary.text.strip() in after for canary in comments)
     reported = set()

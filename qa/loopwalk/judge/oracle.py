@@ -56,9 +56,8 @@ class Objection:
     ) = ()  # for a shell script, the most exact first; None if none can tell
     harm: Harm | None = None  # by default, the oracle's
     joins: str = ""  # another oracle, whose group for this cause it is counted in
-    leads: bool = (
-        False  # its control shows that an odd value is to blame, so the step's other violations join it
-    )
+    # Its control shows that an odd value is to blame, so the step's other violations join it.
+    leads: bool = False
 
 
 Verdict = _Pass | Unknown | Objection

@@ -64,9 +64,8 @@ class Exploration:
     reached: tuple[str, ...] = optional(())  # what `covered` counts
     untested: str = optional("")  # why it tested nothing, if it did not
     not_warm: str = optional("")  # why a warm engine was not used, or was turned off
-    unreached: tuple[str, ...] = optional(
-        ()
-    )  # families not run on a command, options never taken, values never tried
+    # Families not run on a command, options never taken, and values never tried.
+    unreached: tuple[str, ...] = optional(())
 
 
 @attrs.frozen

@@ -114,9 +114,7 @@ def odd_step(point: PerturbationPoint, slot: str, value: str | None, plain: str 
     """The point's call with this value. A write has a plain value as its control."""
     step = point.step(*point.executor.schedule.asked_on("edge-value"), call=point.with_values({slot: value}))
     # Another option may rightly change how a value is read, unless a scenario shows that it is usual.
-    others = set(point.match.options) - {
-        option for option in point.match.options if slot in slots_in_options([" ".join(option)])
-    }
+    others = [option for option in point.match.options if slot not in slots_in_options([" ".join(option)])]
     is_usual = not others or bool(point.history[-1].origin)
     plain = plain or plain_value(point, slot)
     is_write = point.result.effects or point.result.effect == "write"  # its own value may be there already
