@@ -77,3 +77,26 @@ def test_undefined_for_an_unknown_setting_is_only_a_smell(tmp_path):
     run = walk(tmp_path, script, declarations, "get size", perturb=["values"])
     said = {found.inputs: found.fails for found in run.findings if found.oracle == "value-hygiene"}
     assert said == {("unlisted",): False, ("omitted",): True}
+
+
+def test_a_write_may_skip_an_input_file_that_is_not_there(tmp_path):
+    declarations = """
+    commands.get.effect = "read"
+    types.file.kind = "path"
+    [commands.put]
+    run = "put {file}"
+    effect = "write"
+    reads_back = [{ read = "get", select = "stdout | trim", value = "done" }]
+    """
+    script = 'case $1 in put) ! test -f "$2" || echo done >mark;; *) cat mark 2>/dev/null;; esac; true'
+    run = walk(tmp_path, script, declarations, {"write": "a", "text": "a"}, "put a", perturb=["values"])
+    said = {found.inputs: found.fails for found in run.findings if found.oracle == "round-trip"}
+    assert said == {("absent",): False, ("folder",): True}
+
+
+@pytest.mark.parametrize(("masked", "fails"), [(r"\d{4}", False), ("nothing", True)])
+def test_files_with_varying_names_are_not_compared_after_later_writes(tmp_path, masked, fails):
+    declarations = f"{WRITES}commands.tidy.effect = 'write'\nmasks.time.pattern = '{masked}'"
+    script = 'case $1 in put) echo "$2" >1200.txt;; *) sed -i "s/|.*//" 1200.txt; echo >>log;; esac'
+    odd = {"run": ["put", "Okra | end"], "plain": {"text": "Okra end"}}
+    assert ("substitution" in failed(walk(tmp_path, script, declarations, odd, "tidy"))) == fails
