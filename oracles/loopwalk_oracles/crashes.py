@@ -34,6 +34,7 @@ _NOT_THERE = re.compile(
 )
 _OF_FILES = re.compile(r"\[Errno \d+\]|\bE[A-Z]{4,}\b")
 _BAD_PATH = re.compile(r"\[Errno \d+\] [^:]+: '(.*)'\Z")
+_LOUD = "a call that loses a race may fail, if it does so loudly"
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
 
@@ -71,6 +72,7 @@ def crash(scene: Scene) -> Verdicts:
             key=() if result.exit_code < 0 else (_without_input(scene, result),),
             site=result.crash_site,
             smell=lacks_a_terminal(result),
+            unpromised=_LOUD * result.invocation.is_intercepted,
             harm="minor" if _is_for_an_absent_name(scene, result) else None,
             witnesses=[
                 witness.quotes(result, result.crash),

@@ -46,6 +46,7 @@ FAULTS = {
     "error-exit-zero": Fault("exit-contract", "settings"),
     "hang": Fault("exit-contract", "settings"),
     "wrong-next": Fault("expectation", "tasks"),
+    "ignores-errors": Fault("fault-safety", "settings", "faults"),
     "needs-empty-folder": Fault("fresh-checkout", "settings", "clones"),
     "removes-next": Fault("frame", "tasks", "frame"),
     "reopen-does-nothing": Fault("honest-outcome", "tasks"),

@@ -58,7 +58,8 @@ def command(
             Bench.open(new_target, engine, listen, contain=contain),
         )
         _check_same_target(*benches)
-        min(benches, key=lambda bench: bench.engine.spec.contain is not None).advise(listen)  # once at most
+        least_contained = min(benches, key=lambda bench: bench.engine.spec.contain is not None)
+        least_contained.advise(listen, perturbs=bool(options.perturb))  # once at most
         if reports.baseline:
             listen.know_held(benches[1].engine)
         old, new = (

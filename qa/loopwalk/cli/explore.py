@@ -70,7 +70,7 @@ def command(
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}. Give another folder with --out.") from None
-        bench.advise(listen)
+        bench.advise(listen, perturbs=True)
         if reports.baseline:
             listen.know_held(bench.engine)
         run = explore(bench, budget, folder, listen)

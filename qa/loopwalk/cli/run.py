@@ -47,7 +47,7 @@ def command(
         scenarios = bench.scenarios(names)
         if expression:
             scenarios = matching(scenarios, expression)
-        bench.advise(listen)
+        bench.advise(listen, perturbs=bool(options.perturb))
         if reports.baseline:
             listen.know_held(bench.engine)
         run = run_scenarios(bench, scenarios, options, listen)

@@ -137,8 +137,12 @@ def _choice(annotation: Any) -> Hook:
 def _union(converter: cattrs.Converter, annotation: Any) -> Hook:
     members = [(_plain_type(member), member) for member in get_args(annotation)]
 
+    def lacks_a_key(member: Any, value: Any) -> bool:
+        fields = attrs.fields(member) if attrs.has(member) and isinstance(value, dict) else ()
+        return any(field.default is attrs.NOTHING and key_of(field) not in value for field in fields)
+
     def pick(value: Any, _: Any) -> Any:
-        for plain, member in members:
+        for plain, member in sorted(members, key=lambda pair: lacks_a_key(pair[1], value)):
             if _fits(value, plain):
                 return None if value is None else converter.structure(value, member)
         raise _wrong(" or ".join(_WORDS[plain] for plain, _ in members if plain is not type(None)), value)

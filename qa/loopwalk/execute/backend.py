@@ -10,7 +10,8 @@ import attrs
 
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES, Printed
 from loopwalk.execute.sharing import CallCounter
-from loopwalk.model.invocation import Invocation
+from loopwalk.execute.write_points import interception_for, portable
+from loopwalk.model.invocation import Invocation, KillOnChange
 from loopwalk.process.supervisor import Finished, SpawnRequest
 from loopwalk.process.supervisor_client import run_supervised
 from loopwalk.state.pool import Pool
@@ -49,6 +50,7 @@ class Supervised:
 
     def request(self, workspace: Path, batch: Batch, launch: Sequence[str]) -> SpawnRequest:
         first, placeholders = batch.calls[0], self.engine.placeholders(workspace)
+        watched = first.fault.paths if isinstance(first.fault, KillOnChange) else ()
 
         def real(text: str) -> str:
             for value, placeholder in placeholders.items():
@@ -62,13 +64,14 @@ class Supervised:
             self.engine.spec.timeout,
             MAX_OUTPUT_BYTES,
             self.pool.spool,
-            kill_on=[f"{workspace}/{path_of(name)}" for name in first.fault.paths] if first.fault else None,
+            kill_on=[f"{workspace}/{path_of(name)}" for name in watched] if watched else None,
             held=[f"{workspace}/{path_of(name)}" for name in batch.held],
             stdins=[
                 None if call.stdin is None else real(call.stdin).encode("utf-8", "replace")
                 for call in batch.calls
             ],
             containment=self.engine.containment(workspace),
+            interception=interception_for(workspace, batch.calls),
         )
 
     def printed(self, workspace: Path, batch: Batch, finished: Sequence[Finished]) -> list[Printed]:
@@ -83,6 +86,7 @@ class Supervised:
                 _portable(process.stdout, placeholders),
                 _portable(process.stderr, placeholders),
                 process.blocked,
+                process.observed and portable(process.observed, placeholders),
             )
             for call, process in zip(batch.calls, finished, strict=True)
         ]

@@ -18,6 +18,7 @@ from loopwalk.model.selectors import regex, select
 from loopwalk.model.target import TargetSpec
 from loopwalk.process import Ended
 from loopwalk.process.containment import Blocked
+from loopwalk.process.points import Observed
 from loopwalk.target.grammar import Match
 
 MAX_OUTPUT_BYTES = 16 * 2**20
@@ -34,6 +35,7 @@ class Printed(NamedTuple):
     stdout: bytes
     stderr: bytes
     blocked: tuple[Blocked, ...] = ()
+    observed: Observed | None = None
 
 
 def classify(

@@ -17,15 +17,17 @@ from loopwalk.execute.classify import Printed, Roots, classify
 from loopwalk.execute.sharing import CallCounter, Memo, Stopped
 from loopwalk.execute.warm import WarmEngine
 from loopwalk.execute.warm_check import Made, how_it_differs
+from loopwalk.execute.write_points import Course
 from loopwalk.model.commands import Command, Exits
 from loopwalk.model.finding import Doubt
-from loopwalk.model.invocation import Invocation
+from loopwalk.model.invocation import Invocation, KillOnChange
 from loopwalk.model.result import Kind, RunResult
 from loopwalk.model.schedule import Schedule
 from loopwalk.model.target import TargetSpec
 from loopwalk.mutations import Mutation
 from loopwalk.process.resident import NotWarm
 from loopwalk.process.supervisor import CannotHold
+from loopwalk.process.supervisor_client import why_not_intercepted
 from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
 from loopwalk.state.scan import IN_MEMORY_BYTES
@@ -44,6 +46,7 @@ class Outcome(NamedTuple):
     result: RunResult
     roots: Roots
     world: World
+    course: Course | None = None  # if it was intercepted
 
 
 @attrs.frozen
@@ -126,7 +129,7 @@ class Executor:
     def call(self, world: World, call: Invocation) -> Outcome:
         """A read is shared by worlds with the same files, and any other call by walks with the same past."""
         match = self.grammar.match(call)
-        if call.fault:  # it need not strike at the same point twice
+        if isinstance(call.fault, KillOnChange):  # it need not strike at the same point twice
             return self._call(world, call, None)
         reads = match.effect == "read"
         warm = self.warm if self.warm and self.warm.takes(call) else None
@@ -165,7 +168,7 @@ class Executor:
             [printed], after = self._run(world, Batch([call]))
         except Declined as reason:
             return Outcome(RunResult(call.argv, Kind.NEGATIVE, 0, malformed=str(reason)), {}, world)
-        return self._outcome(printed, world, after, match)
+        return self._outcome(printed, world, after, None if call.fault else match)
 
     def _outcome(self, printed: Printed, before: World, after: World, alone: Match | None) -> Outcome:
         call, layout = printed.call, self.layout
@@ -175,12 +178,13 @@ class Executor:
         result = self._unless_blocked(result, printed)
         leaked = tuple(junk for junk in result.junk if not supplied(layout, before, call.inputs, junk.token))
         changes = changes_between(layout, before, after, alone, call.inputs)
-        return Outcome(attrs.evolve(result, junk=leaked, changes=changes), roots, attrs.evolve(after))
+        course = printed.observed and Course.of(printed.observed, before, after)
+        return Outcome(attrs.evolve(result, junk=leaked, changes=changes), roots, attrs.evolve(after), course)
 
     def _unless_blocked(self, result: RunResult, printed: Printed) -> RunResult:
         if not printed.blocked:
             return result
-        failed = result.broke_down and not result.fault  # how a call ends that we killed says nothing
+        failed = result.broke_down and not result.is_sabotaged
         try:
             excused = self.engine.excused(result.command, printed.blocked, result.argv, failed=failed)
         except BlockedError as error:
@@ -201,6 +205,9 @@ class Executor:
         return self.memoized((world, tuple(calls), self._attempt), run)
 
     def _run_held(self, world: World, calls: Sequence[Invocation]) -> tuple[list[Printed], World]:
+        if calls[0].is_intercepted and not why_not_intercepted():
+            return self._run(world, Batch(calls))
+        calls = [call.with_fault(None) for call in calls]
         if not self._cannot_hold.is_set():
             newest = islice(self.layout.watched_files(world), _MOST_HELD)
             with suppress(CannotHold):
@@ -257,6 +264,7 @@ def _weight(value: object) -> int:
     """Roughly the bytes that remembering it keeps in use."""
     if isinstance(value, Outcome):
         written = sum(change.after.size for change in value.result.changes if change.after)
-        return 8 * len(value.roots.get("text", "")) + min(written, IN_MEMORY_BYTES) + _weight(value.world)
+        kept = min(written, IN_MEMORY_BYTES) + (value.course.size if value.course else 0)
+        return 8 * len(value.roots.get("text", "")) + kept + _weight(value.world)
     # A world shares all but a few of its folders with the one before it.
     return 4096 + (32 * min(len(value.entries), 1000) if isinstance(value, World) else 0)

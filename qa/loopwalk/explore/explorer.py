@@ -40,6 +40,7 @@ from loopwalk.target.blocks import BlockedError
 
 # Shares of the budget past which a stage makes way for the next.
 _SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
+_EARLY_SHARE = 0.12
 _SWEEP_TASKS_PER_ROUND = 8
 _FIRST_SHAPES = 24
 _IDLE_ROUNDS = 50  # with no new call, after which there is nothing left to try
@@ -118,6 +119,7 @@ class _Explorer:
             sweep.collect_starts(loader.recipe("setup"))
         known = (partial(sweep.replay, steps) for steps in self._corpus.walks(loader))
         self._work(self._until(_CORPUS, self._in_shard(known)))
+        self._work(self._until(self._tracker.spent + _EARLY_SHARE, self._in_shard(sweep.with_early_share())))
         shapes = self._in_shard(sweep.shapes(seeds))
         first = in_turn(self._in_shard(sweep.early()), islice(shapes, _FIRST_SHAPES), ratio=6)
         self._work(self._until(_SWEEP, first))

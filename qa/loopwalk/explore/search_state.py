@@ -24,7 +24,6 @@ from loopwalk.text import counted
 _MAX_STARTS = 2000
 _MAX_HISTORY = 400
 _REMEMBERED_STEPS = 5000
-_RACE_ROUNDS = 2  # an exploration races each command many times
 
 
 class SearchState:
@@ -82,7 +81,7 @@ class SearchState:
         if prefix.last is None or result is None or not self.generator.may_vary(result):
             return
         point = PerturbationPoint(
-            self.executor, self._judge, prefix.history, prefix.last, self._muted, _RACE_ROUNDS
+            self.executor, self._judge, prefix.history, prefix.last, self._muted, is_search=True
         )
         for branch in branches_of(family, point):
             self.record([*prefix.history[:-1], *branch.steps], len(branch.steps))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
+from itertools import product, zip_longest
 from random import Random
 from typing import Any
 
@@ -80,19 +80,31 @@ class Sweep:
         """The families that find the most for each call. The rest share their calls with the sequences."""
         return self._commands([family for family in self._families if family.is_early])
 
-    def _commands(self, families: Sequence[Family]) -> Iterator[Task]:
-        """A command that several scenarios call is in common use, and gets each family sooner."""
-        uses = Counter(
+    def with_early_share(self) -> Iterator[Task]:
+        """Command by command, the commonest first. What the share does not reach is left to `later`."""
+        families, uses = [family for family in self._families if family.has_early_share], self._uses()
+        writes = [name for name in self._search_state.generator.writes if name in self._names]
+        pairs = product(sorted(writes, key=lambda name: -uses[name]), families)
+        return (partial(self._perturb_once, *pair) for pair in pairs)
+
+    def _uses(self) -> Counter[str]:
+        """By command, the scenarios that call it."""
+        return Counter(
             name
             for prefixes in self._scripts.values()
             for name in {call.command for prefix in prefixes for call in prefix.history[-1].calls}
         )
+
+    def _commands(self, families: Sequence[Family]) -> Iterator[Task]:
+        """A command that several scenarios call is in common use, and gets each family sooner."""
+        uses = self._uses()
         pairs = [(name, family) for family in families for name in self._names]
         pairs.sort(key=lambda pair: pair[1].priority + _DELAY * (uses[pair[0]] < min(2, len(self._scripts))))
         return (partial(self._perturb_once, *pair) for pair in pairs)
 
     def _perturb_once(self, name: str, family: Family) -> None:
-        self._perturb(name, family)
+        if (name, family.name) not in self._done:
+            self._perturb(name, family)
         self._done.add((name, family.name))
 
     def untried(self) -> Iterator[str]:

@@ -10,12 +10,14 @@ from loopwalk.init.selectors import TOKEN
 from loopwalk.init.study import Study
 from loopwalk.init.values import edited_file, file_named
 from loopwalk.model.globs import is_in_view
+from loopwalk.model.masks import MASKED
 from loopwalk.model.result import Kind
 from loopwalk.state.edits import with_files
 from loopwalk.state.world import World
 from loopwalk.text import counted
 
 _CONVINCING = 3  # different answers
+_LAYOUT = re.compile(rf"{MASKED}|\s|-(?!\d)")
 
 
 def try_in_all_states(study: Study, commands: Sequence[CommandPattern]) -> None:
@@ -71,8 +73,8 @@ def declare_effects(
             note = (
                 f"It neither changed nor showed the state, in {states}." if worked else "It never succeeded."
             )
-            prepares = touched and study.only_prepares(seen[0])
-            study.draft.seen(table, "effect", *(("write", "") if prepares else ("unknown", note)))
+            is_write = touched and (study.only_prepares(seen[0]) or any(map(_reformats, seen)))
+            study.draft.seen(table, "effect", *(("write", "") if is_write else ("unknown", note)))
         elif touched:
             name = next((name for name in touched if name in study.states[-1].files), touched[0])
             note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
@@ -86,6 +88,13 @@ def declare_effects(
                 table, "effect", "read", f"It shows the state, and changed no file in {states}.", doubt
             )
         command.effect = study.draft.get(table, "effect")
+
+
+def _reformats(call: RecordedCall) -> bool:
+    """It rewrites one of the user's files, if only its layout."""
+    return any(
+        is_in_view(name) and old and new and old.content != new.content for name, old, new in call.changes
+    )
 
 
 def _stored_words(study: Study, commands: Sequence[CommandPattern]) -> set[str]:
@@ -160,8 +169,12 @@ def _is_upkeep(
 
 
 def _is_unseen(study: Study, call: RecordedCall, reader: CommandPattern) -> bool:
-    answers = (study.run(world, reader.calls[0].step) for world in (call.before, call.after))
-    return study.says_the_same(*answers)
+    """An age in a table moves its columns, and a hint on stderr may come at random."""
+    old, new = (study.run(world, reader.calls[0].step) for world in (call.before, call.after))
+    if not (old and new and old.ok and new.ok and old.stdout.strip()):
+        return study.says_the_same(old, new)
+    first, second = (_LAYOUT.sub("", study.layout.masker.text(answer.stdout)) for answer in (old, new))
+    return first == second
 
 
 def _declare_partial(study: Study, command: CommandPattern, readers: Sequence[CommandPattern]) -> None:

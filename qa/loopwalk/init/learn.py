@@ -32,6 +32,7 @@ from loopwalk.init.slot_types import Types, declare_types, find_types
 from loopwalk.init.state_files import Globber, calls_of, declare_state
 from loopwalk.init.study import Study, Walk
 from loopwalk.init.volatility import declare_masks
+from loopwalk.process.supervisor_client import why_not_intercepted
 from loopwalk.state.world import World
 from loopwalk.target.blocks import NETWORK
 from loopwalk.text import one_line, some
@@ -155,8 +156,12 @@ def _other_states(study: Study, writes: Sequence[WriteStudy]) -> tuple[list[Worl
 
 def _declare_races(draft: TargetDraft) -> None:
     """Many tools take no lock anywhere, and promise nothing about calls at the same moment."""
+    if not why_not_intercepted():  # each race then sees that for itself
+        return
     draft.seen(("oracles", "lost-update"), "severity", "smell")
-    reason = "init cannot see whether the tool takes a lock. If it does, delete this table."
+    reason = (
+        "On this machine, init could not see whether the tool takes a lock. If it does, delete this table."
+    )
     draft.seen(("oracles", "lost-update"), "reason", reason)
 
 

@@ -21,7 +21,7 @@ from loopwalk.model.witness import Witness
 
 _SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
-    **dict.fromkeys(("title", "expected", "seen", "site", "joins"), str),
+    **dict.fromkeys(("title", "expected", "seen", "site", "joins", "unpromised"), str),
     **dict.fromkeys(("cause", "needs", "files", "key", "rests_on"), tuple),
     "witnesses": tuple | list | None,
     "evidence": dict,
@@ -156,7 +156,7 @@ class Judge:
         """What one odd value breaks at one step is one defect. The ids that a finding had still resolve."""
         yield leader
         for finding in findings:
-            is_apart = finding.scripted or finding.site or finding.intermittent
+            is_apart = finding.scripted or finding.site or finding.intermittent or finding.exact
             if finding.severity is Severity.SMELL or is_apart or finding.group == leader.group:
                 yield finding
             else:
@@ -199,9 +199,11 @@ class Judge:
         # A probe that merely timed out may be the machine's doing.
         went_wrong = call is not None and bool(call.crash or (call.broke_down and not objection.needs))
         reason = regrade.reason if regrade else ""
+        if objection.unpromised and not regrade:
+            severity, reason = Severity.SMELL, objection.unpromised
         if scene.store_damaged and not oracle.scripted:
             severity, reason = Severity.SMELL, "a private file was damaged, and no user edits those"
-        guesses = self._guesses.behind(objection.rests_on, record)
+        guesses, exact = self._guesses.behind(objection.rests_on, record), record.is_exact(objection.needs)
         return Finding(
             oracle.id,
             Severity.SMELL if objection.smell or guesses else severity,
@@ -231,12 +233,13 @@ class Judge:
             env=call.env if call else {},
             stdin=call.stdin if call else None,
             cwd=call.cwd if call else None,
-            nondeterministic=not self._schedule.is_deterministic(objection.needs),
+            nondeterministic=not (exact or self._schedule.is_deterministic(objection.needs)),
             scripted=oracle.scripted,
             self_evident=oracle.self_evident,
             rests_on=objection.rests_on,
             guesses=guesses,
             harm=objection.harm or oracle.harm,
+            exact=exact,
         )
 
 

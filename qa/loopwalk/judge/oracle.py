@@ -55,6 +55,7 @@ class Objection:
         Sequence[Witness] | None
     ) = ()  # for a shell script, the most exact first; None if none can tell
     harm: Harm | None = None  # by default, the oracle's
+    unpromised: str = ""  # why it is a smell unless the target regrades its oracle; its ids stay the same
     joins: str = ""  # another oracle, whose group for this cause it is counted in
     # Its control shows that an odd value is to blame, so the step's other violations join it.
     leads: bool = False

@@ -77,6 +77,7 @@ class Finding:
     # Those keys that are guesses, each with why. With any, it is a smell.
     guesses: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})
     harm: Harm = "wrong-answer"
+    exact: bool = optional(False)  # its kill, failure or race is tied to write points
 
     @property
     def invocation(self) -> Invocation:
@@ -93,7 +94,7 @@ class Finding:
     @property
     def intermittent(self) -> bool:
         """It need not show every time."""
-        return RACE in self.inputs or self.nondeterministic
+        return (RACE in self.inputs or self.nondeterministic) and not self.exact
 
     depends_on_luck = intermittent  # its name in the first release
 

@@ -3,8 +3,12 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import attrs
+
+from loopwalk.documents.convert import optional
+from loopwalk.text import some
 
 Argv = tuple[str, ...]
 _ESCAPES = {"\\": "\\\\", "%": "%%", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -17,6 +21,41 @@ class KillOnChange:
     """An injected fault: the call gets SIGKILL as soon as one of these files or folders changes."""
 
     paths: tuple[str, ...]
+
+    @property
+    def description(self) -> str:
+        return f"killed at the first change of {some(self.paths)}"
+
+
+Failure = Literal["full-disk", "io-error", "no-permission", "short-write"]
+_FAILURES = {
+    "full-disk": "a full disk",
+    "io-error": "an I/O error",
+    "no-permission": "a refusal of permission",
+    "short-write": "a short write",
+}
+
+
+@attrs.frozen
+class AtPoint:
+    """The call's writes are intercepted, and this is done just before the write point with that name."""
+
+    action: Literal["watch", "kill", "pause", Failure]
+    point: str = optional("")
+    onward: bool = optional(False)  # a failure lasts to the end of the call
+
+    @property
+    def description(self) -> str:
+        if not self.point:
+            return "intercepted"
+        if self.action in ("kill", "pause"):
+            return f"{'killed' if self.action == 'kill' else 'paused'} before `{self.point}`"
+        if self.action == "short-write" and self.onward:
+            return f"with a short write at `{self.point}`, and a full disk from there on"
+        return f"with {_FAILURES[self.action]} at `{self.point}`" + " and from there on" * self.onward
+
+
+Fault = KillOnChange | AtPoint
 
 
 def _pairs(env: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
@@ -33,7 +72,7 @@ class Invocation:
     env: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=_pairs)  # added to the target's
     stdin: str | None = None
     cwd: str | None = None  # from the project; None for the project itself
-    fault: KillOnChange | None = None
+    fault: Fault | None = None
 
     def with_argv(self, argv: Iterable[str]) -> "Invocation":
         return attrs.evolve(self, argv=argv)
@@ -41,8 +80,12 @@ class Invocation:
     def with_env(self, more: Mapping[str, str]) -> "Invocation":
         return attrs.evolve(self, env={**dict(self.env), **more})
 
-    def with_fault(self, fault: KillOnChange | None) -> "Invocation":
+    def with_fault(self, fault: Fault | None) -> "Invocation":
         return attrs.evolve(self, fault=fault)
+
+    @property
+    def is_intercepted(self) -> bool:
+        return isinstance(self.fault, AtPoint)
 
     @property
     def inputs(self) -> tuple[str, ...]:

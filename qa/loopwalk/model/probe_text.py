@@ -1,7 +1,6 @@
 """Saying where a probe ran, from its step's record alone."""
 
 from loopwalk.model.trace import Probe, StepRecord
-from loopwalk.text import some
 
 _OF_THE_STEP = {
     "before": "on the files from before the step",
@@ -16,7 +15,7 @@ def circumstances(record: StepRecord, probe: Probe) -> str:
     """Empty for a call that simply follows the step. Probes are numbered from 1."""
     parts = _snapshot(record, probe.snapshot)
     if fault := probe.result.fault:
-        parts.append(f"killed at the first change of {some(fault.paths)}")
+        parts.append(fault.description)
     return ", ".join(filter(None, parts))
 
 

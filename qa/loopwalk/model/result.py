@@ -7,7 +7,7 @@ import attrs
 
 from loopwalk.documents.convert import optional
 from loopwalk.model.comparisons import show
-from loopwalk.model.invocation import Invocation, KillOnChange
+from loopwalk.model.invocation import AtPoint, Fault, Invocation
 
 # Records name these in place of real folders, so that they read the same on every machine.
 WORKSPACE = "/@workspace"
@@ -108,12 +108,18 @@ class RunResult:
     env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # added to the target's
     stdin: str | None = optional(None)
     cwd: str | None = optional(None)
-    fault: KillOnChange | None = optional(None)  # injected on purpose, so how it ended says nothing
+    fault: Fault | None = optional(None)  # injected on purpose
     blocked: tuple[str, ...] = optional(())  # what containment kept it from, and the target calls harmless
 
     @property
     def invocation(self) -> Invocation:
         return Invocation(self.argv, self.env, self.stdin, self.cwd, self.fault)
+
+    @property
+    def is_sabotaged(self) -> bool:
+        """It was killed or made to fail, so how it ended says nothing. A pause leaves it to itself."""
+        is_harmless = isinstance(self.fault, AtPoint) and self.fault.action in ("watch", "pause")
+        return self.fault is not None and not is_harmless
 
     @property
     def ok(self) -> bool:

@@ -40,6 +40,7 @@ class Family:
     deterministic: bool = True
     in_order: bool = False  # what it finds at one step is not tried at the next
     at_last_call: bool = False  # of each command, and not at the call that shows the most
+    has_early_share: bool = False  # explore sets a share of its budget aside for such families, at the start
 
     @property
     def is_early(self) -> bool:

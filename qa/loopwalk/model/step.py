@@ -7,7 +7,7 @@ from typing import Any, Literal
 import attrs
 
 from loopwalk.documents.convert import described
-from loopwalk.model.invocation import Invocation
+from loopwalk.model.invocation import AtPoint, Invocation
 
 SCENARIO_FORMAT = 1
 ACTIONS = (
@@ -37,6 +37,9 @@ class Step:
 
     run: tuple[str, ...] | None = described("Arguments for the engine.")
     parallel: tuple[tuple[str, ...], ...] | None = described("Several engine calls, started at once.")
+    pauses: tuple[str, ...] = described(
+        "With two calls in `parallel`: the write point at which the first waits, and one for the second.", ()
+    )
     exec: tuple[str, ...] | None = described("Another program that the agent runs. It is not judged.")
     env: dict[str, str] = described("More environment variables for this step.", dict)
     stdin: str | tuple[str, ...] | None = described(
@@ -92,20 +95,24 @@ class Step:
         argvs = self.parallel or [argv for argv in (self.run, self.exec) if argv is not None]
         inputs = self.stdin if isinstance(self.stdin, tuple) else [self.stdin] * len(argvs)
         folder = posixpath.normpath(self.cwd or ".")
+        pauses = [
+            AtPoint("pause", point) if self.pauses else None for point in (*self.pauses, *[""] * len(argvs))
+        ]
         return tuple(
-            Invocation(argv, self.env, stdin, None if folder == "." else folder)
-            for argv, stdin in zip(argvs, inputs, strict=True)
+            Invocation(argv, self.env, stdin, None if folder == "." else folder, pause)
+            for argv, stdin, pause in zip(argvs, inputs, pauses, strict=False)
         )
 
     def calling(self, call: Invocation) -> "Step":
         """This step with another call in place of its own."""
         return attrs.evolve(
-            self, run=call.argv, parallel=None, env=dict(call.env), stdin=call.stdin, cwd=call.cwd
+            self, run=call.argv, parallel=None, pauses=(), env=dict(call.env), stdin=call.stdin, cwd=call.cwd
         )
 
-    def racing(self, calls: Sequence[Invocation]) -> "Step":
+    def racing(self, calls: Sequence[Invocation], pauses: Sequence[str] = ()) -> "Step":
         """This step with calls to start at once. They share the environment and the folder of the first."""
-        step = attrs.evolve(self.calling(calls[0]), run=None, parallel=tuple(call.argv for call in calls))
+        argvs = tuple(call.argv for call in calls)
+        step = attrs.evolve(self.calling(calls[0]), run=None, parallel=argvs, pauses=tuple(pauses))
         if len({call.stdin for call in calls}) == 1:
             return step
         return attrs.evolve(step, stdin=tuple(call.stdin or "" for call in calls))

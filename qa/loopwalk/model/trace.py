@@ -8,6 +8,7 @@ import attrs
 
 from loopwalk.documents.convert import optional
 from loopwalk.model.filters import ABSENT
+from loopwalk.model.invocation import AtPoint
 from loopwalk.model.references import occurrences
 from loopwalk.model.result import RunResult
 from loopwalk.model.step import Step
@@ -191,6 +192,12 @@ class StepRecord:
     @property
     def control(self) -> Probe | None:
         return next((probe for probe in self.probes if probe.role == "control"), None)
+
+    def is_exact(self, labels: Iterable[str]) -> bool:
+        """Its race, or the probes with these labels, were timed by write points and not by luck."""
+        heads = {label.partition("/")[0] for label in labels}
+        probes = (probe.result for probe in self.probes if probe.label.partition("/")[0] in heads)
+        return any(isinstance(call.fault, AtPoint) for call in (*self.calls, *probes))
 
     @property
     def needed_later(self) -> bool:

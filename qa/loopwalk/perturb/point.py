@@ -35,7 +35,12 @@ class PerturbationPoint:
     history: Sequence[StepRecord]  # ending with this step, as examined
     transition: Transition
     muted: set[Hashable] = attrs.field(factory=set)  # changes already known to matter, not to be tried again
-    race_rounds: int = 8  # a race that one run misses and the next one hits fails an unchanged build
+    is_search: bool = False  # it meets each command many times, within a budget, so a sample will do
+
+    @property
+    def race_rounds(self) -> int:
+        """A race that one run misses and the next one hits fails an unchanged build."""
+        return 2 if self.is_search else 8
 
     @property
     def result(self) -> RunResult:

@@ -6,27 +6,18 @@ import re
 import socket
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from loopwalk.process.containment import DNS_PORT, Blocked, Containment
-from loopwalk.process.seccomp import WRITING, Stop
-from loopwalk.process.syscalls import SYSCALLS, PathArgument, Syscall
+from loopwalk.process.places import NO_FOLLOW, Place, flags_of, place_of, resolved
+from loopwalk.process.seccomp import Stop
+from loopwalk.process.syscalls import SYSCALLS, WRITING, Syscall
 
-_FROM_WORKING_FOLDER, _NO_FOLLOW = 2**32 - 100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
-_OWN = re.compile(r"/proc/(?:thread-)?self(?=/)|/dev(?=/fd/)")
-_STREAMS = {"/dev/stdin": "/dev/fd/0", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 _TERMINALS = "/dev/pts"
 DEVICES = (
     *(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx")),
     _TERMINALS,
 )
-
-
-class Place(NamedTuple):
-    path: str  # with no link in it
-    exists: bool
 
 
 def blocked_by(stop: Stop, containment: Containment) -> Blocked | None:
@@ -56,63 +47,21 @@ def _written(stop: Stop, call: Syscall) -> Iterator[Place]:
         place = _socket_file(stop, _address(stop, call), follows=False)
         yield from [place] if place and not place.exists else []
         return
-    flags = _flags(stop, call)
+    flags = flags_of(stop, call)
     if call.does == "open":
         only_new = bool(flags & os.O_CREAT and flags & os.O_EXCL)
         follows = not (only_new or flags & os.O_NOFOLLOW)
-        if flags & WRITING and (place := _place(stop, call.paths[0], follows)):
+        if flags & WRITING and (place := place_of(stop, call.paths[0], follows)):
             changes = flags & WRITING != os.O_CREAT and not only_new
             yield from [place] if (changes if place.exists else flags & os.O_CREAT) else []
         return
-    places = [_place(stop, path, path.follows and not flags & _NO_FOLLOW) for path in call.paths]
+    places = [place_of(stop, path, path.follows and not flags & NO_FOLLOW) for path in call.paths]
     if all(places) and places[0] and places[0].exists != (call.does == "make"):
         yield from filter(None, places)
 
 
-def _flags(stop: Stop, call: Syscall) -> int:
-    if call.flags is not None:
-        return stop.arguments[call.flags]
-    if stop.name == "openat2":
-        return int.from_bytes(stop.memory(stop.arguments[2], 8), "little")
-    return os.O_CREAT | os.O_WRONLY if call.does == "open" else 0
-
-
 def _user_may(call: Syscall, path: str) -> bool:
     return os.access(path, os.W_OK) or (call.does == "set" and os.lstat(path).st_uid == os.getuid())
-
-
-def _place(stop: Stop, argument: PathArgument, follows: bool) -> Place | None:
-    address = 0 if argument.path is None else stop.arguments[argument.path]
-    folder = _FROM_WORKING_FOLDER if argument.folder is None else stop.arguments[argument.folder] % 2**32
-    start = f"/proc/{stop.pid}/" + ("cwd" if folder == _FROM_WORKING_FOLDER else f"fd/{folder}")
-    path = stop.text(address) if address else ""
-    return _resolved(stop.pid, start, path, follows) if path else _resolved(stop.pid, "", start, True)
-
-
-def _resolved(pid: int, start: str, path: str, follows: bool) -> Place | None:
-    """As the kernel resolves it for that process. None if it leads to no folder."""
-    path = _STREAMS.get(path, path)
-    if own := _OWN.match(path):
-        path = f"/proc/{pid}{path[own.end() :]}"
-    path = os.path.join(start, path)
-    with suppress(OSError):
-        return Place(_real(path, 0 if follows else os.O_NOFOLLOW), True)
-    folder, name = os.path.split(path.rstrip("/"))
-    with suppress(OSError):
-        path = os.path.join(_real(folder, os.O_DIRECTORY), name)
-        # Opening a link to nothing makes the file that it names.
-        path = os.path.realpath(path) if follows and os.path.islink(path) else path
-        return Place(path, False) if os.path.isdir(os.path.dirname(path)) else None
-    return None
-
-
-def _real(path: str, flags: int) -> str:
-    """Several times faster than os.path.realpath, which matters in every write of every call."""
-    place = os.open(path, os.O_PATH | flags)
-    try:
-        return os.readlink(f"/proc/self/fd/{place}")
-    finally:
-        os.close(place)
 
 
 def _address(stop: Stop, call: Syscall) -> bytes:
@@ -124,7 +73,7 @@ def _socket_file(stop: Stop, address: bytes, *, follows: bool) -> Place | None:
     """An abstract name has no file, and is in the call's own namespace."""
     is_local = int.from_bytes(address[:2], "little") == socket.AF_UNIX
     path = os.fsdecode(address[2:].partition(b"\0")[0])
-    return _resolved(stop.pid, f"/proc/{stop.pid}/cwd", path, follows) if is_local and path else None
+    return resolved(stop.pid, f"/proc/{stop.pid}/cwd", path, follows) if is_local and path else None
 
 
 def _connection(stop: Stop, address: bytes, writable: Sequence[str]) -> Blocked | None:

@@ -13,6 +13,7 @@ import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
@@ -43,7 +44,7 @@ class Sandbox:
         self._spawned: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
         threading.Thread(target=self._serve, daemon=True).start()
         try:
-            listener = self.start(self._restrict)
+            listener = self.start(lambda: restrict_thread(containment))
         except HarnessError:
             self.close()
             raise
@@ -71,24 +72,32 @@ class Sandbox:
     def close(self) -> None:
         self._spawns.put(None)
 
-    def _restrict(self) -> int:
-        with _needing("Landlock"):
-            forgo_privileges()
-            landlock.restrict_writes((*self._containment.writable, *DEVICES))
-        with _needing("a seccomp listener"):
-            return seccomp.intercept()
-
     def _decide(self, stop: seccomp.Stop) -> int:
-        only_we_can_refuse = SYSCALLS[stop.name].does in ("set", "connect")
-        try:
-            blocked = blocked_by(stop, self._containment)
-        except OSError:  # its memory cannot be read
-            return errno.EACCES if only_we_can_refuse and stop.name != "sendto" else 0
-        if blocked is None:
-            return 0
-        if len(self._blocked) < _MOST_BLOCKED:
-            self._blocked[blocked] = None
-        return errno.ENETUNREACH if blocked.what == "connection" else errno.EACCES
+        return refusal(stop, self._containment, self._blocked)
+
+
+def restrict_thread(containment: Containment | None, *, everything: bool = False) -> int:
+    """Gives the listener's descriptor. A thread can have only one, so it also serves other interception."""
+    with _needing("Landlock"):
+        forgo_privileges()
+        if containment:
+            landlock.restrict_writes((*containment.writable, *DEVICES))
+    with _needing("a seccomp listener"):
+        return seccomp.intercept(everything=everything)
+
+
+def refusal(stop: seccomp.Stop, containment: Containment, seen: dict[Blocked, None]) -> int:
+    """The error that the call gets, or 0. What it was kept from is added to `seen`."""
+    only_we_can_refuse = SYSCALLS[stop.name].does in ("set", "connect")
+    try:
+        blocked = blocked_by(stop, containment)
+    except OSError:  # its memory cannot be read
+        return errno.EACCES if only_we_can_refuse and stop.name != "sendto" else 0
+    if blocked is None:
+        return 0
+    if len(seen) < _MOST_BLOCKED:
+        seen[blocked] = None
+    return errno.ENETUNREACH if blocked.what == "connection" else errno.EACCES
 
 
 def sandbox_for(containment: Containment) -> Sandbox:
@@ -107,6 +116,7 @@ def _identity(path: str) -> int:
     return 0
 
 
+@cache
 def leave_network() -> None:
     """Give this process a network of its own, with only a loopback. It must have no thread yet."""
     user, group = os.getuid(), os.getgid()

@@ -23,6 +23,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.process import strays
 from loopwalk.process.child import Child, Ended, readable
 from loopwalk.process.containment import Blocked, Containment
+from loopwalk.process.points import Interception, Observed
 from loopwalk.process.timing import WriteBarrier, killing_on_change
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class SpawnRequest(NamedTuple):
     log: Path | None = None  # both streams are appended to this file as they come, and are not returned
     trusted: bool = False  # keep the user's umask and limits, and send SIGTERM before SIGKILL when cancelled
     containment: Containment | None = None
+    interception: Interception | None = None  # for `run_in_turns`
 
     @property
     def is_offline(self) -> bool:
@@ -64,6 +66,7 @@ class Finished(NamedTuple):
     stderr: bytes
     peak_memory: int
     blocked: tuple[Blocked, ...] = ()  # what containment kept any program of the request from doing
+    observed: Observed | None = None
 
 
 Handler = Callable[[SpawnRequest], list[Finished]]  # sent by name, and called in the supervisor
@@ -121,10 +124,10 @@ def run_programs(request: SpawnRequest) -> list[Finished]:
         if not request.trusted:
             restrict(stack)
         spools = [[stack.enter_context(output_file(request)) for _ in range(2)] for _ in request.argvs]
-        feeds = [_feed(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
+        feeds = [feed_of(stdin, stack) for stdin in request.stdins or [None] * len(request.argvs)]
         aim = None if request.kill_on is None else stack.enter_context(killing_on_change(request.kill_on))
         barrier = WriteBarrier(request.held, stack)
-        nothing = _nothing()
+        nothing = nothing_to_read()
 
         def spawn() -> list[Child]:
             return [
@@ -173,20 +176,13 @@ def marked(env: dict[str, str]) -> dict[str, str]:
 def sandbox_of(request: SpawnRequest) -> "Sandbox | None":
     if request.containment is None:
         return None
-    from loopwalk.process.sandbox import sandbox_for
+    from loopwalk.process.sandbox import leave_network, sandbox_for
 
     if request.is_offline:
-        _leave_network_once()
+        leave_network()
     sandbox = sandbox_for(request.containment)
     sandbox.take_blocked()  # of a request that ended in an error
     return sandbox
-
-
-@cache
-def _leave_network_once() -> None:
-    from loopwalk.process.sandbox import leave_network
-
-    leave_network()
 
 
 def output_file(request: SpawnRequest) -> IO[bytes]:
@@ -201,11 +197,11 @@ def output_file(request: SpawnRequest) -> IO[bytes]:
 
 
 @cache
-def _nothing() -> IO[bytes]:
+def nothing_to_read() -> IO[bytes]:
     return open(os.devnull, "rb")
 
 
-def _feed(data: bytes | None, stack: ExitStack) -> IO[bytes] | None:
+def feed_of(data: bytes | None, stack: ExitStack) -> IO[bytes] | None:
     """A pipe, as in `echo text | program`: some programs ignore a standard input that is not one."""
     if data is None:
         return None

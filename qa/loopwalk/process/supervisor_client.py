@@ -15,6 +15,7 @@ from loopwalk.errors import HarnessError
 from loopwalk.process.child import Child, readable
 from loopwalk.process.containment import Containment
 from loopwalk.process.helper import Output, check_ending
+from loopwalk.process.points import Injection, Interception
 from loopwalk.process.supervisor import Finished, Handler, SpawnRequest, run_programs
 
 SUPERVISOR_MEMORY = 16 * 2**20
@@ -30,7 +31,7 @@ def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda
     """Nothing that the request started is still running when this returns or raises."""
     supervisor = _borrow(request)
     try:
-        answer = supervisor.ask(request, cancelled)
+        answer = supervisor.ask(request, cancelled, _handler_for(request))
     except BaseException:
         supervisor.close()
         raise
@@ -39,6 +40,14 @@ def run_supervised(request: SpawnRequest, cancelled: Callable[[], bool] = lambda
     if isinstance(answer, HarnessError):
         raise answer
     return answer
+
+
+def _handler_for(request: SpawnRequest) -> Handler:
+    if request.interception is None:
+        return run_programs
+    from loopwalk.process.turns import run_in_turns  # it needs Linux
+
+    return run_in_turns
 
 
 def run_contained(
@@ -123,6 +132,20 @@ def why_not_contained(*, network: bool = False) -> str:
         run_supervised(
             SpawnRequest([], Path("/"), {}, 10, 0, Path("/"), containment=Containment((), network))
         )
+    except HarnessError as error:
+        return str(error)
+    return ""
+
+
+@cache
+def why_not_intercepted() -> str:
+    """Empty if this machine can stop a program at each of its writes."""
+    if sys.platform != "linux":
+        return "it needs Linux"
+    nowhere, program = Path("/"), [sys.executable, "-I", "-S", "-c", ""]
+    interception = Interception(os.devnull, (Injection(),))
+    try:
+        run_supervised(SpawnRequest([program], nowhere, {}, 30, 0, nowhere, interception=interception))
     except HarnessError as error:
         return str(error)
     return ""

@@ -1,6 +1,18 @@
 """The system calls that change a file or reach an address, and where each has its arguments."""
 
+import os
 from typing import Literal, NamedTuple
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+WAITS_FOR_LOCK = (7, 38)  # F_SETLKW and F_OFD_SETLKW
+
+
+class Condition(NamedTuple):
+    """On one argument. A call that does not meet it is not stopped."""
+
+    place: int
+    any_bit: int = 0
+    one_of: tuple[int, ...] = ()
 
 
 class PathArgument(NamedTuple):
@@ -12,10 +24,21 @@ class PathArgument(NamedTuple):
 class Syscall(NamedTuple):
     x86_64: int
     aarch64: int | None
-    does: Literal["open", "make", "change", "rename", "set", "connect"]  # `set` is for mode, owner or time
+    # `set` is for mode, owner or time.
+    does: Literal[
+        "open", "make", "change", "rename", "set", "connect", "write", "sync", "lock", "map", "sleep"
+    ]
     paths: tuple[PathArgument, ...] = ()
     flags: int | None = None  # the place of the flags
     address: int | None = None  # the place of a socket address, which its length follows
+    only_if: tuple[Condition, ...] = ()
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """An open that only reads goes on, and so does a send that names no address."""
+        if self.does == "open" and self.flags is not None:
+            return (Condition(self.flags, WRITING),)
+        return self.only_if if self.address is None else (Condition(self.address + 1, 0xFFFFFFFF),)
 
 
 _FIRST, _SECOND = PathArgument(None, 0), PathArgument(None, 1)
@@ -25,8 +48,11 @@ _FILE, _FILE_AT, _DESCRIPTOR = (
     PathArgument(0, 1, True),
     PathArgument(0, None, True),
 )
+_THIRD, _FIFTH = PathArgument(2, None, True), PathArgument(4, None, True)
+_NO_DESCRIPTORS = (Condition(0, one_of=(0,)),)
 
-SYSCALLS = {
+# What containment must see.
+BY_NAME = {
     "open": Syscall(2, None, "open", (_FILE,), flags=1),
     "openat": Syscall(257, 56, "open", (_FILE_AT,), flags=2),
     "openat2": Syscall(437, 437, "open", (_FILE_AT,)),  # its flags are in a structure
@@ -67,4 +93,29 @@ SYSCALLS = {
     "bind": Syscall(49, 200, "make", address=1),  # a socket file
     "connect": Syscall(42, 203, "connect", address=1),
     "sendto": Syscall(44, 206, "connect", address=4),
+}
+
+# With what a call does to files that it has opened, and its waiting.
+SYSCALLS = BY_NAME | {
+    "write": Syscall(1, 64, "write", (_DESCRIPTOR,)),
+    "pwrite64": Syscall(18, 68, "write", (_DESCRIPTOR,)),
+    "writev": Syscall(20, 66, "write", (_DESCRIPTOR,)),
+    "pwritev": Syscall(296, 70, "write", (_DESCRIPTOR,)),
+    "pwritev2": Syscall(328, 287, "write", (_DESCRIPTOR,)),
+    "sendfile": Syscall(40, 71, "write", (_DESCRIPTOR,)),
+    "splice": Syscall(275, 76, "write", (_THIRD,)),
+    "copy_file_range": Syscall(326, 285, "write", (_THIRD,)),
+    "fallocate": Syscall(285, 47, "write", (_DESCRIPTOR,)),
+    "ftruncate": Syscall(77, 46, "write", (_DESCRIPTOR,)),
+    "fsync": Syscall(74, 82, "sync", (_DESCRIPTOR,)),
+    "fdatasync": Syscall(75, 83, "sync", (_DESCRIPTOR,)),
+    "flock": Syscall(73, 32, "lock", (_DESCRIPTOR,)),
+    "fcntl": Syscall(
+        72, 25, "lock", (_DESCRIPTOR,), only_if=(Condition(1, one_of=(6, 37, *WAITS_FOR_LOCK)),)
+    ),
+    "mmap": Syscall(9, 222, "map", (_FIFTH,), only_if=(Condition(2, 2), Condition(3, 1))),  # writable, shared
+    "nanosleep": Syscall(35, 101, "sleep"),
+    "clock_nanosleep": Syscall(230, 115, "sleep"),
+    "select": Syscall(23, None, "sleep", only_if=_NO_DESCRIPTORS),
+    "pselect6": Syscall(270, 72, "sleep", only_if=_NO_DESCRIPTORS),
 }

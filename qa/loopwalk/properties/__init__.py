@@ -5,6 +5,7 @@ from loopwalk.compare.layout import parse_error
 from loopwalk.compare.states import FileVersions
 from loopwalk.documents.convert import described
 from loopwalk.documents.slots import fill, slots_in
+from loopwalk.execute.write_points import Course, WritePoint
 from loopwalk.formats.sqlite import edited_database, quoted, read_database
 from loopwalk.model import witness
 from loopwalk.model.commands import SlotType
@@ -13,7 +14,7 @@ from loopwalk.model.file_kinds import declared_kind, sort_of
 from loopwalk.model.finding import Harm
 from loopwalk.model.globs import in_project
 from loopwalk.model.guesses import are_all_guessed
-from loopwalk.model.invocation import KillOnChange
+from loopwalk.model.invocation import AtPoint, Failure, KillOnChange
 from loopwalk.model.selectors import refine, regex
 from loopwalk.model.sources import Scoped, Source
 from loopwalk.model.step import Step
@@ -35,11 +36,14 @@ from loopwalk.walk.reader import Reader, Response
 __all__ = [
     "TRACER",
     "UNESCAPES",
+    "AtPoint",
     "Branch",
     "Called",
     "Content",
+    "Course",
     "Errors",
     "Experiment",
+    "Failure",
     "FileVersions",
     "Harm",
     "Interruption",
@@ -58,6 +62,7 @@ __all__ = [
     "Table",
     "TargetSpec",
     "Twin",
+    "WritePoint",
     "are_all_guessed",
     "day_of",
     "declared_kind",

@@ -62,5 +62,8 @@ def family(
     deterministic: bool = True,
     in_order: bool = False,
     at_last_call: bool = False,
+    has_early_share: bool = False,
 ) -> Callable[[Callable[[PerturbationPoint], Iterable[Branch]]], Family]:
-    return lambda branches: Family(name, branches, priority, weight, deterministic, in_order, at_last_call)
+    return lambda branches: Family(
+        name, branches, priority, weight, deterministic, in_order, at_last_call, has_early_share
+    )

@@ -7,7 +7,7 @@ from loopwalk.model.probe_text import circumstances
 from loopwalk.model.run import Provenance
 from loopwalk.model.trace import StepRecord
 from loopwalk.report.markdown import code_block, inline_text
-from loopwalk.report.words import step_label
+from loopwalk.report.words import step_label, system_calls
 from loopwalk.text import counted, fenced, one_line, some
 
 _STEPS_SHOWN, _PROBES_SHOWN = 30, 12
@@ -37,6 +37,8 @@ def bug_report(
     ]
     if isinstance(diff := finding.evidence.get("diff"), str) and diff:
         blocks.append(code_block(diff, "diff"))
+    if calls := system_calls(finding):
+        blocks += ["These are the system calls around that point:", code_block(calls)]
     if others:
         blocks.append(inline_text(f"The same shows with {some(others)}."))
     if finding.intermittent:

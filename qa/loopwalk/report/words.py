@@ -86,6 +86,7 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("input", ", ".join(finding.inputs)),
         ("expected", finding.expected),
         ("seen", finding.seen),
+        ("syscalls", system_calls(finding)),
         ("occurs", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
         ("rerun", _rerun(run, finding)),
         *(("guess", guess) for guess in guesses(finding)),
@@ -93,6 +94,12 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
         ("not held", finding.resembles),
     ]
     return [(label, text) for label, text in rows if text or label in ("expected", "seen")]
+
+
+def system_calls(finding: Finding) -> str:
+    """Those around the point of its kill, failure or pause."""
+    calls = finding.evidence.get("system calls")
+    return "\n".join(map(str, calls)) if isinstance(calls, list) else ""
 
 
 def guesses(finding: Finding) -> list[str]:

@@ -17,7 +17,7 @@ from loopwalk.execute.sharing import CallCounter
 from loopwalk.judge.judge import Judge
 from loopwalk.model.run import Provenance, Run, Totals
 from loopwalk.process import uninterrupted
-from loopwalk.process.supervisor_client import cpu_spent
+from loopwalk.process.supervisor_client import cpu_spent, why_not_intercepted
 from loopwalk.properties.registry import Extension, Plugins, load_plugins
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
@@ -29,6 +29,11 @@ from loopwalk.target.blocks import NOT_ASKED_FOR
 from loopwalk.target.engine import Engine
 from loopwalk.target.load import load_target
 from loopwalk.target.resolve import resolve_engine
+
+_NOT_INTERCEPTED = (
+    "This machine cannot intercept a call's writes: {}. "
+    "Kills and races depend on timing here, and failed writes are not tried."
+)
 
 
 def all_cores() -> int:
@@ -58,9 +63,11 @@ class Bench:
         )
         return cls(engine, load_plugins(engine.target, engine.spec, more), bool(more))
 
-    def advise(self, listen: Listener) -> None:
+    def advise(self, listen: Listener, *, perturbs: bool = False) -> None:
         if self.engine.spec.contain is None:
             listen(Notice(NOT_ASKED_FOR))
+        if perturbs and (why := why_not_intercepted()):
+            listen(Notice(_NOT_INTERCEPTED.format(why)))
 
     @cached_property
     def judge(self) -> Judge:

@@ -26,6 +26,7 @@ _GOES_WITH = {
     **dict.fromkeys(("old", "new"), ("edit",)),
     **dict.fromkeys(("files", "size"), ("mutate",)),
     **dict.fromkeys(("expect", "capture"), tuple(action for action in ACTIONS if action != "use")),
+    "pauses": ("parallel",),
     **dict.fromkeys(("same_as", "plain"), ("run",)),
 }
 _NEEDS = {"edit": ("old", "new"), "mutate": ("files",)}
@@ -88,6 +89,8 @@ def _key_errors(step: Step) -> InputErrors:
         yield (action,), "this does nothing; fill it in, or remove the step"
     if step.parallel is not None and not 2 <= len(step.parallel) <= 64:
         yield ("parallel",), "give from 2 to 64 calls"
+    if step.pauses and step.parallel and (len(step.parallel) != 2 or len(step.pauses) > 2):
+        yield ("pauses",), "give one or two write points, and exactly two calls in `parallel`"
     if isinstance(step.stdin, tuple) and not (step.parallel and len(step.stdin) == len(step.parallel)):
         yield ("stdin",), "give one string, or with `parallel` a list with a string for each call"
     if step.repeat is not None and not 0 < step.repeat <= MAX_STEPS:

@@ -163,7 +163,9 @@ def _new_entry(candidate: HoldCandidate) -> HeldEntry:
 
 
 def _is_nondeterministic(finding: Finding) -> bool:
-    is_timed = RACE in finding.inputs or (finding.nondeterministic and not finding.self_evident)
+    is_timed = (RACE in finding.inputs and not finding.exact) or (
+        finding.nondeterministic and not finding.self_evident
+    )
     return is_timed or finding.shown < finding.tries
 
 

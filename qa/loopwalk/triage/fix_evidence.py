@@ -75,7 +75,7 @@ class FixEvidence:
 
     def _breakdowns(self) -> Iterator[str]:
         for call in (*self._last.calls, *(probe.result for probe in self._last.probes)):
-            if call.broke_down and not call.fault:
+            if call.broke_down and not call.is_sabotaged:
                 yield f"{ANOTHER_WAY}: {_ending(call)}"
 
     def _other_findings(self) -> Iterator[str]:

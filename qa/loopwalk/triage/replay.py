@@ -90,13 +90,17 @@ def attempts(
     tried = reproduce.attempts(
         executor, bench.judge, taken, reproduce.Wanted(file.shows, file), scenario.name
     )
-    for attempt in tried if _may_vary(bench, file, taken[-1]) else islice(tried, 1):
+    for attempt in tried:
         yield _judged(bench, executor, file, attempt)
+        if not _may_vary(bench, file, attempt.transitions[-1]):
+            return
 
 
 def _may_vary(bench: Bench, file: ScenarioFile, transition: Transition) -> bool:
+    """`transition` has its probes."""
     step = transition.record.step
     deterministic = step.parallel is None and bench.plugins.schedule.is_deterministic(step.probes or ())
+    deterministic = deterministic or transition.record.is_exact(step.probes or ())
     return (not deterministic or file.recurs != "always") and not transition.record.skipped
 
 

@@ -152,7 +152,7 @@ def _minted(executor: Executor, result: RunResult) -> tuple[Captured, ...]:
 
 def _check_coped(step: Step, outcomes: list[Outcome]) -> None:
     """A step that must work is not failed for a refusal that a block may have caused."""
-    for result, _, _ in outcomes:
+    for result, *_ in outcomes:
         if result.blocked and result.refused and step.outcome == "ok":
             raise FailedAfterBlock(result.command, result.blocked[0])
 

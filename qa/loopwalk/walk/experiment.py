@@ -13,10 +13,11 @@ from loopwalk.compare.changes import diff_of
 from loopwalk.compare.states import FileVersions, StateDiff, diff_states, diff_twins, net_changes, versions
 from loopwalk.execute.checkout import checked_out
 from loopwalk.execute.executor import Executor, Outcome
+from loopwalk.execute.write_points import Course
 from loopwalk.model.comparisons import leaves
 from loopwalk.model.filters import ABSENT, as_text
 from loopwalk.model.globs import HOME, in_project
-from loopwalk.model.invocation import Invocation
+from loopwalk.model.invocation import AtPoint, Invocation
 from loopwalk.model.result import FileFacts, Kind, RunResult
 from loopwalk.model.schedule import RELATIONS, USUAL, ProbeKind
 from loopwalk.model.selectors import refine
@@ -31,12 +32,14 @@ from loopwalk.model.trace import (
     Probe,
     StepRecord,
 )
+from loopwalk.process.supervisor_client import why_not_intercepted
 from loopwalk.state.edits import edited, with_files
 from loopwalk.state.world import Entry, World, path_of
 from loopwalk.target.grammar import Match, values_in, with_value
 from loopwalk.walk.driver import Transition, odd_walk
 from loopwalk.walk.reader import Reader
 
+_KILLED = -9
 _DAY_NS = 86_400 * 10**9
 
 
@@ -72,6 +75,11 @@ class Called(NamedTuple):
     @property
     def result(self) -> RunResult:
         return self.outcome.result
+
+    @property
+    def course(self) -> Course:
+        """Its write points. It has none unless it was given an `AtPoint`."""
+        return self.outcome.course or Course()
 
     @property
     def slots(self) -> dict[str, str]:
@@ -149,6 +157,11 @@ class Experiment:
         """What the target says about the step's call."""
         return self._executor.grammar.match(self.result.invocation)
 
+    @property
+    def recorded(self) -> tuple[Probe, ...]:
+        """The calls that the step's experiments have made so far."""
+        return self._recording.record.probes
+
     def wants(self, label: str = "", *, usually: bool) -> bool:
         """Whether the step asks for this label. `usually` is the answer for a step that names no probes."""
         return is_wanted(self.step.step, self._kind, label or self._kind.label, usually=usually)
@@ -173,6 +186,31 @@ class Experiment:
             differing = diff_states(self._executor.layout, self.after._world, outcome.world)
             probe = Probe(probe.label, probe.result, probe.start, *differing, role="rerun")
         return self._add(start, outcome, probe)
+
+    @property
+    def can_intercept(self) -> bool:
+        """Whether a call may be given an `AtPoint` on this machine."""
+        return not why_not_intercepted()
+
+    def killed(self, start: Snapshot, watched: Called, point: str, label: str = "") -> Called:
+        """What a kill at that point of a watched call leaves. It makes no call."""
+        own = watched.result
+        result = RunResult(
+            own.argv, Kind.UNEXPECTED_EXIT, _KILLED, own.command, own.declared, own.args, own.effect
+        )
+        result = attrs.evolve(result, env=own.env, stdin=own.stdin, cwd=own.cwd, fault=AtPoint("kill", point))
+        outcome = Outcome(result, {}, watched.course.worlds[point])
+        return self._add(start, outcome, Probe(label or self._kind.label, result, "other"))
+
+    def at_points(self, watched: Called) -> dict[str, Snapshot]:
+        """The files at each point of a watched call, to look at. To run a call on them, use `killed`."""
+        return {point: Snapshot("", world) for point, world in watched.course.worlds.items()}
+
+    def race(self, calls: Sequence[Invocation], pauses: Sequence[str]) -> list[Called]:
+        """From before the step. It is not recorded, so observe what it shows."""
+        step = self.step.step.racing(calls, pauses)
+        outcomes = self._executor.race(self.before._world, step.invocations)
+        return [Called(outcome, Snapshot("raced", outcomes[-1].world)) for outcome in outcomes]
 
     def control(self) -> Called | None:
         """The step's call without the mutations before it, or in its usual spelling. None if it is plain."""
@@ -284,6 +322,30 @@ class Experiment:
     def versions(self, old: Snapshot, new: Snapshot) -> list[FileVersions]:
         """What each file that differs holds on both sides, under the masks and without bookkeeping."""
         return list(versions(self._executor.layout, old._world, new._world))
+
+    def is_watched(self, path: str) -> bool:
+        """It is part of the state, and the target does not ignore it."""
+        return self._executor.layout.watched(path)
+
+    def kind_of(self, path: str) -> str:
+        return self._executor.layout.kind_of(path)
+
+    def differing(self, old: Snapshot, new: Snapshot) -> list[str]:
+        """The watched files, links and folders whose bytes differ, or that only one side has."""
+        found = old._world.differences(new._world, self._executor.layout.ignores_all_in)
+        return [
+            path for path, was, now in found if self.is_watched(path) and not (was and was.same_content(now))
+        ]
+
+    def same_state(self, old: Snapshot, new: Snapshot) -> bool:
+        """Under the masks, and apart from bookkeeping. False too if that cannot be told."""
+        return diff_states(self._executor.layout, old._world, new._world) == StateDiff()
+
+    def like_after(self, snapshot: Snapshot) -> Snapshot:
+        """If it has the step's own end state, reads on the result are shared with those on `after`."""
+        return (
+            Snapshot(snapshot.name, self.after._world) if self.same_state(self.after, snapshot) else snapshot
+        )
 
     def same_answer(self, old: Called, new: Called) -> bool:
         """As an oracle's `Scene.diff` will see them, so that a control is made only where it is needed."""

@@ -11,6 +11,7 @@ import time
 
 FAULTS = os.environ.get("PLANTED_FAULTS", "").split()
 LIST, STATE, SCRATCH, LOCK = "TODO.md", ".todo/state.json", ".todo/scratch", ".todo/lock"
+JOURNAL = ".todo/journal"
 SETTINGS = ("owner", "colour", "place")
 
 
@@ -47,17 +48,33 @@ def write(path, text):
         return
     path = os.path.realpath(path)
     draft = f"{SCRATCH if 'needs-empty-folder' in FAULTS else '.todo'}/{os.getpid()}.tmp"
-    with open(draft, "wb") as file:
-        file.write(text.encode())
+    try:
+        with open(draft, "wb") as file:
+            file.write(text.encode())
+    except OSError:
+        if "ignores-errors" not in FAULTS or not path.endswith(JOURNAL):
+            raise
+        return
     if os.path.exists(path) and "resets-mode" not in FAULTS:
         os.chmod(draft, os.stat(path).st_mode)
     os.replace(draft, path)
+
+
+def finish_saving():
+    """Both files are in the journal before either is replaced."""
+    if os.path.exists(JOURNAL):
+        with open(JOURNAL, "rb") as file:
+            state, _, lines = file.read().decode().partition("\0")
+        write(LIST, lines)
+        write(STATE, state)
+        os.remove(JOURNAL)
 
 
 class Project:
     """`lines` is the list as its user wrote it, and only a task's own line is ever rewritten."""
 
     def __init__(self):
+        finish_saving()
         try:
             self.lines = read(LIST).split("\n")
             self.state = _json.make_scanner(JsonRules)(read(STATE).strip(), 0)[0]
@@ -110,8 +127,13 @@ class Project:
             self.lines = [line for line in self.lines if not (line[:4] == "<!--" and "-->" in line)]
         if "drops-notes" in FAULTS:
             self.lines = [line for line in self.lines if not line.startswith("Note:")]
-        write(LIST, "\n".join(self.lines))
-        write(STATE, dumps(self.state) + "\n")
+        lines, state = "\n".join(self.lines), dumps(self.state) + "\n"
+        if "torn-write" in FAULTS or "no-lock" in FAULTS:
+            write(LIST, lines)
+            write(STATE, state)
+        else:
+            write(JOURNAL, f"{state}\0{lines}")
+            finish_saving()
 
 
 def checked(text):

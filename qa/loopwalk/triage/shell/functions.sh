@@ -44,6 +44,16 @@ call_and_kill() { # NAME ARGUMENT...: the kill comes as soon as `is_due` is true
     outlive "$name" "$pid" $!
 }
 
+call_until_it_writes() { # NAME ARGUMENT...: a limit on file size ends it as it first writes to a file
+    name=$1; shift
+    { { (ulimit -f 0; tool "$@"); echo $? >"$out/$name.status"; } 2>&1 >&3 3>&- | cat >"$out/$name.err"; } 3>&1 |
+        cat >"$out/$name.out"
+}
+
+call_with_no_room() { # NAME ARGUMENT...: each write to a file fails, as on a full disk
+    (trap '' XFSZ; call_until_it_writes "$@")
+}
+
 outlive() { # NAME PID WATCHER
     wait "$2" 2>/dev/null
     echo $? >"$out/$1.status"

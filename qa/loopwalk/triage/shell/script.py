@@ -75,7 +75,11 @@ def _witnesses(bench: Bench, finding: Finding, records: Sequence[StepRecord]) ->
     objection, last = bench.judge.objection_of(finding, records), records[-1]
     if not last.calls or (objection and objection.witnesses is None):
         return []
-    fallback = [] if finding.intermittent else [as_recorded(last, files=bool(finding.evidence.get("diff")))]
+    fallback = (
+        []
+        if finding.intermittent or finding.exact
+        else [as_recorded(last, files=bool(finding.evidence.get("diff")))]
+    )
     return [*((objection and objection.witnesses) or ()), *fallback]
 
 
@@ -167,7 +171,7 @@ class _Writer:
         }
         self.steps = Steps(transitions, variables, engine.spec, picks, needed)
         self.quoter, self._folders_only = self.steps.quoter, Quoter(variables)
-        self.rounds = _NONDETERMINISTIC_ROUNDS if finding.intermittent else 1
+        self.rounds = _NONDETERMINISTIC_ROUNDS if finding.intermittent or self.steps.depends_on_timing else 1
 
     def trial(self, lines: list[str]) -> str:
         return self._joined(["top=$PWD"], lines, public=False)
@@ -191,11 +195,17 @@ class _Writer:
             lines.append("attempt")
         lines += self.steps.reports()
         lines.append(f"printf '\\n%s\\n%s\\n' {' '.join(map(word, told))}")
-        if condition is None:
+        if condition is None and finding.exact:
+            lines.append("give_up 'ordinary tools cannot stop a call at that point; use loopwalk replay'")
+        elif condition is None:
             lines.append("give_up 'this script has no test for the defect, so read the output above'")
         else:
             lines.append("if defect_shows; then echo 'The defect is there.'; exit 1; fi")
             lines += self._without_evidence()
+            if finding.exact and self.rounds > 1:
+                lines.append(
+                    "give_up 'it did not show, but this script depends on timing; use loopwalk replay'"
+                )
             lines.append("echo 'The defect does not show as it did.'")
         return self._joined(start, lines, public=public)
 

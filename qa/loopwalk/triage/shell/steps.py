@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from loopwalk.model.invocation import Invocation
+from loopwalk.model.invocation import AtPoint, Invocation, KillOnChange
 from loopwalk.model.probe_text import circumstances
 from loopwalk.model.result import WORKSPACE, Kind, RunResult
 from loopwalk.model.target import TargetSpec
@@ -171,8 +171,27 @@ class Steps:
 
     def _call(self, name: str, result: RunResult) -> str:
         start = f"call_within {self._timeout}" if result.kind is Kind.TIMEOUT else "call"
-        command = f"{'call_and_kill' if result.fault else start} {name} {self._quote.words(result.argv)}"
-        return self._given(result, name, command.rstrip())
+        if self._due(result):
+            start = "call_and_kill"
+        elif isinstance(fault := result.fault, AtPoint) and result.is_sabotaged:
+            start = "call_until_it_writes" if fault.action == "kill" else "call_with_no_room"
+        return self._given(result, name, f"{start} {name} {self._quote.words(result.argv)}".rstrip())
+
+    def _due(self, result: RunResult, start: str = "before") -> list[str]:
+        """Tests for when to kill it. A kill just before a write needs none, as a limit on size does that."""
+        if isinstance(fault := result.fault, KillOnChange):
+            paths = map(self.path, fault.paths[:_PATHS_WATCHED])
+            return [f'[ "$work"/{path} -nt "$top"/{start}/{path} ]' for path in paths]
+        if not fault or fault.action != "kill" or fault.point.startswith("write "):
+            return []
+        changes = [change for change in result.changes if not (change.before and change.after)]
+        tests = (f'[ {"! " * (not change.after)}-e "$work"/{self.path(change.path)} ]' for change in changes)
+        return list(tests)[:_PATHS_WATCHED] or ["false"]
+
+    @property
+    def depends_on_timing(self) -> bool:
+        """A shell cannot stop a call at a write point, and can only try for it."""
+        return bool(self._racers) or any(self._due(probe.result) for probe in self._probes)
 
     def _race(self, calls: Iterable[tuple[str, RunResult]]) -> list[str]:
         return [*(f"{self._call(name, result)} &" for name, result in calls), "wait"]
@@ -195,9 +214,7 @@ class Steps:
                     made.add(name)
                     change = self._derive(self._states[name])
                     yield f"restore {self._parents[name]}; {change}; snapshot {name}"
-            if fault := probe.result.fault:
-                paths = map(self.path, fault.paths[:_PATHS_WATCHED])
-                tests = (f'[ "$work"/{path} -nt "$top"/{probe.start}/{path} ]' for path in paths)
+            if tests := self._due(probe.result, probe.start):
                 yield f"is_due() {{ {' || '.join(tests)}; }}"
             yield f"restore {probe.start}; {self._call(probe.name, probe.result)}; snapshot {probe.end}"
 

@@ -1,30 +1,21 @@
-"""A write that is killed as soon as it touches a file, and is then called again."""
+"""Where writes cannot be intercepted: a kill as soon as a file changes, and then the call again."""
 
 from collections.abc import Iterator
 
 import attrs
 
-from loopwalk import PASS, FileChange, Kind, Objection, RunResult, Scene, StepRecord, Verdicts, oracle
+from loopwalk import PASS, FileChange, Kind, Objection, RunResult, Scene, StepRecord, Verdicts
 from loopwalk.properties import (
-    Branch,
     Experiment,
     Interruption,
     KillOnChange,
-    PerturbationPoint,
-    Property,
-    Snapshot,
-    TargetSpec,
-    declared_kind,
-    family,
-    parse_error,
-    probe,
     witness,
 )
-from loopwalk_oracles import keys, limits
+from loopwalk_oracles import keys
+from loopwalk_oracles.durability.damage import is_half_written
 from loopwalk_oracles.wording import files_of
 
 
-@probe("kill", usual=False, deterministic=False, is_input=True)
 def kill(experiment: Experiment) -> None:
     """Two kills: one when a file that the write replaces changes, one when its folder does, as for a lock."""
     written = [change for change in experiment.result.effects if change.after and change.after.kind == "file"]
@@ -41,7 +32,10 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     if killed.result.exit_code >= 0:
         return False
     torn = [
-        change for change in replaced if _is_torn(experiment.spec, change.path, before, killed.end, after)
+        change
+        for change in replaced
+        for old, left, new in [(side.content(change.path) for side in (before, killed.end, after))]
+        if left is None or is_half_written(experiment, change.path, old, left, new or b"")
     ]
     masked = experiment.masker.text
     known = set(map(masked, (*before.paths, *after.paths)))
@@ -56,37 +50,7 @@ def _does_harm(experiment: Experiment, fault: KillOnChange, replaced: list[FileC
     return bool(torn or blocked or retry.crash)
 
 
-def _is_torn(spec: TargetSpec, path: str, before: Snapshot, killed: Snapshot, after: Snapshot) -> bool:
-    """A whole file from between two saves of one command is not torn, nor is a log between two lines."""
-    old, left, new = before.content(path) or b"", killed.content(path), after.content(path) or b""
-    if left is None:
-        return True
-    if left in (old, new):
-        return False
-    kind = spec.files.get(declared_kind(spec, path) or "")
-    if kind and kind.volatile:  # its bytes say nothing
-        return False
-    format = kind.format if kind else None
-    unparsable = parse_error(path, left, format) and not parse_error(path, new, format)
-    appended_lines = left.startswith(old) and left.endswith(b"\n")
-    return bool(unparsable) or (new.startswith(left) and not appended_lines)
-
-
-@family("kills", priority=80, deterministic=False)
-def kills(point: PerturbationPoint) -> Iterator[Branch]:
-    if point.result.effects and point.result.effect == "write":
-        yield point.walk("kill", [point.step("kill")])
-
-
-@oracle(
-    "interrupt-safety",
-    "A killed write leaves each file old or new, and no lock that blocks the next call",
-    needs='effect = "write" on a command',
-    is_complete=lambda spec: any(command.effect == "write" for command in spec.commands.values()),
-    limited_by=limits.no_write_generated,
-    harm="crash",
-)
-def interrupt_safety(scene: Scene) -> Verdicts:
+def verdicts(scene: Scene) -> Verdicts:
     result, killed = scene.step.result, scene.step.interruption
     if result is None or killed is None:
         return
@@ -137,6 +101,3 @@ def _witnesses(step: StepRecord, whole: RunResult, interruption: Interruption) -
             yield struck & changed & witness.file_shrank(witness.after(whole), left, change.path)
     if not interruption.torn:
         yield struck & witness.exits(whole) & ~witness.exits(retry.result, whole.exit_code)
-
-
-INTERRUPT_SAFETY = Property("interrupt-safety", (interrupt_safety,), (kill,), (kills,))

@@ -1,0 +1,1 @@
+"""Kills, failed writes and races, each made at the write points of a call."""
