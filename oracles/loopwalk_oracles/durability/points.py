@@ -1,6 +1,7 @@
 """Reading the write points of a watched call: its states, its way of saving and its locks."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
 from typing import TypeVar
@@ -83,13 +84,12 @@ def way_of_saving(experiment: Experiment, watched: Called) -> Hashable:
 
 
 def locks_of(calls: Sequence[Called]) -> list[str]:
-    """What they lock, and the files that they make only to keep others out."""
-    made = [{point.path for point in call.course.points if point.exclusive} for call in calls]
-    by_all = set.intersection(*made) if made[1:] else set()  # so its name is not a random one
+    """What they lock, and the files that they make only to keep others out. Those have no random name."""
+    made = Counter(path for call in calls for path in {p.path for p in call.course.points if p.exclusive})
 
     def is_lock(point: WritePoint, end: Snapshot) -> bool:
         comes_and_goes = point.does in ("create", "mkdir", "link") and end.content(point.path) is None
-        is_named_so = point.path in by_all or _LOCK_NAME.search(point.path.rpartition("/")[2])
+        is_named_so = made[point.path] > 1 or _LOCK_NAME.search(point.path.rpartition("/")[2])
         return point.does == "lock" or bool(comes_and_goes and is_named_so)
 
     return sorted({point.path for call in calls for point in call.course.points if is_lock(point, call.end)})

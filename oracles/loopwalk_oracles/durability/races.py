@@ -74,7 +74,7 @@ def _raced(
 
 def _locks_elsewhere(point: PerturbationPoint, made: Experiment) -> bool:
     calls = islice(_other_writes(point, made), 2 * _MOST_TRIED)
-    if LOCKED not in point.muted and any(locks_of([watch(made, "serial", call)]) for call in calls):
+    if LOCKED not in point.muted and locks_of([watch(made, "serial", call) for call in calls]):
         point.muted.add(LOCKED)
     return LOCKED in point.muted
 

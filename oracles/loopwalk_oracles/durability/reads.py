@@ -107,6 +107,7 @@ class Reads:
     def _is_like(self, now: Called, then: Called, other: Called) -> bool:
         same, data = self._experiment.same_answer, self.data_in(then)
         is_telling = bool(data) or not then.result.answered  # an empty store is as good as none
+        is_telling = is_telling and data != self.data_in(other)
         return same(now, then) or (is_telling and not same(now, other) and self.data_in(now) == data)
 
     def lost(self, answers: Sequence[Called], snapshot: Snapshot) -> list[str]:

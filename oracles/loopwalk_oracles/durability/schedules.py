@@ -44,6 +44,7 @@ def every_schedule(
     for pauses in dict.fromkeys([*likeliest(experiment, first), *((p.name,) for p in spread(points, most))]):
         yield pauses
         one, other = experiment.race(calls, pauses)
+        locks = locks or locks_of([one, other])
         if one.course.struck and other.result.ok and not other.course.waited:
             passed.append((pauses[0], other))
     passed.sort(key=lambda pair: not _has_lock(first.course.points, pair[0], locks))

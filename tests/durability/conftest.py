@@ -1,0 +1,1 @@
+from target.shell import shell  # noqa: F401
