@@ -73,6 +73,8 @@ class Sweep:
                 self._search_state.reached(prefix)
             if prefix.history[-1].fault:
                 return
+        if prefix.history and not prefix.history[-1].step.probes:  # some oracles need no probe
+            self._search_state.record(prefix.history)
         if prefix.unmutated and not any(planned.step.probes for planned in steps):
             self._search_state.novel.append(prefix)
 
