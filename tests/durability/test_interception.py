@@ -11,9 +11,15 @@ from loopwalk.properties import AtPoint
 from target.shell import PYTHON
 
 SQLITE = "import sqlite3; c = sqlite3.connect('a.db'); c.execute('create table t (x)'); c.commit()"
-THREADS = "import threading as t; [(x := t.Thread(target=lambda: open(n, 'w').write(n))).start() or x.join() for n in 'xy']"
+THREADS = """
+from threading import Thread
+for name in 'xy':
+    (thread := Thread(target=lambda: open(name, 'w').write(name))).start()
+    thread.join()
+"""
 WRITES = {
-    "shell": "mkdir -p d/e; echo 1 >d/e/f; cp d/e/f g; mv d h; ln -s g l; ln g k; chmod 600 a; echo 2 >>a; rm -r h",
+    "shell": "mkdir -p d/e; echo 1 >d/e/f; cp d/e/f g; mv d h; ln -s g l; ln g k; "
+    "chmod 600 a; echo 2 >>a; rm -r h",
     "git": "git add a && git -c user.name=a -c user.email=a@b commit -qm one",
     "sqlite": f'{PYTHON} -IS -c "{SQLITE}"',
     "threads": f'{PYTHON} -IS -c "{THREADS}"',
@@ -76,6 +82,15 @@ def test_a_slow_call_is_not_taken_for_one_that_waits(shell):
         for other, expected in others.items():
             _, second = executor.race(executor.start, [first, Invocation([other], fault=AtPoint("pause"))])
             assert (second.world.text("a"), second.course.waited) == (expected, "flock" in other)
+
+
+def test_a_call_that_was_paused_before_its_lock_waits_for_it_afterwards(shell):
+    pauses = {"1": "lock . #1", "2": "write <new 1> #1"}
+    script = "flock . sh -c 'echo $0 >>a' $0"
+    calls = [Invocation([script, word], fault=AtPoint("pause", point)) for word, point in pauses.items()]
+    with shell.bench().calling() as executor:
+        first, _ = executor.race(executor.start, calls)
+    assert (first.world.text("a"), first.course.waited) == ("2\n1\n", True)
 
 
 def test_a_call_that_polls_for_a_lock_file_gives_up_its_turn(shell):

@@ -1,5 +1,9 @@
 """Two calls that take turns at their write points."""
 
+import re
+import tomllib
+from pathlib import Path
+
 import pytest
 
 import planted
@@ -32,6 +36,26 @@ def test_a_tool_that_locks_and_still_loses_an_update_fails_every_time(tmp_path, 
     assert {(found := replay(bench(folder), repro)).answer for _ in range(3)} == {Answer.STILL_FAILS}
     assert found.tries == 1
     assert replay(bench(cellar(tmp_path, "")), repro).answer is Answer.FIXED
+
+
+def test_a_held_race_goes_stale_like_any_other_finding(shell):
+    folder = cellar(shell.root, "reads-before-locking")
+    words = ("run", folder, planted.scenario(folder, "short", STOCK, ADD), "--perturb", "--only", "races")
+    assert shell.cli(*words)[0] == 1
+    assert shell.cli("triage", "--hold-all", "--reason", "It reads too soon")[0] == 0
+    assert shell.cli(*words)[0] == 0
+
+    (target := folder / "target.toml").write_text(target.read_text().replace("reads-before-locking", ""))
+    assert "Held, but no longer seen" in shell.cli(*words)[1]
+
+
+def test_the_race_in_the_manual_loses_a_note(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "durability.md").read_text()
+    [race] = tomllib.loads(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])["steps"]
+    script = 'old=$(cat notes.txt); printf "%s\\n" "$old" "$2" >notes.txt'
+    declared = 'commands.add = { run = "add {text}", effect = "write" }'
+    run = planted.walk_script(tmp_path, script, declared, {"write": "notes.txt", "text": "Dig\n"}, race)
+    assert "gate" in losses(run)[0].seen
 
 
 def test_with_no_lock_anywhere_it_is_a_smell_unless_the_target_says_otherwise(tmp_path):

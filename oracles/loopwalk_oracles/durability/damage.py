@@ -111,9 +111,11 @@ class Inspector:
             )
             if new is None or now == new:
                 continue
-            if now is None or is_half_written(self._experiment, file.path, old, now, new):
-                halves.append(file.path)
-            elif self._kept(file.path) - self._tokens(left, file.path):
+            if (
+                now is None
+                or is_half_written(self._experiment, file.path, old, now, new)
+                or self._kept(file.path) - self._tokens(left, file.path)
+            ):
                 halves.append(file.path)
         return sorted(halves, key=lambda path: not self._old.content(path))
 
@@ -168,15 +170,18 @@ class Inspector:
     def _next_write(self, left: Snapshot, leftovers: Sequence[str]) -> Damage | None:
         if (retry := self._run(left, self._again)).result.ok:
             return None
+        repeated = self._run(self._new, self._again)
+        if self._experiment.same_answer(retry, repeated) and retry.result.stderr == repeated.result.stderr:
+            return None  # a journal has finished the write, which cannot be made twice
         is_named = any(_names(retry, path) for path in leftovers)
         if leftovers and (
             is_named or self._run(self._experiment.without(left, leftovers), self._again).result.ok
         ):
             return Damage("stale lock", self._in_the_way(leftovers, retry), shown_by=retry)
-        repeated = self._run(self._new, self._again).result
-        if retry.result.broke_down and not repeated.broke_down:
+        if retry.result.broke_down and not repeated.result.broke_down:
             return Damage("crash after", shown_by=retry)
-        return Damage("half done", shown_by=retry) if repeated.ok and not retry.result.answered else None
+        is_stuck = repeated.result.ok and not retry.result.answered
+        return Damage("half done", shown_by=retry) if is_stuck else None
 
     def _unfinished(
         self, left: Snapshot, halves: Sequence[str], answers: Sequence[Called], was_killed: bool

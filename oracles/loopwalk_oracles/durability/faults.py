@@ -59,7 +59,7 @@ _TRIED: dict[str, list[tuple[Failure, bool]]] = {
 
 @probe("fault", usual=False, is_input=True)
 def fail(experiment: Experiment) -> None:
-    """`fault/from/DAMAGE/FAILURE/POINT` starts with that one, and goes on only if that damage does not show."""
+    """`fault/from/DAMAGE/FAILURE/POINT` starts with that one, and goes on unless that damage shows."""
     for label in asked(experiment, "fault") if experiment.result.ok else ():
         if not experiment.can_intercept:
             record = Record(experiment, label, Inspector(experiment, label, experiment.after))
@@ -99,14 +99,12 @@ def _faults(experiment: Experiment, watched: Called) -> list[AtPoint]:
         is_lock = path in locks and all(point.path != path for point in watched.course.points if point.to)
         return does == "write" and not (is_lock and watched.end.content(path) is None)
 
+    # In the first turn, a failure that lasts starts at the first point, and a single one is at the last.
     tried = {
         key: [
-            AtPoint(failure, points[end], onward)
-            for turn in (0, 1)
+            AtPoint(failure, points[0] if onward == is_first_turn else points[-1], onward)
+            for is_first_turn in (True, False)
             for failure, onward in _TRIED.get(key[0], ())
-            for end in [
-                -(onward == turn)
-            ]  # what lasts starts at the first point, and one failure at the last
         ]
         for key, points in names.items()
     }

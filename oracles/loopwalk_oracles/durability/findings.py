@@ -116,7 +116,8 @@ def _call(step: StepRecord, snapshot: str) -> RunResult:
 def _objection(scene: Scene, head: str, event: str, sort: str, facts: dict[str, Any]) -> Objection:
     rule, struck, path = _RULES[sort], _call(scene.step, facts["struck"]), facts["path"]
     shown_by = _call(scene.step, facts["shown_by"]) if facts["shown_by"] else None
-    assert isinstance(fault := struck.fault, AtPoint)
+    fault = struck.fault
+    assert isinstance(fault, AtPoint)
     own = scene.step.calls[0]
     failure = [] if fault.action == "kill" else [fault.action + " onward" * fault.onward]
     rests_on = [*keys.of_changes(scene.spec, (change for change in own.changes if change.path == path))]

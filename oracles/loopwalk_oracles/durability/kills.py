@@ -25,7 +25,7 @@ _MOST_STATES, _MOST_SAMPLED = 200, 10
 
 @probe("kill", usual=False, deterministic=False, is_input=True)
 def kill(experiment: Experiment) -> None:
-    """`kill/from/DAMAGE/POINT` makes a real kill there first, and goes on only if that damage does not show."""
+    """`kill/from/DAMAGE/POINT` makes a real kill there first, and goes on unless that damage shows."""
     if not experiment.can_intercept:
         timed_kills.kill(experiment)
         return

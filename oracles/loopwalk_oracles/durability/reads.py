@@ -1,6 +1,7 @@
 """The tool's own reads, as witnesses of whether a state is the old one or the new."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -26,7 +27,7 @@ class Read(NamedTuple):
 
 
 class Reads:
-    """Words count only if the files that the write changes hold them too. The rest is the tool's own prose."""
+    """Words count only if the files that the write changes hold them too. The rest is the tool's prose."""
 
     def __init__(self, experiment: Experiment, label: str, new: Snapshot) -> None:
         self._experiment, self._label, self._new = experiment, label, new
@@ -108,7 +109,12 @@ class Reads:
         same, data = self._experiment.same_answer, self.data_in(then)
         is_telling = bool(data) or not then.result.answered  # an empty store is as good as none
         is_telling = is_telling and data != self.data_in(other)
-        return same(now, then) or (is_telling and not same(now, other) and self.data_in(now) == data)
+        is_like = is_telling and not same(now, other) and self._counted(now) == self._counted(then)
+        return is_like or same(now, then)
+
+    def _counted(self, answer: Called) -> Counter[str]:
+        data = self.data_in(answer)
+        return Counter(word for word in _TOKEN.findall(answer.said) if word in data)
 
     def lost(self, answers: Sequence[Called], snapshot: Snapshot) -> list[str]:
         """What both states show, and this one does not. A number counts only in an answer that stays."""

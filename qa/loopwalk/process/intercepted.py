@@ -74,7 +74,9 @@ class Intercepted:
     def resume(self) -> None:
         self.has_turn, self._sleeps = True, 0
         self._refused.clear()
-        if pausing := self._pausing:
+        if (pausing := self._pausing) and self._must_wait(*pausing):
+            self.has_turn, self._waited = False, True
+        elif pausing:
             self._pausing = None
             self._let_go(*pausing)
         while self._kept and self.has_turn:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Operation = Literal[
-    "open", "create", "truncate", "write", "sync", "rename", "link", "mkdir", "remove", "set", "lock", "unlock"
+    "open", "create", "truncate", "write", "sync", "rename", "link", "mkdir", "remove", "set",
+    "lock", "unlock",
 ]  # fmt: skip
 
 

@@ -37,9 +37,10 @@ def upgraded(run: Run) -> Run:
 
 
 def _finding(finding: Finding) -> Finding:
+    is_timed = not (finding.exact or _NONDETERMINISTIC.isdisjoint(finding.needs))
     return attrs.evolve(
         finding,
-        nondeterministic=finding.nondeterministic or not _NONDETERMINISTIC.isdisjoint(finding.needs),
+        nondeterministic=finding.nondeterministic or is_timed,
         scripted=finding.scripted or finding.oracle == "expectation",
         self_evident=finding.self_evident or "again" in finding.needs,
     )
