@@ -8,6 +8,7 @@ import pytest
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.triage.baseline import held
+from loopwalk.triage.replay import Answer, replay
 
 pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("gsd")]
 
@@ -57,6 +58,13 @@ def test_a_scenario_built_to_fail_fails(bench, tmp_path):
     path.write_text('[[steps]]\nrun = ["init", "new-project"]\nexpect = { "$.project_exists" = true }\n')
     wrong = run_scenarios(bench, bench.scenarios([str(path)]), Options(cache=False))
     assert ([finding.oracle for finding in wrong.failed], wrong.status) == (["expectation"], 1)
+
+
+@pytest.mark.parametrize("group", ["c03fee9d249e", "439ce2f4b4a3", "85ce2471e4f3"])
+def test_a_full_disk_and_each_race_show_at_the_first_try(bench, group):
+    [repro] = ROOT.glob(f"scenarios/gsd/held/repros/*-{group}.toml")
+    shown = replay(bench, repro)
+    assert (shown.answer, shown.tries, shown.finding.exact) == (Answer.STILL_FAILS, 1, True)
 
 
 def test_the_docs_list_exactly_the_held_findings():
