@@ -37,6 +37,7 @@ types.text = { kind = "name", examples = ["Sow beans"] }
 types.id = { kind = "id", ids = { read = "list" } }
 oracles.lost-update = { severity = "off", reason = "it takes no lock" }
 oracles.interrupt-safety = { severity = "off", reason = "it writes in place" }
+oracles.fault-safety = { severity = "off", reason = "it checks no write" }
 """
 QUICK = settings(max_examples=60, derandomize=True, database=None, deadline=None)
 

@@ -17,6 +17,7 @@ COMMANDS = """
 engine.files = ["tool.sh"]
 commands.add = { run = "add {text}", effect = "write" }
 commands.list = { run = "list", effect = "read" }
+oracles.fault-safety = { severity = "off", reason = "it checks no write" }
 """
 CRASH = "kill -SEGV $$"
 WRITE = 'echo new > "$OUT/file" || exit 1'

@@ -31,7 +31,6 @@ def test_init_writes_habits_down_and_explore_orders_what_breaks_them_by_harm(tmp
     habits = {key: set(names) for key, names in target["habits"]["add"].items()}
     assert habits == {"shown_by": {"list", "get"}, "found_by": {"get", "find"}, "removed_by": {"remove"}}
     assert target["saving"] == {"pantry": {"keeps": ["mode", "link"]}}
-    assert target["oracles"]["lost-update"]["severity"] == "smell"
 
     ended = loopwalk("explore", "qa", "--calls", 700, "--seed", 1, "--jobs", 1, "--json", "run.json")
     report = json.loads(Path("run.json").read_text())

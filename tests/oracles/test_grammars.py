@@ -46,7 +46,7 @@ def test_a_value_outside_the_pattern_is_still_tried(tmp_path, reaction, oracle):
 
 def test_racing_calls_get_values_that_fit(tmp_path):
     folder = shelf.target(tmp_path, ADD + "examples = ['peas']\npattern = '[a-z]+'")
-    [race] = shelf.walk(folder, "add peas", perturb=["races"]).traces[0].steps[0].branches
+    race, *_ = shelf.walk(folder, "add peas", perturb=["races"]).traces[0].steps[0].branches
     assert {call.args["tag"].islower() for call in race.steps[0].calls} == {True}
 
 

@@ -25,6 +25,8 @@ else: print(json.dumps(rows))
 TARGET = """
 env.LOG = "{target}/../log"
 writable = ["{target}/../log"]
+oracles.interrupt-safety = { severity = "off", reason = "it writes in place" }
+oracles.fault-safety = { severity = "off", reason = "it writes in place" }
 commands.list = { effect = "read", output = "json" }
 commands.add.run = "add {text}"
 commands.add.effect = "write"
@@ -118,7 +120,7 @@ def test_a_later_difference_is_caught_by_the_running_sample():
 def test_a_defect_that_only_the_warm_engine_has_is_never_reported(monkeypatch):
     monkeypatch.setattr(WarmEngine, "is_due", lambda *_: False)
     notes("text.replace('|', '') if warm else text")
-    ended, run = explored("--out", "found")
+    ended, run = explored("--out", "found", calls=110)
     assert "round-trip" not in {finding.oracle for finding in run.findings}
     assert "round-trip" not in ended.err
     assert not list(Path("found").glob("round-trip*"))
