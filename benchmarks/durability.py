@@ -1,6 +1,6 @@
 """Are known unsafe saves found in every run, and what do the kill states of a write cost?
 
-    python benchmarks/durability.py OUT [--runs 10] [--calls 300]
+    python benchmarks/durability.py OUT [--runs 10]
 
 Each tool gets `init` on its commands in benchmarks/unsafe-saves, and then `explore` with a new seed for each
 run. npm and Taskwarrior 2.6.2 must be on PATH. The cost is the CPU time of the engine and of loopwalk for all
@@ -25,14 +25,15 @@ from loopwalk.walk.script import transitions
 
 COMMANDS = Path(__file__).absolute().with_name("unsafe-saves")
 TORN = {"emptied by a kill": r"interrupt-safety .* is empty"}
-# For each tool: its package, and for each defect a pattern that a violation must match.
+# For each tool: its package, the calls of a run, and for each defect a pattern that a violation must match.
 TOOLS = {
-    "codespell": ("pypi:codespell@2.4.1", TORN),
-    "pyupgrade": ("pypi:pyupgrade@3.21.0", TORN),
-    "tombi": ("pypi:tombi@1.5.6", TORN),
-    "npm": (None, {"emptied by a kill": r"interrupt-safety .*`pkg set`.* is empty"}),
+    "codespell": ("pypi:codespell@2.4.1", 100, TORN),
+    "pyupgrade": ("pypi:pyupgrade@3.21.0", 100, TORN),
+    "tombi": ("pypi:tombi@1.5.6", 100, TORN),
+    "npm": (None, 100, {"emptied by a kill": r"interrupt-safety .*`pkg set`.* is empty"}),
     "task": (
         None,
+        1000,
         {
             "all tasks lost on a kill": r"interrupt-safety .*pending.data is empty",
             "exit 0 after a failed write": r"fault-safety .* reported as a success",
@@ -40,7 +41,7 @@ TOOLS = {
         },
     ),
 }
-ROUNDS = 10
+ROUNDS = 20
 
 
 def loopwalk(folder: Path, *words: object) -> None:
@@ -76,7 +77,7 @@ def costs(target: str, scenario: str) -> list[tuple[float, int]]:
             for step in taken
             if step.record.result and step.record.changed_state
         }
-        for step in list(writes.values())[:6]:
+        for step in list(writes.values())[:3]:
             spent, points = {None: 0.0, AtPoint("watch"): 0.0}, 0
             for fault in [*spent] * ROUNDS:
                 stopwatch, call = Stopwatch(), step.record.result.invocation.with_fault(fault)
@@ -94,24 +95,22 @@ def main() -> None:
     )
     parser.add_argument("out", type=Path, help="a folder for the targets and the reports")
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--calls", type=int, default=300)
     arguments = parser.parse_args()
     targets = {"git": ("git", "full-loop"), "gsd": ("gsd", "greenfield")}
-    for name, (package, defects) in TOOLS.items():
+    for name, (package, calls, defects) in TOOLS.items():
         shutil.rmtree(folder := arguments.out.absolute() / name, ignore_errors=True)
         folder.mkdir(parents=True)
         install = ["--package", package] if package else []
         loopwalk(folder, "init", name, *install, "-c", COMMANDS / f"{name}.txt", "-o", "target")
-        runs = [violations(folder, seed, arguments.calls) for seed in range(1, arguments.runs + 1)]
+        runs = [violations(folder, seed, calls) for seed in range(1, arguments.runs + 1)]
         for defect, pattern in defects.items():
             found = sum(any(re.search(pattern, text) for text in run) for run in runs)
             print(f"{name}, {defect}: found in {found} of {len(runs)} runs", flush=True)
         targets[name] = (str(folder / "target"), "first-walk")
     for name, (target, scenario) in targets.items():
         ratios, points = zip(*costs(target, scenario), strict=True)
-        print(
-            f"{name}: {median(ratios):.2f} times the CPU, at most {max(ratios):.2f}, for up to {max(points)} points"
-        )
+        most = f"at most {max(ratios):.2f}, for up to {max(points)} points"
+        print(f"{name}: {median(ratios):.2f} times the CPU, {most}")
 
 
 if __name__ == "__main__":
