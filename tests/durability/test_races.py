@@ -97,3 +97,15 @@ def test_pauses_go_with_two_racing_calls(tmp_path, step):
     folder = cellar(tmp_path, "")
     with pytest.raises(InputError, match=r"steps\[1\].pauses: .*parallel"):
         planted.run(folder, planted.scenario(folder, "short", STOCK, {**step, "pauses": ["lock . #1"]}))
+
+
+def test_a_pause_that_is_misspelt_or_never_reached_is_no_pass(tmp_path):
+    def raced(point):
+        race = {"parallel": [ADD.split(), DRINK.split()], "pauses": [point]}
+        return planted.run(folder, planted.scenario(folder, "short", STOCK, race))
+
+    folder = cellar(tmp_path, "no-lock")
+    with pytest.raises(InputError, match="its file and its turn"):
+        raced("cellar.json")
+    run = raced("write celar.json #1")
+    assert run.oracles["lost-update"].checked == 0 and "celar.json" in run.doubts[0].message

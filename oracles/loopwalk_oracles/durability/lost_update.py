@@ -24,11 +24,13 @@ _NO_LOCK = "the tool takes no lock, so it may promise nothing about calls at the
 def lost_update(scene: Scene) -> Verdicts:
     for observed in scene.step.observed("race"):
         verdict = _of_a_read(scene, observed) if observed.name == READ else _of_writes(scene, observed)
-        yield (
-            _with_its_pauses(verdict, observed)
-            if isinstance(verdict, Objection) and observed.expected
-            else verdict
-        )
+        facts = observed.expected or {}
+        if isinstance(verdict, Objection):
+            yield _with_its_pauses(verdict, observed) if facts else verdict
+        elif facts.get("unreached") and scene.step.step.probes is None:  # a repro tries other pauses
+            yield Unknown(f"no call came to the write point `{facts['unreached'][0]}`. Check `pauses`")
+        else:
+            yield verdict
 
 
 def _with_its_pauses(objection: Objection, observed: Observation) -> Objection:

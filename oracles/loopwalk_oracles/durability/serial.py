@@ -57,6 +57,7 @@ def _observations(experiment: Experiment, calls: Sequence[Called]) -> Iterator[O
                 for call, fault in paused
                 if fault.point
             ],
+            "unreached": [fault.point for call, fault in paused if fault.point and not call.course.struck],
             "calls": around(calls[0].course.points, paused[0][1].point, "paused here"),
         }
     yield Observation(

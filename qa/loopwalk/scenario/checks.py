@@ -2,6 +2,7 @@
 
 import base64
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 
 import attrs
@@ -31,6 +32,7 @@ _GOES_WITH = {
 }
 _NEEDS = {"edit": ("old", "new"), "mutate": ("files",)}
 _PLAIN = Step()
+_WRITE_POINT = re.compile(r"[a-z]+ .+ #[0-9]+", re.DOTALL)
 
 
 @attrs.frozen
@@ -91,6 +93,12 @@ def _key_errors(step: Step) -> InputErrors:
         yield ("parallel",), "give from 2 to 64 calls"
     if step.pauses and step.parallel and (len(step.parallel) != 2 or len(step.pauses) > 2):
         yield ("pauses",), "give one or two write points, and exactly two calls in `parallel`"
+    for index, point in enumerate(step.pauses):
+        if not _WRITE_POINT.fullmatch(point):
+            yield (
+                ("pauses", index),
+                'name a write point by what it does, its file and its turn: "write a.txt #1"',
+            )
     if isinstance(step.stdin, tuple) and not (step.parallel and len(step.stdin) == len(step.parallel)):
         yield ("stdin",), "give one string, or with `parallel` a list with a string for each call"
     if step.repeat is not None and not 0 < step.repeat <= MAX_STEPS:
