@@ -24,7 +24,7 @@ _BISECT_SKIP, _BISECT_ABORT = 125, 128
 @click.command()
 @click.argument("what", metavar="FINGERPRINT|FILE")
 @click.argument("target", required=False)
-@click.option("--release", metavar="VERSION", help="Another release of the same target.")
+@click.option("--release", metavar="VERSION", help="Another release of the same target, or git:REF.")
 @engine_option
 @contain_option
 @runs_option
@@ -92,7 +92,9 @@ def command(
 
 def _answer_lines(bench: Bench, result: Replay) -> list[str]:
     engine, finding = bench.engine, result.finding
-    rows = [("engine", f"{engine.label} {engine.local}" if engine.local else engine.label)]
+    rows = [
+        ("engine", f"{engine.label} {engine.local}" if engine.local and not engine.commit else engine.label)
+    ]
     if finding:
         tries = f", on try {result.tries}" if result.tries > 1 else ""
         rows += [

@@ -20,6 +20,8 @@ class EngineStamp:
     digest: str | None  # None when the engine's files cannot all be known
     runtime: str | None = None
     path: str | None = optional(None)  # of a local build
+    commit: str | None = optional(None)  # of a build from git
+    program: str | None = optional(None)  # with no `digest`: that of the files which its command names
 
 
 @attrs.frozen

@@ -52,6 +52,9 @@ class EngineSource:
     files: tuple[str, ...] = described(
         "All the engine's files and folders, so that its results can be cached.", ()
     )
+    repository: str | None = described("Its git checkout, from the target's folder, for `@git:REF`.")
+    build: str | None = described("A shell command that builds it in a fresh checkout.")
+    built: str | None = described("What that leaves there: the program, or its folder as for --engine.")
 
     @property
     def package(self) -> str | None:
@@ -71,6 +74,12 @@ class State(Guessable):
     committed: bool = described("Users commit the state, so a fresh clone must work.", False)
     relocatable: bool = described("False when state depends on the project's path without holding it.", True)
     words: tuple[str, ...] = described("Words that mean something to the engine, for canaries.", ())
+
+
+@attrs.frozen
+class Upgrade(Scoped):
+    migrate: tuple[str, ...] = described("Arguments that bring an older release's state up to date.", ())
+    reads_old: bool = described("It promises to read older state, so a refusal is a violation.", False)
 
 
 @attrs.frozen
@@ -177,6 +186,7 @@ class TargetSpec(Guessable):
     commands: dict[str, Command] = described("The commands, by name.", dict)
     types: dict[str, SlotType] = described("The types of their slots.", dict)
     state: State = described("Where state lives.", State)
+    upgrade: Upgrade = described("How it takes over the state of an older release.", Upgrade)
     files: dict[str, FileKind] = described("Kinds of file, by name. The first match counts.", dict)
     masks: dict[str, Mask] = described("What may vary between equal calls.", dict)
     outside_paths: tuple[str, ...] = described(

@@ -76,10 +76,13 @@ class Engine:
     local: Path | None = None
     contained: bool = False
     cannot_contain: str = ""  # why not, if the target asks for it and the user did not waive it
+    commit: str | None = None  # if it was built from git
 
     @property
     def label(self) -> str:
-        return f"{self.target.name} {self.release}" if self.release else self.target.name
+        return " ".join(
+            filter(None, [self.target.name, self.release, self.commit and f"at {self.commit[:7]}"])
+        )
 
     def places(self, workspace: Path | str) -> dict[str, str]:
         return {
@@ -158,10 +161,15 @@ class Engine:
 
     @property
     def stamp(self) -> EngineStamp:
-        local = str(self.local) if self.local else None
+        target, local = self.target, str(self.local) if self.local else None
+        program = None if self.digest else digest_of(map(Path, self._named_files))
         return EngineStamp(
-            self.target.name, self.target.location, self.release, self.digest, self.runtime, local
+            target.name, target.location, self.release, self.digest, self.runtime, local, self.commit, program
         )
+
+    @property
+    def _named_files(self) -> list[str]:
+        return [word for word in self.launch("") if os.path.isabs(word) and os.path.isfile(word)]
 
     @cached_property
     def facts(self) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from loopwalk.target.releases import within
 Say = Callable[[str], None]
 
 _MARKER = ".loopwalk-installed"
-_BESIDE = " with "
+BESIDE = " with "
 _INSTALL_SECONDS = 900
 _NPM = Runtime(program="node", conda="nodejs", versions=">=18")
 _MAX_LOG_BYTES = 64 * 2**20
@@ -38,19 +38,21 @@ def install_engine(
 ) -> tuple[Path, Path]:
     """The engine's root, and the folder that holds all of its files."""
     more = sorted(set(source.with_))
-    beside = _BESIDE + ", ".join(more) if more else ""
+    beside = BESIDE + ", ".join(more) if more else ""
     if source.npm:
         package = f"{source.npm}@{release}"
         label = (package if source.dependencies else f"{package} alone") + beside
-        folder = _install("npm", label, say, lambda into: _npm(source, package, into, runtime_bin, say))
+        folder = install_once("npm", label, say, lambda into: _npm(source, package, into, runtime_bin, say))
         return folder / "node_modules" / source.npm, folder
     if source.pypi:
         package = f"{source.pypi}=={release}"
         label = f"{package} for Python {sys.version_info[0]}.{sys.version_info[1]}{beside}"
-        folder = _install("PyPI", label, say, lambda into: _pip([package, *more], into, say))
+        folder = install_once("PyPI", label, say, lambda into: pip_install([package, *more], into, say))
     else:
         package = f"{source.conda} =={release}"
-        folder = _install("conda-forge", package + beside, say, lambda into: _conda([package, *more], into))
+        folder = install_once(
+            "conda-forge", package + beside, say, lambda into: _conda([package, *more], into)
+        )
     return folder, folder
 
 
@@ -71,7 +73,7 @@ def why_not_installable(source: EngineSource, requirement: str) -> str:
 
 
 def install_conda(requirement: str, say: Say) -> Path:
-    return _install("conda-forge", requirement, say, lambda into: _conda([requirement], into))
+    return install_once("conda-forge", requirement, say, lambda into: _conda([requirement], into))
 
 
 def find_runtime(runtime: Runtime, say: Say) -> tuple[Path, str]:
@@ -99,9 +101,9 @@ def _version(program: str) -> str | None:
     return found[0] if found else None
 
 
-def _install(registry: str, label: str, say: Say, fill: Callable[[Path], None]) -> Path:
+def install_once(registry: str, label: str, say: Say, fill: Callable[[Path], None]) -> Path:
     """Environments hold their own path, so they are built in place and a marker says when one is whole."""
-    main, _, more = label.partition(_BESIDE)
+    main, _, more = label.partition(BESIDE)
     safe = re.sub(r"[^\w.]+", "-", main.replace(">", "from").replace("<", "below")).strip("-.")
     if more:  # spelt out, `a==1` and `a!=1` would share a folder
         safe += f"-with-{hashlib.sha256(more.encode()).hexdigest()[:12]}"
@@ -114,7 +116,7 @@ def _install(registry: str, label: str, say: Say, fill: Callable[[Path], None]) 
             if _label_of(folder) != label:
                 say(f"Installing {label} from {registry} (first use only)")
                 _fill_whole(folder, label, fill)
-    except (_Refused, OSError) as error:
+    except (Refused, OSError) as error:
         raise _explained(error, label, registry) from None
     return folder
 
@@ -159,7 +161,7 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-class _Refused(Exception):
+class Refused(Exception):
     """An installer failed."""
 
     def __init__(self, output: Output) -> None:
@@ -167,7 +169,7 @@ class _Refused(Exception):
         self.log = (output.stdout + output.stderr).decode(errors="replace")
 
 
-def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessError | InputError:
+def _explained(error: Refused | OSError, label: str, registry: str) -> HarnessError | InputError:
     if isinstance(error, OSError) or _DISK_FULL.search(error.log):
         why = error.strerror if isinstance(error, OSError) else "No space left on device"
         fix = "Put that right, or set LOOPWALK_CACHE_DIR to another folder."
@@ -179,7 +181,7 @@ def _explained(error: _Refused | OSError, label: str, registry: str) -> HarnessE
     return HarnessError(f"cannot install {label} from {registry}. {_OFFLINE_HINT}\n{error}")
 
 
-def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> str:
+def run_installer(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> str:
     """Gives its warnings. Supervised, so that no installer goes on writing once loopwalk is killed."""
     request = SpawnRequest([argv], cwd, env or dict(os.environ), _INSTALL_SECONDS, _MAX_LOG_BYTES, cwd)
     try:
@@ -187,9 +189,9 @@ def _run(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> str:
     except StartError as error:
         raise HarnessError(f"{error}. Install it, or give a local build with --engine.") from None
     if done.ended.timed_out:
-        raise _Refused(Output(1, b"", f"{argv[0]} did not finish within {_INSTALL_SECONDS} s".encode()))
+        raise Refused(Output(1, b"", f"{argv[0]} did not finish within {_INSTALL_SECONDS} s".encode()))
     if done.ended.code:
-        raise _Refused(Output(done.ended.code, done.stdout, done.stderr))
+        raise Refused(Output(done.ended.code, done.stdout, done.stderr))
     return done.stderr.decode(errors="replace")
 
 
@@ -203,23 +205,25 @@ def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | Non
     quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
     quiet += ["--fetch-retries=1", "--fetch-retry-mintimeout=1000"]
     if packages := [*([package] if source.dependencies else []), *source.with_]:
-        _run(["npm", "install", "--prefix", str(into), "--no-package-lock", *quiet, *packages], into, env)
+        run_installer(
+            ["npm", "install", "--prefix", str(into), "--no-package-lock", *quiet, *packages], into, env
+        )
     if source.dependencies:
         return
-    _run(["npm", "pack", "--pack-destination", str(into), *quiet, package], into, env)
+    run_installer(["npm", "pack", "--pack-destination", str(into), *quiet, package], into, env)
     [tarball] = into.glob("*.tgz")
     _unpack(tarball, root := into / "node_modules" / str(source.npm))
-    _link_entry_points(root, into / "node_modules" / ".bin")
+    link_entry_points(root, into / "node_modules" / ".bin")
 
 
-def _link_entry_points(root: Path, links: Path) -> None:
+def link_entry_points(root: Path, links: Path) -> None:
     """As `npm install` would."""
     declared = json.loads((root / "package.json").read_bytes()).get("bin") or {}
     for name, path in ({root.name: declared} if isinstance(declared, str) else declared).items():
         file, link = Path(os.path.normpath(root / path)), links / Path(name).name
         if file.is_relative_to(root) and file.is_file():
             file.chmod(0o755)
-            links.mkdir(exist_ok=True)
+            links.mkdir(parents=True, exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(os.path.relpath(file, links))
 
@@ -238,16 +242,16 @@ def _unpack(tarball: Path, into: Path) -> None:
     tarball.unlink()
 
 
-def _pip(requirements: Sequence[str], into: Path, say: Say) -> None:
+def pip_install(requirements: Sequence[str], into: Path, say: Say) -> None:
     from importlib.util import find_spec
 
     # Giving the new environment a pip of its own takes longer than most installs.
     python, borrowed = str(into / "bin" / "python"), find_spec("pip") is not None
-    _run([sys.executable, "-m", "venv", *(["--without-pip"] if borrowed else []), str(into)], into)
+    run_installer([sys.executable, "-m", "venv", *(["--without-pip"] if borrowed else []), str(into)], into)
     pip = [sys.executable, "-m", "pip", "--python", python] if borrowed else [python, "-m", "pip"]
     # Wheels only: building from source would run the package's own code.
     flags = ["--quiet", "--only-binary=:all:", "--disable-pip-version-check", "--retries=1"]
-    warnings = _run([*pip, "install", *flags, *requirements], into)
+    warnings = run_installer([*pip, "install", *flags, *requirements], into)
     # Not an error, since one target serves the releases from before an extra too.
     for missing in re.findall(r"WARNING: (.* does not provide the extra .*)", warnings):
         say(f"{missing}, so it is installed without. Check the spelling.")
@@ -257,4 +261,6 @@ def _conda(requirements: Sequence[str], into: Path) -> None:
     # In a child, because the solver's threads can neither be interrupted nor relied on to end.
     downloads = engines_folder() / "downloads"
     package, *pins = requirements
-    _run([sys.executable, "-m", "loopwalk.target.conda", package, str(into), str(downloads), *pins], into)
+    run_installer(
+        [sys.executable, "-m", "loopwalk.target.conda", package, str(into), str(downloads), *pins], into
+    )

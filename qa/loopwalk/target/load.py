@@ -23,6 +23,7 @@ from loopwalk.target.plugins import Plugin, plugin_in, spec_class_with
 from loopwalk.target.releases import release_range, within
 
 TARGET_FORMAT = 1
+FROM_GIT = "@git:"
 _TWICE = "an earlier file of this target gives this too; keep one"
 
 
@@ -44,6 +45,7 @@ class Target:
     everything: TargetSpec  # the declarations for all releases at once
     asked_release: str | None
     plugins: Mapping[str, Plugin] = attrs.field(factory=dict)  # by the name that `plugins` gives each file
+    asked_ref: str | None = None  # a commit of the engine to build, as git names it
 
     @property
     def name(self) -> str:
@@ -78,11 +80,14 @@ class Target:
 
 
 def load_target(reference: str, more: Iterable[object] = (), *, manifest: str | None = None) -> Target:
-    """`reference` is a bundled name or a folder, with an optional `@release`. `more` are plugins.
+    """`reference` is a bundled name or a folder, with an optional `@release` or `@git:REF`.
 
-    `manifest` is a text to take in place of the folder's target.toml.
+    `more` are plugins. `manifest` is a text to take in place of the folder's target.toml.
     """
-    folder, release = _locate(reference)
+    name, from_git, ref = (reference, "", "") if os.path.exists(reference) else reference.partition(FROM_GIT)
+    if from_git and not ref:
+        raise InputError(f"{reference}: name a commit, a branch or a tag, as in {name}{FROM_GIT}main.")
+    folder, release = _locate(name)
     errors: list[str] = []
     documents = _documents(folder, manifest, errors)
     plugins = _plugins(folder, documents)
@@ -101,7 +106,7 @@ def load_target(reference: str, more: Iterable[object] = (), *, manifest: str | 
         data, damaged = _merged(data, part.data, extend_lists=True), damaged | part.damaged
     if not whole:
         raise InputError(*errors)
-    target = Target(folder, tuple(documents), structure(data, cls), release, plugins)
+    target = Target(folder, tuple(documents), structure(data, cls), release, plugins, ref or None)
     problems = [*declaration_errors(target.everything), *_override_errors(data, cls)]
     problems = [(place, why) for place, why in problems if not _follows_from(damaged, place)]
     if errors := errors + [target.error(place, why) for place, why in problems[:MAX_ERRORS]]:
@@ -181,7 +186,8 @@ def _locate(reference: str) -> tuple[Path, str | None]:
         name, release = found[1], found[2].removeprefix("v")
         if not re.fullmatch(r"\d[\w.+-]*", release):
             raise InputError(
-                f"{reference}: {found[2]!r} is not a release. Name an exact one, as in {name}@1.2.0."
+                f"{reference}: {found[2]!r} is not a release. Name an exact one, as in {name}@1.2.0. "
+                f"To build a commit, write {name}{FROM_GIT}REF."
             )
     path = Path(name)
     if path.name == MANIFEST and os.path.isfile(path):

@@ -11,6 +11,7 @@ from loopwalk.errors import InputError
 from loopwalk.process.supervisor_client import why_not_contained
 from loopwalk.target.blocks import NOT_AVAILABLE
 from loopwalk.target.engine import Engine
+from loopwalk.target.git_build import GitBuild, build_commit
 from loopwalk.target.install import Say, find_runtime, install_engine, why_not_installable
 from loopwalk.target.load import Target
 
@@ -22,8 +23,15 @@ def resolve_engine(
 ) -> Engine:
     """Install what is missing, which needs a network only once. `contain=False` overrides the target."""
 
+    if target.asked_ref and local:
+        raise InputError(
+            f"--engine {local}: the target already names the commit {target.asked_ref}. Drop one."
+        )
+    build = build_commit(target, target.asked_ref, say) if target.asked_ref else None
+    local = build.path if build else local
+
     def found(release: str | None) -> Engine:
-        engine = _found(target, release, local, say)
+        engine = _found(target, release, local, say, build)
         return _contained(engine) if contain else engine
 
     engine = found(target.asked_release or target.everything.engine.release)
@@ -55,7 +63,9 @@ def _contained(engine: Engine) -> Engine:
     return attrs.evolve(engine, contained=True)
 
 
-def _found(target: Target, release: str | None, local: Path | None, say: Say) -> Engine:
+def _found(
+    target: Target, release: str | None, local: Path | None, say: Say, build: GitBuild | None
+) -> Engine:
     spec = target.spec_for(release)
     source, command = spec.engine, spec.command
     installable = source.package
@@ -68,6 +78,8 @@ def _found(target: Target, release: str | None, local: Path | None, say: Say) ->
         root, command = _local_build(local, command)
         # A virtualenv's editable packages lie outside it.
         files = [root] if root and not (root / "pyvenv.cfg").exists() else []
+        if build:
+            files, entry_points = [build.folder], [build.folder / "node_modules" / ".bin"]
     elif installable and release is None:
         raise InputError(
             target.error(("engine",), f"say which release, with `release` or as {target.name}@VERSION")
@@ -89,9 +101,9 @@ def _found(target: Target, release: str | None, local: Path | None, say: Say) ->
     search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
     engine = Engine(target, spec, release, command, root, search_path, (), runtime, local)
     engine = _with_programs_found(engine)
-    if files or not local:
+    if not build and (files or not local):
         files += _declared_files(engine)
-    return attrs.evolve(engine, files=tuple(files))
+    return attrs.evolve(engine, files=tuple(files), commit=build.commit if build else None)
 
 
 def _declared_files(engine: Engine) -> list[Path]:
@@ -115,9 +127,14 @@ def _local_build(path: Path, command: tuple[str, ...]) -> tuple[Path | None, tup
     for index, word in enumerate(command):
         if word.startswith("{engine}/") and real.endswith(tail := word.removeprefix("{engine}")):
             return Path(real.removesuffix(tail)), command
-        if word.startswith(("{engine}", "{target}/")):
+        if word.startswith(("{engine}", "{target}/")) or _is_a_copy(path, word):
             return None, (*command[:index], str(path), *command[index + 1 :])
     return None, (str(path), *command[1:])
+
+
+def _is_a_copy(path: Path, word: str) -> bool:
+    """As of a script that the command gives to its interpreter by an absolute path."""
+    return os.path.isabs(word) and os.path.basename(word) == path.name
 
 
 def _with_programs_found(engine: Engine) -> Engine:

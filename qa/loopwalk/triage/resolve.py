@@ -10,7 +10,7 @@ from loopwalk.errors import InputError
 from loopwalk.model.run import Run
 from loopwalk.model.step import ScenarioFile
 from loopwalk.runner.settings import chosen_target
-from loopwalk.target.load import Target, load_target
+from loopwalk.target.load import FROM_GIT, Target, load_target
 from loopwalk.triage import lookup
 from loopwalk.triage.lookup import Occurrence, Runs
 
@@ -71,6 +71,8 @@ def _of_file(path: Path, target: str | None, given: Target | None, runs: Runs) -
 def _build_of(run: Run, engine: Path | None, release: str | None) -> Build:
     """The run's own engine, unless another build or release is asked for."""
     stamp, source = run.provenance.engine, run.declarations.engine
+    if stamp.commit and not engine and not release:
+        return Build(f"{stamp.location}{FROM_GIT}{stamp.commit}")
     if not engine and not release:
         engine = Path(stamp.path) if stamp.path else None
         # A program on PATH, or a build that tells its version, is whatever release it is by now.
