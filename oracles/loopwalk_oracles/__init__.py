@@ -25,4 +25,5 @@ from loopwalk_oracles.routing_validity import ROUTING_VALIDITY, routing_validity
 from loopwalk_oracles.sequences import SEQUENCES, sequences
 from loopwalk_oracles.substitution.families import SUBSTITUTION
 from loopwalk_oracles.surroundings import SURROUNDINGS, surroundings
+from loopwalk_oracles.upgrade import upgrade
 from loopwalk_oracles.value_hygiene import VALUE_HYGIENE, value_hygiene

@@ -11,7 +11,7 @@ def test_the_clean_engine_meets_every_oracle_and_raises_nothing(tmp_path):
     run = planted.run(folder, perturb=FAMILIES, jobs=2)
     assert [finding.title for finding in run.findings] == []
     assert (run.status, run.doubts) == (0, ())
-    assert [name for name, tally in run.oracles.items() if not tally.checked] == []
+    assert [name for name, tally in run.oracles.items() if not tally.checked] == ["upgrade"]  # it takes two
     branches = (branch for trace in run.traces for record in trace.steps for branch in record.branches)
     assert {branch.family for branch in branches} == FAMILIES.keys() - {"input-files"}  # none takes a file
     assert all(oracle.is_on(run.declarations) for oracle in Bench.open(str(folder)).plugins.oracles.values())

@@ -83,7 +83,9 @@ SHOWN_BY_THE_STEPS = {"no-lock", "absent-id-writes"}
 
 def test_every_oracle_has_a_fault_and_every_fault_a_case():
     oracles = load_plugins(None, TargetSpec()).oracles
-    assert {fault.oracle for fault in planted.FAULTS.values()} == oracles.keys()
+    assert {fault.oracle for fault in planted.FAULTS.values()} == oracles.keys() - {
+        "upgrade"
+    }  # see tests/releases
     assert CASES.keys() == planted.FAULTS.keys()
 
 

@@ -81,6 +81,18 @@ FAULTS = {
     "ticks-twice": Fault("write-idempotence", "tasks"),
     "ticks-again-later": Fault("write-idempotence", "tasks", "old-writes"),
 }
+# What a later release may change. Only a comparison shows these.
+CHANGES = {
+    "renames-key",
+    "drops-old-settings",  # it reads the old key, and loses it at the first write
+    "format-2",  # it refuses older state until `migrate` has run
+    "migration-loses-colour",
+    "migrates-again",
+    "migrates-in-place",
+    "reshapes-get",
+    "remarks-on-finished",  # it takes three writes: add, done, rename
+    "no-find",
+}
 
 
 def target(tmp_path: Path, *faults: str, more: str = "") -> Path:
@@ -103,7 +115,7 @@ def target(tmp_path: Path, *faults: str, more: str = "") -> Path:
 
 def switch(folder: Path, *faults: str) -> None:
     """Leave only these faults on, as a new release of the engine would."""
-    if unknown := set(faults) - FAULTS.keys():
+    if unknown := set(faults) - FAULTS.keys() - CHANGES:
         raise ValueError(f"no such fault: {', '.join(sorted(unknown))}")
     manifest, setting = folder / "target.toml", f'PLANTED_FAULTS = "{" ".join(faults)}"'
     lines = manifest.read_text().split("\n")

@@ -29,7 +29,7 @@ def parts(folder):
 def test_the_planted_target_is_counted(tmp_path):
     checked, weakened, advice = parts(planted.target(tmp_path))
     assert checked == [
-        "15 commands, with 7 writes and 8 reads. 32 of 32 oracles are fully on.",
+        "15 commands, with 7 writes and 8 reads. 33 of 33 oracles are fully on.",
         "6 writes are confirmed by reading back.",
         "5 writes are repeated to see that nothing more happens.",
         "2 kinds of file are edited as a user would.",

@@ -57,7 +57,7 @@ _TRIED: dict[str, list[tuple[Failure, bool]]] = {
 }
 
 
-@probe("fault", usual=False, is_input=True)
+@probe("fault", usual=False, asked_on=("migration",), is_input=True)
 def fail(experiment: Experiment) -> None:
     """`fault/from/DAMAGE/FAILURE/POINT` starts with that one, and goes on unless that damage shows."""
     for label in asked(experiment, "fault") if experiment.result.ok else ():

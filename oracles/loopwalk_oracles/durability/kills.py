@@ -23,7 +23,7 @@ _SAMPLE = "kill/sample"
 _MOST_STATES, _MOST_SAMPLED = 200, 10
 
 
-@probe("kill", usual=False, deterministic=False, is_input=True)
+@probe("kill", usual=False, asked_on=("migration",), deterministic=False, is_input=True)
 def kill(experiment: Experiment) -> None:
     """`kill/from/DAMAGE/POINT` makes a real kill there first, and goes on unless that damage shows."""
     if not experiment.can_intercept:

@@ -21,7 +21,7 @@ from loopwalk.perturb.reduce import minimise
 from loopwalk.runner.reproduce import Wanted, attempts
 from loopwalk.scenario.plan import Planned
 from loopwalk.scenario.templates import is_template
-from loopwalk.state.edits import as_written
+from loopwalk.state.edits import writing
 from loopwalk.state.world import World
 from loopwalk.target.grammar import with_value
 from loopwalk.walk.driver import Transition
@@ -49,6 +49,8 @@ class Shrinker:
 
     def passes(self) -> Iterator[Callable[[], None]]:
         """The ones that gain the most for a call come first."""
+        if self.best.history[-1].step.upgrade:  # only the other release can tell which of its files matter
+            return
         yield self._flatten
         yield self._guess_files
         yield self._drop_calls
@@ -63,6 +65,8 @@ class Shrinker:
 
     def cut_quickly(self, *, files: bool) -> None:
         """The cheap part of the passes. With `files`, it drops files as well as calls."""
+        if self.best.history[-1].step.upgrade:
+            return
         before = self.best
         self._flatten()
         if self.best is not before:
@@ -155,21 +159,9 @@ class Shrinker:
     def _as_files(self, start: Sequence[Step], world: World) -> list[Step] | None:
         """None for state that nobody could read as text."""
         base = self._world_after(list(self._walk(start)))
-        changed = [
-            (name, new)
-            for name, _, new in base.differences(world)
-            if new and self._executor.layout.watched(name)
-        ]
-        steps = []
-        for name, entry in sorted(changed, key=lambda named: named[1].mtime_ns):
-            file = as_written(name, entry)
-            if file.base64 is not None:
-                return None
-            if not file.folder:
-                steps.append(Step(write=name, text=file.text, link=file.link, executable=file.executable))
-            elif not world.entries.below(name):
-                steps.append(Step(mkdir=name))
-        return [templated(step, {}) for step in steps]
+        changed = (name for name, _, new in base.differences(world) if new)
+        steps = writing(world, filter(self._executor.layout.watched, changed))
+        return None if any(step.base64 for step in steps) else [templated(step, {}) for step in steps]
 
     def _guess_files(self) -> None:
         """Two likely cuts for a call or two each, where trying each file would take dozens."""

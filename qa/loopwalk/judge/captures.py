@@ -61,7 +61,15 @@ def with_captures(history: Sequence[StepRecord], steps: Mapping[int, Step]) -> l
 def without_checks(step: Step, probes: tuple[str, ...] = ()) -> Step:
     """The step's action alone, with nothing expected of it."""
     step = attrs.evolve(
-        step, at=None, name=None, expect={}, capture={}, provokes=None, refused=False, idle=False
+        step,
+        at=None,
+        name=None,
+        expect={},
+        capture={},
+        provokes=None,
+        refused=False,
+        idle=False,
+        upgrade=None,
     )
     if step.run is not None or step.parallel is not None:
         return attrs.evolve(step, outcome="any", probes=probes)

@@ -40,6 +40,7 @@ def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, St
         if record.needed_later or index in (first, last)
     }
     own = history[last].step
+    steps[last] = attrs.evolve(steps[last], upgrade=own.upgrade)
     if finding.scripted:
         steps[last] = attrs.evolve(
             steps[last],

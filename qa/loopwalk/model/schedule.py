@@ -12,7 +12,7 @@ USUAL, RELATIONS = "usual", "relations"  # in a step's `probes`, each stands for
 EVERY_FAMILY = "*"
 _EARLY = 50
 
-Occasion = Literal["relations", "first-call", "edge-value", "generated-call"]
+Occasion = Literal["relations", "first-call", "edge-value", "generated-call", "migration"]
 
 
 @attrs.frozen

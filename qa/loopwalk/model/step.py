@@ -26,6 +26,23 @@ ACTIONS = (
 
 
 @attrs.frozen
+class Takeover:
+    """What a call must do on files that another release wrote."""
+
+    from_: str = described("That release, for readers.", "")
+    check: Literal["read", "alike", "write", "repeat"] = described(
+        "What is at stake: stored data, any other answer, data across a write, or a repeated migration.",
+        "read",
+    )
+    stored_by: str = described("The write whose effect it must show.", "")
+    shows: dict[str, int] = described(
+        "Lines of the answer, or its values as `PATH = JSON`, each with how often it must occur.", dict
+    )
+    keeps: tuple[str, ...] = described("Words that the files must still hold afterwards.", ())
+    back: bool = described("That release is a later one, so a failure is only a smell.", False)
+
+
+@attrs.frozen
 class Step:
     """A step does one thing: it has exactly one of the keys in ACTIONS."""
 
@@ -56,6 +73,7 @@ class Step:
     plain: dict[str, str] = described(
         "Slots that have an odd value here, each with a plain one. The walk with those is the control.", dict
     )
+    upgrade: Takeover | None = described("In a repro from `compare`: what this call must do on old files.")
     probes: tuple[str, ...] | None = described("The probes to make, in place of the usual ones.")
 
     write: str | None = described("A file to write, from `fixture`, `template`, `text` or `base64`.")

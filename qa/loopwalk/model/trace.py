@@ -242,6 +242,9 @@ class Trace:
     reused: bool = optional(False)  # taken from the result cache
     kept: str = optional("")  # the workspace, under --keep
     untried: Untried | None = optional(None)
+    generated: Literal["", "explore", "upgrade"] = optional(
+        ""
+    )  # by that part of a comparison, and no scenario
 
     @property
     def steps_left(self) -> int:

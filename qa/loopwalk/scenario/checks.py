@@ -28,7 +28,7 @@ _GOES_WITH = {
     **dict.fromkeys(("files", "size"), ("mutate",)),
     **dict.fromkeys(("expect", "capture"), tuple(action for action in ACTIONS if action != "use")),
     "pauses": ("parallel",),
-    **dict.fromkeys(("same_as", "plain"), ("run",)),
+    **dict.fromkeys(("same_as", "plain", "upgrade"), ("run",)),
 }
 _NEEDS = {"edit": ("old", "new"), "mutate": ("files",)}
 _PLAIN = Step()

@@ -3,7 +3,7 @@
 import base64
 import posixpath
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import attrs
 
@@ -122,3 +122,19 @@ def as_written(name: str, entry: Entry | None) -> Written:
     if entry.text is not None and entry.text.encode() == entry.content:
         return Written(name, text=entry.text, executable=executable)
     return Written(name, base64=base64.b64encode(entry.content).decode(), executable=executable)
+
+
+def writing(world: World, names: Iterable[str]) -> list[Step]:
+    """Steps that make these files and folders again, in the order of their age."""
+    steps = []
+    for name in sorted(names, key=lambda name: world.entries[name].mtime_ns):
+        file = as_written(name, world.entries[name])
+        if not file.folder:
+            steps.append(
+                Step(
+                    write=name, text=file.text, base64=file.base64, link=file.link, executable=file.executable
+                )
+            )
+        elif not world.entries.below(name):
+            steps.append(Step(mkdir=name))
+    return steps

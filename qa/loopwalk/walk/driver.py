@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from loopwalk.compare.facts import facts_in, place_of, stored_words
 from loopwalk.compare.layout import parse_error
 from loopwalk.documents.slots import fill
 from loopwalk.errors import HarnessError
@@ -86,7 +87,7 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
             )
             for text, wanted in step.expect.items()
             for test, operand in tests_in(wanted).items()
-        )
+        ) + _takeover(executor, transition)
     except BlockedError as error:
         return Transition(before, before, blocked_record(record, error), blocked=error)
     except (HarnessError, ValueError) as error:
@@ -94,6 +95,23 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
     if not expectations:
         return transition
     return attrs.evolve(transition, record=attrs.evolve(transition.record, observations=expectations))
+
+
+def _takeover(executor: Executor, transition: Transition) -> tuple[Observation, ...]:
+    """The facts that its answer has too seldom or too often, the words that are gone, and what it shows."""
+    wanted, result = transition.record.step.upgrade, transition.record.result
+    if not (wanted and result):
+        return ()
+    facts = facts_in(result, executor.layout.masker)
+    wrong = {fact: facts[fact] for fact, count in wanted.shows.items() if facts[fact] != count}
+    stored = stored_words(executor.layout, transition.after.world) if wanted.keeps else set()
+    places = set(map(place_of, wrong))
+    readings = (
+        reading("wrong", wrong),
+        reading("gone", [word for word in wanted.keeps if word not in stored]),
+        reading("instead", [fact for fact in facts if place_of(fact) in places and fact not in wanted.shows]),
+    )
+    return (Observation("upgrade", wanted.check, readings),)
 
 
 def blocked_record(record: StepRecord, error: BlockedError) -> StepRecord:

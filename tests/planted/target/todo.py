@@ -13,6 +13,7 @@ FAULTS = os.environ.get("PLANTED_FAULTS", "").split()
 LIST, STATE, SCRATCH, LOCK = "TODO.md", ".todo/state.json", ".todo/scratch", ".todo/lock"
 JOURNAL = ".todo/journal"
 SETTINGS = ("owner", "colour", "place")
+KEY = "options" if {"renames-key", "format-2", "drops-old-settings"} & {*FAULTS} else "settings"
 
 
 class Refusal(Exception):
@@ -78,12 +79,22 @@ class Project:
         try:
             self.lines = read(LIST).split("\n")
             self.state = _json.make_scanner(JsonRules)(read(STATE).strip(), 0)[0]
+            self._from_its_format()
             self.tasks = list(self._tasks())
             expected = self.state["count"], self.state["done"]
         except (OSError, ValueError, StopIteration, LookupError, TypeError, SystemError):
             raise Refusal(f"cannot read {LIST} and {STATE}; run `init`, or mend them") from None
         if expected != (len(self.tasks), sum(task["done"] for task in self.tasks)):
             print("" if "quiet-damage" in FAULTS else f"warning: {LIST} was changed by hand", file=sys.stderr)
+
+    def _from_its_format(self):
+        if "format-2" in FAULTS and self.state.get("format") != 2:
+            raise Refusal("this list is from an older release; run `migrate`")
+        if "drops-old-settings" in FAULTS:
+            self.is_old = "options" not in self.state
+            self.state["options"] = self.state.get("options", self.state.get("settings"))
+        if KEY != "settings":
+            self.state["settings"] = self.state.pop(KEY, {})
 
     def _tasks(self):
         self.end, inside, closer = len(self.lines) - 1, False, ""
@@ -127,7 +138,10 @@ class Project:
             self.lines = [line for line in self.lines if not (line[:4] == "<!--" and "-->" in line)]
         if "drops-notes" in FAULTS:
             self.lines = [line for line in self.lines if not line.startswith("Note:")]
-        lines, state = "\n".join(self.lines), dumps(self.state) + "\n"
+        stored = {KEY if key == "settings" else key: value for key, value in self.state.items()}
+        if "drops-old-settings" in FAULTS and self.is_old and sys.argv[1] != "set":
+            stored[KEY] = {}
+        lines, state = "\n".join(self.lines), dumps(stored) + "\n"
         if "torn-write" in FAULTS or "no-lock" in FAULTS:
             write(LIST, lines)
             write(STATE, state)
@@ -152,7 +166,23 @@ def init():
     os.makedirs(SCRATCH if "needs-empty-folder" in FAULTS else ".todo", exist_ok=True)
     if not os.path.exists(LIST):
         write(LIST, "# To do\n\n## Tasks\n\n\n## Notes\n\nNote: the shed key is under the pot.\n")
-    write(STATE, dumps({"created": 0, "count": 0, "done": 0, "settings": {}}) + "\n")
+    version = {"format": 2} if "format-2" in FAULTS else {}
+    write(STATE, dumps({"created": 0, "count": 0, "done": 0, KEY: {}, **version}) + "\n")
+    return {"changed": True}
+
+
+def migrate():
+    state = _json.make_scanner(JsonRules)(read(STATE).strip(), 0)[0]
+    if state.get("format") == 2 and "migrates-again" not in FAULTS:
+        return {"changed": False}
+    state.update(format=2, options=state.pop("settings", {}))
+    if "migration-loses-colour" in FAULTS:
+        state["options"].pop("colour", None)
+    if "migrates-in-place" in FAULTS:
+        with open(STATE, "w") as file:
+            file.write(dumps(state) + "\n")
+    else:
+        write(STATE, dumps(state) + "\n")
     return {"changed": True}
 
 
@@ -203,6 +233,8 @@ def rename(id, text):
     task = project.find(id)
     project.put({**task, "text": checked(text), "done": task["done"] and "rename-reopens" not in FAULTS})
     project.save()
+    if "remarks-on-finished" in FAULTS and task["done"]:
+        return {"id": task["id"], "changed": text != task["text"], "note": "it is finished"}
     return {"id": task["id"], "changed": text != task["text"]}
 
 
@@ -237,6 +269,8 @@ def setting(key, value=None):
         settings[key] = value.lower() if "lowers-values" in FAULTS else value
         project.save()
     unset = {"unset": True} if key not in settings and "conflict" in FAULTS else {}
+    if "reshapes-get" in FAULTS:
+        return {"setting": {"name": key, "text": settings.get(key)}}
     return {"key": key, "value": settings.get(key), **unset}
 
 
@@ -310,6 +344,10 @@ COMMANDS = {
     "about": (about, 0),
     "commands": (lambda: {"commands": list(COMMANDS)}, 0),
 }
+if "format-2" in FAULTS:
+    COMMANDS["migrate"] = (migrate, 0)
+if "no-find" in FAULTS:
+    del COMMANDS["find"]
 
 
 def locked(function, arguments):
