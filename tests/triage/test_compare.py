@@ -71,7 +71,7 @@ def test_changes_are_grouped_by_command_and_what_varies_is_left_out(tmp_path):
         "cat": {("value", "$", 1, True)},
     }
     assert "--confirm" in comparison.changes["wipe"][1].new
-    assert comparison.changes["save"][0].new == 'notes.txt is added: "+new line"'
+    assert comparison.changes["save"][0].diff == "-old line\n+new line"
     assert (comparison.compared, comparison.status) == (5, 0)
     assert not compare(new, planted.run(tmp_path / "new")).differs
 

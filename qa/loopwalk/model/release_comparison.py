@@ -9,7 +9,9 @@ from loopwalk.errors import Exit
 from loopwalk.model.invocation import Invocation
 from loopwalk.model.run import Group, Run, Totals
 
-Aspect = Literal["exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"]
+Aspect = Literal[
+    "removed", "exit code", "result kind", "key added", "key removed", "key retyped", "value", "file"
+]
 
 
 @attrs.frozen
@@ -28,6 +30,15 @@ class BehaviourChange:
     env: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})  # of the call, as `argv` is
     stdin: str | None = optional(None)
     cwd: str | None = optional(None)
+    diff: str = optional("")  # from the old release's file to the new one's
+    causes: tuple[str, ...] = optional(())  # an id for each way in which it showed
+    also: tuple[str, ...] = optional(())  # other commands that have it
+    repro: str | None = optional(None)  # for one that no scenario shows: the path of its shortest walk
+    accepted: str = optional("")  # why it is intended
+
+    @property
+    def id(self) -> str:
+        return self.causes[0] if self.causes else ""
 
     @property
     def invocation(self) -> Invocation:
@@ -57,15 +68,22 @@ class Comparison:
     untried: tuple[str, ...] = ()  # checks of one release against the other that the budget left out
     undecided: int = 0  # the groups among those that would fail the comparison if they were new
     checking: Totals = attrs.field(factory=Totals)  # what those checks cost
+    going_back: tuple[Group, ...] = ()  # smells of the old run, on files that the new release wrote
+    handovers: int | None = None  # the points at which the new release took over; None with --no-upgrade
+    walks: int = 0  # generated ones that both releases took
+    unfinished: str = ""  # what else the budget left out that a pass needs
+    unconfirmed: int = 0  # differences that the budget left no calls to confirm
+    fail_on_change: bool = False
 
     @property
     def groups(self) -> dict[str, tuple[Group, ...]]:
-        """The four lists, under the names that reports give them."""
+        """The lists, under the names that reports give them."""
         return {
             "new": self.new_groups,
             "fixed": self.fixed_groups,
             "unchanged": self.unchanged_groups,
             "unchecked": self.unchecked_groups,
+            "going_back": self.going_back,
         }
 
     def run_of(self, group: Group) -> Run:
@@ -78,21 +96,31 @@ class Comparison:
         return tuple(group for group in self.new_groups if group.example.fails)
 
     @property
+    def unaccepted(self) -> list[BehaviourChange]:
+        return [change for changes in self.changes.values() for change in changes if not change.accepted]
+
+    @property
     def differs(self) -> bool:
-        return bool(self.new_groups or self.fixed_groups or self.changes)
+        return bool(self.new_groups or self.fixed_groups or self.changes or self.going_back)
 
     @property
     def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
-        if self.failed:
+        if self.failed or (self.fail_on_change and self.unaccepted):
             return "failed"
         blocked = any(doubt.blocking for doubt in self.new.doubts)
-        tested = self.compared and self.new.checked and self.anything_worked
+        tested = self.compared and self.new.checked and self.anything_worked and not self.unexplored
         return "inconclusive" if blocked or self.cut_short or self.interrupted or not tested else "passed"
 
     @property
     def cut_short(self) -> bool:
         """The budget left out something that a pass needs."""
-        return bool(self.old.steps_left or self.new.steps_left or self.undecided)
+        undecided = self.undecided or (self.fail_on_change and self.unconfirmed)
+        return bool(self.old.steps_left or self.new.steps_left or undecided or self.unfinished)
+
+    @property
+    def unexplored(self) -> str:
+        """Why --explore tested nothing, if it did not."""
+        return self.new.exploration.untested if self.new.exploration else ""
 
     @property
     def anything_worked(self) -> bool:

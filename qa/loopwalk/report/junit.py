@@ -29,13 +29,20 @@ def as_junit(outcome: Outcome) -> str:
 
 
 def _comparison_suite(comparison: Comparison) -> Element:
-    """What was fixed and what changed. Neither is a failure."""
+    """What was fixed and what changed. A change is a failure only under --fail-on-change."""
     suite = _new_suite(comparison.new, "comparison")
     for group in comparison.fixed_groups:
         _add_note(suite, f"fixed: {group.example.title}", _described(comparison.old, group.example))
     for command, changes in comparison.changes.items():
-        lines = (f"{label}: {text}" for label, text in compared.change_rows(compared.by_weight(changes)))
-        _add_note(suite, f"changed: {command}", "\n".join(lines))
+        rows = compared.change_rows(compared.by_weight(changes), comparison.new)
+        told = "\n".join(f"{label}: {text}" for label, text in rows)
+        if comparison.fail_on_change and not all(change.accepted for change in changes):
+            case = _add_case(suite, f"changed: {command}")
+            SubElement(case, "failure", message="a change that is not accepted").text = printable(told)
+        else:
+            _add_note(suite, f"changed: {command}", told)
+    for group in comparison.going_back:
+        _add_note(suite, group.example.title, _described(comparison.old, group.example))
     for missed, (_, text) in zip(comparison.not_run, compared.not_run_rows(comparison), strict=True):
         _add_skipped(suite, f"not run on the {missed.side} release: {missed.scenario}", text)
     for section in compared.untried_sections(comparison, full=True):

@@ -38,7 +38,10 @@ def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
 
     sorts = {sort: list(map(card, groups)) for sort, groups in comparison.groups.items()}
     changes = [
-        {"command": command, "rows": [_change(change, walks) for change in compared.by_weight(found)]}
+        {
+            "command": command,
+            "rows": [_change(change, comparison.new, walks) for change in compared.by_weight(found)],
+        }
         for command, found in comparison.changes.items()
     ]
     return {
@@ -49,9 +52,10 @@ def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
     }
 
 
-def _change(change: BehaviourChange, walks: Walks) -> Data:
-    row = {key: getattr(change, key) for key in ("aspect", "where", "old", "new", "count", "downstream")}
-    return row | {
+def _change(change: BehaviourChange, run: Run, walks: Walks) -> Data:
+    keys = ("id", "aspect", "where", "old", "new", "diff", "count", "downstream", "also", "accepted")
+    return {key: getattr(change, key) for key in keys} | {
+        "after": compared.steps_before(change, run),
         "call": words.call_line(change.invocation),
         "link": walks.link((change.scenario, change.step, ())),
     }

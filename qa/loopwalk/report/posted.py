@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from loopwalk.model.labels import engine_label
+from loopwalk.model.labels import build_label
 from loopwalk.model.release_comparison import Comparison, Outcome
+from loopwalk.model.run import Run
 from loopwalk.report import words
 from loopwalk.report.untried import untried_data
 from loopwalk.store.record import group_summary
@@ -19,6 +20,7 @@ def ledger_body(outcome: Outcome) -> dict[str, Any]:
         "target": engine.target,
         "release": engine.release,
         "engine_digest": engine.digest,
+        **({"commit": engine.commit} if engine.commit else {}),
         "mode": run.mode,
         **({"shard": f"{run.shard[0]}/{run.shard[1]}"} if run.shard else {}),
         "verdict": outcome.verdict,
@@ -35,7 +37,8 @@ def ledger_body(outcome: Outcome) -> dict[str, Any]:
         "seconds": run.totals.seconds,
     }
     if isinstance(outcome, Comparison):
-        body |= {"mode": "compare", "against": engine_label(outcome.old)}
+        body |= {"mode": "compare", "against": build_label(outcome.old)}
+        body["builds"] = {"old": _build(outcome.old), "new": _build(run)}
         if left := untried_data(outcome.old):
             body["untried_on_old"] = left
         if outcome.untried:
@@ -46,3 +49,9 @@ def ledger_body(outcome: Outcome) -> dict[str, Any]:
             "changes": sum(map(len, outcome.changes.values())),
         }
     return body
+
+
+def _build(run: Run) -> dict[str, str]:
+    engine = run.provenance.engine
+    names = {"release": engine.release, "commit": engine.commit, "digest": engine.digest or engine.program}
+    return {key: name for key, name in names.items() if name}

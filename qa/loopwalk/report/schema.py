@@ -40,6 +40,12 @@ class ComparisonPart:
     untried: tuple[str, ...] = ()
     undecided: int = 0
     checking: Totals | None = None
+    going_back: tuple[GroupSummary, ...] = ()
+    handovers: int | None = None
+    walks: int = 0
+    unfinished: str = ""
+    unconfirmed: int = 0
+    fail_on_change: bool = False
 
 
 @attrs.frozen

@@ -31,7 +31,8 @@ def is_held_violation(finding: Finding) -> bool:
 
 
 def engine_digest(run: Run) -> str:
-    return f"engine {(run.provenance.engine.digest or 'not digested')[:12]}"
+    engine = run.provenance.engine
+    return f"engine {(engine.digest or engine.program or 'not digested')[:12]}"
 
 
 def stamps(run: Run) -> str:

@@ -13,9 +13,17 @@ from loopwalk.store.merge import summed
 from loopwalk.store.record import as_data, group_summary, run_from
 from loopwalk.store.saved import save_run
 
+_PLAIN: dict[str, Any] = {
+    "handovers": int,
+    "walks": int,
+    "unfinished": str,
+    "unconfirmed": int,
+    "fail_on_change": bool,
+}
+
 
 def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[str]]) -> Comparison:
-    """With its groups taken from these runs. `ids` has the group ids of each of the four lists."""
+    """With its groups taken from these runs. `ids` has the group ids of each list."""
     groups = {group.id: group for group in (*old.groups, *new.groups)}
 
     def among(sort: str) -> tuple[Group, ...]:
@@ -32,6 +40,7 @@ def _with_runs(comparison: Comparison, old: Run, new: Run, ids: dict[str, list[s
         fixed_groups=among("fixed"),
         unchanged_groups=among("unchanged"),
         unchecked_groups=among("unchecked"),
+        going_back=tuple(group for group in old.groups if group.id in ids["going_back"]),
     )
 
 
@@ -63,6 +72,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
             "untried": list(comparison.untried),
             "undecided": comparison.undecided,
             "checking": unstructure(comparison.checking),
+            **{key: getattr(comparison, key) for key in _PLAIN},
             "new_totals": unstructure(comparison.new.totals),
             "old": as_data(comparison.old),
         },
@@ -74,6 +84,7 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
         part = data.pop("comparison")
         old = run_from(part["old"], path)
         new = run_from(data | {"mode": "run", "totals": part["new_totals"]}, path)
+        lists = {"going_back": [], **part}
         bare = Comparison(
             old,
             new,
@@ -83,9 +94,10 @@ def comparison_from(data: dict[str, Any], path: Path) -> Comparison:
             untried=structure(part.get("untried", []), tuple[str, ...]),
             undecided=structure(part.get("undecided", 0), int),
             checking=structure(part.get("checking", {}), Totals, unknown_keys=True),
+            **{key: structure(part[key], kind) for key, kind in _PLAIN.items() if part.get(key) is not None},
         )
         return _with_runs(
-            bare, old, new, {sort: [row["group"] for row in part[sort]] for sort in bare.groups}
+            bare, old, new, {sort: [row["group"] for row in lists[sort]] for sort in bare.groups}
         )
     except (LookupError, TypeError, AttributeError, ShapeError):
         raise InputError(f"{path}: comparison: it was edited, or is cut short. Compare again.") from None

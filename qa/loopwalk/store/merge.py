@@ -35,7 +35,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
         provenance=attrs.evolve(runs[0].provenance, started=started),
         traces=tuple(traces),
         findings=tuple(sorted(findings, key=lambda finding: order[finding.scenario])),
-        oracles=_tallies(runs),
+        oracles=summed_tallies([run.oracles for run in runs]),
         totals=summed([run.totals for run in runs]),
         doubts=tuple(sorted(_doubts(runs), key=lambda doubt: order.get(doubt.scenario, -1))),
         stale=(),
@@ -181,9 +181,9 @@ def _doubts(runs: Sequence[Run]) -> list[Doubt]:
     ]
 
 
-def _tallies(runs: Sequence[Run]) -> dict[str, Tally]:
+def summed_tallies(parts: Sequence[dict[str, Tally]]) -> dict[str, Tally]:
     sums: dict[str, Tally] = {}
-    for name, tally in (item for run in runs for item in run.oracles.items()):
+    for name, tally in (item for part in parts for item in part.items()):
         total = sums.setdefault(name, Tally(tally.severity))
         total.checked += tally.checked
         total.fired += tally.fired

@@ -1,8 +1,11 @@
 """How two releases' results for one call differ, under the masks of both."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import attrs
 
 from loopwalk.compare.answers import RELEASES, answer_differences
 from loopwalk.compare.content import Line
@@ -13,9 +16,10 @@ from loopwalk.model.masks import Masker
 from loopwalk.model.release_comparison import Aspect
 from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.target import TargetSpec
-from loopwalk.text import one_line
+from loopwalk.text import counted, one_line
 
-_SHOWN_LINES = 3
+_SHOWN_LINES, _LONGEST_LINE = 12, 300
+_BINARY = re.compile(r"\ufffd|(?:\\x[89a-f][0-9a-f].{0,8}){4}")  # as undecodable bytes are spelt
 
 
 class Contrast(NamedTuple):
@@ -23,12 +27,20 @@ class Contrast(NamedTuple):
     where: str
     old: str
     new: str
+    path: str = ""  # of a file
+    diff: str = ""
+    edits: tuple[str, ...] = ()  # for a file: all that only one side did, as in `diff`, but free of layout
 
 
-class _Edit(NamedTuple):
+@attrs.frozen
+class _Edit:
     how: str
     kind: str
     lines: Counter[str]  # each with its sign, as in a diff
+    change: FileChange | None = attrs.field(default=None, eq=False)
+
+
+_UNTOUCHED = _Edit("left alone", "", Counter())
 
 
 class Contraster:
@@ -61,15 +73,28 @@ class Contraster:
         """What each call did to a file is compared, not the file, which earlier steps may have parted."""
         before, after = self._edits(old), self._edits(new)
         for path in sorted(before | after):
-            was, now = before.get(path), after.get(path)
+            was, now = before.get(path, _UNTOUCHED), after.get(path, _UNTOUCHED)
             if was != now:
-                kind = (now or before[path]).kind
-                yield Contrast("file", kind, _told(path, was, now), _told(path, now, was))
+                edits = _between(was.lines, now.lines)
+                written = self._as_written(was.change, now.change)
+                told = (one_line(f"{path} is {edit.how}", 300) for edit in (was, now))
+                diff = _cut(written if written and len(written) <= 4 * len(edits) else edits)
+                diff = "(binary content differs)" if _BINARY.search(diff) else diff
+                yield Contrast("file", now.kind or was.kind, next(told), next(told), path, diff, tuple(edits))
+
+    def _as_written(self, old: FileChange | None, new: FileChange | None) -> list[str]:
+        """With the lines as they stand in the file. That takes two edits of the same text."""
+        if old and new and (old.before and old.before.digest) != (new.before and new.before.digest):
+            return []
+        diffs = (self._masker.text(change.diff if change else "").split("\n") for change in (old, new))
+        return _between(*(Counter(line for line in lines if line[:1] in ("+", "-")) for lines in diffs))
 
     def _edits(self, result: RunResult) -> dict[str, _Edit]:
         names: dict[str, str] = {}
         return {
-            self._masker.text(change.path, names): _Edit(change.how, change.file_kind, self._lines(change))
+            self._masker.text(change.path, names): _Edit(
+                change.how, change.file_kind, self._lines(change), change
+            )
             for change in result.effects
         }
 
@@ -84,12 +109,12 @@ def _contrast(where: str, old: Any, new: Any) -> Contrast:
     if old is ABSENT or new is ABSENT:
         return Contrast("key added" if old is ABSENT else "key removed", where, show(old), show(new))
     if type_name(old) != type_name(new):
-        return Contrast("key retyped", where, *(f"{type_name(value)} {show(value)}" for value in (old, new)))
+        was, now = (f"{type_name(value)} {show(value)}" for value in (old, new))
+        return Contrast("key retyped", where, was, now)
     if isinstance(old, list):
         return Contrast("value", where, _items(old, new), _items(new, old))
-    return Contrast(
-        "value", where, *(_near_the_parting(old, new) if isinstance(old, str) else map(show, (old, new)))
-    )
+    was, now = _near_the_parting(old, new) if isinstance(old, str) else (show(old), show(new))
+    return Contrast("value", where, was, now)
 
 
 def _items(own: list[Any], other: list[Any]) -> str:
@@ -107,8 +132,18 @@ def _near_the_parting(old: str, new: str) -> tuple[str, str]:
     return show(f"…{old[parting - 40 :]}"), show(f"…{new[parting - 40 :]}")
 
 
-def _told(path: str, own: _Edit | None, other: _Edit | None) -> str:
-    if own is None:
-        return f"{path} is left alone"
-    lines = list(own.lines - other.lines)[:_SHOWN_LINES] if other else []
-    return one_line(f"{path} is {own.how}" + (f": {' '.join(map(show, lines))}" if lines else ""), 300)
+def _between(old: Counter[str], new: Counter[str]) -> list[str]:
+    """From two edits of one file, a diff from what the old release left to what the new one left."""
+    undone = [{"+": "-", "-": "+"}.get(line[0], line[0]) + line[1:] for line in (old - new).elements()]
+    return sorted([*undone, *(new - old).elements()], key=lambda line: line[0] != "-")
+
+
+def _cut(lines: list[str]) -> str:
+    """Both signs get their share."""
+    shown = [
+        line
+        for is_removal in (True, False)
+        for line in [line for line in lines if (line[0] == "-") == is_removal][: _SHOWN_LINES // 2]
+    ]
+    more = [f"and {counted(len(lines) - len(shown), 'more line')}"] * (len(lines) > len(shown))
+    return "\n".join([*(line[:_LONGEST_LINE] for line in shown), *more])

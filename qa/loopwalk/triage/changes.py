@@ -10,6 +10,7 @@ from loopwalk.model.run import Run
 from loopwalk.model.trace import Branch, StepRecord, Trace
 from loopwalk.triage.behaviour import Contrast, Contraster
 from loopwalk.triage.build_paths import BuildPaths
+from loopwalk.triage.causes import exact_cause, marks_of
 from loopwalk.triage.matching import by_origin
 
 
@@ -21,10 +22,18 @@ class Behaviour:
         self._old_steps = {trace.name: trace.steps for trace in old.traces}
         self._changes: dict[str, dict[Hashable, BehaviourChange]] = {}
         self.compared = 0
+        self.marks: set[tuple[str, ...]] = set()  # a generated walk that shows only these shows nothing new
         earlier = {trace.name: trace for trace in old.traces}
         for trace in new.traces:
-            if trace.name in earlier:
+            if trace.name in earlier and not trace.generated:
                 self._walk(earlier[trace.name], trace)
+
+    def between(self, old: RunResult, new: RunResult) -> list[Contrast]:
+        return self._contrast(self._old.without(old), self._new.without(new))
+
+    def within(self, first: RunResult, second: RunResult) -> list[Contrast]:
+        """For two calls of one release."""
+        return self._contrast(first, second)
 
     def by_command(self, control: Sequence[Trace] = ()) -> dict[str, tuple[BehaviourChange, ...]]:
         """`control` is a second walk of the old release. What differs from its first walk is left out."""
@@ -53,40 +62,40 @@ class Behaviour:
 
     def _walk(self, old: Trace, new: Trace) -> None:
         earlier = by_origin(old.steps)
-        diverged = False
+        diverged, given = False, list[str]()
         for origin, index in by_origin(new.steps).items():
             record, before = new.steps[index], old.steps[earlier[origin]] if origin in earlier else None
             if before is None or any(taken.fault or taken.skipped for taken in (before, record)):
                 diverged |= record.changed_state or bool(before and before.changed_state)
                 continue
             self.compared += 1
+            given += (word for call in record.calls for word in call.args.values())
             if record.step.parallel is not None and not _same_race(before, record):
                 return  # all that follows depends on who won
             for old_call, new_call in [(before.result, record.result), *_branch_calls(before, record)]:
                 if old_call and new_call:
-                    for found in self._contrast(self._old.without(old_call), self._new.without(new_call)):
+                    for found in self.between(old_call, new_call):
                         self._note(found, new_call, new.name, index, diverged)
+                        self.marks |= marks_of(found, new_call.command, given)
             if before.result and record.result:
                 diverged |= any(self._contrast.files(before.result, record.result))
 
     def _note(self, found: Contrast, call: RunResult, scenario: str, step: int, downstream: bool) -> None:
         # Changes at one path count as one. Changes of exit code or result kind are told apart by value.
-        key = found[:2] if found.where else (found.aspect, *(text.partition(":")[0] for text in found[2:]))
+        key = found[:2] if found.where else (found.aspect, *(text.partition(":")[0] for text in found[2:4]))
         changes = self._changes.setdefault(call.command, {})
-        change = BehaviourChange(
-            *found,
-            scenario,
-            step,
-            call.argv,
-            downstream=downstream,
-            env=call.env,
-            stdin=call.stdin,
-            cwd=call.cwd,
-        )
+        cause = exact_cause(found, call.command)
+        change = attrs.evolve(change_of(found, call, cause, scenario, step), downstream=downstream)
         if known := changes.get(key):
             clearer = change if known.downstream and not downstream else known
-            change = attrs.evolve(clearer, count=known.count + 1)
+            causes = tuple(dict.fromkeys((*clearer.causes, *known.causes, cause)))
+            change = attrs.evolve(clearer, count=known.count + 1, causes=causes)
         changes[key] = change
+
+
+def change_of(found: Contrast, call: RunResult, cause: str, scenario: str, step: int) -> BehaviourChange:
+    change = BehaviourChange(*found[:4], scenario, step, call.argv, diff=found.diff, causes=(cause,))
+    return attrs.evolve(change, env=call.env, stdin=call.stdin, cwd=call.cwd)
 
 
 def _same_race(old: StepRecord, new: StepRecord) -> bool:

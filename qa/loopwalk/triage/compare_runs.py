@@ -105,6 +105,7 @@ def compare(
         untried=untried,
         undecided=sum(group.example.fails for group in open_new),
         checking=check.totals,
+        going_back=tuple(matching.going_back),
     )
 
 

@@ -24,6 +24,7 @@ from loopwalk.walk.script import transitions
 
 # If both releases had the defect, 8 hits on one and none on the other would happen once in 256 times.
 _HITS = 8
+_CALLS_TO_CHECK = 10  # at the last step of a repro
 _MISSES = 10  # in a row, after which it is too rare to tell
 
 
@@ -73,6 +74,13 @@ def cross_check(
     )
 
 
+def calls_to_replay(old: Run, new: Run) -> int:
+    """Roughly what it takes to try the findings of only one run on the other release."""
+    lengths = [{finding.case: finding.length for finding in run.findings} for run in (old, new)]
+    both = lengths[0] | lengths[1]
+    return sum(both[case] + _CALLS_TO_CHECK for case in lengths[0].keys() ^ lengths[1].keys())
+
+
 def _to_replay(matching: Matching) -> list[Finding]:
     """The shortest of each case that only the new run has, unless the old run was sure to show it."""
     findings = matching.only_new
@@ -113,7 +121,17 @@ class _Replayer:
         if finding.intermittent:
             return _by_turns(ours, theirs)
         answers = {Answer.STILL_FAILS: Presence.BOTH, Answer.FIXED: Presence.ALONE}
-        return answers.get(next(theirs).answer, Presence.NOT_REACHED)
+        replay = next(theirs)
+        if replay.answer is Answer.COULD_NOT_TELL and self._both_break_down(finding, replay):
+            return Presence.BOTH
+        return answers.get(replay.answer, Presence.NOT_REACHED)
+
+    def _both_break_down(self, finding: Finding, theirs: Replay) -> bool:
+        """On a generated call. Another message, or another line of code, then makes no new defect."""
+        is_generated = any(trace.generated for trace in self._run.traces if trace.name == finding.scenario)
+        steps = [self._run.history(finding)[-1], *(taken.record for taken in theirs.transitions[-1:])]
+        broke = [any(call.broke_down for call in step.calls) for step in steps]
+        return is_generated and broke == [True, True]
 
 
 def _by_turns(ours: Iterator[Replay], theirs: Iterator[Replay]) -> Presence:

@@ -16,6 +16,7 @@ from loopwalk.triage.covers import Cover
 from loopwalk.triage.finding_locations import Location
 
 HELD = "held"
+ACCEPTED = "changes.toml"  # beside the entries, and not one of them
 ENTRY_FORMAT: Literal[2] = 2
 
 
@@ -58,7 +59,7 @@ def entries_in(folder: Path) -> Baseline:
     entries: dict[Path, HeldEntry] = {}
     errors: list[str] = []
     for path in sorted(folder.glob("*")):
-        if path.suffix.lower() == ".toml" and not path.name.startswith("."):
+        if path.suffix.lower() == ".toml" and not path.name.startswith(".") and path.name != ACCEPTED:
             try:
                 entries[path] = read_entry(path)
             except InputError as error:

@@ -35,10 +35,12 @@ class Matching:
         self._new_groups = {finding.group for finding in new.findings}
         self._old_steps = {trace.name: trace.steps for trace in old.traces}
         self._new_steps = {trace.name: trace.steps for trace in new.traces}
+        self._generated = {trace.name: trace.generated for trace in new.traces}
+        self._upgrades = {trace.name for trace in old.traces if trace.generated == "upgrade"}
         self._cut = {trace.name for trace in old.traces if trace.steps_left}
         self._in_old: dict[Place, int] = {}
         self._in_new: dict[Place, int] = {}
-        for name in self._old_steps.keys() & self._new_steps.keys():
+        for name in (name for name in self._old_steps if self._generated.get(name) == ""):
             earlier, later = by_origin(self._old_steps[name]), by_origin(self._new_steps[name])
             for origin in earlier.keys() & later.keys():
                 self._in_old[name, later[origin]] = earlier[origin]
@@ -74,6 +76,7 @@ class Matching:
             group
             for group in self.old.groups
             if not all(finding.provoked for finding in group.findings)
+            and group not in self.going_back
             and not any(
                 self._same_defect(old, new)
                 for old in {finding.case: finding for finding in group.findings}.values()
@@ -81,12 +84,19 @@ class Matching:
             )
         ]
 
+    @cached_property
+    def going_back(self) -> list[Group]:
+        """What the old release does on the new one's files."""
+        return [group for group in self.old.groups if group.example.scenario in self._upgrades]
+
     def old_step(self, finding: Finding) -> StepRecord | None:
         """For a finding of the new run: the same step as the old release took it."""
         return _taken(self._old_steps, finding.scenario, self._in_old.get((finding.scenario, finding.step)))
 
     def had_its_chance(self, finding: Finding) -> bool:
         """For a finding of the new run: the old run would have shown it, if that release had it."""
+        if generated := self._generated[finding.scenario]:
+            return generated == "upgrade"  # that is the new release's own job
         return is_scripted(finding) and (finding.scenario not in self._cut or bool(self.old_step(finding)))
 
     def is_regression(self, finding: Finding) -> bool:

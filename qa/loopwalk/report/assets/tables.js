@@ -94,18 +94,23 @@ function coverageView() {
 
 function comparisonView() {
   const { groups, changes, notRun, untried } = report.comparison;
-  const headings = { new: "New", fixed: "Fixed", unchanged: "Unchanged", unchecked: "Could not tell" };
+  const headings = { new: "New", fixed: "Fixed", unchanged: "Unchanged", unchecked: "Could not tell", going_back: "Smells on going back" };
   const sorts = Object.entries(headings).filter(([sort]) => groups[sort].length);
   // "New" on a card would be wrong for what the old release had.
   const card = (sort) => (group, index) =>
     groupCard(sort === "new" ? group : { ...group, standing: sort === "fixed" ? sort : group.standing.replace("new", "violation") },
       sort === "new" && group.standing === "new" && index < OPEN_AT_FIRST);
   const row = (change) => [
-    change.aspect,
+    [change.aspect, change.id && el("div", {}, muted(change.id)), change.accepted && el("div", {}, muted(`accepted: ${change.accepted}`))],
     el("code", {}, change.where),
     el("code", { class: "removed" }, change.old),
-    el("code", { class: "added" }, change.new),
-    [linked(change.link, el("code", {}, change.call)), change.downstream && [" ", muted("after an earlier difference")]],
+    [el("code", { class: "added" }, change.new), change.diff && diff(change.diff)],
+    [
+      change.after.map((step) => el("div", {}, muted(step))),
+      linked(change.link, el("code", {}, change.call)),
+      change.downstream && [" ", muted("after an earlier difference")],
+      change.also.length > 0 && el("div", {}, muted(`also in ${change.also.join(", ")}`)),
+    ],
     change.count,
   ];
   const command = ({ command, rows }) =>
