@@ -1,7 +1,6 @@
 """loopwalk explore"""
 
 import re
-import secrets
 from pathlib import Path
 
 import click
@@ -19,12 +18,11 @@ from loopwalk.cli.options import (
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
 from loopwalk.explore import Budget, explore
+from loopwalk.explore.budget import USUAL_SECONDS, random_seed
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.settings import chosen_target
 from loopwalk.settings import project_root
 from loopwalk.storage import OWN_FOLDER
-
-_USUAL_SECONDS = 600
 
 
 @click.command()
@@ -58,9 +56,9 @@ def command(
     Shrinking comes out of --time and --calls. With neither, it takes ten minutes.
     """
     if seed is None:
-        seed = 0 if shard else secrets.randbelow(10**6)  # shards must agree on the tasks that they divide
+        seed = 0 if shard else random_seed()  # shards must agree on the tasks that they divide
     if seconds is None and calls is None:
-        seconds = _USUAL_SECONDS
+        seconds = USUAL_SECONDS
     budget = Budget(seconds, calls, seed, jobs, shard, memory_budget(), warm)
     with progress() as listen:
         bench = Bench.open(chosen_target(target), engine, listen, contain=contain)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import attrs
 
@@ -58,6 +58,37 @@ class BudgetTracker:
         return (
             counter.interrupted or counter.calls >= counter.max_calls or time.monotonic() > counter.deadline
         )
+
+    def left(self, share: float) -> Limits:
+        """That share of what may still be spent."""
+        counter = self.counter
+        seconds, calls = counter.deadline - time.monotonic(), counter.max_calls - counter.calls
+        return Limits(
+            max(share * seconds, 1e-3) if math.isfinite(seconds) else None,
+            max(int(share * calls), 1) if math.isfinite(calls) else None,
+        )
+
+    def part(self, share: float) -> "BudgetTracker":
+        """For work that keeps reserves of its own. What it spends counts here too."""
+        return BudgetTracker(self.left(share), CallCounter(parent=self.counter))
+
+    def sparing(self, calls: int, most: float) -> AbstractContextManager[None]:
+        """Inside the block, these calls are kept back, but no more than that share of what is left."""
+        left = self.left(1)
+        room = min(left.calls or math.inf, (left.seconds or math.inf) * max(self.rate, 1e-3))
+        return self.portion(1 - min(calls / room, most))
+
+    @contextmanager
+    def overdrawn(self) -> Iterator[None]:
+        """If this budget is part of a larger one, only the limits of that hold inside the block."""
+        counter = self.counter
+        limits = counter.max_calls, counter.deadline, counter.end
+        if counter.parent:
+            counter.max_calls = counter.deadline = counter.end = math.inf
+        try:
+            yield
+        finally:
+            counter.max_calls, counter.deadline, counter.end = limits
 
     @contextmanager
     def portion(self, share: float) -> Iterator[None]:

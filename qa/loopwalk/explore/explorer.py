@@ -28,7 +28,7 @@ from loopwalk.judge.repro import scenario_from
 from loopwalk.model.finding import Doubt, Finding
 from loopwalk.model.result import RunResult
 from loopwalk.model.run import Exploration, Run
-from loopwalk.model.trace import Trace
+from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.perturb.edge_values import classes_of
 from loopwalk.runner.bench import Bench, Stopwatch, run_with
 from loopwalk.runner.confirm import times_shown
@@ -53,15 +53,19 @@ def explore(bench: Bench, budget: Budget, folder: Path | None = None, listen: Li
     """With `folder`, repros and the corpus are kept there. After Ctrl-C the Run holds all that was found."""
     if budget.seconds is None and budget.calls is None:
         raise InputError("an exploration needs a limit: give it a time or a number of calls")
+    check_explorable(bench)
+    calling = bench.calling(budget.jobs, budget.memory, warm=budget.warm)
+    return run_with(calling, lambda executor: Explorer(bench, executor, budget, folder, listen).run())
+
+
+def check_explorable(bench: Bench) -> None:
     bench.engine.check_may_generate("exploring")
     if not any(command.generate for command in bench.engine.spec.commands.values()):
         fix = "explore needs declared commands: add some under [commands], or let `loopwalk init` infer them"
         raise InputError(bench.engine.target.error(("commands",), fix))
-    calling = bench.calling(budget.jobs, budget.memory, warm=budget.warm)
-    return run_with(calling, lambda executor: _Explorer(bench, executor, budget, folder, listen).run())
 
 
-class _Explorer:
+class Explorer:
     def __init__(
         self, bench: Bench, executor: Executor, budget: Budget, folder: Path | None, listen: Listener
     ) -> None:
@@ -75,7 +79,9 @@ class _Explorer:
         self._unconfirmed: dict[Shrinker, list[RunResult]] = {}  # shrunk by warm calls alone
         self._interrupted = False
 
-    def run(self) -> Run:
+    def run(self, walks: list[Sequence[StepRecord]] | None = None) -> Run:
+        """Each walk that it makes is added to `walks`."""
+        self._search_state.walks = walks
         stopwatch, provenance, engine = Stopwatch(), self._bench.provenance(), self._bench.engine
         try:
             self._search()
@@ -147,7 +153,8 @@ class _Explorer:
         """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
         self._tracker.reserve(0)
         store = self._store
-        self._work(partial(store.settle, met) for met in list(store.pending))
+        with self._tracker.overdrawn():
+            self._work(partial(store.settle, met) for met in list(store.pending))
         self._tracker.early.calls = 0  # what is reserved from here on is for other work
         violations = (*store.violations, *store.further.values())
         self._work(partial(self._rerun, example) for example in violations if not example.finding.tries)

@@ -33,6 +33,7 @@ class SearchState:
         self.executor, self.store, self.tracker = executor, store, tracker
         self.generator = Generator(executor)
         self.actions = 0
+        self.walks: list[Sequence[StepRecord]] | None = None  # all that were made, if they are wanted
         self.succeeded: set[str] = set()
         self.wrote: set[str] = set()  # those that succeeded as writes, and not only as dry runs
         self.tried: set[str] = set()  # value classes, mutations, and options that were accepted
@@ -88,6 +89,8 @@ class SearchState:
 
     def record(self, history: Sequence[StepRecord], count: int = 1) -> None:
         self.actions += count
+        if self.walks is not None:
+            self.walks.append(history)
         for record in history[len(history) - count :]:
             self.succeeded.update(call.command for call in record.calls if call.ok and call.declared)
             self.wrote.update(call.command for call in record.calls if call.acknowledged and call.declared)
