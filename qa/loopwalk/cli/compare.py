@@ -1,26 +1,24 @@
 """loopwalk compare"""
 
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import attrs
 import click
 
 from loopwalk.cli.finish import Reports, present, report_options
-from loopwalk.cli.options import contain_option, walk_options
+from loopwalk.cli.options import contain_option, walk_options, warm_option
 from loopwalk.cli.progress import progress
 from loopwalk.errors import Exit, InputError
-from loopwalk.execute.budget import BudgetTracker
-from loopwalk.model.run import Run
+from loopwalk.execute.budget import Limits
+from loopwalk.explore.budget import USUAL_SECONDS, Budget, random_seed
+from loopwalk.releases.accepted import load_accepted, with_accepted
+from loopwalk.releases.check import Checks, check_release
+from loopwalk.releases.latest import save_latest
 from loopwalk.runner.bench import Bench
-from loopwalk.runner.events import Event, FindingMet, Listener, Notice
-from loopwalk.runner.run import Options, run_scenarios, run_side_by_side
+from loopwalk.runner.run import Options
 from loopwalk.runner.selection import matching
 from loopwalk.settings import project_root
 from loopwalk.store.comparison import save_comparison
-from loopwalk.triage.baseline import held
-from loopwalk.triage.compare_runs import compare
 from loopwalk.triage.cross_check import Release
 from loopwalk.triage.release_scenarios import scenarios_for
 
@@ -34,7 +32,18 @@ _BUILD = click.Path(path_type=Path)
 @walk_options
 @click.option("--engine", type=_BUILD, help="A local build, in place of the new release.")
 @click.option("--old-engine", type=_BUILD, help="A local build, in place of the old release.")
+@click.option(
+    "--no-upgrade",
+    "upgrade",
+    flag_value=False,
+    default=True,
+    help="Do not give either release the files that the other wrote.",
+)
+@click.option("--explore", is_flag=True, help="Also generate walks, and give each to both releases.")
+@click.option("--seed", type=int, help="For --explore. With --calls and one job, it makes the same walks.")
+@click.option("--fail-on-change", is_flag=True, help="Fail on a change of behaviour that is not accepted.")
 @contain_option
+@warm_option
 @report_options
 def command(
     old_target: str,
@@ -44,14 +53,25 @@ def command(
     options: Options,
     engine: Path | None,
     old_engine: Path | None,
+    upgrade: bool,
+    explore: bool,
+    seed: int | None,
+    fail_on_change: bool,
     contain: bool,
+    warm: bool,
     reports: Reports,
 ) -> Exit:
     """Show what changed between two releases, as in `compare ./qa@1.2 ./qa@1.3`.
 
     Findings that are new, fixed and unchanged come first, then changes of behaviour by command.
-    Only a new violation fails.
+    A new violation fails, such as old data that the new release loses. `./qa@git:REF` builds a commit.
+    With no --time or --calls, --explore takes ten minutes.
     """
+    if seed is not None and not explore:
+        raise InputError("--seed is for generated walks. Add --explore.")
+    budget = Budget(seed=random_seed() if seed is None else seed, jobs=options.jobs) if explore else None
+    if explore and options.limits == Limits():
+        options = attrs.evolve(options, limits=Limits(USUAL_SECONDS))
     with progress() as listen:
         benches = (
             Bench.open(old_target, old_engine, listen, contain=contain),
@@ -59,38 +79,17 @@ def command(
         )
         _check_same_target(*benches)
         least_contained = min(benches, key=lambda bench: bench.engine.spec.contain is not None)
-        least_contained.advise(listen, perturbs=bool(options.perturb))  # once at most
+        least_contained.advise(listen, perturbs=explore or bool(options.perturb))  # once at most
         if reports.baseline:
             listen.know_held(benches[1].engine)
         old, new = (
             Release(bench, matching(scenarios, expression) if expression else scenarios)
             for bench, scenarios in zip(benches, scenarios_for(*benches, names), strict=True)
         )
-        tracker = BudgetTracker(options.limits)
-        runs = []
-        for bench, run in zip(benches, _runs(old, new, options, tracker, listen), strict=True):
-            if run.interrupted:
-                raise KeyboardInterrupt  # half a comparison would call all that is missing a change
-            runs.append(held(run, bench.engine.target) if reports.baseline else run)
-        listen(Notice("checking what differs"))
-        comparison = compare(runs[0], runs[1], (old, new), tracker)
-    return present(save_comparison(comparison, project_root()), reports)
-
-
-def _runs(
-    old: Release, new: Release, options: Options, tracker: BudgetTracker, listen: Listener
-) -> Iterator[Run]:
-    def tell(build: str, event: Event) -> None:
-        listen(attrs.evolve(event, build=build) if isinstance(event, FindingMet) else event)
-
-    sides = [(*old, partial(tell, "old")), (*new, partial(tell, "new"))]
-    if tracker.limited:
-        listen(Notice(f"{old.bench.engine.label} and {new.bench.engine.label}, in turns"))
-        yield from run_side_by_side(sides, options, tracker)
-        return
-    for bench, scenarios, own in sides:
-        listen(Notice(bench.engine.label))
-        yield run_scenarios(bench, scenarios, options, own)
+        accepted = load_accepted(new.bench.engine.target) if reports.baseline else ()
+        comparison = check_release(old, new, options, Checks(upgrade, budget, warm, reports.baseline), listen)
+    comparison = attrs.evolve(with_accepted(comparison, accepted), fail_on_change=fail_on_change)
+    return present(save_latest(save_comparison(comparison, project_root()), project_root()), reports)
 
 
 def _check_same_target(old: Bench, new: Bench) -> None:

@@ -1,0 +1,1 @@
+from triage.conftest import elsewhere  # noqa: F401
