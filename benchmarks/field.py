@@ -33,51 +33,37 @@ SIGNS = tomllib.loads((TOOLS / "signs.toml").read_text())
 SMELLS_READ = 5
 
 
-def search(name: str, tool: dict[str, Any], folder: Path, arguments: argparse.Namespace) -> None:
+def loopwalk(folder: Path, log_name: str, *words: object) -> None:
+    with (folder / f"{log_name}.log").open("w") as log:
+        argv = [LOOPWALK, *map(str, words)]
+        ended = subprocess.run(argv, cwd=folder, env=ENV, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    if ended.returncode > 1:
+        sys.exit(f"{folder.name}: {words[0]} ended with status {ended.returncode}; see {log.name}")
+
+
+def learn(name: str, tool: dict[str, Any], folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     pins = [word for pin in tool.get("with", ()) for word in ("--with", pin)]
     package, commands = f"{tool['package']}@{tool['release']}", TOOLS / name / "commands.txt"
-    init = [
-        "init",
-        tool["program"],
-        "--package",
-        package,
-        *pins,
-        "--discover",
-        "-c",
-        commands,
-        "-o",
-        "target",
-    ]
-    explore = [
-        "explore",
-        "target",
-        "--calls",
-        arguments.calls,
-        "--seed",
-        arguments.seed,
-        "--json",
-        "run.json",
-    ]
-    for words in (init, [*explore, "--out", "found"]):
-        with (folder / f"{words[0]}.log").open("w") as log:
-            argv = [LOOPWALK, *map(str, words)]
-            ended = subprocess.run(
-                argv, cwd=folder, env=ENV, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
-        if ended.returncode > 1:
-            sys.exit(f"{name}: {words[0]} ended with status {ended.returncode}; see {log.name}")
+    given = ["--package", package, *pins, "--discover", "-c", commands]
+    loopwalk(folder, "init", "init", tool["program"], *given, "-o", "target")
 
 
-def mended(tool: dict[str, Any], folder: Path, release: str) -> Bench:
+def search(name: str, tool: dict[str, Any], folder: Path, arguments: argparse.Namespace) -> None:
+    learn(name, tool, folder)
+    budget = ["--calls", arguments.calls, "--seed", arguments.seed]
+    loopwalk(folder, "explore", "explore", "target", *budget, "--json", "run.json", "--out", "found")
+
+
+def later_target(tool: dict[str, Any], folder: Path) -> Path:
     """A later release may need other pins."""
     later = shutil.copytree(folder / "target", folder / "later", dirs_exist_ok=True)
     data = tomlkit.parse((later / "target.toml").read_text()).unwrap()
     if pins := tool.get("with_on_later_releases"):
         data["engine"]["with"] = pins
     (later / "target.toml").write_text(tomlkit.dumps(data))
-    return Bench.open(f"{later}@{release}")
+    return later
 
 
 def worth_reading(run: Run) -> list[Finding]:
@@ -100,7 +86,11 @@ def score(name: str, tool: dict[str, Any], folder: Path) -> list[dict[str, Any]]
         said = "MISSED"
         for finding in (one for one in worth_reading(run) if has_signs(one, SIGNS[name][bug["id"]])):
             repro, release = repro_of(finding, run.history(finding)), bug["passes_on"]
-            answer = replay(mended(tool, folder, release), repro).answer if release else None
+            answer = (
+                replay(Bench.open(f"{later_target(tool, folder)}@{release}"), repro).answer
+                if release
+                else None
+            )
             if answer is Answer.COULD_NOT_TELL:
                 said = f"UNCONFIRMED, as its replay on {release} could not tell: {finding.title}"
             elif answer is not Answer.STILL_FAILS:
