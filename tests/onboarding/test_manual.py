@@ -46,6 +46,7 @@ def test_one_section_of_the_reference_has_every_key_of_a_record(record):
     keys = RECORDS[record]["properties"].keys() - SHARED
     keys -= RECORDS["Source"]["properties"].keys() if record in SOURCES else set()
     sections = [SCENARIOS] if record in ("ScenarioFile", "Step") else REFERENCE.split("\n## ")
+    sections += [(DOCS / "upgrades.md").read_text()] if record in ("Takeover", "Upgrade") else []
     assert not min((keys - named_in(section) for section in sections), key=len)
 
 
@@ -106,8 +107,8 @@ def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell,
 def test_the_ci_recipes_pass_once_known_findings_are_held(shell, tmp_path):
     (tmp_path / "short.txt").write_text('add "Buy milk"\nlist --json\n')
     assert shell("loopwalk init python3 notes.py --commands short.txt").returncode == 0
-    (tmp_path / "previous").mkdir()
-    shutil.copy(EXAMPLE / "notes.py", tmp_path / "previous")
+    commit = "git -c user.name=a -c user.email=a@example.invalid commit -qm notes --allow-empty"
+    assert shell(f"git init -q && git add notes.py && {commit} && {commit}").returncode == 0
     (tmp_path / "loopwalk.toml").write_text(blocks("ci.md", "toml")[0])
     recipes = [block.strip() for block in blocks("ci.md", "sh")]
     for recipe in recipes:

@@ -7,6 +7,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 import planted
+from api.pages import blocks
 from triage.front import sh
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -34,5 +35,8 @@ def test_the_compare_example(tmp_path):
     folder = planted.target(tmp_path).rename("qa")
     faulty = "import os\nos.environ['PLANTED_FAULTS'] = 'lowers-values'\n"
     Path("old.py").write_text(faulty + (folder / "todo.py").read_text())
-    ended = sh(example("releases.md", "sh"), PATH=PATH)
-    assert ended.status == 0 and "is not read back" in ended.out
+    plain, explored, accepting = (sh(f"set -e\n{block}", PATH=PATH) for block in blocks("releases.md", "sh"))
+    assert plain.status == 0 and "is not read back" in plain.out
+    assert explored.status == 0 and "generated walks from seed 1" in explored.out
+    assert accepting.status == 0 and "FAILED" in accepting.out
+    assert accepting.out.endswith("- Settings keep their capitals. (`get`, `set`)\n")
