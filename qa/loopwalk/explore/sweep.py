@@ -75,7 +75,8 @@ class Sweep:
                 return
         if prefix.history and not prefix.history[-1].step.probes:  # some oracles need no probe
             self._search_state.record(prefix.history)
-        if prefix.unmutated and not any(planned.step.probes for planned in steps):
+        # No walk goes on from an edge-case value, since a later step could not tell that it met one.
+        if prefix.unmutated and not any(planned.step.probes or planned.inputs for planned in steps):
             self._search_state.novel.append(prefix)
 
     def early(self) -> Iterator[Task]:
