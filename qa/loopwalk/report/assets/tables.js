@@ -101,8 +101,12 @@ function comparisonView() {
     groupCard(sort === "new" ? group : { ...group, standing: sort === "fixed" ? sort : group.standing.replace("new", "violation") },
       sort === "new" && group.standing === "new" && index < OPEN_AT_FIRST);
   const row = (change) => [
-    [change.aspect, change.id && el("div", {}, muted(change.id)), change.accepted && el("div", {}, muted(`accepted: ${change.accepted}`))],
-    el("code", {}, change.where),
+    change.aspect,
+    [
+      el("code", {}, change.where),
+      change.id && el("div", {}, muted(`id ${change.id}`)),
+      change.accepted && el("div", {}, muted(`accepted: ${change.accepted}`)),
+    ],
     el("code", { class: "removed" }, change.old),
     [el("code", { class: "added" }, change.new), change.diff && diff(change.diff)],
     [
