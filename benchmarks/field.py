@@ -102,10 +102,9 @@ def score(name: str, tool: dict[str, Any], folder: Path) -> list[dict[str, Any]]
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def chosen(doc: str) -> tuple[argparse.Namespace, dict[str, Any]]:
+    """The command line, and each tool that it names."""
+    parser = argparse.ArgumentParser(description=doc, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="a folder for the targets and the reports")
     parser.add_argument("tools", nargs="*", default=list(SIGNS))
     parser.add_argument("--calls", type=int, default=3000)
@@ -113,6 +112,11 @@ def main() -> None:
     parser.add_argument("--score-only", action="store_true", help="read the reports that OUT already has")
     arguments = parser.parse_args()
     tools = {name: json.loads((TOOLS / name / "tool.json").read_text()) for name in arguments.tools}
+    return arguments, tools
+
+
+def main() -> None:
+    arguments, tools = chosen(__doc__)
     folders = {name: arguments.out.absolute() / name for name in tools}
     if not arguments.score_only:
         with ThreadPoolExecutor(2) as pool:

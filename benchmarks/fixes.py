@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from field import SIGNS, TOOLS, has_signs, later_target, learn, loopwalk
+from field import SIGNS, TOOLS, chosen, has_signs, later_target, learn, loopwalk
 
 from loopwalk.model.release_comparison import Comparison
 from loopwalk.report.comparison import steps_before
@@ -47,16 +47,7 @@ def shown_by(comparison: Comparison, name: str, bug: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("out", type=Path, help="a folder for the targets and the reports")
-    parser.add_argument("tools", nargs="*", default=list(SIGNS))
-    parser.add_argument("--calls", type=int, default=3000)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--score-only", action="store_true", help="read the reports that OUT already has")
-    arguments = parser.parse_args()
-    tools = {name: json.loads((TOOLS / name / "tool.json").read_text()) for name in arguments.tools}
+    arguments, tools = chosen(__doc__)
     out, shown = arguments.out.absolute(), []
     if not arguments.score_only:
         with ThreadPoolExecutor(2) as pool:
