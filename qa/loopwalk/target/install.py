@@ -218,8 +218,9 @@ def _npm(source: EngineSource, package: str, into: Path, runtime_bin: Path | Non
 
 def link_entry_points(root: Path, links: Path) -> None:
     """As `npm install` would."""
-    declared = json.loads((root / "package.json").read_bytes()).get("bin") or {}
-    for name, path in ({root.name: declared} if isinstance(declared, str) else declared).items():
+    manifest = json.loads((root / "package.json").read_bytes())
+    declared, own = manifest.get("bin") or {}, manifest.get("name") or root.name
+    for name, path in ({own: declared} if isinstance(declared, str) else declared).items():
         file, link = Path(os.path.normpath(root / path)), links / Path(name).name
         if file.is_relative_to(root) and file.is_file():
             file.chmod(0o755)
