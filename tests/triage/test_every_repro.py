@@ -41,7 +41,8 @@ def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
         assert (script.decides, ended.status) == (False, 3)
     else:
         assert ended.status == 1, script.text + ended.out
-        assert sh(mended(script.text).replace("rounds=25", "rounds=3")).status == 0, script.text
+        is_timed = finding.exact and "rounds=25" in script.text  # then a miss is no sign of a fix
+        assert sh(mended(script.text).replace("rounds=25", "rounds=3")).status == (3 if is_timed else 0)
 
     planted.switch(folder)
     fixed = replay(Bench.open(str(folder)), repro, tries=3)

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from hypothesis import assume, given, settings, strategies
+from hypothesis import Phase, assume, given, settings, strategies
 
 import planted
 from oracles.test_faults import SMELLS
@@ -11,6 +11,7 @@ from target.shell import SEEDED
 from triage.front import latest_run, loopwalk
 
 VIOLATIONS = sorted(name for name, fault in planted.FAULTS.items() if fault.scenario and name not in SMELLS)
+SAFE_TO_RACE = '[oracles.lost-update]\nseverity = "violation"\nreason = "with no lock it would be a smell"'
 # With both planted, the engine does the same as with the first alone.
 HIDDEN = {
     "crash": {"crash-in-envelope", "refusal-writes", "plain-error"},
@@ -37,13 +38,13 @@ def assert_the_gate_holds(folder, held, other):
 
 @pytest.mark.qa
 def test_a_hold_on_one_fault_lets_no_other_pass(tmp_path):
-    @settings(SEEDED, max_examples=15)
+    @settings(SEEDED, max_examples=15, phases=[Phase.generate])  # shrinking would take minutes
     @given(strategies.permutations(VIOLATIONS))
     def check(faults):
         held, other = faults[:2]
         assume("hang" not in (held, other))  # it only waits
         shutil.rmtree(tmp_path / "planted", ignore_errors=True)
-        assert_the_gate_holds(planted.target(tmp_path), held, other)
+        assert_the_gate_holds(planted.target(tmp_path, more=SAFE_TO_RACE), held, other)
 
     check()
 
