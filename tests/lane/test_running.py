@@ -1,7 +1,9 @@
+import re
 import signal
 import subprocess
 import sys
 import time
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -36,10 +38,11 @@ def test_a_violation_fails_its_step_until_it_is_held(project):
     [finding] = project.report()["findings"]
     assert failed.status == 1
     assert failed.text.count("SUBFAILED[") == 1
-    assert "SUBFAILED[5 set colour Green] loopwalk.toml::settings" in failed.text
+    assert "SUBFAILED[5 set colour Green]\n" in failed.text
     assert 'expected  "Green" from get $.value' in failed.text.partition("= loopwalk =")[0]
-    assert f"loopwalk replay {finding['fingerprint']}" in failed.text
-    assert project.run([sys.executable, "-m", "loopwalk", "replay", finding["fingerprint"]]).status == 1
+    shown = re.search(r"loopwalk replay (\w+)", failed.text)[1]
+    assert shown in (finding["group"], finding["fingerprint"])
+    assert project.run([sys.executable, "-m", "loopwalk", "replay", shown]).status == 1
 
     project.write("planted/held/case.toml", HELD.format(finding["group"]))
     known = project.pytest("-v", "loopwalk.toml")
@@ -47,6 +50,23 @@ def test_a_violation_fails_its_step_until_it_is_held(project):
     assert "SUBXFAIL[5 set colour Green]" in known.text
     assert "XFAIL (1 held violation)" in known.text
     assert project.pytest("loopwalk.toml", "--loopwalk-no-baseline").status == 1
+
+
+@pytest.mark.parametrize("options", [[], ["-n", "1"], ["-x"]], ids=["plain", "xdist", "exitfirst"])
+def test_a_scenario_with_two_failing_steps_is_one_failure_that_shows_both(project, options):
+    project.write("qa/target.toml", 'command = ["echo"]')
+    steps = '{ run = ["1"], expect = { "$" = 2 } }, { run = ["5"] }, { run = ["3"], expect = { "$" = 4 } }'
+    project.write("qa/walk.toml", f"steps = [{steps}]")
+    project.write("loopwalk.toml", '[run]\ntarget = "qa"')
+    outcome = project.pytest("loopwalk.toml", "--junitxml=out.xml", *options)
+    assert (outcome.status, "= 1 failed in " in outcome.last_line) == (1, True), outcome.text
+
+    [suite] = ElementTree.parse(project.root / "out.xml").getroot()
+    [failure] = suite.iter("failure")
+    assert suite.get("failures") == "1"
+    for text in (outcome.text.partition("= loopwalk =")[0], failure.text):
+        shown = re.findall(r"(?s)SUBFAILED\[(.*?)\].*?expected +(\d)\s+seen +(\d).*?loopwalk replay", text)
+        assert shown[:2] == [("1 1", "2", "1"), ("3 3", "4", "3")]
 
 
 def test_perturbing_finds_what_the_plain_lane_does_not(project):
@@ -118,7 +138,8 @@ def test_exploring_is_one_more_item_in_the_same_report(project):
     )
     outcome = project.pytest("-v", "loopwalk.toml", "--loopwalk-json=out.json")
     assert "loopwalk.toml::settings PASSED" in outcome.text
-    assert "SUBFAILED[`add` stores undefined] loopwalk.toml::explore" in outcome.text
+    assert "loopwalk.toml::explore FAILED" in outcome.text
+    assert "SUBFAILED[`add` stores undefined]\n" in outcome.text
     report = project.report()
     assert (outcome.status, report["exploration"]["seed"], report["scenarios"][0]["name"]) == (
         1,

@@ -1,4 +1,4 @@
-"""The lane's test items: one for each scenario, with a subtest for each step."""
+"""The lane's test items: one for each scenario, with a subtest for each step that does not fail."""
 
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
@@ -67,12 +67,20 @@ class LaneItem(pytest.Function):
             raise KeyboardInterrupt
         if reason := next((trace.not_run for trace in run.traces if trace.not_run), ""):
             pytest.skip(one_line(reason))
+        failures = []
         for label, findings, doubts in _steps(run) if self.scenario else _groups(run):
-            with subtests.test(one_line(label, 80)):
-                _conclude(run, findings, doubts)
+            name = one_line(label, 80)
+            # pytest counts a failed subtest as one more failed test, in its last line, --junitxml and
+            # --maxfail. So a failing step goes into the item's own failure, under pytest's word for it.
+            if errors := _errors(run, findings, doubts):
+                failures.append(f"SUBFAILED[{name}]\n{errors}")
+                continue
+            with subtests.test(name):
+                if held := next(filter(words.is_held_violation, findings), None):
+                    pytest.xfail(one_line(f"{held.title}: {held.reason}"))
         untested = run.exploration and run.exploration.untested
-        if run.failed or untested or any(doubt.blocking for doubt in run.doubts):
-            pytest.fail(words.verdict_detail(run), pytrace=False)
+        if failures or run.failed or untested or any(doubt.blocking for doubt in run.doubts):
+            pytest.fail(printable("\n\n".join([words.verdict_detail(run), *failures])), pytrace=False)
         if known := {finding.group for finding in run.findings if words.is_held_violation(finding)}:
             pytest.xfail(counted(len(known), "held violation"))
 
@@ -113,7 +121,7 @@ class _Carrier:
 
 _CARRIER = _Carrier()
 
-Part = tuple[str, Sequence[Finding], Sequence[Doubt]]  # what one subtest is about
+Part = tuple[str, Sequence[Finding], Sequence[Doubt]]  # one step, or one group of an exploration
 
 
 def _steps(run: Run) -> Iterator[Part]:
@@ -133,14 +141,11 @@ def _groups(run: Run) -> Iterator[Part]:
         yield "inconclusive checks", (), blocking
 
 
-def _conclude(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> None:
-    failed = {finding.fingerprint: finding for finding in reversed(findings) if finding.fails}
+def _errors(run: Run, findings: Sequence[Finding], doubts: Sequence[Doubt]) -> str:
+    failed = {finding.group: finding for finding in reversed(findings) if finding.fails}
     errors = [_described(run, finding) for finding in reversed(failed.values())]
     errors += [f"inconclusive: {words.doubt_label(doubt)}" for doubt in doubts if doubt.blocking]
-    if errors:
-        pytest.fail(printable("\n\n".join(errors)), pytrace=False)
-    if known := next(filter(words.is_held_violation, findings), None):
-        pytest.xfail(one_line(f"{known.title}: {known.reason}"))
+    return "\n\n".join(errors)
 
 
 def _described(run: Run, finding: Finding) -> str:
