@@ -1,10 +1,13 @@
 """What is collected. These sessions run in this process, since they start nothing."""
 
 import os
+import re
+import shlex
 import sys
 
 import pytest
 
+from api.pages import page
 from lane.projects import Outcome
 
 LANE = ["loopwalk.toml::settings", "loopwalk.toml::tasks"]
@@ -51,6 +54,23 @@ def test_the_lane_runs_only_when_it_is_asked_for(project, collect, ini, argument
     project.configure()
     project.write("pytest.ini", f"[pytest]\n{ini}\n")
     assert sorted(collect("--strict-markers", *arguments).collected) == expected
+
+
+def test_each_command_in_the_docs_selects_what_they_say(project, collect):
+    project.configure()
+    selected = {
+        command: set(collect(*shlex.split(command)[1:]).collected)
+        for command in re.findall(r"(?m)^\| `(pytest\b.*?)` \|", page("pytest.md"))
+    }
+    assert selected == {
+        "pytest": {QUICK},
+        "pytest -m qa": {*LANE, SLOW},
+        'pytest -m "qa or not qa"': {*LANE, QUICK, SLOW},
+        "pytest -m qa tests/": {SLOW},
+        "pytest loopwalk.toml": set(LANE),
+        "pytest loopwalk.toml::settings": {LANE[0]},
+        "pytest --lf": {QUICK},
+    }
 
 
 def test_it_is_found_from_a_folder_below_and_in_pyproject(project, collect):

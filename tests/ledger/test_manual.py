@@ -25,11 +25,25 @@ def timeless(text):
     ).split()
 
 
-def test_the_shell_example_prints_what_is_shown():
+def shell(script):
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "COLUMNS": "80"}
-    done = subprocess.run(["sh", "-ec", example("sh")], env=env, capture_output=True, text=True, timeout=120)
+    return subprocess.run(["sh", "-ec", script], env=env, capture_output=True, text=True, timeout=120)
+
+
+def test_the_shell_examples_print_what_is_shown():
+    done = shell(example("sh"))
     assert (done.returncode, done.stderr) == (0, "")
     assert timeless(done.stdout) == timeless(example("text"))
+
+    transcripts = "".join(block.content for block in MarkdownIt().parse(PAGE) if block.info == "console")
+    statuses = []
+    for step in re.split(r"(?m)^\$ ", transcripts)[1:]:
+        command, _, shown = step.partition("\n")
+        done = shell(command)
+        statuses.append(done.returncode)
+        printed = done.stdout + done.stderr
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.DOTALL), printed
+    assert statuses == [0, 0, 1]
 
 
 def test_the_record_shown_is_a_whole_record(cli, folder):

@@ -1,5 +1,6 @@
 """The examples in the two manuals, run as they are written."""
 
+import json
 import os
 import re
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 
 from loopwalk.guard.config import GuardConfig, read_guard_config
 from loopwalk.validate.config import Config, read_config
+from validate.checkout import LOOPWALK
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,6 +44,57 @@ def test_commands_print_what_is_shown(repo, monkeypatch, transcript):
         command, _, shown = step.partition("\n")
         printed = subprocess.check_output(command, shell=True, cwd=repo.root, text=True)
         assert re.fullmatch(".*".join(map(re.escape, steady(shown).split("..."))), steady(printed)), printed
+
+
+def settings_with(text):
+    [settings] = [example for example in examples("toml") if text in example]
+    return settings
+
+
+def validated(repo):
+    done = subprocess.run([*LOOPWALK, "validate", "--json", "-"], cwd=repo.root, capture_output=True)
+    return {result["name"]: result["status"] for result in json.loads(done.stdout)["results"]}
+
+
+def test_the_checks_shown_notice_only_stale_generated_files(repo, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    repo.commit(
+        {
+            "loopwalk.toml": settings_with("temporary_index"),
+            ".gitignore": ".loopwalk/",
+            "Makefile": "generate:\n\tcp schema/a copy\n",
+            "qa/target.toml": 'command = ["echo"]',
+            "qa/one.toml": 'steps = [{ run = ["1"] }]',
+        }
+    )
+    repo.write({"schema/a": "new", "copy": "new"})
+    assert validated(repo) == {"walk": "pass", "generated": "pass"}
+    repo.write({"schema/a": "newer"})
+    assert validated(repo)["generated"] == "fail"
+
+
+def test_the_template_shown_is_filled_as_described(repo, tmp_path, monkeypatch):
+    (go := tmp_path / "bin/go").parent.mkdir()
+    go.write_text(f'#!/bin/sh\necho "$@" > "{tmp_path}/arguments"\nexit 1\n')
+    go.chmod(0o755)
+    monkeypatch.setenv("PATH", str(go.parent), prepend=os.pathsep)
+    repo.commit({"loopwalk.toml": examples("toml")[0] + settings_with("validate.proofs")})
+    repo.write({"calc/sum_test.go": "func TestSum(t *testing.T) {}\n"})
+    assert validated(repo)["go on the base"] == "pass"
+    assert (tmp_path / "arguments").read_text() == "test ./calc -run TestSum\n"
+
+
+def test_the_rules_shown_fire_as_described(repo):
+    repo.commit({"loopwalk.toml": settings_with("validate.rules")})
+    repo.write({"src/cli.py": 'option("--loud")\n', "a.js": "it.only()\n"})
+    assert validated(repo).items() >= {"together": "warn", "listed": "warn", "added-line": "fail"}.items()
+
+
+def test_the_make_targets_for_contributors_exist():
+    targets = re.findall(r"(?m)^make (\w+)", (ROOT / "CONTRIBUTING.md").read_text())
+    assert targets
+    # A real run would start this suite again.
+    subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True, check=True)
 
 
 def test_this_repositorys_make_validate_runs_its_own_checks():
