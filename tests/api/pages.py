@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from loopwalk.model.target import TargetSpec
@@ -13,6 +16,24 @@ def page(name):
 
 def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
+
+
+def run_commands(name, folder):
+    """Run each line of a page's shell blocks in a scratch folder, and give what each printed."""
+    env = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "LOOPWALK_CACHE_DIR": str(folder / "cache"),
+        "TMPDIR": str(folder / "tmp"),
+    }
+    env.pop("GITHUB_STEP_SUMMARY", None)
+    (folder / "tmp").mkdir(exist_ok=True)
+    printed = []
+    for line in "".join(blocks(name, "sh")).splitlines():
+        ended = subprocess.run(line, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+        assert ended.returncode == 0, (line, ended.stdout, ended.stderr)
+        printed.append(ended.stdout)
+    return printed
 
 
 def first_cells(name, heading):

@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 import pytest
 
+from api.pages import run_commands
 from loopwalk.documents.convert import key_of
 from loopwalk.documents.read import MAX_DOCUMENT_BYTES
 from loopwalk.execute.classify import MAX_OUTPUT_BYTES
@@ -35,6 +36,13 @@ def test_the_example_scenarios_pass_on_git(shell):
     shell.put("fixtures/note.md", *blocks(SCENARIOS, "jinja"))
     run = shell.run()
     assert (run.verdict, [trace.name for trace in run.traces]) == ("passed", ["greeting", "notes"])
+
+
+def test_the_commands_run_the_first_example_and_keep_its_workspace(tmp_path):
+    (tmp_path / "greeting.toml").write_text(blocks(SCENARIOS, "toml")[0])
+    _, keeping = run_commands("scenarios.md", tmp_path)
+    [script] = tmp_path.rglob("engine")
+    assert str(script.parent) in keeping.replace("\n", "")
 
 
 def test_every_key_filter_test_and_kind_is_described():
