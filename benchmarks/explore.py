@@ -7,7 +7,9 @@ Whether a group is a real defect takes reading it, which this cannot do.
 """
 
 import argparse
+import math
 import statistics
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -38,6 +40,15 @@ def measured(
     }
 
 
+def lengths(findings: Sequence[Finding]) -> str:
+    lines = sorted(Path(finding.repro).read_text().count("\n") for finding in findings if finding.repro) or [
+        0
+    ]
+    return (
+        f"median {statistics.median(lines):g}, nine in ten at most {lines[math.ceil(0.9 * len(lines)) - 1]}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -66,6 +77,8 @@ def main() -> None:
     print(f"engine's share of CPU time: {totals.engine_cpu / (totals.engine_cpu + totals.harness_cpu):.0%}")
     print(f"replay {arguments.replays} times in {arguments.replays}: {sum(steady)} of {len(steady)}")
     print(f"median engine calls in a repro: {statistics.median(row['calls'] for row in rows) if rows else 0}")
+    for name, found in (("violations", findings), ("all findings", run.findings)):
+        print(f"lines in the repros of {name}: {lengths(found)}")
     print(
         f"fixed on {arguments.later}: {sum(row['later'] == Answer.FIXED.value for row in rows)}" * bool(later)
     )

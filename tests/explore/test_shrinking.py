@@ -51,7 +51,7 @@ def test_steps_and_words_that_do_not_matter_go(tmp_path):
     before = (folder / "long.json").read_bytes()
     result = shrink(path)
     steps = tomllib.loads((folder / "long.min.toml").read_text())["steps"]
-    assert [step["run"] for step in steps] == [["init"], ["add", "beans |"]]
+    assert [step["run"] for step in steps] == [["init"], ["add", "beans|"]]
     assert "to 2 steps with 2 engine calls" in result.output
     assert (folder / "long.json").read_bytes() == before
     assert [finding.oracle for finding in planted.run(folder, str(folder / "long.min.toml")).failed] == [
@@ -80,7 +80,7 @@ def test_the_start_of_an_id_picks_a_finding(tmp_path):
     (tmp_path / "target.toml").write_text('command = ["echo"]\n')
     path = planted.scenario(tmp_path, "prose", "hello")
     [smell] = planted.run(tmp_path, path).smells
-    assert shrink(path, "--finding", smell.fingerprint[:4]).output.count(f"{smell.oracle}: ") == 1
+    assert shrink(path, "--finding", smell.fingerprint[:4]).output.count(f"Smell: {smell.oracle} ") == 1
 
 
 def test_a_passing_scenario_is_refused(tmp_path):

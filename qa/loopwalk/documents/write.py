@@ -53,7 +53,7 @@ def _item(value: Any, *, block: bool = False) -> Item:
 
 
 def _string(text: str, block: bool) -> String:
-    if block and "\n" in text and not (_INVISIBLE.search(text) or _UNSAFE_IN_BLOCK.search(text)):
+    if block and "\n" in text[:-1] and not (_INVISIBLE.search(text) or _UNSAFE_IN_BLOCK.search(text)):
         return String(StringType.MLL, text, f"\n{text}", Trivia())
     if "\\" in text and "'" not in text and text.isprintable():
         return tomlkit.string(text, literal=True)  # a regex is easier to read without doubled backslashes

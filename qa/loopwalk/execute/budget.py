@@ -10,7 +10,8 @@ import attrs
 from loopwalk.execute.sharing import CallCounter
 
 _SECONDS_TO_REPORT = 0.01  # as a share of the time
-_MOST_RESERVED = 0.22  # as a share of either limit
+_MOST_CALLS_RESERVED = 0.4  # as a share of the limit
+_MOST_TIME_RESERVED = 0.5  # more, since a real process takes longer than a warm call
 _LEAST_LEFT = 0.1  # as a share of the reserve
 
 
@@ -104,7 +105,7 @@ class BudgetTracker:
 
     def reserve(self, calls: int, seconds: float = 0) -> None:
         """Keep back these calls and the time that they take, in place of what was kept back before."""
-        kept = min(calls, self._calls * _MOST_RESERVED)
+        kept = min(calls, self._calls * _MOST_CALLS_RESERVED)
         self.counter.max_calls = self._before + self._calls - max(kept - self.early.calls, kept * _LEAST_LEFT)
         seconds = max(seconds, calls / max(self.rate, 1e-3)) * 1.5
-        self.counter.deadline = self.end - min(seconds, self._seconds * _MOST_RESERVED)
+        self.counter.deadline = self.end - min(seconds, self._seconds * _MOST_TIME_RESERVED)

@@ -1,6 +1,7 @@
 """How much an exploration may spend, and how much of that is reserved for shrinking."""
 
 import secrets
+from collections.abc import Iterable
 
 import attrs
 
@@ -9,8 +10,8 @@ from loopwalk.runner.bench import all_cores
 from loopwalk.state.pool import DEFAULT_MEMORY
 
 USUAL_SECONDS = 600
-_CALLS_TO_SHRINK_ONE = 30
-_CALLS_FOR_A_CASE = 6
+_CALLS_FOR_ANY, _CALLS_FOR_A_LINE, _MOST_CALLS_FOR_ONE = 22, 0.4, 90
+_CALLS_FOR_A_CASE = 12
 
 
 @attrs.frozen
@@ -26,5 +27,7 @@ def random_seed() -> int:
     return secrets.randbelow(10**6)
 
 
-def calls_to_shrink(groups: int, further_cases: int) -> int:
-    return groups * _CALLS_TO_SHRINK_ONE + further_cases * _CALLS_FOR_A_CASE
+def calls_to_shrink(lengths: Iterable[int], further_cases: int) -> int:
+    """`lengths` are those of the violations' repros, in lines."""
+    each = (min(_CALLS_FOR_ANY + _CALLS_FOR_A_LINE * lines, _MOST_CALLS_FOR_ONE) for lines in lengths)
+    return round(sum(each)) + further_cases * _CALLS_FOR_A_CASE

@@ -20,7 +20,8 @@ from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
 from loopwalk.explore.real_repro import confirmed, results_in, when_met
 from loopwalk.explore.search_state import SearchState, option_name
-from loopwalk.explore.shrink import Shrinker
+from loopwalk.explore.shrink import Experience, Shrinker
+from loopwalk.explore.shrink.order import batches
 from loopwalk.explore.sweep import Sweep, Task, in_turn
 from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import demote_unconfirmed
@@ -67,11 +68,21 @@ def check_explorable(bench: Bench) -> None:
 
 class Explorer:
     def __init__(
-        self, bench: Bench, executor: Executor, budget: Budget, folder: Path | None, listen: Listener
+        self,
+        bench: Bench,
+        executor: Executor,
+        budget: Budget,
+        folder: Path | None,
+        listen: Listener,
+        other: Executor | None = None,
     ) -> None:
+        """`other` is a release on which the findings will be replayed."""
+        self._other, self._experience = other, Experience()
         self._bench, self._executor, self._budget, self._listen = bench, executor, budget, listen
         self._tracker = BudgetTracker(budget, executor.counter)
-        confirm = partial(when_met, attrs.evolve(executor, counter=self._tracker.early), bench.judge)
+        confirm = partial(
+            when_met, attrs.evolve(executor, counter=self._tracker.early), bench.judge, self._experience
+        )
         self._store = FindingStore(bench.judge, folder, confirm, listen)
         self._search_state = SearchState(executor, bench.judge, self._store, self._tracker, listen)
         self._sweep = Sweep(self._search_state, budget.seed)
@@ -150,7 +161,6 @@ class Explorer:
             )
 
     def _shrink(self) -> None:
-        """Pass by pass over all findings, so that each gets the first passes before any gets the last."""
         self._tracker.reserve(0)
         store = self._store
         with self._tracker.overdrawn():
@@ -159,26 +169,29 @@ class Explorer:
         violations = (*store.violations, *store.further.values())
         self._work(partial(self._rerun, example) for example in violations if not example.finding.tries)
         smells = [example for example in store.examples.values() if not example.finding.fails]
-        self._shrink_all(store.violations, smells)
-        self._shrink_all(list(store.further.values()), [])
+        for batch in batches(*map(self._shrinkers, (store.violations, smells, list(store.further.values())))):
+            self._shrink_batch(batch)
+
+    def _shrink_batch(self, shrinkers: Sequence[Shrinker]) -> None:
+        """Each gets the first passes before any gets the last. Real processes then confirm what was cut."""
+        for passes_of in (Shrinker.first_passes, Shrinker.last_passes):
+            self._work(partial(self._shrink_once, shrinker, passes_of(shrinker)) for shrinker in shrinkers)
         self._tracker.reserve(0)
         self._work(partial(self._keep_if_real, shrinker.best) for shrinker in self._unconfirmed)
+        self._unconfirmed.clear()
 
-    def _shrink_all(self, violations: Sequence[Counterexample], smells: Sequence[Counterexample]) -> None:
-        shrinkers = [
-            Shrinker(self._executor, self._bench.judge, example) for example in (*violations, *smells)
+    def _shrinkers(self, examples: Sequence[Counterexample]) -> list[Shrinker]:
+        return [
+            Shrinker(self._executor, self._bench.judge, example, self._experience, self._other)
+            for example in examples
         ]
-        for number, passes in enumerate(zip(*(shrinker.passes() for shrinker in shrinkers), strict=True)):
-            wanted = len(violations) if number else len(shrinkers)  # smells get only the first pass
-            self._work(
-                partial(self._shrink_once, *pair) for pair in zip(shrinkers[:wanted], passes, strict=False)
-            )
 
-    def _shrink_once(self, shrinker: Shrinker, run_pass: Task) -> None:
+    def _shrink_once(self, shrinker: Shrinker, passes: Sequence[Task]) -> None:
         before = shrinker.best
         self._listen(Busy(f"shrinking {before.name}", self._executor.counter.calls))
         try:
-            run_pass()
+            for run_pass in passes:
+                run_pass()
         finally:
             if shrinker.best is not before and self._executor.was_warm:
                 self._unconfirmed[shrinker] = results_in(shrinker.best)
@@ -285,7 +298,7 @@ class Explorer:
             for name in commands
             for option in spec.commands[name].options
         }
-        never = tuple(name for name in commands if name not in search.succeeded)
+        never = tuple(name for name in commands if not search.counts.commands[name].answered)
         reached = (
             *(f"command {name}" for name in commands if name not in never),
             *sorted(coverable & search.tried),
@@ -304,6 +317,8 @@ class Explorer:
                 *sorted(options - search.tried),
                 *sorted({f"value {name}" for name in classes} - search.tried),
             ),
+            commands=search.counts.commands,
+            mutations=search.counts.mutations,
             untested=self._untested(),
             not_warm=self._executor.warm.off if self._executor.warm else "",
         )

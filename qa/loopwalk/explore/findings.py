@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import attrs
@@ -10,18 +11,20 @@ import attrs
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
+from loopwalk.model.result import Kind
 from loopwalk.model.step import ScenarioFile
 from loopwalk.model.trace import StepRecord
 from loopwalk.runner.events import FindingMet, Listener, ignore
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 
+LINES_OF_A_STEP = 4
 _MOST_REFUTED = 3
 
 Met = tuple[Case, bool]  # a case, and whether it fails the run
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Counterexample:
     finding: Finding
     history: tuple[StepRecord, ...]  # ending with the finding's step
@@ -31,6 +34,24 @@ class Counterexample:
     @property
     def repro(self) -> ScenarioFile:
         return repro_of(self.finding, self.history)
+
+    @cached_property
+    def lines(self) -> int:
+        """Roughly, in its repro."""
+        steps = (record.step for record in self.history if record.needed_later)
+        return sum(LINES_OF_A_STEP + (step.text or "").count("\n") for step in steps)
+
+    @property
+    def is_costly(self) -> bool:
+        """Each try of it takes many calls, or real ones."""
+        return self.finding.exact or self.finding.intermittent
+
+    @property
+    def hangs(self) -> bool:
+        last = self.history[-1]
+        return any(
+            call.kind is Kind.TIMEOUT for call in (*last.calls, *(probe.result for probe in last.probes))
+        )
 
     @property
     def name(self) -> str:
@@ -62,11 +83,12 @@ class FindingStore:
     def violations(self) -> list[Counterexample]:
         return [example for example in list(self.examples.values()) if example.finding.fails]
 
-    def judge(self, history: Sequence[StepRecord], count: int, calls: int) -> None:
+    def judge(self, history: Sequence[StepRecord], count: int, calls: int) -> list[Finding]:
         """Judge the last `count` steps. A case that was met before is only counted."""
         met = []
         with self._lock:
-            for finding in self._judge.latest(history, count, self.judgement):
+            findings = self._judge.latest(history, count, self.judgement)
+            for finding in findings:
                 # Scripts are walked with no probes here, so what they provoke on purpose may not show.
                 if not finding.provoked and not finding.scripted and self._is_new(finding):
                     met.append(key := (finding.case, finding.fails))
@@ -77,6 +99,7 @@ class FindingStore:
                     )
         for key in met:
             self.settle(key)
+        return findings
 
     def _is_new(self, finding: Finding) -> bool:
         cases = self._cases.setdefault(finding.group, [])

@@ -4,20 +4,22 @@ import attrs
 
 from loopwalk.execute.executor import Executor
 from loopwalk.explore.findings import Counterexample
-from loopwalk.explore.shrink import Shrinker
+from loopwalk.explore.shrink import Experience, Shrinker
 from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
 
 _TRIES, _INTERMITTENT_TRIES = 2, 8
 
 
-def when_met(executor: Executor, judge: Judge, example: Counterexample) -> Counterexample | None:
+def when_met(
+    executor: Executor, judge: Judge, experience: Experience, example: Counterexample
+) -> Counterexample | None:
     """A long walk is first cut down with warm calls, so that few real ones are needed."""
     if not executor.was_warm:
         return example
-    shrinker = Shrinker(executor, judge, example)
-    if not example.finding.intermittent:  # each try of a race or a kill is real
-        shrinker.cut_quickly(files=example.finding.fails and example.number == 1)
+    shrinker = Shrinker(executor, judge, example, experience)
+    if not (example.is_costly or example.hangs):
+        shrinker.cut_quickly()
     real = confirmed(executor, judge, shrinker.best)
     if real and real.finding.fails and not real.finding.intermittent:
         return attrs.evolve(real, finding=attrs.evolve(real.finding, shown=1, tries=1))

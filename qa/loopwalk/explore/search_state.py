@@ -11,6 +11,7 @@ from loopwalk.explore.budget import calls_to_shrink
 from loopwalk.explore.findings import FindingStore
 from loopwalk.explore.generate import Generator
 from loopwalk.explore.prefix import Prefix
+from loopwalk.judge.coverage import Counts
 from loopwalk.judge.judge import Judge
 from loopwalk.model.result import RunResult
 from loopwalk.model.schedule import Family
@@ -32,7 +33,7 @@ class SearchState:
     ) -> None:
         self.executor, self.store, self.tracker = executor, store, tracker
         self.generator = Generator(executor)
-        self.actions = 0
+        self.actions, self.counts = 0, Counts(executor.spec)
         self.walks: list[Sequence[StepRecord]] | None = None  # all that were made, if they are wanted
         self.succeeded: set[str] = set()
         self.wrote: set[str] = set()  # those that succeeded as writes, and not only as dry runs
@@ -98,12 +99,16 @@ class SearchState:
             self.tried.update(name for call in record.calls if call.ok for name in self._options_in(call))
             self.tried.update(f"value {name}" for name in record.awkward)
         calls = self.executor.counter.calls
-        self.store.judge(history, count, calls)
-        violations = len(self.store.violations)
-        self.tracker.reserve(calls_to_shrink(violations, len(self.store.further)))
+        findings = self.store.judge(history, count, calls)
+        with self._lock:
+            self.counts.add(history, len(history) - count, findings)
+        violations = self.store.violations
+        self.tracker.reserve(calls_to_shrink((found.lines for found in violations), len(self.store.further)))
         covered = len(self.succeeded.intersection(self.generator.commands))
         commands = f"{covered}/{len(self.generator.commands)} commands"
-        self._listen(Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(violations, 'group')}", calls))
+        self._listen(
+            Busy(f"{self.tracker.rate:.1f}/s · {commands} · {counted(len(violations), 'group')}", calls)
+        )
 
     def _options_in(self, call: RunResult) -> list[str]:
         return [

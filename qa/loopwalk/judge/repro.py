@@ -41,6 +41,8 @@ def repro_steps(finding: Finding, history: Sequence[StepRecord]) -> dict[int, St
     }
     own = history[last].step
     steps[last] = attrs.evolve(steps[last], upgrade=own.upgrade)
+    if controls := [probe.label for probe in history[last].controls]:
+        steps[last] = attrs.evolve(steps[last], probes=tuple(dict.fromkeys((*finding.needs, *controls))))
     if finding.scripted:
         steps[last] = attrs.evolve(
             steps[last],

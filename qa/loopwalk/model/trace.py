@@ -66,7 +66,8 @@ class Probe:
 
     A snapshot is "before" or "after" the step, "clean" of its mutations, "plain" from before an odd value, a
     DerivedState, or what an earlier probe left: "probe1" for the first. A rerun is the step's own call again
-    on the same files, and a control is that call without its mutations or its other spelling.
+    on the same files, and a control is that call without its mutations or its other spelling. A twin is a
+    call of the walk that has plain values in place of odd ones.
     """
 
     label: str
@@ -76,7 +77,7 @@ class Probe:
     diff: str = optional("")
     unknown: str = optional("")  # why some of its files could not be compared
     state: str = optional("")  # the name of the snapshot that it ran on, if `start` is "other"
-    role: Literal["", "rerun", "control"] = optional("")
+    role: Literal["", "rerun", "control", "twin"] = optional("")
 
     @property
     def snapshot(self) -> str:
@@ -192,6 +193,11 @@ class StepRecord:
     @property
     def control(self) -> Probe | None:
         return next((probe for probe in self.probes if probe.role == "control"), None)
+
+    @property
+    def controls(self) -> list[Probe]:
+        """The calls that show what happens without the odd ingredient."""
+        return [probe for probe in self.probes if probe.role in ("control", "twin")]
 
     def is_exact(self, labels: Iterable[str]) -> bool:
         """Its race, or the probes with these labels, were timed by write points and not by luck."""

@@ -245,7 +245,10 @@ class Experiment:
             own = self.values_in(result.invocation).items()
             swapped = {slot: swaps[value] for slot, value in own if value in swaps}
             call = self.with_values(result.invocation, swapped if made else self._odd.plain)
-            made.append(self.run(made[-1].end if made else start, call, label))
+            begin = made[-1].end if made else start
+            outcome = self._executor.call(begin._world, call)
+            probe = Probe(label or self._kind.label, outcome.result, "other", role="twin")
+            made.append(self._add(begin, outcome, probe))
             if not made[-1].result.answered:
                 break
             if result.minted and made[-1].result.minted:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import attrs
 
 from loopwalk.compare.words import WordEdit, words_in_lines, words_of
-from loopwalk.errors import HarnessError
+from loopwalk.errors import HarnessError, plugin_error
 from loopwalk.execute.executor import Executor
 from loopwalk.model.target import FileKind
 from loopwalk.model.trace import Mutated
@@ -92,7 +92,9 @@ def _apply(mutation: Mutation, subject: Subject) -> Edit | None:
     try:
         edit = mutation.apply(subject)
     except Exception as error:  # a plugin's code
-        raise HarnessError(f"the mutation {mutation.id} failed on {subject.path}: {error!r}") from None
+        raise HarnessError(
+            f"the mutation {mutation.id} failed on {subject.path}: {plugin_error(error)}"
+        ) from None
     if not isinstance(edit, Edit | None):
         raise HarnessError(f"the mutation {mutation.id} must return an Edit or None")
     return edit

@@ -2,7 +2,7 @@
 
 import attrs
 
-from loopwalk.errors import HarnessError
+from loopwalk.errors import HarnessError, plugin_error
 from loopwalk.execute.executor import Executor
 from loopwalk.model.result import Kind
 from loopwalk.model.schedule import RELATIONS, ProbeKind
@@ -24,7 +24,9 @@ def examine(executor: Executor, transition: Transition, *, first: bool = False) 
             except HarnessError as error:
                 return attrs.evolve(transition.record, fault=f"a probe failed: {error}")
             except (Exception, SystemExit) as error:  # a plugin's own crash is no verdict on the engine
-                return attrs.evolve(transition.record, fault=f"the probe {kind.label} failed: {error!r}")
+                return attrs.evolve(
+                    transition.record, fault=f"the probe {kind.label} failed: {plugin_error(error)}"
+                )
     return recording.record
 
 
