@@ -12,7 +12,6 @@ from loopwalk import (
     Observation,
     Reading,
     Scene,
-    StepRecord,
     Verdicts,
     as_text,
     is_number,
@@ -39,6 +38,7 @@ from loopwalk.properties import (
 )
 from loopwalk_oracles import limits
 from loopwalk_oracles.evidence import readings_stay
+from loopwalk_oracles.triggers import trigger
 
 
 @attrs.frozen
@@ -162,13 +162,11 @@ def agreement(scene: Scene) -> Verdicts:
             yield PASS
         # The reference is right, unless it stands alone against sources that agree.
         trusted = max(camps, key=len) if camps and len(camps[0]) == 1 else next(iter(camps), [])
-        yield from (_dissent(scene.step, observed, trusted, camp) for camp in camps if camp is not trusted)
+        yield from (_dissent(scene, observed, trusted, camp) for camp in camps if camp is not trusted)
 
 
-def _dissent(
-    step: StepRecord, observed: Observation, trusted: list[Reading], camp: list[Reading]
-) -> Objection:
-    right, wrong = trusted[0], camp[0]
+def _dissent(scene: Scene, observed: Observation, trusted: list[Reading], camp: list[Reading]) -> Objection:
+    step, right, wrong = scene.step, trusted[0], camp[0]
     numbers = is_number(right.value) and is_number(wrong.value)
     direction = ("higher" if wrong.value > right.value else "lower") if numbers else "other"
     about = f" for {observed.key}" if observed.key else ""
@@ -184,6 +182,7 @@ def _dissent(
             "entity": observed.key,
             "readings": {reading.source: reading.value for reading in observed.readings},
         },
+        trigger=trigger(scene),
         needs=tuple(dict.fromkeys(reading.probe for reading in (observed.readings[0], *trusted[:2], wrong))),
         rests_on=(
             *((*quantity, key) for key in ("sources", "per", "normalize", "guards")),

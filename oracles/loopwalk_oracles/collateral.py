@@ -17,6 +17,7 @@ from loopwalk import (
 )
 from loopwalk.properties import Branch, PerturbationPoint, Property, family, file_mutations, witness
 from loopwalk_oracles import keys, limits
+from loopwalk_oracles.triggers import file_name
 from loopwalk_oracles.wording import diff_in
 
 _VERBS = {"dropped": "drops", "rewritten": "rewrites", "remnant": "leaves a scrap of", "moved": "moves"}
@@ -47,7 +48,7 @@ def _among_the_others(point: PerturbationPoint) -> Iterator[Invocation]:
 
 @oracle(
     "collateral",
-    "A write leaves alone what is none of its business",
+    "A write keeps the content that it was not asked to change",
     harm="data-loss",
     needs="[files.NAME] for canaries, or `owns` on a command",
     is_complete=lambda spec: spec.files or any(command.owns for command in spec.commands.values()),
@@ -79,9 +80,11 @@ def collateral(scene: Scene) -> Verdicts:
                 cause = ("keys", "dropped")
             yield Objection(
                 cause,
-                f"`{name}` {_VERBS[loss.how]} a user's {what} in {change.file_kind}",
+                f"`{name}` {_VERBS[loss.how]} a user's {what} in {file_name(change.path)}",
                 f"{show(loss.text)} is kept",
-                f"it became {show(loss.became)}" if loss.became else f"it is {loss.how}",
+                f"it became {show(loss.became)}"
+                if loss.became
+                else f"it is {loss.how}{_lines_gone(change, loss.text, loss.how)}",
                 diff_in([change]),
                 smell=not loss.promised,
                 harm="minor" if loss.canary == "canary-blank-line" else None,
@@ -94,6 +97,14 @@ def collateral(scene: Scene) -> Verdicts:
                 if loss.how == "remnant"
                 else list(_goes_missing(result, change.path, loss.text)),
             )
+
+
+def _lines_gone(change: FileChange, text: str, how: str) -> str:
+    """Of a block, since one blank line less is hard to see."""
+    lines = text.split("\n")
+    gone = [line[1:] for line in change.diff.split("\n") if line.startswith("-") and line[1:] in lines]
+    named = dict.fromkeys(show(line) if line else "a blank line" for line in gone)
+    return f", and loses {', '.join(list(named)[:3])}" if how == "rewritten" and lines[1:] and gone else ""
 
 
 def _goes_missing(write: RunResult, path: str, lost: str) -> Iterator[witness.Witness]:

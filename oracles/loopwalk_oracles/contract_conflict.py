@@ -37,6 +37,7 @@ CONFLICTS = Table("conflicts", Conflict, "Places where the engine's contract con
     needs="[conflicts.NAME]",
     is_on=CONFLICTS.of,
     about_form=True,
+    matters="A caller cannot tell which of the two statements to rely on.",
 )
 def contract_conflict(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
@@ -49,7 +50,7 @@ def contract_conflict(scene: Scene) -> Verdicts:
                 continue
             first, second = (f"{statement.says} ({statement.source})" for statement in conflict.statements)
             evidence = {"statements": [first, second], "call": result.outcome}
-            title = f"The engine's contract contradicts itself: {name}"
+            title = f"The tool's documents say two things about this answer of `{result.command}`: {name}"
             yield Objection((name,), title, first, second, evidence, result, rests_on=(("conflicts", name),))
 
 

@@ -6,6 +6,7 @@ from loopwalk import PASS, Kind, Objection, RunResult, Scene, Verdicts, oracle
 from loopwalk.properties import witness
 from loopwalk_oracles import keys
 from loopwalk_oracles.texts import words_in
+from loopwalk_oracles.triggers import odd_input, trigger
 
 _JSON = ("json", "jsonl")
 _CAN_BE_BROKEN = (*_JSON, "none")
@@ -47,6 +48,7 @@ def exit_contract(scene: Scene) -> Verdicts:
             {"exit": code},
             result,
             needs,
+            trigger=trigger(scene, result),
             key=_refrain(result) if cause == "flood" else (),
             rests_on=keys.of_ending(result),
             witnesses=[_ends_so(result)],
@@ -69,7 +71,7 @@ def json_contract(scene: Scene) -> Verdicts:
     for result, needs in scene.calls():
         name = result.command
         if result.envelope_promised:
-            title = f"`{name}` fails with plain text where an error envelope is promised"
+            title = f"`{name}` fails with plain text where a structured error is promised"
             yield Objection(
                 ("plain error", name),
                 title,
@@ -78,6 +80,7 @@ def json_contract(scene: Scene) -> Verdicts:
                 {},
                 result,
                 needs,
+                trigger=odd_input(scene),
                 smell=_did_not_ask_for_json(scene, result),
                 rests_on=(
                     ("errors", "envelope"),
@@ -100,6 +103,7 @@ def json_contract(scene: Scene) -> Verdicts:
                 {},
                 result,
                 needs,
+                trigger=odd_input(scene),
                 rests_on=(*keys.of_command(name, "output"), ("pointer",), *keys.of_outcome(result)),
                 witnesses=[_is_no_json(result)],
             )
@@ -114,12 +118,13 @@ def json_contract(scene: Scene) -> Verdicts:
     harm="minor",
     needs="errors.soft",
     is_on=lambda spec: spec.errors.soft,
+    matters="A script that checks only the exit status takes the failure for a success.",
     about_form=True,
 )
 def soft_error_exit_zero(scene: Scene) -> Verdicts:
     for result in scene.step.calls if scene.spec.errors.soft else ():
         if result.kind is Kind.SOFT_ERROR and result.exit_code == 0:
-            title = "Failures are reported with exit status 0"
+            title = f"`{result.command}` reports a failure, but exits 0"
             yield Objection(
                 ("soft error",),
                 title,
@@ -134,14 +139,19 @@ def soft_error_exit_zero(scene: Scene) -> Verdicts:
 
 
 @oracle(
-    "untyped-success", "A success can be read by a program", severity="smell", harm="minor", about_form=True
+    "untyped-success",
+    "A success can be read by a program",
+    severity="smell",
+    harm="minor",
+    about_form=True,
+    matters='A script has to parse wording that may change. If that is meant, declare `output = "text"`.',
 )
 def untyped_success(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         if not result.declared and result.command in scene.spec.commands and scene.step.step.outcome == "any":
             continue  # a generated misuse of a declared command
-        if result.kind is Kind.PROSE and result.output in ("auto", "text"):
-            title = "Some commands answer only in prose"
+        if result.kind is Kind.PROSE and result.output == "auto":
+            title = f"`{result.command}` answers only in prose"
             yield Objection(
                 ("prose",),
                 title,

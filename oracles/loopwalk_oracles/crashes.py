@@ -11,6 +11,7 @@ from loopwalk.properties import Experiment, Property, probe, witness
 from loopwalk_oracles.evidence import lacks_a_terminal
 from loopwalk_oracles.ingredients import CHARACTERS, ingredient_of
 from loopwalk_oracles.substitution.walks import PLAIN
+from loopwalk_oracles.triggers import trigger
 
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|/[^\s:]+(?:/[^/]*/\w*:)?|\b0x\w+|\d+""")
 _QUOTED = re.compile(r"""(?<![\w\\])b?(['"`])((?:\\.|.)*?)(?:\1(?!\w)|\Z)""")
@@ -34,6 +35,7 @@ _NOT_THERE = re.compile(
 )
 _OF_FILES = re.compile(r"\[Errno \d+\]|\bE[A-Z]{4,}\b")
 _BAD_PATH = re.compile(r"\[Errno \d+\] [^:]+: '(.*)'\Z")
+_ERROR = re.compile(r"\b(?:[A-Z]\w{0,40}(?:Error|Exception)|SIG[A-Z]{3,5})\b")
 _LOUD = "a call that loses a race may fail, if it does so loudly"
 _START = 40  # a message may hold only this much of a long value
 _MOST_WORDS = 16
@@ -63,11 +65,12 @@ def crash(scene: Scene) -> Verdicts:
             continue
         found = Objection(
             _cause(result),
-            f"`{result.command}` dies of a runtime error",
+            f"`{result.command}` crashes{_with_what(result)}",
             "an answer or a clean refusal",
             result.crash,
             call=result,
             needs=needs,
+            trigger=trigger(scene, result),
             # A signal comes with no message, so the cause says all that is known.
             key=() if result.exit_code < 0 else (_without_input(scene, result),),
             site=result.crash_site,
@@ -80,6 +83,11 @@ def crash(scene: Scene) -> Verdicts:
             ],
         )
         yield _by_its_ingredient(scene, result, found)
+
+
+def _with_what(result: RunResult) -> str:
+    error = _ERROR.search(result.crash)
+    return f" with {error[0]}" if error else ""
 
 
 def _by_its_ingredient(scene: Scene, result: RunResult, found: Objection) -> Objection:

@@ -5,6 +5,7 @@ import re
 from loopwalk import PASS, FileChange, Objection, Scene, Unknown, Verdicts, oracle
 from loopwalk.properties import Experiment, Property, probe, witness
 from loopwalk_oracles import keys, limits
+from loopwalk_oracles.triggers import file_of
 from loopwalk_oracles.wording import files_of
 
 
@@ -32,7 +33,7 @@ def determinism(scene: Scene) -> Verdicts:
         where = difference.where
         yield Objection(
             ("answer", where.rpartition(".")[2] if "." in where else name),
-            f"`{name}` varies in {where}",
+            f"`{name}` gives another answer in {where} when it is called again on the same files",
             difference.expected,
             difference.seen,
             {"where": where, "fix": "mask it, if it may vary"},
@@ -47,7 +48,7 @@ def determinism(scene: Scene) -> Verdicts:
         ends = witness.after(result), witness.after(rerun.result)
         yield Objection(
             ("files", kind),
-            f"`{name}` writes {kind} differently each time",
+            f"`{name}` writes {file_of(kind, differing)} differently each time",
             "the same files",
             rerun.diff,
             needs=("again",),

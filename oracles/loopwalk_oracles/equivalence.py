@@ -24,8 +24,9 @@ from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import answers_differ
 from loopwalk_oracles.items import Item, bind, commands, traced_step
 from loopwalk_oracles.laws import label_for
+from loopwalk_oracles.triggers import file_of, of_mutations
 
-_NEEDS = "[files.NAME], whose `keeps` lists what the engine sees through"
+_NEEDS = "[files.NAME], whose `keeps` lists the mutations that must change nothing"
 _SEEN_THROUGH = "seen-through"
 _MOST_READS = 16
 # By the rules of the format itself, these change no meaning.
@@ -154,16 +155,18 @@ def equivalence(scene: Scene) -> Verdicts:
         )
     )
     ids, kinds = _what_was_mutated(scene)
-    what = f"{ids} on {kinds}" if mutated else "Another spelling of an id"
+    trigger = of_mutations(scene.step) or "when an id is spelt in another way"
+    written = "" if difference else file_of(clean.unlike[0], (*result.changes, *clean.result.changes))
     yield Objection(
         (ids, kinds) if mutated else ("spelling", *_respelt_types(scene, clean.result, result)),
-        f"{what} changes `{result.command}` in {where}",
+        f"`{result.command}` {_how_it_differs(clean.result, result, where, written)}",
         expected,
         seen,
         {"where": where, "files": sorted({mutation.path for mutation in mutated}), "diff": clean.diff},
         needs=("clean", *(seen.readings[0].probe for seen in scene.step.observed(_SEEN_THROUGH))),
         key=(ids, *map(sort_of, _mutated_files(scene))) if scene.step.observed(_SEEN_THROUGH) else (),
         smell=not _is_promised(scene),
+        trigger=trigger.replace(f"when {written} ", "when that file ") if written else trigger,
         harm=_harm(scene, in_files=not difference),
         files=_mutated_files(scene),
         rests_on=(
@@ -183,6 +186,7 @@ def equivalence(scene: Scene) -> Verdicts:
     severity="smell",
     harm="minor",
     needs="[files.NAME]",
+    matters="A user whose file is damaged gets a plausible answer, and nothing says that it may be wrong.",
     is_complete=lambda spec: spec.files,
     limited_by=limits.first_of(limits.no_kind_edited, limits.all_answers_masked),
 )
@@ -195,7 +199,7 @@ def silent_damage(scene: Scene) -> Verdicts:
         yield PASS
         return
     ids, kinds = _what_was_mutated(scene)
-    title = f"Damage to {kinds} silently changes answers"
+    title = f"`{result.command}` gives another answer with no warning"
     expected = f"an error, a warning, or {difference.expected} at {difference.where}"
     seen, files = f"{difference.seen} after {ids}", _mutated_files(scene)
     # A warning would be a fix.
@@ -207,11 +211,20 @@ def silent_damage(scene: Scene) -> Verdicts:
         expected,
         seen,
         {"mutations": ids},
+        trigger=of_mutations(scene.step),
         needs=("clean",),
         files=files,
         rests_on=(*keys.of_kinds(scene.spec, files), *keys.of_answer(result.command), ("errors", "warnings")),
         witnesses=witnesses,
     )
+
+
+def _how_it_differs(plain: RunResult, variant: RunResult, where: str, written: str) -> str:
+    if written:
+        return f"writes {written} differently"
+    if plain.answered != variant.answered:
+        return "fails" if plain.answered else "no longer refuses"
+    return f"gives another `{where.removeprefix('$.')}`" if where.startswith("$.") else "gives another answer"
 
 
 def _harm(scene: Scene, *, in_files: bool) -> Harm:

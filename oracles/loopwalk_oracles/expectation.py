@@ -10,7 +10,7 @@ from loopwalk_oracles import keys
 _REPORTED_BY = {Kind.CRASH: "crash", Kind.TIMEOUT: "exit-contract", Kind.UNEXPECTED_EXIT: "exit-contract"}
 
 
-@oracle("expectation", "A step's outcome and its `expect` hold", scripted=True)
+@oracle("expectation", "A step ends as its `outcome` and `expect` say", scripted=True)
 def expectation(scene: Scene) -> Verdicts:
     step, calls = scene.step.step, scene.step.calls
     for result in calls if step.outcome != "any" and not (step.provokes and step.outcome == "ok") else ():
@@ -47,7 +47,7 @@ def expectation(scene: Scene) -> Verdicts:
         yield Objection(
             (command, observed.name, observed.test),
             f"`{command}` gave an unexpected {observed.name}",
-            describe(observed.test, observed.expected),
+            describe(observed.test, observed.expected, seen),
             show(seen),
             {"selector": observed.name, "test": observed.test, "expected": observed.expected, "seen": seen},
             key=_key(scene, (command, observed.name, observed.test, as_text(observed.expected))),

@@ -22,6 +22,7 @@ from loopwalk import (
 from loopwalk.properties import Experiment, Property, family, probe, refine, single_values, witness
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import files_change, lacks_a_terminal, readings_stay, undecided
+from loopwalk_oracles.triggers import odd_input, reader_of
 from loopwalk_oracles.wording import changes_in, diff_in, read_as
 
 _NEW = ("added", "advanced", "created", "deleted", "inserted", "moved", "removed", "renamed")
@@ -102,6 +103,7 @@ def honest_outcome(scene: Scene) -> Verdicts:
                 title,
                 "a change, or an answer that says there was none",
                 result.outcome,
+                trigger=odd_input(scene),
                 needs=("flag",) * bool(flags),
                 rests_on=(
                     *keys.of_command(name, "changed", "effect"),
@@ -121,14 +123,18 @@ def honest_outcome(scene: Scene) -> Verdicts:
         if passes(observed.test, reading.seen, observed.expected):
             yield PASS
             continue
-        title = f"`{name}` succeeds, but `{reading.source}` does not bear that out"
-        expected = f"{describe(observed.test, observed.expected)} from {observed.name}"
+        reader = reader_of(reading)
+        title = f"`{name}` reports success, but its effect does not show in {reader}"
+        if not (reading.file or reading.argv) or reading.argv == result.argv:
+            title = f"`{name}` succeeds with an answer that cannot be right"
+        expected = f"{describe(observed.test, observed.expected, reading.seen)} from {observed.name}"
         yield Objection(
             (name, observed.name),
             title,
             expected,
             read_as(observed),
             diff_in(result.effects),
+            trigger=odd_input(scene),
             needs=(reading.probe,),
             rests_on=keys.of_claim(scene.spec, result, "ensures", observed),
             witnesses=readings_stay(result, [reading]),
@@ -164,7 +170,7 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         return
     yield Objection(
         (name, why),
-        f"`{name}` changes files {why}",
+        f"`{name}` changes files {why.replace('as a', 'in a')}",
         "no change",
         f"{changes_in(effects)}; {result.outcome}",
         diff_in(effects),

@@ -5,7 +5,13 @@ from loopwalk_oracles.evidence import files_change
 from loopwalk_oracles.wording import changes_in
 
 
-@oracle("left-running", "A call leaves no process behind", severity="smell", harm="minor")
+@oracle(
+    "left-running",
+    "A call leaves no process behind",
+    severity="smell",
+    harm="minor",
+    matters="Such a process may go on writing files after the call has reported its result.",
+)
 def left_running(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
         if result.left_running:
@@ -22,6 +28,7 @@ def left_running(scene: Scene) -> Verdicts:
     "A call writes only in the project and the declared state roots",
     severity="smell",
     harm="minor",
+    matters="Such files are not committed or removed with the project, and two projects may share them.",
 )
 def stray_write(scene: Scene) -> Verdicts:
     for result in scene.step.calls:
@@ -31,7 +38,10 @@ def stray_write(scene: Scene) -> Verdicts:
             if not change.in_state and change.after and change.after.kind != "folder"
         ]
         for root in sorted({change.path.partition("/")[0] for change in strays}):
-            title, seen = f"Files are written under {root}/, outside the declared state", changes_in(strays)
+            title, seen = (
+                f"`{result.command}` writes under {root}/, outside the declared state",
+                changes_in(strays),
+            )
             yield Objection(
                 (root,),
                 title,

@@ -21,6 +21,7 @@ from loopwalk import (
 from loopwalk.properties import Experiment, Property, Response, Source, Table, described, probe
 from loopwalk_oracles import limits
 from loopwalk_oracles.evidence import readings_stay
+from loopwalk_oracles.triggers import trigger
 
 
 @attrs.frozen
@@ -89,10 +90,11 @@ def monotonic_progress(scene: Scene) -> Verdicts:
             continue
         yield Objection(
             (observed.name,),
-            f"{observed.name} falls",
+            f"The count of {observed.name} goes down",
             f"at least {show(before)}",
             show(now),
             {"before": before, "after": now, "scope": observed.key},
+            trigger=trigger(scene),
             needs=(f"counters/{observed.name}",),
             since=since,
             rests_on=(("counters", observed.name),),

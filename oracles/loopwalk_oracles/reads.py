@@ -203,7 +203,7 @@ def learn_searches(point: PerturbationPoint) -> Iterator[Learnt]:
         yield Learnt((HABITS.name, point.result.command), "found_by", _searches(point, call), why)
 
 
-@oracle(LAW, "A stored word is found, a filter gives only matches in any order, and formats hold the same")
+@oracle(LAW, "A stored word is found, a filter gives only matches, and all formats show the same entries")
 def reads(scene: Scene) -> Verdicts:
     return verdicts(scene, LAW, _RULES, rests_on=(keys.MASKS,))
 

@@ -30,6 +30,7 @@ from loopwalk.properties import (
 from loopwalk_oracles import keys, limits
 from loopwalk_oracles.evidence import readings_stay
 from loopwalk_oracles.ingredients import CHARACTERS, LITERAL, LITERALS, LONG, SPACES, TIDIED
+from loopwalk_oracles.triggers import file_name, odd_input, reader_of
 from loopwalk_oracles.wording import diff_in, files_of, read_as
 
 
@@ -55,7 +56,7 @@ def round_trip(scene: Scene) -> Verdicts:
     if result is None or scene.step.damaged:
         return
     if broken := next((change for change in result.changes if change.broke and not scene.step.mutated), None):
-        title = f"`{result.command}` writes {broken.file_kind} so that it no longer parses"
+        title = f"`{result.command}` writes {file_name(broken.path)} so that it no longer parses"
         cause, evidence = ("unparsable", broken.file_kind), diff_in([broken])
         files, rests_on = (broken.path,), tuple(keys.of_kinds(scene.spec, [broken.path], "format"))
         yield Objection(
@@ -67,6 +68,7 @@ def round_trip(scene: Scene) -> Verdicts:
             files=files,
             rests_on=rests_on,
             harm="data-loss",
+            trigger=odd_input(scene),
         )
         return
     for observed in scene.step.observed("read-back"):
@@ -89,15 +91,18 @@ def _objection(scene: Scene, result: RunResult, observed: Observation) -> Object
     # A write may rightly skip an input file that is not there.
     had_no_input = "absent" in scene.step.awkward and not symptom
     is_doubtful = is_tidied or had_no_input or "" in result.args.values()
-    what = f"mangles {symptom}" if symptom else f"is not read back by `{reading.source}`"
+    reader = reader_of(reading)
     return Objection(
         cause,
-        f"What `{name}` writes {what}" if not symptom else f"`{name}` {what}",
-        f"{describe(observed.test, observed.expected)} from {observed.name}",
+        f"`{name}` mangles {symptom}{' in a value' * ('value' not in symptom)}"
+        if symptom
+        else f"`{name}` succeeds, but {reader} does not give its value back",
+        f"{describe(observed.test, observed.expected, reading.seen)} from {observed.name}",
         show(near) if near and len(seen) > len(near) else read_as(observed),
         {"written": observed.expected, "reader": reading.argv or reading.file, **diff_in(result.effects)},
         needs=(reading.probe,),
         smell=is_doubtful,
+        trigger="" if symptom else odd_input(scene),
         harm="minor" if is_doubtful else "data-loss" if symptom else None,
         leads=bool(symptom and scene.step.step.plain),
         files=files_of(stored_in, holders) if symptom else (),

@@ -130,7 +130,8 @@ def routing_validity(scene: Scene) -> Verdicts:
         else:
             yield PASS
             continue
-        title, evidence = f"The route for {observed.name} {problem}", {"resolved": resolved.value}
+        title = f"The next step that `{printed.source}` suggests for {observed.name} {problem}"
+        evidence = {"resolved": resolved.value}
         yield Objection(
             (observed.name, problem),
             title,

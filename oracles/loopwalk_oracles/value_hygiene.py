@@ -32,6 +32,7 @@ from loopwalk.properties import (
     described,
     witness,
 )
+from loopwalk_oracles.triggers import file_name, odd_input, trigger
 from loopwalk_oracles.wording import diff_in
 
 # Two segments or more, since `/name` is as likely to be a command as a path.
@@ -85,12 +86,13 @@ def _junk(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Iterator[O
             {"where": where},
             result,
             needs,
+            trigger=trigger(scene, result),
             smell=is_unset,  # some tools say so that a setting has no value
             witnesses=[witness.says(result, token)],
         )
     for change in result.changes:
         for token in sorted(set(change.junk) - first.keys()):
-            title, seen = f"`{name}` stores {token}", f"{token} in {change.path}"
+            title, seen = f"`{name}` stores {token} in {file_name(change.path)}", f"{token} in {change.path}"
             yield Objection(
                 (token, name),
                 title,
@@ -99,6 +101,7 @@ def _junk(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Iterator[O
                 diff_in([change]),
                 result,
                 needs,
+                trigger=odd_input(scene),
                 witnesses=[witness.file_has(witness.after(result), change.path, token)],
             )
 
@@ -115,7 +118,7 @@ def _outside_paths(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> I
         if value not in exempt:
             key = next((part for part in reversed(path) if isinstance(part, str)), "$")
             place = "the engine's own folder" if value.startswith(ENGINE) else "a path outside the project"
-            title, evidence = f"`{key}` names {place}", {"where": general_path(path)}
+            title, evidence = f"`{result.command}` gives {place} as `{key}`", {"where": general_path(path)}
             yield Objection(
                 ("outside", key),
                 title,
@@ -152,6 +155,7 @@ def _ranges(scene: Scene, result: RunResult, needs: tuple[str, ...]) -> Verdicts
                         evidence,
                         result,
                         needs,
+                        trigger=trigger(scene, result),
                         rests_on=(("values", name),),
                         witnesses=[witness.has_value(result, value)],
                     )

@@ -1,5 +1,6 @@
 """Expected failures, each with the exit status that it maps to."""
 
+import os
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -54,3 +55,22 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if not choices:
         return "none is declared"
     return "choose from " + ", ".join(choices[:24]) + (", ..." if len(choices) > 24 else "")
+
+
+def plugin_error(error: BaseException) -> str:
+    """With the innermost file and line that is not a library's. LOOPWALK_DEBUG prints the whole traceback."""
+    import traceback
+
+    if os.environ.get("LOOPWALK_DEBUG"):
+        traceback.print_exception(error)
+    libraries = (os.path.dirname(__file__) + os.sep, os.path.dirname(os.__file__) + os.sep, "<")
+    frames = traceback.extract_tb(error.__traceback__)
+    # An installed plugin lies among the libraries, and is then the first code that is not the core's.
+    own = [
+        frame
+        for frame in frames
+        if not frame.filename.startswith(libraries) and "site-packages" not in frame.filename
+    ]
+    called = [frame for frame in frames if not frame.filename.startswith(libraries[0])]
+    frame = own[-1] if own else next(iter(called), None)
+    return f"{error!r} at {frame.filename}:{frame.lineno}" if frame else repr(error)

@@ -17,11 +17,11 @@ def test_each_change_is_described():
     before = {"changed.txt": old, "removed": old, "touched": old, "x.tmp": old, "~/x": old}
     after = {"added": FOLDER, "changed.txt": new, "touched": touched, "x.tmp": new, "~/x": "NaN"}
     found = changes(before, after, None, target='state.ignore = ["*.tmp"]\n')
-    diff = "@@ -1,2 +1,2 @@\n-a\n+b\n "
+    diff = "@@ -1 +1 @@\n-a\n+b"
     assert found == (
         FileChange("added", "added", "*", None, FOLDER.facts),
         FileChange("changed.txt", "changed", "*.txt", old.facts, new.facts, diff=diff, edits=("-a", "+b")),
-        FileChange("removed", "removed", "*", old.facts, None, diff="@@ -1,2 +0,0 @@\n-a\n-", edits=("-a",)),
+        FileChange("removed", "removed", "*", old.facts, None, diff="@@ -1 +0,0 @@\n-a", edits=("-a",)),
         FileChange("touched", "touched", "*", old.facts, touched.facts, effective=False),
         FileChange("~/x", "changed", "~/**/*", old.facts, file("NaN").facts, in_state=False),
     )

@@ -187,14 +187,14 @@ def test_twins_are_shown_by_the_edits_that_only_one_made():
     diff = twins(
         *edited("a.txt", "a\nz\n", "a\r\nz\r\nnote\r\n", "b\nc\n\nz\n", "a\r\nb\r\nd\r\nz\r\nnote\r\n")
     )
-    assert diff.diff == "a.txt\nonly on the clean files:\n-a\n+c\nonly on the twin:\n+d"
+    assert diff.diff == "a.txt\nonly without the mutation:\n-a\n+c\nonly with the mutation:\n+d"
     many = twins(*edited("a.txt", "", "\n", "\n".join("abcdefgh"), "\n"))
-    assert many.diff == "a.txt\nonly on the clean files:\n+a\n+b\n+c\n+d\n+e\n+f"
+    assert many.diff == "a.txt\nonly without the mutation:\n+a\n+b\n+c\n+d\n+e\n+f"
 
 
 def test_equal_edits_in_other_places_are_shown_as_a_diff():
     diff = twins(*edited("a.txt", "a\n", "a\r\n", "a\nb\n", "b\r\na\r\n"))
-    assert diff.diff == "a.txt\n@@ -1,3 +1,3 @@\n+b\n a\n-b\n "
+    assert diff.diff == "a.txt\n@@ -1,2 +1,2 @@\n+b\n a\n-b"
 
 
 def net(start, end):

@@ -8,8 +8,8 @@ from loopwalk.triage.shell import export
 from triage.front import sh
 
 UNSAFE = {
-    "in-place": ("leaves *.json half written", "a full disk at `write cellar.json` and from there on"),
-    "falls-back": ("leaves *.json half written", "and from there on: cellar.json is empty"),
+    "in-place": ("leaves cellar.json half written", "a full disk at `write cellar.json` and from there on"),
+    "falls-back": ("leaves cellar.json half written", "and from there on: cellar.json is empty"),
     "ignores-errors": ("is reported as a success", '"Merlot" was not stored'),
 }
 

@@ -8,12 +8,12 @@ from loopwalk.triage.shell import export
 from triage.front import sh
 
 UNSAFE = {
-    "in-place": (ADD, "leaves *.json half written", "cellar.json is empty"),
-    "in-place lenient": (ADD, "leaves *.json half written", 'lost: "Chablis", "Rioja"'),
-    "in-a-thread": (ADD, "leaves *.json half written", "no other file has that"),
-    "in-a-child": (ADD, "leaves *.json half written", "killed before `write cellar.json`"),
+    "in-place": (ADD, "leaves cellar.json half written", "cellar.json is empty"),
+    "in-place lenient": (ADD, "leaves cellar.json half written", 'lost: "Chablis", "Rioja"'),
+    "in-a-thread": (ADD, "leaves cellar.json half written", "no other file has that"),
+    "in-a-child": (ADD, "leaves cellar.json half written", "killed before `write cellar.json`"),
     "removes-first": (ADD, "removed before it is replaced", ".tmp still has that"),
-    "removes-before-adding": (DRINK, "between two of its saves", 'lost: "Rioja"'),
+    "removes-before-adding": (DRINK, "neither the old nor the new", 'lost: "Rioja"'),
     "lock-file refuses": (ADD, "block the next call", "busy is left behind"),
 }
 

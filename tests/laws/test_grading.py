@@ -58,7 +58,7 @@ def test_with_no_kind_of_file_another_read_tells_what_is_promised(tmp_path, othe
     run = walk(
         tmp_path, script, declarations, {"write": "A.md", "text": "# a\nb\n"}, "count", perturb=["twins"]
     )
-    assert [found.fails for found in run.findings if found.title.startswith("crlf on")] == [fails]
+    assert [found.fails for found in run.findings if "CRLF" in found.title] == [fails]
 
 
 @pytest.mark.parametrize(("path", "groups"), [("$2", 1), ("own.db", 2)])

@@ -187,9 +187,9 @@ def test_a_soft_error_that_exits_0_is_one_smell_for_all_commands():
     assert causes(built_in.soft_error_exit_zero, step(call(kind=Kind.CRASH, exit_code=1)), target=soft) == []
 
 
-def test_prose_is_a_smell_even_when_it_is_declared_as_text():
-    misuse, prose = call(kind=Kind.PROSE, declared=False), call("get", Kind.PROSE, output="text")
-    record = race(misuse, prose, keys={"outcome": "any"})
+def test_prose_is_a_smell_unless_it_is_declared_as_text():
+    misuse, prose = call(kind=Kind.PROSE, declared=False), call("get", Kind.PROSE)
+    record = race(misuse, call("get", Kind.PROSE, output="text"), prose, keys={"outcome": "any"})
     found = objection(built_in.untyped_success, record, target="commands.put = {}")
     assert (found.cause, found.call) == (("prose",), prose)
 

@@ -69,8 +69,8 @@ def test_one_lookup_that_misreads_ids_is_one_group(tmp_path):
 def test_two_defects_met_by_one_command_are_two_groups(tmp_path):
     run = walk(tmp_path, "nan over-100", plain("add a"), plain("done 1"), plain("stats"))
     assert [(group.example.title, group.commands) for group in run.groups] == [
-        ("`stats` answers with NaN", ["stats"]),
-        ("`stats` gives an impossible percentage", ["stats"]),
+        ("`stats` answers with NaN after `done`", ["stats"]),
+        ("`stats` gives an impossible percentage after `done`", ["stats"]),
     ]
 
 

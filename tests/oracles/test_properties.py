@@ -71,7 +71,7 @@ def test_a_script_gives_a_probe_the_whole_call():
     ended = sh(Path("repro.sh").read_text())
     assert (ended.status, ended.err) == (1, "")
     assert "true" in ended.out
-    assert "MODE='a b'" in loopwalk("triage", "--bug-report", finding.fingerprint).out
+    assert "export 'MODE=a b'" in loopwalk("triage", "--bug-report", finding.fingerprint).out
 
 
 def test_a_saved_run_keeps_the_table_and_opens_without_the_plugin():

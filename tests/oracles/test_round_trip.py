@@ -83,7 +83,11 @@ def test_a_value_is_called_mangled_only_where_what_was_read_could_be_it(record, 
 
 def test_a_mangled_value_is_shown_where_it_stands_in_a_long_answer():
     found = objection(built_in.round_trip, read_back("Okra|b", ["Yam " * 50, "Okra", "Fig " * 50]))
-    assert (found.title, found.expected, found.needs) == ("`put` mangles pipes", '"Okra|b" from n', ("p/a",))
+    assert (found.title, found.expected, found.needs) == (
+        "`put` mangles pipes in a value",
+        '"Okra|b" from n',
+        ("p/a",),
+    )
     assert found.seen.startswith('"Okra\\nFig Fig') and len(found.seen) < 60
 
 
@@ -122,7 +126,7 @@ def test_a_missing_value_names_its_reader():
     found = objection(
         built_in.round_trip, step(write(), Observation("read-back", "n", (reading,), expected="Okra"))
     )
-    assert found.title == "What `put` writes is not read back by `get`"
+    assert found.title == "`put` succeeds, but `get` does not give its value back"
     assert found.evidence == {"written": "Okra", "reader": ("get", "a"), "diff": "a.md\n+x"}
 
 

@@ -105,7 +105,12 @@ def test_a_mask_for_one_command_holds_for_its_twins():
 
 def test_a_twin_that_differs_shows_where_and_asks_for_the_clean_call_again():
     found = objection(built_in.equivalence, twin({"n": 1}, {"n": 2}, mutated()))
-    assert (found.title, found.expected, found.seen) == ("m on notes changes `put` in $.n", "1", "2")
+    assert (found.title, found.expected, found.seen) == (
+        "`put` gives another `n`",
+        "1",
+        "2",
+    )
+    assert found.trigger == "when a.md is changed by the mutation `m`"
     assert (found.evidence, found.needs) == ({"where": "$.n", "files": ["a.md"], "diff": ""}, ("clean",))
 
 
@@ -129,4 +134,4 @@ def test_an_echoed_id_is_compared_as_its_type_says_and_without_quotes(clean, spe
 
 def test_a_spelling_is_named_by_its_type_and_not_by_its_slot():
     [found] = respelt("found", "none")
-    assert (found.cause, "spelling" in found.title) == (("spelling", "phase", "read"), True)
+    assert (found.cause, "spelt in another way" in found.trigger) == (("spelling", "phase", "read"), True)

@@ -152,11 +152,11 @@ def test_keys_that_are_only_dropped_are_one_defect_of_the_code_that_saves_them(h
     ("loss", "title", "told"),
     [
         pytest.param(
-            canary("code-block"), "`put` drops a user's code block in notes", "it is dropped", id="dropped"
+            canary("code-block"), "`put` drops a user's code block in a.md", "it is dropped", id="dropped"
         ),
         pytest.param(
             Loss("x", "rewritten", "y"),
-            "`put` rewrites a user's line in notes",
+            "`put` rewrites a user's line in a.md",
             'it became "y"',
             id="rewritten",
         ),

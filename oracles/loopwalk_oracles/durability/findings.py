@@ -19,6 +19,7 @@ from loopwalk.properties import AtPoint, Called, Experiment, Harm, witness
 from loopwalk_oracles import keys
 from loopwalk_oracles.durability.damage import Damage, Inspector
 from loopwalk_oracles.durability.points import around, described
+from loopwalk_oracles.triggers import file_name
 
 SAFE, UNKNOWN = "safe", "unknown"
 _OLD_OR_NEW, _WORKS_AGAIN = "the old content or the new", "the call works again"
@@ -37,7 +38,9 @@ _RULES = {
     "torn": _Rule("{} leaves {} half written", is_about_a_file=True),
     "gap": _Rule("{} leaves no {}, as it is removed before it is replaced", is_about_a_file=True),
     "new file": _Rule("{} leaves a new {} half written", is_about_a_file=True),
-    "several files": _Rule("{} spoils the state between two of its saves", "the old state or the new"),
+    "several files": _Rule(
+        "{} leaves a state that is neither the old nor the new", "the old state or the new"
+    ),
     "stale lock": _Rule("{} leaves files that block the next call", _WORKS_AGAIN, "crash"),
     "crash after": _Rule("{} makes the next call crash", _WORKS_AGAIN, "crash"),
     "half done": _Rule("{} leaves it half done", "the old state or the new", "wrong-answer", smell=True),
@@ -127,7 +130,7 @@ def _objection(scene: Scene, head: str, event: str, sort: str, facts: dict[str, 
     return Objection(
         # A gap had the cause of a torn file in format 1.
         ("torn" if sort == "gap" else sort, *[facts["kind"]] * rule.is_about_a_file),
-        rule.title.format(f"{event} during `{own.command}`", facts["kind"]),
+        rule.title.format(f"{event} during `{own.command}`", file_name(path) or facts["kind"]),
         rule.expected,
         f"{facts['at']}: {'; '.join(_seen(sort, facts, struck, shown_by))}",
         {key: value for key, value in evidence.items() if value},

@@ -89,7 +89,8 @@ def _of_writes(scene: Scene, observed: Observation) -> Verdict:
     shared_file = min((change.file_kind for change in rewritten), default="")
     names = " and ".join(f"`{command}`" for command in dict.fromkeys(call.command for call in calls))
     is_loss = reading.source != NO_ORDER
-    harm = "not all take effect" if is_loss else "their result is that of no order"
+    harm = "not all take effect" if is_loss else "no order of them gives that result"
+    harm = "two of them get the same id" if shared else harm
     return Objection(
         (shared_file or name,),
         f"Racing {names if observed.expected else f'`{name}`'} calls all succeed, but {harm}",

@@ -13,6 +13,7 @@ from loopwalk.properties import (
 )
 from loopwalk_oracles import keys
 from loopwalk_oracles.durability.damage import is_half_written
+from loopwalk_oracles.triggers import file_of
 from loopwalk_oracles.wording import files_of
 
 
@@ -57,9 +58,10 @@ def verdicts(scene: Scene) -> Verdicts:
     retry, cleared = scene.step.probe("kill"), scene.step.probe("kill/cleared")
     name, works_again = result.command, "the call works again"
     if killed.torn:
+        torn = file_of(killed.torn[0], result.changes)
         found = Objection(
             ("torn", killed.torn[0]),
-            f"A kill during `{name}` leaves {killed.torn[0]} half written",
+            f"A kill during `{name}` leaves {torn} half written",
             "the old content or the new",
             killed.detail,
             harm="data-loss",

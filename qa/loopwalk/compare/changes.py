@@ -113,7 +113,9 @@ def diff_of(old: Entry | None, new: Entry | None) -> str:
     texts = [_shown(entry) if entry else "" for entry in (old, new)]
     if max(map(len, texts)) > _DIFFED_CHARS:
         return "(too long to compare line by line)"
-    before, after = (text.split("\n") if text else [] for text in texts)
+    # The last line end is shown only where the two differ in it.
+    ends = "\n" * all(text.endswith("\n") for text in texts if text)
+    before, after = (text.removesuffix(ends).split("\n") if text else [] for text in texts)
     diff = "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=2))[2:])
     return diff if len(diff) <= _DIFF_CHARS else f"{diff[:_DIFF_CHARS]}\n[...]"
 

@@ -113,7 +113,10 @@ def _contrast(starts: tuple[World, World], name: str, *ends: Entry | None) -> st
         for start, end in zip(starts, ends, strict=True)
     )
     parts = [name]
-    for title, lines in (("only on the clean files:", clean - twin), ("only on the twin:", twin - clean)):
+    for title, lines in (
+        ("only without the mutation:", clean - twin),
+        ("only with the mutation:", twin - clean),
+    ):
         shown = [line for line in lines if line[1:]][:_SHOWN_LINES]
         parts += [title, *shown] if shown else []
     return "\n".join(parts if parts[1:] else [name, diff_of(*map(_with_unix_line_ends, ends))])

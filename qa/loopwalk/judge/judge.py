@@ -6,6 +6,7 @@ from types import UnionType
 
 import attrs
 
+from loopwalk.errors import plugin_error
 from loopwalk.judge.guesses import Guesses
 from loopwalk.judge.identity import identity_of
 from loopwalk.judge.oracle import PASS, History, Objection, Oracle, Scene, Unknown
@@ -21,7 +22,7 @@ from loopwalk.model.witness import Witness
 
 _SELDOM = 0.25  # as a share of the tries
 _OBJECTION_TYPES: dict[str, type | UnionType] = {
-    **dict.fromkeys(("title", "expected", "seen", "site", "joins", "unpromised"), str),
+    **dict.fromkeys(("title", "expected", "seen", "site", "joins", "unpromised", "trigger"), str),
     **dict.fromkeys(("cause", "needs", "files", "key", "rests_on"), tuple),
     "witnesses": tuple | list | None,
     "evidence": dict,
@@ -174,7 +175,7 @@ class Judge:
             tally.unknown += 1
             blocking = oracle.severity is Severity.VIOLATION
             judgement.doubts.append(
-                Doubt(spot.scenario, spot.step, f"it failed: {error!r}", oracle.id, blocking)
+                Doubt(spot.scenario, spot.step, f"it failed: {plugin_error(error)}", oracle.id, blocking)
             )
             return
         for verdict in verdicts:
@@ -211,7 +212,7 @@ class Judge:
             identity.group,
             objection.cause,
             command,
-            objection.title,
+            f"{objection.title} {objection.trigger}" if objection.trigger else objection.title,
             objection.expected,
             objection.seen,
             spot.scenario,
@@ -240,6 +241,8 @@ class Judge:
             guesses=guesses,
             harm=objection.harm or oracle.harm,
             exact=exact,
+            trigger=objection.trigger,
+            matters=oracle.matters,
         )
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import attrs
 
 from loopwalk.compare.answers import AnswerDiff, diff_answers, twin_policy
-from loopwalk.errors import InputError
+from loopwalk.errors import InputError, plugin_error
 from loopwalk.judge.guesses import Guesses
 from loopwalk.model.finding import Harm, Severity
 from loopwalk.model.masks import Masker
@@ -59,6 +59,7 @@ class Objection:
     joins: str = ""  # another oracle, whose group for this cause it is counted in
     # Its control shows that an odd value is to blame, so the step's other violations join it.
     leads: bool = False
+    trigger: str = ""  # it ends the title, as in "when notes.json is empty"; shrinking may narrow it
 
 
 Verdict = _Pass | Unknown | Objection
@@ -148,6 +149,7 @@ class Oracle:
     on_damaged_store: bool = False  # it is asked even after a private store was damaged, for smells
     limited_by: Callable[[TargetSpec], str] = lambda _: ""  # says what weakens it for every command, if any
     harm: Harm = "wrong-answer"
+    matters: str = ""  # why its smells may matter, in a sentence
 
     def ask(self, question: Literal["is_on", "is_complete"], spec: TargetSpec) -> bool:
         return self._answer(question, spec, bool)
@@ -159,7 +161,7 @@ class Oracle:
         try:
             return convert(getattr(self, question)(spec))
         except Exception as error:  # a plugin's own code
-            problem = f"has an `{question}` that fails: {error!r}"
+            problem = f"has an `{question}` that fails: {plugin_error(error)}"
             raise InputError(f"the oracle {self.id!r} {problem}. Mend it.") from None
 
 
@@ -173,7 +175,8 @@ def oracle(
     is_complete: Callable[[TargetSpec], object] = lambda _: True,
     limited_by: Callable[[TargetSpec], str] = lambda _: "",
     harm: Harm = "wrong-answer",
+    matters: str = "",
     **flags: bool,
 ) -> Callable[[Check], Oracle]:
-    more: dict[str, Any] = {"limited_by": limited_by, "harm": harm, **flags}
+    more: dict[str, Any] = {"limited_by": limited_by, "harm": harm, "matters": matters, **flags}
     return lambda check: Oracle(id, Severity(severity), summary, check, needs, is_on, is_complete, **more)

@@ -108,7 +108,7 @@ _PHRASES = {
     "le": "at most",
     "gt": "more than",
     "ge": "at least",
-    "contains": "something that holds",
+    "contains": "text that contains",
     "includes": "a list with all of",
     "lacks": "something without",
     "matches": "a match for",
@@ -123,7 +123,11 @@ def tests_in(wanted: Any) -> dict[str, Any]:
     return wanted if isinstance(wanted, dict) and wanted else {"equals": wanted}
 
 
-def describe(test: str, wanted: Any) -> str:
+def describe(test: str, wanted: Any, seen: Any = None) -> str:
+    """With what was `seen`, since a list contains only whole items, and a text any part of itself."""
+    if test in ("contains", "lacks") and isinstance(seen, list | dict):
+        part = "a list {} an item" if isinstance(seen, list) else "an object {} a key"
+        return f"{part.format('with' if test == 'contains' else 'without')} that is exactly {show(wanted)}"
     if test == "absent":
         return "nothing" if wanted else "a value"
     return f"{_PHRASES[test]} {show(wanted)}".strip()

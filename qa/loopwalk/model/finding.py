@@ -78,6 +78,8 @@ class Finding:
     guesses: dict[str, str] = attrs.field(factory=dict, metadata={"sparse": True})
     harm: Harm = "wrong-answer"
     exact: bool = optional(False)  # its kill, failure or race is tied to write points
+    trigger: str = optional("")  # the end of its title, which names what set it off
+    matters: str = optional("")  # why a smell of its oracle may matter
 
     @property
     def invocation(self) -> Invocation:

@@ -72,7 +72,9 @@ class State(Guessable):
     )
     markers: tuple[str, ...] = described("Names that the engine looks for in parent folders.", ())
     committed: bool = described("Users commit the state, so a fresh clone must work.", False)
-    relocatable: bool = described("False when state depends on the project's path without holding it.", True)
+    relocatable: bool = described(
+        "False if the state depends on the project's path in a hidden way, as through a hash of it.", True
+    )
     words: tuple[str, ...] = described("Words that mean something to the engine, for canaries.", ())
 
 
@@ -89,7 +91,7 @@ class FileKind(Scoped):
     keeps: tuple[str, ...] = described("Mutations, or families, that the engine promises to see through.", ())
     skip: tuple[str, ...] = described("Mutations, or families, that are not to be tried.", ())
     guards: tuple[Source, ...] = described(
-        "File sources; keeping mutations are tried only while all hold.", ()
+        "File sources; mutations are tried only while all of them are true.", ()
     )
     id_pattern: str | None = described(
         "A regex for a line that declares an entity; group 1 is its id.", syntax="regex"

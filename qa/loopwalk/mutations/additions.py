@@ -81,7 +81,7 @@ def extra_table(file: TextFile) -> Edit | None:
     return outline.add(added)
 
 
-@keeping("extra-key", "addition", STRUCTURED, "Adds unknown keys, some holding keys named as real ones")
+@keeping("extra-key", "addition", STRUCTURED, "Adds unknown keys, some with inner keys named as real ones")
 def extra_key(file: TextFile) -> Edit | None:
     pairs, forger = KeyValues(file), Forger(file)
     if not isinstance(pairs.data, dict):
