@@ -22,6 +22,9 @@ class EngineStamp:
     path: str | None = optional(None)  # of a local build
     commit: str | None = optional(None)  # of a build from git
     program: str | None = optional(None)  # with no `digest`: that of the files which its command names
+    # How to start it on the machine of the run, and the folders that PATH needs for that.
+    launch: tuple[str, ...] = attrs.field(default=(), eq=False, metadata={"sparse": True})
+    search_path: tuple[str, ...] = attrs.field(default=(), eq=False, metadata={"sparse": True})
 
 
 @attrs.frozen
@@ -54,6 +57,28 @@ class Stale:
     file: str
 
 
+@attrs.define
+class CommandUse:
+    """What a run did with one command. A call that was shared counts each time that a walk used it."""
+
+    declared: bool = True
+    calls: int = 0
+    answered: int = 0
+    kills: int = optional(0)  # points at which it was killed
+    failed_writes: int = optional(0)
+    races: int = optional(0)
+    experiments: tuple[str, ...] = optional(())  # the kinds of probe that were made around it
+
+
+@attrs.frozen
+class MutationTrial:
+    """What one mutation did to one command, at worst."""
+
+    effect: Literal["tried", "same", "changed"]
+    groups: tuple[str, ...] = optional(())  # the findings that it led to
+    violations: tuple[str, ...] = optional(())  # those of them that were more than a smell there
+
+
 @attrs.frozen
 class Exploration:
     seed: int
@@ -68,6 +93,9 @@ class Exploration:
     not_warm: str = optional("")  # why a warm engine was not used, or was turned off
     # Families not run on a command, options never taken, and values never tried.
     unreached: tuple[str, ...] = optional(())
+    # Of all its walks. The report keeps only those that found something.
+    commands: dict[str, CommandUse] = attrs.field(factory=dict, metadata={"sparse": True})
+    mutations: dict[str, dict[str, MutationTrial]] = attrs.field(factory=dict, metadata={"sparse": True})
 
 
 @attrs.frozen
@@ -123,6 +151,7 @@ class Run:
     interrupted: bool = optional(False)
     selection: tuple[str, ...] | None = optional(None)  # of a shard: the scenarios of all shards together
     unconfirmed: tuple[str, ...] = optional(())  # fingerprints that the budget left no rerun for
+    holds_not_met: int = optional(0)  # held entries of which this run says nothing
 
     @property
     def steps_left(self) -> int:
@@ -182,6 +211,11 @@ class Run:
     def own_step(self, finding: Finding) -> StepRecord:
         """For a finding on a branch, the step that it branched from."""
         return self._steps(finding)[finding.step]
+
+    def step_of(self, finding: Finding) -> StepRecord:
+        """The one that shows it, even on a branch."""
+        record = self.own_step(finding)
+        return record.branches[finding.branch[0]].steps[finding.branch[1]] if finding.branch else record
 
     def _steps(self, finding: Finding) -> tuple[StepRecord, ...]:
         return next(trace for trace in self.traces if trace.name == finding.scenario).steps

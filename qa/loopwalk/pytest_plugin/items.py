@@ -13,7 +13,7 @@ from loopwalk.process import interruptible
 from loopwalk.pytest_plugin.keys import CARRIED, MARK
 from loopwalk.pytest_plugin.walker import Walker
 from loopwalk.report import words
-from loopwalk.report.coverage import by_step
+from loopwalk.report.words import by_step
 from loopwalk.runner.settings import RunSettings
 from loopwalk.scenario.find import find_scenarios
 from loopwalk.store.record import as_json

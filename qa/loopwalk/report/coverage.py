@@ -1,151 +1,108 @@
-"""What a run tried: which commands, and which mutations against them."""
+"""What reports say of a run's coverage."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Literal, TypeVar, get_args
+from collections.abc import Iterator
 
-import attrs
-
-from loopwalk.compare.answers import diff_answers, twin_policy
-from loopwalk.model.finding import Doubt, Finding, Severity
-from loopwalk.model.masks import Masker
-from loopwalk.model.result import RunResult
-from loopwalk.model.run import Run
-from loopwalk.model.target import TargetSpec
-from loopwalk.model.trace import StepRecord
+from loopwalk.judge.coverage import Coverage, coverage_of
+from loopwalk.model.run import Exploration, Run
 from loopwalk.mutations.base import CANARY
+from loopwalk.report.blocks import Row
+from loopwalk.text import counted, some
 
-T = TypeVar("T", Finding, Doubt)
-Spot = tuple[str, int, tuple[int, ...]]  # a scenario, a step, and a place on one of its branches
-Effect = Literal["tried", "same", "changed", "smell", "violation"]
-_WORST_LAST = get_args(Effect)
-
-
-def spot_of(finding: Finding) -> Spot:
-    return finding.scenario, finding.step, finding.branch
+_COMMANDS_OF_A_STEP = 3
 
 
-def findings_by_spot(run: Run) -> dict[Spot, list[Finding]]:
-    found: dict[Spot, list[Finding]] = {}
-    for finding in run.findings:
-        found.setdefault(spot_of(finding), []).append(finding)
-    return found
+def loop_rows(run: Run) -> list[Row]:
+    """Each step of the tool's loop, with the commands that the scenarios called there."""
+    steps = {point: step.step for step in run.loop for point in step.points}
+    calls: dict[str, list[str]] = {step.step: [] for step in run.loop}
+    for record in (record for trace in run.traces for record in trace.steps if record.at in steps):
+        calls[steps[record.at or ""]] += (f"`{call.command}`" for call in record.calls)
+    rows = [
+        (
+            step,
+            f"{counted(len(names), 'call')}: {some(list(dict.fromkeys(names)), _COMMANDS_OF_A_STEP)}"
+            if names
+            else "no call",
+        )
+        for step, names in calls.items()
+    ]
+    return rows if run.mode == "run" and any(calls.values()) else []
 
 
-def by_step(items: Iterable[T]) -> defaultdict[tuple[str, int], list[T]]:
-    """By scenario and step. A branch counts as the step that it starts from."""
-    found: defaultdict[tuple[str, int], list[T]] = defaultdict(list)
-    for item in items:
-        found[item.scenario, item.step].append(item)
-    return found
+def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
+    coverage = coverage_of(run)
+    if run.exploration:
+        yield from _exploration_rows(run.exploration, limit)
+    if run.mode == "run" and (points := run.points):
+        missed = [point for point, calls in points.items() if not calls]
+        rest = f"; no call at {some(missed, limit)}" if 0 < len(missed) < len(points) else ""
+        yield "points", f"{len(points) - len(missed)} of {len(points)} covered{rest}"
+    yield from _command_rows(run, coverage, limit)
+    if run.oracles:
+        idle = sorted(name for name, tally in run.oracles.items() if not tally.checked)
+        rest = f"; none by {some(idle, limit)}" if 0 < len(idle) < len(run.oracles) else ""
+        yield "oracles", f"{len(run.oracles) - len(idle)} of {len(run.oracles)} made checks{rest}"
+    if off := oracles_off(run):
+        yield "oracles", f"turned off by the target: {some(list(off), limit)}"
+    yield from _mutation_rows(run, coverage, limit)
+    if faults := faults_tried(coverage):
+        yield "faults", faults
+    if run.holds_not_met:
+        holds = counted(run.holds_not_met, "held finding")
+        yield "holds", f"it says nothing of {holds}; `loopwalk replay ID` tells whether one is fixed"
+    reused = []
+    if run.totals.reused:
+        reused.append(f"{counted(run.totals.reused, 'scenario')} from the cache")
+    if run.totals.shared:
+        reused.append(f"{counted(run.totals.shared, 'call')} shared within this run")
+    if reused:
+        yield "reused", ", ".join(reused)
 
 
-def every_step(run: Run) -> Iterator[tuple[Spot, StepRecord]]:
-    """Those of branches too."""
-    for trace in run.traces:
-        for index, record in enumerate(trace.steps):
-            yield (trace.name, index, ()), record
-            for number, branch in enumerate(record.branches):
-                for inner, step in enumerate(branch.steps):
-                    yield (trace.name, index, (number, inner)), step
-
-
-@attrs.define
-class CommandUse:
-    declared: bool
-    calls: int = 0
-    answered: int = 0
-
-
-def command_use(run: Run) -> dict[str, CommandUse]:
-    """Each declared command, and each other one that was called. Probes count."""
-    uses = {name: CommandUse(declared=True) for name in run.declarations.commands}
-    for _, record in every_step(run):
-        for result in (*record.calls, *(probe.result for probe in record.probes)):
-            use = uses.setdefault(result.command, CommandUse(declared=False))
-            use.calls += 1
-            use.answered += result.answered
-    return dict(sorted(uses.items()))
-
-
-@attrs.frozen
-class Cell:
-    """The worst that one mutation did to one command, and where."""
-
-    effect: Effect
-    spot: Spot
-
-
-def mutation_grid(run: Run) -> dict[str, dict[str, Cell]]:
-    """By mutation, then by command. Only a mutation that changed a file is in it."""
-    grid: dict[str, dict[str, Cell]] = {}
-    for mutation, command, cell in _trials(run):
-        row = grid.setdefault(mutation, {})
-        if command not in row or _WORST_LAST.index(cell.effect) > _WORST_LAST.index(row[command].effect):
-            row[command] = cell
-    return dict(sorted(grid.items()))
-
-
-def _trials(run: Run) -> Iterator[tuple[str, str, Cell]]:
-    findings, masker = findings_by_spot(run), Masker.of(run.declarations, twins=True)
-    # What a command is blamed for with no mutation at all is not a mutation's doing.
-    usual = {
-        finding.fingerprint
-        for spot, step in every_step(run)
-        if not step.mutated
-        for finding in findings.get(spot, ())
+def oracles_off(run: Run) -> dict[str, str]:
+    """Each with the reason that the target gives."""
+    regrades = run.declarations.oracles.items()
+    return {
+        name: regrade.reason for name, regrade in regrades if regrade.severity == "off" and not regrade.cause
     }
-    canaries: set[str] = set()  # a call lists the mutations before it, but not these
-    for spot, record in every_step(run):
-        _, _, branch = spot
-        if not branch or branch[1] == 0:
-            canaries = set()
-        if record.result is None:
-            canaries |= {mutation.id for mutation in record.mutated if mutation.family == CANARY}
-            continue
-        here = findings.get(spot, [])
-        for canary in canaries:
-            yield canary, record.result.command, Cell(_survival(canary, record.result, here), spot)
-        if record.mutated:
-            cell = Cell(
-                _effect(
-                    record,
-                    [finding for finding in here if finding.fingerprint not in usual],
-                    run.declarations,
-                    masker,
-                ),
-                spot,
-            )
-            yield from ((mutation.id, record.result.command, cell) for mutation in record.mutated)
 
 
-def _survival(canary: str, result: RunResult, findings: list[Finding]) -> Effect:
-    losses = [loss for change in result.changes for loss in change.losses if loss.canary == canary]
-    if not losses:
-        return "same"
-    worst = _worst(findings)
-    return "smell" if worst == "violation" and not any(loss.promised for loss in losses) else worst
+def faults_tried(coverage: Coverage) -> str:
+    uses = coverage.commands.values()
+    counts = (
+        (sum(use.kills for use in uses), "kill"),
+        (sum(use.failed_writes for use in uses), "failed write"),
+        (sum(use.races for use in uses), "race"),
+    )
+    return ", ".join(counted(count, noun) for count, noun in counts if count)
 
 
-def _effect(record: StepRecord, findings: list[Finding], spec: TargetSpec, masker: Masker) -> Effect:
-    if findings:
-        return _worst(findings)
-    if (clean := record.control) is None:
-        return "tried"
-    plain, twin = clean.result, record.results[0]
-    answer_differs = diff_answers(plain, twin, masker, twin_policy(spec, record))
-    if answer_differs or clean.unlike or len(plain.warnings) != len(twin.warnings):
-        return "changed"
-    return "tried" if clean.unknown else "same"
+def _command_rows(run: Run, coverage: Coverage, limit: int | None) -> Iterator[Row]:
+    uses = coverage.commands
+    if uses and not coverage.is_partial:
+        uncalled = [name for name, use in uses.items() if not use.calls]
+        rest = f"; never called: {some(uncalled, limit)}" if 0 < len(uncalled) < len(uses) else ""
+        yield "commands", f"{sum(bool(use.answered) for use in uses.values())} of {len(uses)} answered{rest}"
+    if run.exploration and (never := run.exploration.never_succeeded):
+        yield "commands", f"never succeeded: {some(never, limit and 2 * limit)}"
 
 
-def _worst(findings: list[Finding]) -> Effect:
-    if any(finding.severity is Severity.VIOLATION for finding in findings):
-        return "violation"
-    return "smell" if findings else "changed"
+def _mutation_rows(run: Run, coverage: Coverage, limit: int | None) -> Iterator[Row]:
+    if grid := coverage.grid:
+        commands = {command for row in grid.values() for command in row}
+        harmful = [
+            name for name, row in grid.items() if any(cell.effect == "violation" for cell in row.values())
+        ]
+        rest = f"; a violation under {some(harmful, limit)}" if harmful else ""
+        yield "mutations", f"{len(grid):,} tried on {counted(len(commands), 'command')}{rest}"
+    no_file, no_answer = idle_mutations(run, coverage)
+    if no_file:
+        yield "mutations", f"changed no file, so tested nothing: {some(no_file, limit)}"
+    if no_answer:
+        yield "mutations", f"changed no answer: {some(no_answer, limit)}"
 
 
-def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
+def idle_mutations(run: Run, coverage: Coverage) -> tuple[list[str], list[str]]:
     """Of those that scenarios ask for: the ones that changed no file, and the ones that changed no answer."""
     no_file: list[str] = []
     asked: set[str] = set()
@@ -155,10 +112,23 @@ def idle_mutations(run: Run) -> tuple[list[str], list[str]]:
                 asked |= {mutation.id for mutation in record.mutated if mutation.family != CANARY}
             elif record.step.mutate and not (record.skipped or record.fault):
                 no_file.append(f"{record.step.mutate} in {trace.name}")
-    grid = mutation_grid(run) if asked else {}
     no_answer = [
         name
-        for name in sorted(asked & grid.keys())
-        if {cell.effect for cell in grid[name].values()} - {"tried"} == {"same"}
+        for name in sorted(asked & coverage.grid.keys())
+        if {cell.effect for cell in coverage.grid[name].values()} - {"tried"} == {"same"}
     ]
     return list(dict.fromkeys(no_file)), no_answer
+
+
+def _exploration_rows(exploration: Exploration, limit: int | None) -> Iterator[Row]:
+    kept, covered = (
+        counted(exploration.corpus, "walk"),
+        f"{exploration.covered:,} of {exploration.coverable:,}",
+    )
+    yield "explored", f"from seed {exploration.seed}; {kept} kept for next time"
+    yield "covered", f"{covered} commands, value classes and mutations"
+    if exploration.not_warm:
+        yield "warm engine", f"off: {exploration.not_warm}"
+    if exploration.unreached:
+        count = f"{len(exploration.unreached):,} of the checks on a command, options and values"
+        yield "not reached", f"{count}: {some(exploration.unreached, limit)}"

@@ -6,20 +6,31 @@ import html
 from importlib.resources import files
 from typing import Any
 
+from loopwalk.judge.coverage import spot_of
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.release_comparison import BehaviourChange, Comparison, Outcome
 from loopwalk.model.run import Group, Run
 from loopwalk.report import comparison as compared
 from loopwalk.report import words
-from loopwalk.report.blocks import Section, Summary
-from loopwalk.report.coverage import command_use, mutation_grid, spot_of
+from loopwalk.report.blocks import Section, Summary, pasteable
+from loopwalk.report.page_coverage import coverage_data
 from loopwalk.report.page_walks import Data, Walks, clipped
-from loopwalk.report.summary import notes, summarize
+from loopwalk.report.summary import COVERAGE, notes, summarize
 from loopwalk.scenario.write import scenario_text
 from loopwalk.store.record import compact, indented
 from loopwalk.text import one_line, printable
 
-_SCRIPTS = ("dom.js", "findings.js", "timeline.js", "step.js", "walks.js", "tables.js", "main.js")
+_SCRIPTS = (
+    "dom.js",
+    "findings.js",
+    "timeline.js",
+    "step.js",
+    "walks.js",
+    "grid.js",
+    "coverage.js",
+    "comparison.js",
+    "main.js",
+)
 _MEMBERS_SHOWN = 50
 _LONGEST_REPRO = 200_000
 
@@ -28,7 +39,8 @@ def as_html(outcome: Outcome) -> str:
     run = compared.excused(outcome) if isinstance(outcome, Comparison) else outcome
     walks = Walks(run)
     part = {"comparison": _comparison_data(outcome, walks)} if isinstance(outcome, Comparison) else {}
-    return _page(summarize(outcome), _run_data(run, walks) | part)
+    coverage = coverage_data(run, walks, outcome.handovers if isinstance(outcome, Comparison) else None)
+    return _page(summarize(outcome), _run_data(run, walks) | coverage | part)
 
 
 def _comparison_data(comparison: Comparison, walks: Walks) -> Data:
@@ -101,27 +113,22 @@ def _printable(data: Any) -> Any:
 
 
 def _run_data(run: Run, walks: Walks) -> Data:
-    grid, provenance, points = mutation_grid(run), run.provenance, run.points
+    provenance, points = run.provenance, run.points
     return {
         "made": f"{provenance.started}, {provenance.platform}, Python {provenance.python}",
         "groups": [_group(run, group, walks) for group in run.groups],
-        "notes": [_note(section) for section in notes(run, full=True) if section.rows],
+        "notes": [
+            _note(section)
+            for section in notes(run, full=True)
+            if section.rows and section.heading != COVERAGE
+        ],
         "loop": [
             {"step": step.step, "points": [[point, points[point]] for point in step.points]}
             for step in run.loop
         ],
         "walks": walks.all(),
         "texts": list(walks.texts),
-        "grid": [
-            [mutation, command, cell.effect, walks.link(cell.spot)]
-            for mutation, row in grid.items()
-            for command, cell in row.items()
-        ],
-        "commands": [[name, use.declared, use.calls, use.answered] for name, use in command_use(run).items()],
-        "oracles": [
-            [name, tally.severity.value, tally.checked, tally.fired, tally.unknown]
-            for name, tally in sorted(run.oracles.items())
-        ],
+        "program": [provenance.engine.target, *run.declarations.command],
     }
 
 
@@ -131,9 +138,13 @@ def _note(section: Section) -> Data:
 
 def _group(run: Run, group: Group, walks: Walks | None) -> Data:
     """`walks` is None for a run whose walks the page does not show."""
-    finding = group.example
+    finding, (scenario, suffix) = group.example, _repro_text(run, group)
     members = [
-        [words.where(run, member), words.call_line(member.invocation), walks and walks.link(spot_of(member))]
+        [
+            words.where(run, member),
+            one_line(words.call_line(member.invocation), 2000),
+            walks and walks.link(spot_of(member)),
+        ]
         for member in group.findings[:_MEMBERS_SHOWN]
     ]
     return {
@@ -147,12 +158,15 @@ def _group(run: Run, group: Group, walks: Walks | None) -> Data:
         "facts": [[label, clipped(text)] for label, text in words.facts(run, group)],
         "evidence": clipped(indented(finding.evidence)) if any(finding.evidence.values()) else "",
         "replay": words.replay_command(finding) if finding.repro else "",
-        "scenario": _repro_text(run, group),
+        "severity": finding.severity.value,
+        "shell": pasteable(run, group, public=True),
+        "scenario": scenario,
+        "file": f"repro{suffix}",
         "members": members,
     }
 
 
-def _repro_text(run: Run, group: Group) -> str:
+def _repro_text(run: Run, group: Group) -> tuple[str, str]:
     """The page travels without .loopwalk/, so it carries the scenario. One that is too long is left out."""
-    text = scenario_text(repro_of(group.example, run.history(group.example)))[0]
-    return text if len(text) <= _LONGEST_REPRO else ""
+    text, suffix = scenario_text(repro_of(group.example, run.history(group.example)))
+    return text if len(text) <= _LONGEST_REPRO else "", suffix

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from loopwalk.judge.coverage import Spot, findings_by_spot
+from loopwalk.model.finding import Finding
 from loopwalk.model.probe_text import circumstances
 from loopwalk.model.result import FileChange, RunResult
 from loopwalk.model.run import Run
 from loopwalk.model.step import Step
 from loopwalk.model.trace import Observation, Probe, Reading, StepRecord, Trace, Written
 from loopwalk.report import words
-from loopwalk.report.coverage import Spot, findings_by_spot
 from loopwalk.store.record import compact, indented
-from loopwalk.text import counted
+from loopwalk.text import counted, one_line
 
 Data = dict[str, Any]
 
@@ -55,7 +56,7 @@ class Walks:
         scenario, index, _ = spot
         own = self._findings.get(spot, ())
         step = {
-            "label": clipped(words.step_label(record), 2000),
+            "label": one_line(words.step_label(record), 2000),
             "name": record.step.name,
             "at": record.at,
             "origin": record.origin,
@@ -68,6 +69,7 @@ class Walks:
                     finding.title,
                     clipped(finding.expected),
                     clipped(finding.seen),
+                    _blamed_probe(record, finding),
                 ]
                 for finding in own
             ],
@@ -86,7 +88,7 @@ class Walks:
             "readings": [row for observation in record.observations for row in _readings(observation)],
             "branches": [
                 {
-                    "label": branch.label,
+                    "label": words.branch_label(branch),
                     "steps": [
                         self._step(inner, (scenario, index, (number, place)))
                         for place, inner in enumerate(branch.steps)
@@ -101,7 +103,7 @@ class Walks:
 
     def _call(self, result: RunResult) -> Data:
         return {
-            "line": words.call_line(result.invocation),
+            "line": one_line(words.call_line(result.invocation), _LONGEST_TEXT),
             "in": self._text(result.stdin or ""),
             "kind": result.kind.value,
             "answered": result.answered,
@@ -131,6 +133,18 @@ class Walks:
 
     def _text(self, text: str) -> int:
         return self.texts.setdefault(clipped(text), len(self.texts))
+
+
+def _blamed_probe(record: StepRecord, finding: Finding) -> int:
+    """Its number from 1, or 0 if the finding is about the step's own call."""
+
+    def is_blamed(result: RunResult) -> bool:
+        return result.invocation.with_fault(None) == finding.invocation
+
+    if any(map(is_blamed, record.calls)):
+        return 0
+    numbers = [number for number, probe in enumerate(record.probes, 1) if is_blamed(probe.result)]
+    return min(numbers, key=lambda number: record.probes[number - 1].label not in finding.needs, default=0)
 
 
 def _label(record: StepRecord, number: int, probe: Probe) -> str:

@@ -5,10 +5,11 @@ from typing import Any, Literal
 import attrs
 
 from loopwalk.documents.schema import Schema, schema_of
+from loopwalk.judge.coverage import Effect
 from loopwalk.model.finding import Severity
 from loopwalk.model.release_comparison import BehaviourChange, NotRun
 from loopwalk.model.result import Kind
-from loopwalk.model.run import Run, Totals
+from loopwalk.model.run import CommandUse, Run, Totals
 
 
 @attrs.frozen
@@ -49,6 +50,14 @@ class ComparisonPart:
 
 
 @attrs.frozen
+class CoverageSummary:
+    """What the run tried. `mutations` has the worst effect of each on each command that met it."""
+
+    commands: dict[str, CommandUse]
+    mutations: dict[str, dict[str, Effect]]
+
+
+@attrs.frozen
 class _Derived:
     format: Literal[1]
     verdict: Literal["passed", "failed", "inconclusive"]
@@ -57,6 +66,7 @@ class _Derived:
     groups: tuple[GroupSummary, ...]
     reruns: dict[str, tuple[int, ...]] = attrs.field(factory=dict)
     comparison: ComparisonPart | None = None
+    coverage: CoverageSummary | None = None
 
 
 def report_schema() -> Schema:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import attrs
 
 from loopwalk.errors import InputError
+from loopwalk.judge.coverage import summed_uses, worst_trials
 from loopwalk.judge.judge import demote_unconfirmed
 from loopwalk.model.finding import Case, Doubt, Finding, Severity, Tally
 from loopwalk.model.labels import engine_label, stamp_label
@@ -39,6 +40,7 @@ def merged(runs: Sequence[Run], names: Sequence[str] = ()) -> Run:
         totals=summed([run.totals for run in runs]),
         doubts=tuple(sorted(_doubts(runs), key=lambda doubt: order.get(doubt.scenario, -1))),
         stale=(),
+        holds_not_met=0,
         shard=None,
         selection=None,
         exploration=_exploration([run.exploration for run in runs if run.exploration]),
@@ -213,6 +215,8 @@ def _exploration(parts: list[Exploration]) -> Exploration | None:
             name for name in parts[0].never_succeeded if all(name in part.never_succeeded for part in parts)
         ),
         curve=curve,
+        commands=summed_uses([part.commands for part in parts]),
+        mutations=worst_trials([part.mutations for part in parts]),
         reached=reached,
         unreached=tuple(name for name in parts[0].unreached if all(name in part.unreached for part in parts)),
         untested=parts[0].untested if all(part.untested for part in parts) else "",

@@ -10,6 +10,7 @@ import attrs
 from loopwalk.documents.convert import ShapeError, spell, structure, unstructure
 from loopwalk.documents.read import read_text
 from loopwalk.errors import InputError
+from loopwalk.judge.coverage import coverage_of
 from loopwalk.model.run import Group, Run
 from loopwalk.model.tables import Table, spec_class
 from loopwalk.model.target import TargetSpec
@@ -40,10 +41,22 @@ def as_data(run: Run) -> dict[str, Any]:
         "verdict": run.verdict,
         **{key: data.pop(key) for key in _LEADING_KEYS},
         "points": run.points,
+        "coverage": _coverage_summary(run),
         "groups": [group_summary(group) for group in run.groups],
         "reruns": {group: list(counts) for group, counts in run.reruns.items()},
         **data,
         "scenarios": scenarios,
+    }
+
+
+def _coverage_summary(run: Run) -> dict[str, Any]:
+    coverage = coverage_of(run)
+    return {
+        "commands": {name: unstructure(use) for name, use in coverage.commands.items()},
+        "mutations": {
+            mutation: {command: cell.effect for command, cell in row.items()}
+            for mutation, row in coverage.grid.items()
+        },
     }
 
 

@@ -97,7 +97,7 @@ def _with_repros(run: Run, folder: Path) -> tuple[Run, dict[Path, str]]:
 def _repro_file(run: Run, finding: Finding) -> tuple[str, str]:
     """It is named for its content too, so that a later run never changes an earlier one's."""
     text, suffix = scenario_text(repro_of(finding, run.history(finding)))
-    stem = re.sub("[^0-9a-f]", "", finding.fingerprint) or "0"  # a report may come from anywhere
+    stem = re.sub("[^0-9a-f]", "", finding.group) or "0"  # a report may come from anywhere
     return f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{suffix}", text
 
 

@@ -2,7 +2,7 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
-const STANDINGS = { new: "New violations", held: "Held", provoked: "Provoked", smell: "Smells" };
+const STANDINGS = { new: "New violations", excused: "Not shown to be new", held: "Held", provoked: "Provoked", smell: "Smells" };
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -41,20 +41,26 @@ function titled(text) {
 }
 
 function facts(rows) {
-  const verbatim = ["call", "expected", "seen"];
+  const verbatim = ["call", "expected", "seen", "syscalls"];
+  const shown = (label, text) => (typeof text === "string" && !verbatim.includes(label) ? titled(text) : text);
   const pair = ([label, text]) => [
     el("dt", {}, label),
-    el("dd", { class: verbatim.includes(label) ? "verbatim" : null }, text),
+    el("dd", { class: verbatim.includes(label) ? "verbatim" : null }, shown(label, text)),
   ];
   return el("dl", {}, rows.map(pair));
 }
 
 function table(headings, rows, numeric = []) {
   const cell = (tag) => (content, index) =>
-    el(tag, { class: numeric.includes(index) ? "number" : null }, typeof content === "number" ? figure(content) : content);
+    el(
+      tag,
+      // A narrow screen shows each row as a list, with the headings beside the values.
+      { class: numeric.includes(index) ? "number" : null, "data-heading": headings[index] },
+      typeof content === "number" ? figure(content) : content,
+    );
   return el(
     "table",
-    {},
+    { class: "rows" },
     el("thead", {}, el("tr", {}, headings.map(cell("th")))),
     el("tbody", {}, rows.map((row) => el("tr", {}, row.map(cell("td"))))),
   );
@@ -67,6 +73,16 @@ function fold(summary, content, { open = false, ...attributes } = {}) {
   details.addEventListener("toggle", fill);
   if (open) fill();
   return details;
+}
+
+// The browser's own event comes too late for scrolling to what is inside.
+function setOpen(details, open) {
+  details.open = open;
+  if (open) details.dispatchEvent(new Event("toggle"));
+}
+
+function setAddress(hash) {
+  history.replaceState(history.state, "", hash);
 }
 
 function copyButton(label, text) {

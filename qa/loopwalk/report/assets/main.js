@@ -1,4 +1,5 @@
 // The frame of the page. The address says what is shown, so Back works and a step can be linked to.
+// What is too much for an address, such as the scroll position, is kept with its entry in the history.
 
 const VIEWS = new Map([
   ...(report.comparison ? [["comparison", ["Comparison", comparisonView]]] : []),
@@ -10,29 +11,60 @@ const VIEWS = new Map([
 const made = new Map();
 const main = el("main");
 const tabs = [...VIEWS].map(([name, [label]]) => el("a", { href: `#${name}` }, label));
+let shownView = null;
+let saving = null;
 
 function route() {
-  const [asked, ...place] = location.hash.slice(1).split("/");
+  const [path, query = ""] = location.hash.slice(1).split("?");
+  const [asked, ...place] = path.split("/");
   const name = VIEWS.has(asked) ? asked : VIEWS.keys().next().value;
+  const left = history.state;
+  clearTimeout(saving);
   if (!made.has(name)) {
     made.set(name, VIEWS.get(name)[1]());
     main.append(made.get(name).element);
   }
-  const followedLink = main.contains(document.activeElement) && !made.get(name).element.contains(document.activeElement);
-  for (const [viewName, view] of made) view.element.hidden = viewName !== name;
+  shownView = made.get(name);
+  const followedLink = main.contains(document.activeElement) && !shownView.element.contains(document.activeElement);
+  for (const view of made.values()) view.element.hidden = view !== shownView;
   for (const tab of tabs) tab.setAttribute("aria-current", tab.hash === `#${name}` ? "page" : "false");
   if (followedLink) scrollTo(0, 0);
-  made.get(name).show?.(place);
+  if (left) for (const card of cardsOf(shownView)) setOpen(card, left.open.includes(card.dataset.group));
+  shownView.show?.(place, new URLSearchParams(query));
   // The link that had the focus is now hidden.
-  if (followedLink) made.get(name).element.querySelector("[role=listbox]")?.focus({ preventScroll: true });
+  if (followedLink) shownView.element.querySelector("[role=listbox]")?.focus({ preventScroll: true });
+  if (left) scrollTo(0, left.y);
+}
+
+const cardsOf = (view) => [...view.element.querySelectorAll("[data-group]")];
+
+function savePlace() {
+  const open = cardsOf(shownView).filter((card) => card.open).map((card) => card.dataset.group);
+  history.replaceState({ y: scrollY, open }, "");
+}
+
+function savePlaceSoon() {
+  clearTimeout(saving);
+  saving = setTimeout(savePlace, 300);
+}
+
+// A browser may refuse storage to a page that is opened as a file.
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("loopwalk-theme", theme);
+    return localStorage.getItem("loopwalk-theme");
+  } catch {
+    return theme;
+  }
 }
 
 function switchTheme() {
   const root = document.documentElement;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
+  root.dataset.theme = storedTheme(dark ? "light" : "dark");
 }
 
+if (storedTheme()) document.documentElement.dataset.theme = storedTheme();
 document.body.append(
   el(
     "header",
@@ -44,7 +76,12 @@ document.body.append(
   main,
   el("footer", { class: "muted" }, `loopwalk · ${report.stamps} · ${report.made}`),
 );
+history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
+addEventListener("click", (event) => event.target.closest("a") && savePlace(), true);
+addEventListener("beforeunload", savePlace);
+addEventListener("scroll", savePlaceSoon);
+addEventListener("toggle", savePlaceSoon, true);
 addEventListener("keydown", (event) => {
   const search = main.querySelector(":scope > :not([hidden]) [type=search]");
   if (event.key !== "/" || !search || event.target === search) return;

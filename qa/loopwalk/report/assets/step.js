@@ -42,23 +42,30 @@ function stepFinding([standing, group, title, expected, seen]) {
   );
 }
 
-function probeFold(probe) {
+function probeFold(probe, isBlamed) {
   const summary = [muted(probe.label), " ", el("code", {}, probe.line), " ", outcome(probe)];
-  return fold(summary, () => [callBody(probe), probe.diff && diff(report.texts[probe.diff])]);
+  return fold(summary, () => [callBody(probe), probe.diff && diff(report.texts[probe.diff])], {
+    open: isBlamed,
+    class: isBlamed ? "blamed" : null,
+  });
 }
 
 // `chosen` is the branch and its step that a link asked for, each counted from 0.
 function stepBody(step, chosen = []) {
   const { findings = [], calls = [], probes = [], readings = [], branches = [], mutated = [] } = step;
+  // A finding may be about a call that loopwalk made after the step, while the step's own call passed.
+  const blamed = [...new Set(findings.map((finding) => finding[5]).filter(Boolean))];
   return [
     step.doubt && el("p", { class: "finding doubt" }, `Inconclusive: ${step.doubt}`),
     findings.map(stepFinding),
+    blamed.map((number) => probeFold(probes[number - 1], true)),
+    blamed.length > 0 && el("p", { class: "muted" }, "The step's own call:"),
     step.idle && empty("This mutation changed no file, so it tested nothing."),
     calls.length > 0 && mutated.length > 0 && el("p", { class: "muted clamp" }, `After ${mutated.join(", ")}`),
     calls.map((call) => [el("p", {}, calls.length > 1 && [el("code", {}, call.line), " "], outcome(call)), callBody(call)]),
     fileChanges(step.files),
     readings.length > 0 && fold(counted(readings.length, "reading"), () => table(["For", "From", "Value"], readings)),
-    probes.length > 0 && fold(counted(probes.length, "probe"), () => probes.map(probeFold)),
+    probes.length > 0 && fold(counted(probes.length, "probe"), () => probes.map((probe) => probeFold(probe, false))),
     branches.length > 0 &&
       fold(
         counted(branches.length, "branch", "branches"),
@@ -69,11 +76,13 @@ function stepBody(step, chosen = []) {
 }
 
 function branchFold(branch, chosen) {
-  const tone = branch.steps.map(toneOf).find(Boolean);
-  const summary = [muted(branch.label), " ", el("code", {}, branch.steps.at(-1)?.label), " ", tone && badge(tone)];
+  const tones = branch.steps.map(toneOf);
+  const tone = [...Object.keys(STANDINGS), "doubt"].find((worst) => tones.includes(worst));
+  const named = tone ? tones.indexOf(tone) : branch.steps.length - 1;
+  const summary = [muted(branch.label), " ", el("code", {}, branch.steps[named]?.label), " ", tone && badge(tone)];
   const inner = (step, index) =>
     fold(el("code", {}, step.label), () => stepBody(step), {
-      open: index === (chosen ?? branch.steps.length - 1),
+      open: index === (chosen ?? named),
       class: index === chosen ? "chosen" : null,
     });
   return fold(summary, () => branch.steps.map(inner), { open: chosen !== null || Boolean(tone) });

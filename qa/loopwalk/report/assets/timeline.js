@@ -32,7 +32,7 @@ function timeline(walk, width, pick) {
   };
   const band = (from, height) => svg("rect", { x: left, y: from, width: right - left, height, rx: 3, class: "band" });
 
-  const marks = { agent: "", call: "", refused: "", doubt: "", smell: "", provoked: "", held: "", new: "" };
+  const marks = { agent: "", call: "", refused: "", doubt: "", smell: "", provoked: "", held: "", excused: "", new: "" };
   steps.forEach((step, index) => {
     const tone = toneOf(step);
     const sort = tone || (step.agent ? "agent" : step.calls.every((call) => call.answered) ? "call" : "refused");
@@ -83,6 +83,6 @@ function timeline(walk, width, pick) {
 }
 
 function timelineKey() {
-  const sorts = { call: "answered", refused: "refused", agent: "file edit", new: "violation", held: "held", smell: "smell" };
+  const sorts = { call: "answered", refused: "refused", agent: "file edit", new: "violation", ...(report.comparison && { excused: "not shown to be new" }), held: "held", smell: "smell" };
   return el("span", { class: "key" }, Object.entries(sorts).map(([sort, text]) => el("span", { class: sort }, text)));
 }

@@ -2,6 +2,25 @@
 
 const ROW = 28; // the height of a step in the list, as in the style sheet
 
+function moveByKey(event, steps, current, pick) {
+  const moves = {
+    ArrowDown: () => current + 1,
+    ArrowRight: () => current + 1,
+    ArrowUp: () => current - 1,
+    ArrowLeft: () => current - 1,
+    PageDown: () => current + 10,
+    PageUp: () => current - 10,
+    Home: () => 0,
+    End: () => steps.length - 1,
+    n: () => steps.findIndex((step, index) => index > current && toneOf(step)),
+    p: () => steps.findLastIndex((step, index) => index < current && toneOf(step)),
+  };
+  if (!Object.hasOwn(moves, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  const next = moves[event.key]();
+  if (next >= 0 || event.key === "PageUp") pick(next);
+}
+
 // Only the rows in sight exist, however long the walk is.
 function stepList(steps, pick) {
   const rows = el("div", { role: "presentation" });
@@ -47,25 +66,8 @@ function stepList(steps, pick) {
     draw();
   }
 
-  function keyed(event) {
-    const moves = {
-      ArrowDown: () => current + 1,
-      ArrowUp: () => current - 1,
-      PageDown: () => current + 10,
-      PageUp: () => current - 10,
-      Home: () => 0,
-      End: () => steps.length - 1,
-      n: () => steps.findIndex((step, index) => index > current && toneOf(step)),
-      p: () => steps.findLastIndex((step, index) => index < current && toneOf(step)),
-    };
-    if (!Object.hasOwn(moves, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    const next = moves[event.key]();
-    if (next >= 0 || event.key === "PageUp") pick(next);
-  }
-
   element.addEventListener("scroll", draw);
-  element.addEventListener("keydown", keyed);
+  element.addEventListener("keydown", (event) => moveByKey(event, steps, current, pick));
   element.addEventListener("click", (event) => {
     const clicked = event.target.closest("[role=option]");
     if (clicked) pick(Number(clicked.dataset.index));
@@ -75,8 +77,8 @@ function stepList(steps, pick) {
 
 function walkPanel(number) {
   const walk = report.walks[number];
-  if (!walk.steps.length) return { element: empty("This walk took no step."), choose() {}, draw() {} };
-  const chart = el("div", { class: "chart" });
+  if (!walk.steps.length) return { element: empty("This walk took no step."), choose() {}, draw() {}, bringIntoView() {} };
+  const chart = el("div", { class: "chart", tabindex: 0, role: "group", "aria-label": "Timeline" });
   const detail = el("article", { class: "detail", "aria-label": "The chosen step" });
   const list = stepList(walk.steps, pick);
   let [current, drawn] = [0, null];
@@ -90,8 +92,9 @@ function walkPanel(number) {
 
   function pick(index) {
     choose(index);
-    history.replaceState(null, "", `#walks/${number + 1}/${current + 1}`);
-    list.element.focus({ preventScroll: true });
+    setAddress(`#walks/${number + 1}/${current + 1}`);
+    if (document.activeElement !== chart) list.element.focus({ preventScroll: true });
+    list.element.querySelector("[aria-selected=true]").scrollIntoView({ block: "nearest" });
   }
 
   function choose(index, branch = []) {
@@ -101,26 +104,35 @@ function walkPanel(number) {
     refill(detail, el("p", { class: "muted" }, place), el("h3", {}, el("code", {}, step.label)), stepBody(step, branch));
     const chosen = detail.querySelector(".chosen");
     detail.scrollTop = 0;
-    if (chosen) detail.scrollTop = chosen.parentElement.parentElement.offsetTop - 8;
+    if (chosen) detail.scrollTop = chosen.offsetTop - 40;
     list.point(current);
     drawn?.point(current);
   }
 
-  const hint = muted("In the list: ↑ ↓ move, n and p jump to findings");
+  // On a narrow screen the step lies below the list, and the page itself must scroll.
+  function bringIntoView() {
+    const isBeside = detail.offsetTop <= list.element.offsetTop;
+    if (isBeside) detail.parentElement.scrollIntoView({ block: "nearest" });
+    else (detail.querySelector(".chosen") ?? detail).scrollIntoView({ block: "start" });
+  }
+
+  chart.addEventListener("keydown", (event) => moveByKey(event, walk.steps, current, pick));
+
+  const hint = muted("Arrows move, and n and p jump to findings");
   const element = el(
     "div",
     {},
     el("div", { class: "panel" }, chart, el("p", { class: "caption" }, timelineKey(), hint)),
     el("div", { class: "panes" }, list.element, detail),
   );
-  return { element, choose, draw };
+  return { element, choose, draw, bringIntoView };
 }
 
 function walksView() {
   if (!report.walks.length) return { element: empty("No scenario was walked.") };
   const option = (walk, number) => {
     const marked = walk.steps.filter(toneOf).length;
-    const text = `${walk.name} (${counted(walk.steps.length, "step")}${marked ? `, ${figure(marked)} with findings` : ""})`;
+    const text = `${walk.name} (${counted(walk.steps.length, "step")}${marked ? `, with findings at ${figure(marked)}` : ""})`;
     return el("option", { value: number + 1 }, text);
   };
   const chooser = el("select", { "aria-label": "Walk" }, report.walks.map(option));
@@ -135,12 +147,14 @@ function walksView() {
     if (fresh) {
       [number, panel] = [wanted, walkPanel(wanted)];
       chooser.value = number + 1;
-      description.textContent = report.walks[number].description;
+      refill(description, titled(report.walks[number].description));
       refill(holder, panel.element);
     }
     panel.draw();
-    if (step >= 0) panel.choose(step, branch);
-    else if (fresh) panel.choose(Math.max(report.walks[number].steps.findIndex(toneOf), 0));
+    if (step >= 0) {
+      panel.choose(step, branch);
+      panel.bringIntoView();
+    } else if (fresh) panel.choose(Math.max(report.walks[number].steps.findIndex(toneOf), 0));
   }
 
   chooser.addEventListener("change", () => (location.hash = `#walks/${chooser.value}`));
