@@ -25,7 +25,7 @@ def test_a_clean_lane_passes_with_a_subtest_a_step_and_shows_its_smells(project)
     assert outcome.status == 0, outcome.text
     assert "3 passed, 1 skipped, 12 subtests passed" in outcome.last_line
     assert "loopwalk.toml::settings SUBPASSED[5 set colour Green]" in outcome.text
-    assert "Some commands answer only in prose" in outcome.text.partition("= loopwalk =")[2]
+    assert "`about` answers only in prose" in outcome.text.partition("= loopwalk =")[2]
     # One Runner serves every item, so the twin of `tasks` costs no call.
     assert (
         project.report()["totals"]["calls"] == planted.run(project.target, "settings", "tasks").totals.calls
@@ -139,7 +139,7 @@ def test_exploring_is_one_more_item_in_the_same_report(project):
     outcome = project.pytest("-v", "loopwalk.toml", "--loopwalk-json=out.json")
     assert "loopwalk.toml::settings PASSED" in outcome.text
     assert "loopwalk.toml::explore FAILED" in outcome.text
-    assert "SUBFAILED[`add` stores undefined]\n" in outcome.text
+    assert "SUBFAILED[`add` stores undefined in state.json]\n" in outcome.text
     report = project.report()
     assert (outcome.status, report["exploration"]["seed"], report["scenarios"][0]["name"]) == (
         1,

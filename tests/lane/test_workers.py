@@ -63,7 +63,7 @@ def test_two_workers_give_one_report(project, workers):
         ("planted.tasks", "1"),
     ]
     page = (project.root / "out.html").read_text()
-    assert all(finding.fingerprint in page for finding in alone.failed)
+    assert all(finding.group in page for finding in alone.failed)
 
 
 def test_a_worker_that_dies_is_not_left_out_in_silence(project):

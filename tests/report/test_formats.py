@@ -8,7 +8,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loopwalk.model.finding import Doubt
-from loopwalk.report.coverage import command_use, mutation_grid
 from loopwalk.report.junit import as_junit
 from loopwalk.report.markdown import as_markdown, inline_text
 from loopwalk.report.summary import summarize
@@ -72,7 +71,13 @@ def test_engine_output_stays_text_in_junit_and_json(hostile):
 def test_engine_output_stays_text_in_markdown(hostile):
     tokens = GITHUB.parse(as_markdown(summarize(hostile)))
     inline = [child for token in tokens for child in token.children or ()]
-    assert {token.type for token in inline} <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert {token.type for token in inline} <= {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+        "hardbreak",
+    }
     assert not [token for token in tokens if token.type == "html_block" or token.tag in ("h1", "table")]
     assert SHOWN in [token.content for token in inline if token.type == "code_inline"]
     assert SHOWN in [token.content for token in inline if token.type == "text"]
@@ -111,22 +116,5 @@ def test_markdown_says_what_the_terminal_does(faulty, comparison):
     page = GITHUB.render(as_markdown(summarize(faulty)))
     assert page.startswith("<h2>planted: failed</h2>")
     for group in faulty.groups:
-        assert group.example.fingerprint in page
+        assert group.id in page
     assert "<h3>Changed: <code>get</code></h3>" in GITHUB.render(as_markdown(summarize(comparison)))
-
-
-def test_the_grid_blames_only_the_mutation_that_mattered(faulty):
-    grid = {
-        name: {command: cell.effect for command, cell in row.items()}
-        for name, row in mutation_grid(faulty).items()
-    }
-    assert "violation" in grid["crlf"].values()
-    assert set(grid["bom"].values()) == {"same"}
-    assert (grid["canary-comment"]["add"], grid["canary-prose"]["add"]) == ("violation", "same")
-    assert grid["bom"]["about"] == "same"  # its smell has nothing to do with the mutation
-
-
-def test_commands_that_were_never_called_are_counted_too(clean):
-    uses = command_use(clean)
-    assert (uses["done"].calls, uses["done"].declared) == (0, True)
-    assert uses["get"].calls == uses["get"].answered >= 2

@@ -2,50 +2,17 @@
 
 import json
 import re
-import shutil
 import tomllib
 
 import attrs
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import planted
 from loopwalk.report.page import as_html
 from report.runs import SHOWN, long_run, parrot, saying
 
 pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("browser")]
-
-NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, NAMES)), playwright.chromium.executable_path)
-        if not shutil.which(path):
-            pytest.fail("There is no Chromium. Install your system's, or run `playwright install chromium`.")
-        expect.set_options(timeout=30_000)
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu"])
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
-    page, problems, file = context.new_page(), [], tmp_path / "report.html"
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(file.as_uri()) or problems.append(request.url))
-
-    def visit(html, place=""):
-        file.write_text(html)
-        page.goto(file.as_uri() + place)
-        return page
-
-    yield visit
-    context.close()
-    assert problems == []
 
 
 def clipboard(page):
@@ -85,7 +52,7 @@ def test_copying_a_repro(visit, faulty, api):
     expect(card.get_by_role("button", name="Copied")).to_be_visible()
     assert tomllib.loads(clipboard(page))["shows"] == group.example.fingerprint
     card.get_by_role("button", name="Copy command").click()
-    assert clipboard(page) == f"loopwalk replay {group.example.fingerprint}"
+    assert clipboard(page) == f"loopwalk replay {group.id}"
 
 
 def test_from_a_finding_to_its_side_walk_and_back(visit, faulty):
@@ -133,7 +100,7 @@ def test_by_keyboard_alone(visit, faulty):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("listbox")).to_be_visible()
-    for key in ("Tab", "Tab", "Tab", "Tab", "Tab"):
+    for key in ["Tab"] * 6:
         page.keyboard.press(key)
     expect(page.get_by_role("listbox")).to_be_focused()
     for key, label in (("Home", "init"), ("n", "about"), ("ArrowDown", "commands"), ("End", "get colour")):
@@ -159,7 +126,7 @@ def test_coverage_marks_what_was_not_reached(visit, clean):
     page.get_by_role("link", name="Coverage").click()
     expect(page.get_by_role("heading", name="Points")).to_contain_text("0 of 3 covered")
     for name in ("reopen", "lost-update"):
-        expect(page.get_by_role("row", name=name)).to_contain_text("none")
+        expect(page.get_by_role("row", name=re.compile(f"^{name} "))).to_contain_text("none")
     expect(page.get_by_role("row", name="round-trip")).not_to_contain_text("none")
 
 

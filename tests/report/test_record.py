@@ -76,7 +76,7 @@ def test_the_frozen_sample_still_loads_and_renders():
     assert [(finding.oracle, finding.scenario, finding.step) for finding in run.failed] == [
         ("round-trip", "settings", 4)
     ]
-    assert all(run.failed[0].fingerprint in render() for render in renderers(run).values())
+    assert all(run.failed[0].group in render() for render in renderers(run).values())
 
 
 def with_new_keys(

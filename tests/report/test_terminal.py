@@ -33,9 +33,9 @@ def test_only_new_violations_are_shown_in_full(faulty):
     )
     run = attrs.evolve(faulty, findings=findings)
     text = terminal_text(run)
-    assert re.findall(r"loopwalk replay (\w+)", text) == [new.fingerprint]
+    assert re.findall(r"loopwalk replay (\w+)", text) == [new.group]
     for heading, finding in (("Held", held), ("Provoked on purpose", provoked), ("Smells", smell)):
-        assert f"{heading} (1) {finding.fingerprint} {finding.title}" in flat(text)
+        assert f"{heading} (1) {finding.group} {finding.title}" in flat(text)
     assert text.splitlines()[-1] == "FAILED: 1 new violation, 1 held, 1 provoked, 1 smell"
     assert terminal_text(run, full=True).count("loopwalk replay") == 4
     assert "held known" in flat(terminal_text(run, full=True))
@@ -125,7 +125,8 @@ def test_mutations_that_did_nothing_are_named(tmp_path):
 def test_no_line_is_too_wide(tmp_path, faulty, comparison, width):
     wide = planted.run(parrot(tmp_path, wide=[saying("水" * 100 + "x" * 300, "never")]))
     texts = [terminal_text(run, width=width) for run in (wide, faulty)]
-    lines = "".join([*texts, Screen(width).text(summarize(comparison))]).splitlines()
+    shown = "".join([*texts, Screen(width).text(summarize(comparison))])
+    lines = re.sub(r"(?ms)^env -i .*?^END$", "", shown).splitlines()  # what is to be pasted is never wrapped
     assert "水" in texts[0]
     assert [line for line in lines if cell_len(line) > width and "loopwalk replay" not in line] == []
 
@@ -176,7 +177,7 @@ def test_a_narrow_encoding_and_a_closed_pipe_are_borne():
 def test_a_comparison_lists_findings_and_then_changes(comparison):
     text = flat(Screen().text(summarize(comparison)))
     [new], [fixed] = comparison.failed, comparison.fixed_groups[:1]
-    assert re.findall(r"loopwalk replay (\w+)", text) == [new.example.fingerprint]
+    assert re.findall(r"loopwalk replay (\w+)", text) == [new.id]
     places = [
         text.index(part)
         for part in (new.example.title, "Fixed (", fixed.example.title, "Unchanged (", "Changed: `get`")

@@ -15,14 +15,14 @@ from loopwalk.errors import Exit
 from loopwalk.model.release_comparison import Comparison, Outcome
 from loopwalk.model.run import Run
 from loopwalk.report.blocks import Summary
-from loopwalk.report.deliver import Outputs, add_to_step_summary, renderers
+from loopwalk.report.deliver import STDOUT, Outputs, add_to_step_summary, renderers
 from loopwalk.report.posted import ledger_body
 from loopwalk.report.summary import summarize
 from loopwalk.report.terminal import Screen, show
 from loopwalk.settings import project_root
 from loopwalk.stamp import Stamp
 from loopwalk.store.saved import save_run
-from loopwalk.text import warn_on_stderr
+from loopwalk.text import printable, warn_on_stderr
 from loopwalk.triage.baseline import held, unheld
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ def present(outcome: Outcome, reports: Reports, *, full: bool = False) -> Exit:
     show(Screen.of(stream, full=full).text(summary), stream)
     add_to_step_summary(formats["markdown"])
     written = reports.outputs.write(formats)
+    if written and (page := reports.outputs.html) and page not in STDOUT:
+        show(f"The page is at {printable(str(page))}\n", stream)
     posted = _post(summary, outcome, reports)
     return outcome.status.once_delivered(written and posted)
 

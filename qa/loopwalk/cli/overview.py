@@ -7,6 +7,7 @@ COMMANDS = {
     "compare": "Show what changed between two releases.",
     "changes": "Accept intended changes, and draft release notes from them.",
     "triage": "Hold findings as known, prune stale holds, write bug reports.",
+    "show": "Print one finding in full, with shell lines that show it.",
     "replay": "Tell whether a finding still shows.",
     "bisect": "Find the commit that brought a defect in, or fixed it.",
     "shrink": "Cut a failing scenario down to what matters.",

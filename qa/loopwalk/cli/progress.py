@@ -36,7 +36,7 @@ def progress() -> Iterator["_Progress"]:
 class _Progress:
     def __init__(self, status: "Status | None") -> None:
         self._status = status
-        self._steps = self._taken = 0
+        self._steps = self._taken = self._passed = 0
         self._last_said = monotonic()
         self._lock = threading.Lock()
         self._held: set[str] = set()
@@ -53,12 +53,13 @@ class _Progress:
                 case Notice():
                     self._say(event.text)
                 case RunStarted():
-                    self._steps, self._taken = event.steps, 0
+                    self._steps, self._taken, self._passed = event.steps, 0, 0
                 case StepTaken():
-                    self._taken += 1
+                    self._taken, self._passed = self._taken + 1, self._passed + event.planned
+                    done = min(self._passed / max(self._steps, 1), 1)
                     place = " ".join(filter(None, (event.scenario, event.record.at)))
                     self._show(
-                        f"step {self._taken:,}/{self._steps:,} · {counted(event.calls, 'call')} · {place}"
+                        f"step {self._taken:,} · {done:.0%} · {counted(event.calls, 'call')} · {place}"
                     )
                 case Busy():
                     self._show(f"{counted(event.calls, 'call')} · {event.what}")

@@ -8,12 +8,14 @@ import attrs
 from loopwalk.model.finding import BASELINE
 from loopwalk.model.run import Group, Run
 from loopwalk.report import words
-from loopwalk.text import counted
+from loopwalk.report.shell_lines import shell_lines
+from loopwalk.text import counted, some
 
 Row = tuple[str, str]  # a short label, and any text
 
 _ROWS_SHOWN = 10
 _CARDS_SHOWN = 25
+_SHELL_LINES, _LONG_LINE = 45, 100
 
 
 @attrs.frozen
@@ -25,6 +27,8 @@ class Card:
     title: str
     rows: Sequence[Row]
     command: str
+    shell: str = ""  # lines to paste on this machine
+    public_shell: str = ""  # the same for any machine
 
 
 @attrs.frozen
@@ -59,15 +63,36 @@ def card(run: Run, group: Group) -> Card:
     label = "smell" if standing == "smell" else f"{standing} {finding.severity}"
     # With no repro the run was not saved, and `replay` would not know the fingerprint.
     command = words.replay_command(finding) if finding.repro else ""
-    return Card(standing, f"{label}: {finding.oracle}", finding.title, words.facts(run, group), command)
+    rows, (own, public) = (
+        words.facts(run, group),
+        (pasteable(run, group, public=way) for way in (False, True)),
+    )
+    if not own and command and run.step_of(finding).calls:
+        rows.append(("steps", f"too many to show; `loopwalk shrink {group.id}` cuts them down"))
+    return Card(
+        standing, f"{label}: {finding.oracle} (id {group.id})", finding.title, rows, command, own, public
+    )
+
+
+def pasteable(run: Run, group: Group, *, public: bool, most: int = _SHELL_LINES) -> str:
+    """Its shell lines, unless they are too many to take in."""
+    history = run.history(group.example)
+    if sum(record.needed_later for record in history) > most:
+        return ""
+    text = shell_lines(run.declarations, run.provenance.engine, group.example, history, public=public)
+    return text if text.count("\n") < most and len(text) < most * _LONG_LINE else ""
 
 
 def brief(group: Group) -> Row:
     finding, count = group.example, len(group.findings)
     times = f" ×{count:,}" if count > 1 else ""
-    return finding.fingerprint, "; ".join(
-        [f"{finding.title} ({finding.oracle}{times})", *words.guesses(finding)]
-    )
+    lines = ["; ".join([f"{finding.title} ({finding.oracle}{times})", *words.guesses(finding)])]
+    if words.standing(finding) == "smell":
+        others = [f"`{name}`" for name in group.commands if f"`{name}`" not in finding.title]
+        lines.append(
+            words.why_it_matters(finding) + (f" It shows in {some(others, 4)} too." if others else "")
+        )
+    return group.id, "\n".join(lines)
 
 
 def cards(run: Run, groups: Sequence[Group], full: bool) -> Iterator[Card | Section]:

@@ -194,9 +194,9 @@ def excused(comparison: Comparison) -> Run:
     """The new run, with what the old release has too held, since that fails no comparison."""
     fresh, reason = {group.id for group in comparison.new_groups}, "the old release has it too"
     findings = tuple(
-        attrs.evolve(finding, held=True, reason=finding.excuse or reason)
+        attrs.evolve(finding, held=True, reason=finding.excuse or reason, excuse=finding.excuse or reason)
         if finding.fails and (finding.excuse or finding.group not in fresh)
-        else finding
+        else attrs.evolve(finding, excuse="")
         for finding in comparison.new.findings
     )
     return attrs.evolve(comparison.new, findings=findings)

@@ -10,7 +10,6 @@ from loopwalk.model.run import Group, Run
 from loopwalk.model.trace import StepRecord, Trace
 from loopwalk.report import comparison as compared
 from loopwalk.report import words
-from loopwalk.report.coverage import by_step
 from loopwalk.text import counted, one_line, printable
 
 _TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -67,7 +66,7 @@ def _document(name: str, members: Iterable[Element]) -> str:
 
 
 def _suites(run: Run) -> list[Element]:
-    findings, doubts = by_step(run.findings), by_step(run.doubts)
+    findings, doubts = words.by_step(run.findings), words.by_step(run.doubts)
     made = []
     for trace in run.traces:
         made.append(suite := _new_suite(run, trace.name))
@@ -139,7 +138,9 @@ def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Seque
     elif blocking:
         SubElement(case, "error", message=one_line(words.doubt_label(blocking[0])))
     elif held:  # an expected failure, as pytest writes one
-        SubElement(case, "skipped", type="held", message=one_line(f"held: {held[0].title}"))
+        SubElement(
+            case, "skipped", type="held", message=one_line(f"{words.standing(held[0])}: {held[0].title}")
+        )
     notes = [_described(run, finding) for finding in findings if not finding.fails]
     notes += [printable(f"inconclusive: {words.doubt_label(doubt)}") for doubt in doubts]
     if notes:

@@ -36,6 +36,8 @@ def _card(card: Card) -> Iterator[str]:
             yield from (f"  {line}" for line in code_block(text).split("\n"))
         else:
             yield f"- **{label}** {_code(text) if label in _VERBATIM else inline_text(text)}"
+    if card.public_shell:
+        yield "\n" + fenced(printable(card.public_shell), "sh")
     if card.command:
         yield "\n" + fenced(one_line(card.command), "sh")
 

@@ -70,6 +70,11 @@ class Screen:
         yield from self._rows(card.rows, len("expected"))
         if card.command:  # never wrapped, so that it can be copied
             yield f"  {self._paint('label', 'repro   ')}  {self._paint('command', one_line(card.command))}"
+        if card.shell:  # neither wrapped nor indented, or a here-document would not end
+            yield from ("", *(self._paint("command", line) for line in printable(card.shell).split("\n")))
+
+    def card(self, card: Card) -> str:
+        return "\n".join(self._card(card)) + "\n"
 
     def _section(self, section: Section, more: str) -> Iterator[str]:
         yield from self._styled(section.tone, section.heading)

@@ -33,7 +33,8 @@ def _rows(run: Run, limit: int | None) -> Iterator[Row]:
             "; ".join([*left[:limit], *([f"more in {counted(more, 'scenario')}"] if more > 0 else [])]),
         )
     if run.unconfirmed:
-        yield "reruns", f"of {some(run.unconfirmed, limit)}"
+        ids = sorted({finding.group for finding in run.findings if finding.fingerprint in run.unconfirmed})
+        yield "reruns", f"of {some(ids, limit)}"
 
 
 def _commands(trace: Trace, family: str, limit: int | None) -> str:

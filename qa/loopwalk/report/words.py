@@ -1,28 +1,51 @@
 """The phrases that every format shares."""
 
 import shlex
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import attrs
 
 from loopwalk.model.finding import Doubt, Finding, Severity
 from loopwalk.model.invocation import Invocation
-from loopwalk.model.labels import stamp_label
-from loopwalk.model.run import Group, Run
-from loopwalk.model.trace import StepRecord
+from loopwalk.model.labels import SHORT, engine_label, label_of, stamp_label
+from loopwalk.model.run import EngineStamp, Group, Run
+from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.text import counted, some
+
+T = TypeVar("T", Finding, Doubt)
 
 _STDIN_IN_A_CALL, _STDIN_IN_A_LABEL = 200, 24  # characters
 STANDINGS = ("new", "held", "provoked", "smell")
+_MAY_MATTER = {
+    "data-loss": "A user may lose data this way.",
+    "wrong-answer": "A user or a script may act on a wrong answer.",
+    "crash": "A user may be stopped by this, with no way to go on.",
+    "minor": "It may surprise a user, or trip a script.",
+}
 
 
 def standing(finding: Finding) -> str:
-    """One of STANDINGS. Only `new` fails a run."""
+    """One of STANDINGS, or in a comparison `excused`. Only `new` fails a run."""
     if finding.held:
-        return "held"
+        return "excused" if finding.excuse else "held"
     if finding.provoked:
         return "provoked"
     return "smell" if finding.severity is Severity.SMELL else "new"
+
+
+def by_step(items: Iterable[T]) -> defaultdict[tuple[str, int], list[T]]:
+    """By scenario and step. A branch counts as the step that it starts from."""
+    found: defaultdict[tuple[str, int], list[T]] = defaultdict(list)
+    for item in items:
+        found[item.scenario, item.step].append(item)
+    return found
+
+
+def why_it_matters(finding: Finding) -> str:
+    """Empty for a violation, whose title says it."""
+    return finding.matters or _MAY_MATTER[finding.harm] if finding.severity is Severity.SMELL else ""
 
 
 def is_held_violation(finding: Finding) -> bool:
@@ -31,8 +54,19 @@ def is_held_violation(finding: Finding) -> bool:
 
 
 def engine_digest(run: Run) -> str:
+    """Its name, where not all of its files are known."""
     engine = run.provenance.engine
-    return f"engine {(engine.digest or engine.program or 'not digested')[:12]}"
+    return f"engine {(engine.digest or engine.program or '')[:12] or engine_label(run)}"
+
+
+def engine_version(engine: EngineStamp) -> str:
+    name = label_of(engine)
+    if not (engine.release or engine.commit):  # a bare digest would pass for a commit
+        digest = (engine.digest or engine.program or "")[:SHORT]
+        name = f"{engine.target}, release unknown" + (
+            f" (its files have the digest {digest})" if digest else ""
+        )
+    return name + (f", on {engine.runtime}" if engine.runtime else "")
 
 
 def stamps(run: Run) -> str:
@@ -45,7 +79,7 @@ def stamps(run: Run) -> str:
 
 
 def replay_command(finding: Finding) -> str:
-    return f"loopwalk replay {shlex.quote(finding.fingerprint)}"
+    return f"loopwalk replay {shlex.quote(finding.group)}"
 
 
 def call_line(call: Invocation, stdin_shown: int = _STDIN_IN_A_CALL, program: str = "") -> str:
@@ -69,10 +103,21 @@ def step_label(record: StepRecord) -> str:
     return f"{action} {subject}" if isinstance(subject, str) else action
 
 
+def branch_label(branch: Branch) -> str:
+    """With its mutations and their files, unless there are many."""
+    made = [made for record in branch.steps for made in record.mutated]
+    names = list(dict.fromkeys(f"{mutation.id} on {mutation.path}" for mutation in made))
+    if len(names) > 2:
+        return f"{branch.label}: {counted(len(names), 'mutation')}"
+    return f"{branch.label}: {' and '.join(names)}" if names else branch.label
+
+
 def where(run: Run, finding: Finding) -> str:
     record = run.own_step(finding)
-    side = f", on a branch ({record.branches[finding.branch[0]].label})" if finding.branch else ""
+    side = f", on a branch ({branch_label(record.branches[finding.branch[0]])})" if finding.branch else ""
     at = f" at {record.at}" if record.at else ""
+    if run.mode == "explore":  # its walk is named after the finding
+        return f"step {finding.step + 1} of its repro"
     return f"{finding.scenario}, step {finding.step + 1}{at}{side}"
 
 
@@ -80,21 +125,42 @@ def facts(run: Run, group: Group) -> list[tuple[str, str]]:
     """All that is said of a group, but for its title and its repro."""
     finding, count = group.example, len(group.findings)
     rows = [
-        ("harm", finding.harm),
-        ("where", where(run, finding)),
-        ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
         ("call", call_line(finding.invocation)),
-        ("input", ", ".join(finding.inputs)),
         ("expected", finding.expected),
         ("seen", finding.seen),
+        ("control", control(run.step_of(finding))),
         ("syscalls", system_calls(finding)),
+        ("why", why_it_matters(finding)),
+        ("harm", finding.harm),
+        ("version", engine_version(run.provenance.engine)),
+        ("where", where(run, finding)),
+        ("source", "" if run.mode == "explore" else run.own_step(finding).origin),
+        ("input", ", ".join(finding.inputs)),
         ("occurs", f"{count:,} times{_by(group.commands)}" if count > 1 else ""),
+        ("also", _other_symptoms(group)),
         ("rerun", _rerun(run, finding)),
         *(("guess", guess) for guess in guesses(finding)),
-        ("held" if finding.held else "note", finding.reason),
+        ("held" if standing(finding) == "held" else "note", finding.reason),
         ("not held", finding.resembles),
     ]
     return [(label, text) for label, text in rows if text or label in ("expected", "seen")]
+
+
+def _other_symptoms(group: Group) -> str:
+    """Findings of other oracles may have joined the group, since they have its cause."""
+    titles = {finding.oracle: finding.title for finding in reversed(group.findings)}
+    return "\n".join(title for oracle, title in titles.items() if oracle != group.example.oracle)
+
+
+def control(record: StepRecord) -> str:
+    """The call that was made without the odd ingredient, and how it ended."""
+    if not (probes := record.controls):
+        return ""
+    result = probes[0].result
+    ending = "succeeds" if result.ok else f"ends with status {result.exit_code}"
+    if probes[0].snapshot == "clean":
+        return f"the same call {ending} without the mutation"
+    return f"{call_line(result.invocation)} {ending}"
 
 
 def system_calls(finding: Finding) -> str:

@@ -17,7 +17,7 @@ class Notice:
 
 @attrs.frozen
 class RunStarted:
-    steps: int
+    steps: int  # as planned, so with those that a `when` will leave out
 
 
 @attrs.frozen
@@ -25,6 +25,7 @@ class StepTaken:
     scenario: str
     record: StepRecord
     calls: int  # engine calls in the whole run so far
+    planned: int = 1  # itself, and the steps before it that were left out
 
 
 @attrs.frozen
@@ -55,3 +56,8 @@ Listener = Callable[[Event], None]
 
 def ignore(_: Event) -> None:
     pass
+
+
+def of_build(listen: Listener, build: str) -> Listener:
+    """One that says which release of a comparison each finding is from."""
+    return lambda event: listen(attrs.evolve(event, build=build) if isinstance(event, FindingMet) else event)

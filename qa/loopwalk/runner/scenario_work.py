@@ -158,7 +158,8 @@ class ScenarioWork:
     def _check(self, index: int, first: bool) -> None:
         shared = self._shared
         record = examine(shared.executor, self._taken[index], first=first)
-        shared.listen(StepTaken(self.scenario.name, record, shared.agenda.tracker.calls))
+        planned = self._left[index] - self._left[index + 1]
+        shared.listen(StepTaken(self.scenario.name, record, shared.agenda.tracker.calls, planned))
         with self._lock:
             self._early[index] = record
             while len(self._records) in self._early:

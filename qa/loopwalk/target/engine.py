@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -163,9 +164,30 @@ class Engine:
     def stamp(self) -> EngineStamp:
         target, local = self.target, str(self.local) if self.local else None
         program = None if self.digest else digest_of(map(Path, self._named_files))
-        return EngineStamp(
-            target.name, target.location, self.release, self.digest, self.runtime, local, self.commit, program
+        names = target.name, target.location, self.release, self.digest, self.runtime
+        return EngineStamp(*names, local, self.commit, program, self.typed_command, self._needed_on_path)
+
+    @property
+    def typed_command(self) -> tuple[str, ...]:
+        """As a user would type it, with the folders that it needs on PATH."""
+        (program, *arguments), declared = self.launch(WORKSPACE), self.spec.command[0]
+        is_found = shutil.which(declared, path=self.search_path) == program and "/" not in declared
+        return declared if is_found else program, *arguments
+
+    @property
+    def _needed_on_path(self) -> tuple[str, ...]:
+        """An npm package's own folders matter only if they have the program."""
+        program = self.typed_command[0]
+        return tuple(
+            folder
+            for folder in self.added_to_path
+            if "node_modules" not in folder or ("/" not in program and shutil.which(program, path=folder))
         )
+
+    @property
+    def added_to_path(self) -> tuple[str, ...]:
+        outer = os.environ.get("PATH", "").split(os.pathsep)
+        return tuple(folder for folder in self.search_path.split(os.pathsep) if folder not in outer)
 
     @property
     def _named_files(self) -> list[str]:

@@ -180,5 +180,9 @@ def _own_release(engine: Engine) -> str | None:
 
 
 def _cannot_install(target: Target, why: str) -> str:
-    fix = "Add npm, pypi or conda to [engine], or give that build with --engine PATH."
+    fix = (
+        'Add an [engine] table with `pypi = "NAME"` (or npm, or conda) '
+        f'and `release = "{target.asked_release}"`. '
+        "Or give that build with --engine PATH, which for the old side of `compare` is --old-engine PATH."
+    )
     return target.error(("engine",), f"cannot run release {target.asked_release}: {why}. {fix}")

@@ -22,6 +22,9 @@ class Quoter:
         )
         return "".join(spelt) or "''"
 
+    def is_constant(self, text: str) -> bool:
+        return not self._varying.search(text)
+
     def words(self, texts: Iterable[str]) -> str:
         return " ".join(map(self.word, texts))
 

@@ -259,9 +259,7 @@ class _Writer:
 
     def _launcher(self, public: bool) -> Iterator[str]:
         engine, word = self._engine, self._folders_only.word
-        outer = os.environ.get("PATH", "").split(os.pathsep)
-        added = [folder for folder in engine.search_path.split(os.pathsep) if folder not in outer]
-        added = [folder for folder in added if not public or folder.startswith(self._build)]
+        added = [folder for folder in engine.added_to_path if not public or folder.startswith(self._build)]
         path = "".join(f"{word(folder)}:" for folder in added) + '"$PATH"'
         settings = [
             word(f"{name}={value}".replace(engine.search_path, "\0")).replace(word("\0"), path)
