@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import planted
 from triage.front import latest_run, loopwalk
 from triage.tiny import NOTES_TARGET, hold_all, notes, run, target, tool
 
@@ -34,8 +35,8 @@ def test_a_crash_elsewhere_in_the_old_build_excuses_no_new_one():
     tool(source.format('int("auto")'))
     target(walk=["log", "stats"])
     status, found = compared()
-    assert (status, titles(found["new"]), found["fixed"]) == (1, ["`stats` dies of a runtime error"], [])
-    assert titles(found["unchanged"]) == ["`log` dies of a runtime error"]
+    assert (status, titles(found["new"]), found["fixed"]) == (1, ["`stats` crashes with ValueError"], [])
+    assert titles(found["unchanged"]) == ["`log` crashes with ValueError"]
 
 
 def test_a_step_that_worked_and_now_crashes_fails_even_if_that_crash_is_held():
@@ -134,3 +135,16 @@ def test_a_crash_of_the_old_read_back_does_not_excuse_one_of_the_step_itself():
         walk=["set"],
     )
     assert compared()[0] == 1
+
+
+def test_a_command_that_the_old_build_lacks_is_not_a_list_of_fixed_bugs(tmp_path):
+    declared = """commands.view = { effect = "read", output = "text" }
+[commands.add]
+run = "add {text}"
+effect = "write"
+reads_back = [{ read = "view", value = "{text}", normalize = "trim" }]"""
+    script = 'case $1 in add) echo "$2" > note ;; view) cat note ;; *) exit 2 ;; esac'
+    planted.walk_script(tmp_path, script, declared, "add kale", "view")
+    (tmp_path / "old.sh").write_text(script.replace("view)", "other)"))
+    ended = loopwalk("compare", tmp_path, tmp_path, "--old-engine", tmp_path / "old.sh")
+    assert ended.status == 0 and "Changed: `view`" in ended.out and "Fixed" not in ended.out, ended

@@ -29,7 +29,7 @@ AFTER_A_CRASH = {
     "it does nothing": ('if verb == "edit": sys.exit()\n', 3, "changes nothing"),
     "nothing starts": ("sys.exit(127)\n", 3, "could not be judged"),
     "it crashes otherwise": ('if verb == "edit": None.value\n', 3, "fails in another way"),
-    "the crash has moved": ('def moved(): return 1 // 0\nif verb == "edit": moved()\n', 1, "dies of"),
+    "the crash has moved": ('def moved(): return 1 // 0\nif verb == "edit": moved()\n', 1, "crashes"),
 }
 
 

@@ -36,7 +36,7 @@ def test_the_compare_example(tmp_path):
     faulty = "import os\nos.environ['PLANTED_FAULTS'] = 'lowers-values'\n"
     Path("old.py").write_text(faulty + (folder / "todo.py").read_text())
     plain, explored, accepting = (sh(f"set -e\n{block}", PATH=PATH) for block in blocks("releases.md", "sh"))
-    assert plain.status == 0 and "is not read back" in plain.out
+    assert plain.status == 0 and "does not give its value back" in plain.out
     assert explored.status == 0 and "generated walks from seed 1" in explored.out
     assert accepting.status == 0 and "FAILED" in accepting.out
     assert accepting.out.endswith("- Settings keep their capitals. (`get`, `set`)\n")

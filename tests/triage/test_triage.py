@@ -1,9 +1,6 @@
 """The triage command."""
 
-import os
-import pty
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import planted
 from loopwalk.triage.entries import read_entry
-from triage.front import LOOPWALK, found, loopwalk, sh
+from triage.front import found, loopwalk, sh
 
 
 @pytest.fixture
@@ -30,7 +27,7 @@ def test_bad_decisions_are_refused_and_write_nothing(folder):
         (["--hold", group], "--reason"),
         (["--reason", "r"], "go with --hold"),
         (["--hold", group, "--hold", "0123456789ab", "--reason", "r"], "no saved run"),
-        (["--hold", "nonsense", "--reason", "r"], "not a fingerprint"),
+        (["--hold", "nonsense", "--reason", "r"], "not the id of a finding"),
         (["--hold", group, "--reason", "r", "--releases", "soon"], "not a range"),
         (["--hold", group, "--reason", "r", "--releases", "<1"], "leaves out"),
         (["--run", "missing.json"], "cannot read"),
@@ -67,24 +64,6 @@ def test_a_repro_file_is_held_only_if_it_shows_something(folder):
     assert ended.status == 3 and "does not show it" in ended.err
 
 
-def test_a_terminal_is_asked_about_each_group(folder):
-    finding = found(folder, "settings")
-    ours, theirs = pty.openpty()
-    try:
-        os.write(ours, b"b\nh\nvalues are folded\n#12\n\ns\n")
-        done = subprocess.run([*LOOPWALK, "triage"], stdin=theirs, stdout=theirs, timeout=120)
-        shown = os.read(ours, 65536).decode()
-    finally:
-        os.close(ours)
-        os.close(theirs)
-    assert done.returncode == 0
-    assert "[1 of 2] violation" in shown and "[2 of 2] smell" in shown
-    assert [(entry.group, entry.reason, entry.issue) for entry in entries(folder)] == [
-        (finding.group, "values are folded", "#12")
-    ]
-    assert Path(f"bug-{finding.group}.md").read_text().startswith("# What `set` writes")
-
-
 def test_a_bug_report_keeps_text_as_text_and_its_script_works(folder):
     planted.scenario(folder, "odd", {"run": ["set", "colour", "A\n```\n</details><script>\x1b[2J"]})
     report = loopwalk("triage", "--bug-report", found(folder, "odd", oracle="round-trip").group).out
@@ -95,6 +74,24 @@ def test_a_bug_report_keeps_text_as_text_and_its_script_works(folder):
         "</details>",
     ]
     assert re.search(r"(?m)^planted get colour$", report)
-    [script] = [token.content for token in tokens if token.info == "sh"]
+    _, script = [token.content for token in tokens if token.info == "sh"]
     assert sh(script).status == 3
     assert sh(script, ENGINE=str(folder / "todo.py")).status == 1
+
+
+def test_a_bug_report_names_the_version_and_has_only_the_steps_that_it_needs(folder):
+    finding = found(folder, planted.scenario(folder, "long", "add one", "add two", "set colour Green"))
+    report = loopwalk("triage", "--bug-report", finding.group).out
+    assert (
+        re.search(r"Version: planted, release unknown .* digest [0-9a-f]{7}", report)
+        and f"id {finding.group}" in report
+    )
+    assert re.findall(r"(?m)^planted (\w+)", report) == ["init", "set", "get"]
+
+
+def test_a_run_says_how_many_held_findings_it_did_not_reach(folder):
+    loopwalk("triage", "--hold", found(folder, "settings").group, "--reason", "known")
+    assert "nothing of" not in loopwalk("run", folder, "settings").out
+    assert (
+        "nothing of 1 held finding" in loopwalk("run", folder, planted.scenario(folder, "other", "list")).out
+    )

@@ -18,7 +18,7 @@ from loopwalk.triage.resolve import resolve_repro
 
 
 @click.command()
-@click.argument("what", metavar="FINGERPRINT|FILE")
+@click.argument("what", metavar="ID|FILE")
 @click.argument("old", metavar="OLD_REF")
 @click.argument("new", metavar="[NEW_REF]", default="HEAD")
 @click.option("--target", metavar="TARGET", help="By default, the one that the finding was made in.")

@@ -22,7 +22,7 @@ _BISECT_SKIP, _BISECT_ABORT = 125, 128
 
 
 @click.command()
-@click.argument("what", metavar="FINGERPRINT|FILE")
+@click.argument("what", metavar="ID|FILE")
 @click.argument("target", required=False)
 @click.option("--release", metavar="VERSION", help="Another release of the same target, or git:REF.")
 @engine_option
@@ -62,7 +62,7 @@ def command(
 ) -> int:
     """Tell whether a finding still shows: exit 1 still fails, 0 fixed, 3 could not tell.
 
-    A group's id does as well as a fingerprint. TARGET is by default the one that it was found in.
+    ID is a finding's id, as a report shows it. TARGET is by default the one that it was found in.
     """
     bisecting, failure = bisect or bisect_fix, _BISECT_ABORT
     try:

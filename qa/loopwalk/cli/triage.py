@@ -9,7 +9,7 @@ import click
 
 from loopwalk.cli.ledger import ledger_option, post_outcome
 from loopwalk.cli.options import contain_option, runs_option
-from loopwalk.cli.triage_interactive import triage_interactively
+from loopwalk.cli.triage_interactive import ask_to_keep_repros, triage_interactively
 from loopwalk.cli.triage_session import TriageSession, untriaged
 from loopwalk.errors import Exit, InputError
 from loopwalk.model.run import Group, Run
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("--issue", help="Where it is filed. Without one, its repro is the reference.")
 @click.option("--releases", metavar="RANGE", help='Hold it only on these, as in ">=1.8, <2".')
 @click.option("--prune", is_flag=True, help="Delete the entries that the run shows to be stale.")
+@click.option("--keep-repros", is_flag=True, help="With --prune: keep their repros as regression scenarios.")
 @click.option("--check", is_flag=True, help="Fail on what is not held, and on stale or malformed entries.")
 @click.option("--bug-report", metavar="ID|FILE", help="Print a Markdown report for the engine's tracker.")
 @click.option("--out", type=click.Path(path_type=Path), help="Write the bug report to this file.")
@@ -49,6 +50,7 @@ def command(
     issue: str | None,
     releases: str | None,
     prune: bool,
+    keep_repros: bool,
     check: bool,
     bug_report: str | None,
     out: Path | None,
@@ -60,13 +62,15 @@ def command(
 
     To hold a finding is to record it as known, in the target's held/ folder, so that it fails no run.
 
-    ID is a fingerprint or a group, from any saved run. TARGET is by default that of the run.
+    ID is a finding's id, from any saved run. TARGET is by default that of the run.
     """
     holding = bool(hold or hold_all)
     if hold_all and not (reason or "").strip():
         raise click.UsageError("say why it is held, with --reason.")
     if not holding and (reason, issue, releases) != (None, None, None):
         raise click.UsageError("--reason, --issue and --releases go with --hold or --hold-all.")
+    if keep_repros and not prune:
+        raise click.UsageError("--keep-repros goes with --prune.")
     if out and not bug_report:
         raise click.UsageError("--out goes with --bug-report.")
     if len(reports) > 1 and not hold and not bug_report:
@@ -82,11 +86,12 @@ def command(
             rest = session.candidates_not_held() if hold_all else ()
             session.hold(list(map(session.candidate, hold)), reason, issue, releases, rest)
         if prune:
-            session.prune()
+            may_ask = _at_a_terminal() and session.current().stale
+            session.prune(keep_repros=keep_repros or bool(may_ask and ask_to_keep_repros()))
         if bug_report:
             _write(session.bug_report(bug_report), out)
         idle = not (holding or prune or bug_report or check or listing or as_json)
-        if idle and sys.stdin.isatty() and sys.stdout.isatty():
+        if idle and _at_a_terminal():
             triage_interactively(session)
         elif idle or listing or as_json:
             _list(session, as_json)
@@ -94,6 +99,10 @@ def command(
         posted = _post(session, ledger)
     status = _check(session) if check else Exit.PASSED
     return status.once_delivered(posted)
+
+
+def _at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _write(report: str, out: Path | None) -> None:

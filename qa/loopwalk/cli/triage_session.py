@@ -9,12 +9,14 @@ import attrs
 
 from loopwalk.cli.progress import progress
 from loopwalk.errors import HarnessError, InputError
+from loopwalk.execute.budget import Limits
 from loopwalk.model.finding import Finding
 from loopwalk.model.labels import engine_label
-from loopwalk.model.run import Group, Run, Totals
-from loopwalk.model.trace import Trace
+from loopwalk.model.run import Group, Run
+from loopwalk.model.step import ScenarioFile
 from loopwalk.report.bug_report import bug_report
 from loopwalk.runner.bench import Bench
+from loopwalk.runner.events import Listener
 from loopwalk.runner.settings import chosen_target
 from loopwalk.target.load import Target, load_target
 from loopwalk.text import one_line
@@ -24,9 +26,12 @@ from loopwalk.triage.decisions import HoldCandidate, HoldPlanner
 from loopwalk.triage.entries import load_baseline
 from loopwalk.triage.finding_locations import locations_of
 from loopwalk.triage.lookup import Occurrence, Runs
-from loopwalk.triage.replay import Replay, replay
+from loopwalk.triage.replay import Replay, replay, scenario_of
 from loopwalk.triage.resolve import ResolvedRepro, resolve_repro
 from loopwalk.triage.shell import export
+from loopwalk.triage.shrinking import run_of, shrunk
+
+_SHRINKING = Limits(seconds=120)
 
 
 def untriaged(run: Run) -> list[Group]:
@@ -44,6 +49,7 @@ class TriageSession:
         self._reference, self._say, self._contain = target, say, contain
         self._given = load_target(target) if target else None
         self._runs = Runs(reports, self._given)
+        self._shrunk: dict[str, Path | ScenarioFile] = {}  # by group
         self.decisions: list[dict[str, Any]] = []
         self.suite: Path | None = None  # the folder of the target that was changed
 
@@ -90,7 +96,7 @@ class TriageSession:
             occurrence.run,
             occurrence.group,
             occurrence.finding,
-            occurrence.repro,
+            self._shrunk.get(occurrence.group.id, occurrence.repro),
             seen,
         )
 
@@ -99,7 +105,7 @@ class TriageSession:
         resolved = resolve_repro(word, self._reference, runs=self._runs)
         if resolved.occurrence and not Path(word).is_file():
             return self.candidate_of(resolved.occurrence)
-        bench, finding, result = self._shown(word, resolved)
+        bench, finding, result, _ = self._shown(word, resolved)
         if (occurrence := resolved.occurrence) and (
             occurrence.finding.group,
             occurrence.run.provenance.engine.release,
@@ -110,22 +116,54 @@ class TriageSession:
             return attrs.evolve(
                 self.candidate_of(occurrence), target=bench.engine.target, repro=resolved.repro
             )
-        engine, trace = (
-            bench.engine,
-            Trace(finding.scenario, tuple(taken.record for taken in result.transitions)),
-        )
-        run = Run("run", bench.provenance(), engine.spec, engine.loop, (trace,), (finding,), {}, Totals())
-        return HoldCandidate(engine.target, run, Group((finding,)), finding, resolved.repro)
+        run = run_of(bench, finding, [taken.record for taken in result.transitions])
+        return HoldCandidate(bench.engine.target, run, run.groups[0], run.findings[0], resolved.repro)
 
-    def _shown(self, word: str, resolved: ResolvedRepro) -> tuple[Bench, Finding, Replay]:
+    def _resolved(self, word: str) -> ResolvedRepro:
+        """With the smaller repro, if it was shrunk here."""
+        resolved = resolve_repro(word, self._reference, runs=self._runs)
+        own = None if Path(word).is_file() else resolved.occurrence
+        return (
+            attrs.evolve(resolved, repro=self._shrunk.get(own.group.id, resolved.repro)) if own else resolved
+        )
+
+    def _bench(self, resolved: ResolvedRepro, listen: Listener) -> Bench:
         build = resolved.build()
+        bench = Bench.open(build.target, build.engine, listen, contain=self._contain)
+        bench.advise(listen)
+        return bench
+
+    def replay(self, word: str) -> Replay:
+        resolved = self._resolved(word)
         with progress() as listen:
-            bench = Bench.open(build.target, build.engine, listen, contain=self._contain)
-            bench.advise(listen)
+            return replay(self._bench(resolved, listen), resolved.repro)
+
+    def _shown(
+        self, word: str, resolved: ResolvedRepro, *, shrink: bool = False
+    ) -> tuple[Bench, Finding, Replay, ResolvedRepro]:
+        with progress() as listen:
+            bench = self._bench(resolved, listen)
             result = replay(bench, resolved.repro)
-        if result.finding is None:
-            raise HarnessError(f"{word}: its repro does not show it now ({result.answer}: {result.why}).")
-        return bench, result.finding, result
+            if result.finding is None:
+                raise HarnessError(f"{word}: its repro does not show it now ({result.answer}: {result.why}).")
+            if shrink and not bench.engine.cannot_contain:
+                scenario = scenario_of(bench, resolved.repro)
+                small = shrunk(bench, scenario, result.finding.fingerprint, _SHRINKING, listen)
+                if small.interrupted:
+                    raise KeyboardInterrupt
+                if (again := replay(bench, small.example.repro)).finding:
+                    return bench, again.finding, again, attrs.evolve(resolved, repro=small.example.repro)
+        return bench, result.finding, result, resolved
+
+    def shrink(self, occurrence: Occurrence) -> tuple[Run, Group]:
+        """Its smaller walk. A hold or a bug report of its group gets that from now on."""
+        name = occurrence.group.id
+        before = self._resolved(name)
+        bench, finding, result, resolved = self._shown(name, before, shrink=True)
+        bench.engine.check_may_generate("shrinking")
+        self._shrunk[name] = resolved.repro
+        run = run_of(bench, finding, [taken.record for taken in result.transitions])
+        return run, run.groups[0]
 
     def hold(
         self,
@@ -159,8 +197,10 @@ class TriageSession:
         if not plans:
             self._say("There is nothing to hold.")
 
-    def prune(self) -> None:
+    def prune(self, *, keep_repros: bool = False) -> None:
         stale, self.suite = self.current().stale, self._target.folder
+        for path in decisions.keep_repros(self._target, stale) if keep_repros else ():
+            self._say(f"Kept {_near(path)} as a scenario.")
         decisions.prune(self._target, stale)
         for entry in stale:
             self.decisions.append({"decision": "prune", "group": entry.group, "title": entry.title})
@@ -169,12 +209,17 @@ class TriageSession:
             self._say(f"No entry is stale by {self.label()}.")
 
     def bug_report(self, word: str) -> str:
-        resolved = resolve_repro(word, self._reference, runs=self._runs)
-        bench, finding, result = self._shown(word, resolved)
+        """The repro is shrunk first, unless that was done before."""
+        resolved = self._resolved(word)
+        own = resolved.occurrence
+        is_small = own is not None and (own.run.mode == "explore" or own.group.id in self._shrunk)
+        bench, finding, result, resolved = self._shown(word, resolved, shrink=not is_small)
+        if own:
+            self._shrunk[own.group.id] = resolved.repro
         script = export(bench, resolved.repro, finding, result.transitions)
         history = [transition.record for transition in result.transitions]
         commands = resolved.occurrence.group.commands if resolved.occurrence else []
-        return bug_report(bench.provenance(), finding, history, commands, script.public)
+        return bug_report(bench.provenance(), bench.engine.spec, finding, history, commands, script.public)
 
 
 def _near(path: Path) -> Path:

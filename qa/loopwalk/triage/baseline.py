@@ -90,7 +90,9 @@ def held(run: Run, target: Target) -> Run:
         Doubt("", 0, f"this entry holds nothing: {problem}", BASELINE) for problem in baseline.errors
     )
     stale = tuple(_stale(run, holds, matcher))
-    return attrs.evolve(run, findings=findings, stale=stale, doubts=(*run.doubts, *malformed))
+    not_met = sum(not hold.own for hold in holds) - len(stale)
+    doubts = (*run.doubts, *malformed)
+    return attrs.evolve(run, findings=findings, stale=stale, holds_not_met=not_met, doubts=doubts)
 
 
 def unheld(run: Run) -> Run:
@@ -100,7 +102,7 @@ def unheld(run: Run) -> Run:
         for finding in run.findings
     )
     doubts = tuple(doubt for doubt in run.doubts if doubt.oracle != BASELINE)
-    return attrs.evolve(run, findings=findings, doubts=doubts, stale=())
+    return attrs.evolve(run, findings=findings, doubts=doubts, stale=(), holds_not_met=0)
 
 
 def _reason(entry: HeldEntry) -> str:
@@ -115,7 +117,7 @@ def _resemblance(hold: Hold, finding: Finding, matcher: CoverMatcher, *, is_own:
     covers = list(map(str, entry.covers)) or sorted({f"`{location.command}`" for location in entry.seen})
     more = f" and {len(covers) - _COVERS_SHOWN} more" if len(covers) > _COVERS_SHOWN else ""
     what = f"covers {', '.join(covers[:_COVERS_SHOWN])}{more}, but not" if covers else "does not cover"
-    fix = f"If it is the same defect, run `loopwalk triage --hold {finding.fingerprint}`."
+    fix = f"If it is the same defect, run `loopwalk triage --hold {finding.group}`."
     return f"{name}. That {what} {matcher.cover_of(finding)}. {fix}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
 import attrs
@@ -118,7 +119,8 @@ def _planned(
     if not (reason := (reason or "").strip() or old.reason):
         raise InputError(f"{finding.group}: say why it is held, with --reason.")
     releases = old.releases if releases is None else releases.strip() or None
-    _check_range(candidate, releases)
+    if problem := range_error(candidate, releases):
+        raise InputError(f"{finding.group}: --releases: {problem}")
     covered = set(map(id, hold.covered if hold else ()))
     uncovered = [
         member for member in candidate.group.findings if id(member) not in covered and not member.provoked
@@ -176,16 +178,17 @@ def _repro_text(repro: Path | ScenarioFile) -> tuple[str, str]:
     return scenario_text(repro)
 
 
-def _check_range(candidate: HoldCandidate, releases: str | None) -> None:
+def range_error(candidate: HoldCandidate, releases: str | None) -> str:
     try:
         release_range(releases or "")
     except ValueError as error:
-        raise InputError(f"{candidate.finding.group}: {error}") from None
-    if not within(candidate.release, releases):
-        raise InputError(
-            f"{candidate.finding.group}: it was found in release {candidate.release or 'unknown'}, "
-            f"which {releases!r} leaves out. Give a range that includes it, or an empty one, with --releases."
-        )
+        return str(error)
+    if within(candidate.release, releases or None):
+        return ""
+    return (
+        f"it was found in release {candidate.release or 'unknown'}, "
+        f"which {releases!r} leaves out. Give a range that includes it, or an empty one."
+    )
 
 
 def entry_text(entry: HeldEntry) -> str:
@@ -205,6 +208,19 @@ def _updated(path: Path, entry: HeldEntry) -> str:
         if document.get(key) != value:
             document[key] = value
     return tomlkit.dumps(document)
+
+
+def keep_repros(target: Target, stale: Sequence[Stale]) -> list[Path]:
+    """Each becomes a scenario of the target, which fails a run if its defect comes back."""
+    baseline, kept = load_baseline(target), []
+    for entry in filter(None, (baseline.entries.get(target.folder / gone.file) for gone in stale)):
+        if entry.repro:
+            text, suffix = _repro_text(baseline.folder / entry.repro)
+            names = (f"regression-{entry.group}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+            paths = (target.folder / name for name in names)
+            kept.append(next(path for path in paths if not path.exists() or read_text(path) == text))
+            write_atomic(kept[-1], text)
+    return kept
 
 
 def prune(target: Target, stale: Sequence[Stale]) -> None:

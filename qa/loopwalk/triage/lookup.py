@@ -87,7 +87,7 @@ def has_id(finding: Finding, name: str, *, former: bool = True) -> bool:
 def as_id(word: str) -> str:
     """Raises InputError for what is neither a file nor an id."""
     if not _ID.fullmatch(name := word.strip().lower()):
-        raise InputError(f"{word}: no such file, and not a fingerprint, which is 4 to 12 hex digits.")
+        raise InputError(f"{word}: no such file, and not the id of a finding, which is 4 to 12 hex digits.")
     return name
 
 
