@@ -18,7 +18,7 @@ DEFECTS = {
     "renames-key": ("", "", LOST),
     "format-2 migration-loses-colour": (MIGRATES, "format-2", LOST),
     "format-2 migrates-again": (MIGRATES, "format-2", "the migration is not safe to repeat"),
-    "format-2 migrates-in-place": (MIGRATES, "format-2", "`migrate` leaves state half written"),
+    "format-2 migrates-in-place": (MIGRATES, "format-2", "`migrate` leaves state.json half written"),
     "drops-old-settings": ("", "", "`add` loses what the other release stored"),
     "format-2": ("upgrade.reads_old = true", "", "refuses the other release's files"),
 }

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 
 import attrs
 
@@ -19,7 +18,7 @@ from loopwalk.releases.sides import Addition, Side
 from loopwalk.releases.upgrade import Upgrades
 from loopwalk.releases.upgrade_repros import ORACLE
 from loopwalk.runner.bench import Stopwatch
-from loopwalk.runner.events import Event, FindingMet, Listener, Notice
+from loopwalk.runner.events import Listener, Notice, of_build
 from loopwalk.runner.run import Options, run_scenarios, run_side_by_side
 from loopwalk.store.merge import summed, summed_tallies
 from loopwalk.text import counted
@@ -68,11 +67,8 @@ def check_release(
 def _runs(
     old: Release, new: Release, options: Options, tracker: BudgetTracker, listen: Listener
 ) -> Iterator[Run]:
-    def tell(build: str, event: Event) -> None:
-        listen(attrs.evolve(event, build=build) if isinstance(event, FindingMet) else event)
-
     def made() -> Iterator[Run]:
-        sides = [(*old, partial(tell, "old")), (*new, partial(tell, "new"))]
+        sides = [(*old, of_build(listen, "old")), (*new, of_build(listen, "new"))]
         if tracker.limited:
             listen(Notice(f"{old.bench.engine.label} and {new.bench.engine.label}, in turns"))
             yield from run_side_by_side(sides, options, tracker)

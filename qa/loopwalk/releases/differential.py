@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 import attrs
 
@@ -60,6 +61,7 @@ class Differential:
         self._by_mark: dict[tuple[tuple[str, ...], bool], Difference] = {}
         self._places = Counter[tuple[str, ...]]()
         self._varying: dict[str, set[str]] = {}  # by file or by place in an answer: the commands
+        self._differs = WeakKeyDictionary[Pair, bool]()  # in its files or its ending, at its last step
         self.pairs: list[Pair] = []  # one for each call that both have made
 
     @property
@@ -114,9 +116,10 @@ class Differential:
     def _then(self, pair: Pair, record: StepRecord) -> Pair | None:
         if not (old := pair.old.then(record)) or not (new := pair.new.then(record)):
             return None
-        results = pair.results
-        has_differed = any(found.aspect == "file" or not found.where for found in self._contrasts(results))
-        return Pair(old, new, (*pair.records, record), pair.has_differed or has_differed)
+        if pair not in self._differs:
+            contrasts = self._contrasts(pair.results)
+            self._differs[pair] = any(found.aspect == "file" or not found.where for found in contrasts)
+        return Pair(old, new, (*pair.records, record), pair.has_differed or self._differs[pair])
 
     def _contrasts(self, results: tuple[RunResult, RunResult] | None) -> list[Contrast]:
         return self._behaviour.between(*results) if results else []
@@ -140,7 +143,7 @@ class Differential:
         """What comes after an earlier difference may prove to follow from it, so it hides no other."""
         command, fresh, known = pair.records[-1].calls[0].command, {}, set[Difference]()
         for marks, found in self._causes(pair).items():
-            if self._varies(command, found):
+            if self._varies(command, found) or (found.where and found in self._behaviour.contrasts):
                 continue
             news = marks - self._behaviour.marks
             owners = {

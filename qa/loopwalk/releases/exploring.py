@@ -22,7 +22,7 @@ from loopwalk.releases.removed import removed
 from loopwalk.releases.sides import Addition, Side, side_by_side
 from loopwalk.releases.upgrade import Upgrades
 from loopwalk.releases.walk_shrinking import to_fewer_steps, to_files
-from loopwalk.runner.events import Busy, Event, FindingMet, Listener, Notice
+from loopwalk.runner.events import Busy, Listener, Notice, of_build
 from loopwalk.target.blocks import BlockedError
 from loopwalk.text import counted
 from loopwalk.triage.causes import loose_cause
@@ -115,12 +115,11 @@ class Exploring:
         side, limits = self._old if build == "old" else self._new, self._tracker.left(share)
         budget = attrs.evolve(self._budget, seconds=limits.seconds, calls=limits.calls)
 
-        def tell(event: Event) -> None:
-            self._listen(attrs.evolve(event, build=build) if isinstance(event, FindingMet) else event)
-
         self._listen(Notice(f"exploring {side.label}"))
         executor = attrs.evolve(side.executor, counter=CallCounter(parent=side.executor.counter))
-        run = Explorer(side.bench, executor, budget, None, tell).run(walks)
+        other = (self._new if build == "old" else self._old).executor
+        other = attrs.evolve(other, counter=executor.counter)
+        run = Explorer(side.bench, executor, budget, None, of_build(self._listen, build), other).run(walks)
         if run.interrupted:
             raise KeyboardInterrupt
         traces = tuple(attrs.evolve(trace, generated="explore") for trace in run.traces)
@@ -160,8 +159,7 @@ class Exploring:
         result, (command, *others) = pair.results[1], difference.commands
         for marks, contrast in difference.causes.items():
             change = change_of(contrast, result, loose_cause(marks), name, len(pair.records) - 1)
-            calls = max(difference.commands.total() // len(difference.causes), 1)
-            found.changes.append((command, attrs.evolve(change, count=calls, also=tuple(others))))
+            found.changes.append((command, attrs.evolve(change, also=tuple(others))))
 
 
 def _walks_of(run: Run, other: Run) -> Iterator[Sequence[StepRecord]]:

@@ -23,6 +23,7 @@ class Behaviour:
         self._changes: dict[str, dict[Hashable, BehaviourChange]] = {}
         self.compared = 0
         self.marks: set[tuple[str, ...]] = set()  # a generated walk that shows only these shows nothing new
+        self.contrasts: set[Contrast] = set()  # nor does the very same difference in another command
         earlier = {trace.name: trace for trace in old.traces}
         for trace in new.traces:
             if trace.name in earlier and not trace.generated:
@@ -76,6 +77,7 @@ class Behaviour:
                 if old_call and new_call:
                     for found in self.between(old_call, new_call):
                         self._note(found, new_call, new.name, index, diverged)
+                        self.contrasts.add(found)
                         self.marks |= marks_of(found, new_call.command, given)
             if before.result and record.result:
                 diverged |= any(self._contrast.files(before.result, record.result))

@@ -6,6 +6,7 @@ from typing import Literal
 import attrs
 
 from loopwalk.execute.budget import BudgetTracker, Limits
+from loopwalk.judge.coverage import coverage_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.release_comparison import Comparison, NotRun
 from loopwalk.model.run import Group, Run, grouped
@@ -73,8 +74,11 @@ def compare(
     known = [group for group in others if _IN_BOTH in excuses[group.id]]
     rare = [group for group in others if _IN_BOTH not in excuses[group.id] and any(excuses[group.id])]
     gone: dict[Presence, list[Group]] = {presence: [] for presence in Presence}
+    lacking = _refused_always(old)
     for group in matching.only_old:
-        gone[presence_of(group)].append(group)
+        # A check that needs a command which the old release lacks found no defect, so none was fixed.
+        if not all(_reads_for(old, finding) & lacking for finding in group.findings):
+            gone[presence_of(group)].append(group)
     open_new = grouped(finding for finding in new.findings if finding.excuse == _UNTRIED)
     untried = (
         *(f"whether the old release has {_named(group)}" for group in open_new),
@@ -109,6 +113,21 @@ def compare(
     )
 
 
+def _refused_always(run: Run) -> set[str]:
+    records = (record for trace in run.traces for record in trace.steps)
+    calls = [
+        call for record in records for call in (*record.calls, *(probe.result for probe in record.probes))
+    ]
+    answered = {name for name, use in coverage_of(run).commands.items() if use.answered}
+    return {call.command for call in calls} - answered - {call.command for call in calls if call.broke_down}
+
+
+def _reads_for(run: Run, finding: Finding) -> set[str]:
+    """The other commands that its check called."""
+    probes = run.step_of(finding).probes
+    return {probe.result.command for probe in probes if probe.label in finding.needs} - {finding.command}
+
+
 def _is_cut_for(run: Run, other: Run, finding: Finding) -> bool:
     """Whether a run left out a scripted step, or some of the family or the command of the other's finding."""
     location = location_of(other, finding)
@@ -120,7 +139,7 @@ def _is_cut_for(run: Run, other: Run, finding: Finding) -> bool:
 
 
 def _named(group: Group) -> str:
-    return f"{group.example.fingerprint} ({group.example.title})"
+    return f"{group.id} ({group.example.title})"
 
 
 def _not_run(run: Run, side: Literal["old", "new"]) -> Iterator[NotRun]:
