@@ -6,6 +6,7 @@ import pytest
 
 from discover.tools import tool_in
 from loopwalk.init.discover.calls import Caller
+from loopwalk.init.discover.help_text import read_page
 from loopwalk.init.discover.reading import read_surface
 from loopwalk.init.discover.states import is_usable
 from loopwalk.init.discover.surface import positionals
@@ -224,3 +225,8 @@ def test_no_known_value_leads_to_a_host_or_out_of_the_workspace():
     ]
     inside = ["me@example.invalid", "/@workspace/home/.rc", "two words"]
     assert [text for text in outside + inside if is_usable(text)] == inside
+
+
+def test_one_usage_line_may_list_several_subcommands():
+    page = read_page("usage: jar add TEXT | edit ID TEXT | list [--json] | count", "jar", [])
+    assert [each.name for each in page.listed] == ["add", "edit", "list", "count"]

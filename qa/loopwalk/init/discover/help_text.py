@@ -235,7 +235,8 @@ def _usages(lines: Sequence[_Line], own: str, words: Sequence[str]) -> Iterator[
                     or not (wrapped[:1] in "[{<" or _is_usage(wrapped, 3))
                 ):
                     wrapped = ""
-                yield f"{arguments} {wrapped}".strip(), "".join(summary).strip()
+                for alternative in usage.alternatives(f"{arguments} {wrapped}".strip()):
+                    yield alternative, "".join(summary).strip()
 
 
 def _listed(lines: Sequence[_Line], own: str, expected: bool) -> Iterator[Listed]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import attrs
 
@@ -30,6 +31,14 @@ def pieces(text: str) -> list[str]:
         else:
             found[-1] += letter
     return [piece for piece in found if piece]
+
+
+def alternatives(text: str) -> list[str]:
+    """A line such as `add TEXT | rm ID | list` stands for several usage lines."""
+    found = [list(words) for is_bar, words in groupby(pieces(text), "|".__eq__) if not is_bar]
+    are_commands = all(re.fullmatch(WORD, words[0]) for words in found)
+    has_arguments = any(words[1:] for words in found[:-1])
+    return [" ".join(words) for words in found] if are_commands and has_arguments else [text]
 
 
 def takes_command(text: str) -> bool:
