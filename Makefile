@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEMO := 3f1804b850b8
 READY := .venv/.ready
 # The tests start Python hundreds of times, and each start would compile loopwalk again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -7,7 +8,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo validate test lint unit qa
 
 demo: $(READY)
-	$(BIN)/loopwalk run gsd full-loop
+	$(BIN)/loopwalk run gsd full-loop scenarios/gsd/held/repros/equivalence-$(DEMO).toml --html .loopwalk/demo.html
+	@printf '\nThe held violations are real defects of GSD. They are known, so the run passed. A mutation showed this one:\n\n'
+	$(BIN)/loopwalk show $(DEMO)
+	@printf '\nTo see every step, open .loopwalk/demo.html in a browser.\n'
 
 validate: $(READY)
 	$(BIN)/loopwalk validate $(ARGS)

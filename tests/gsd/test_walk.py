@@ -1,6 +1,8 @@
 """The lane walks every scenario. These check that it can tell good from bad while it does."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,3 +73,18 @@ def test_the_docs_list_exactly_the_held_findings():
     listed = set(re.findall(r"\]\(\.\./(scenarios/[^)]+)\)", (ROOT / "docs" / "findings.md").read_text()))
     repros = {str(path.relative_to(ROOT)) for path in ROOT.glob("scenarios/*/held/repros/*")}
     assert listed == repros
+
+
+def test_the_demo_shows_the_loop_a_violation_a_smell_a_mutation_and_the_page(run, tmp_path):
+    (tmp_path / "scenarios").symlink_to(ROOT / "scenarios")
+    settings = f"BIN={Path(sys.executable).parent}", f"READY={ROOT / 'Makefile'}", "-o", ROOT / "Makefile"
+    argv = ["make", "-f", ROOT / "Makefile", *settings, "demo"]
+    printed = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    steps = r"\s+".join(
+        rf"{step} +\d+ calls?: [^~]*?" for step in ("discuss", "plan", "execute", "verify", "ship")
+    )
+    assert re.search(rf"The loop\s+{steps}Smells [^~]*a violation under checkbox-case[^~]*PASSED", printed)
+    assert re.search(
+        r"Held violation: equivalence[^~]* expected +\d[^~]* seen +\d[^~]*== the control", printed
+    )
+    assert ".loopwalk/demo.html" in printed and (tmp_path / ".loopwalk" / "demo.html").is_file()

@@ -99,9 +99,7 @@ def test_init_and_list_say_what_was_weakened(depot):
 
 
 def test_odd_values_raise_only_the_depots_own_defects(depot):
-    assert {re.sub("`.*?`", "", title).strip() for title in depot.violations("values")} <= {
-        "dies of a runtime error"
-    }
+    assert {re.sub("`.*?`", "", title).split()[0] for title in depot.violations("values")} <= {"crashes"}
 
 
 def test_the_target_does_not_depend_on_the_random_ids(tmp_path):

@@ -108,7 +108,7 @@ def test_the_start_becomes_the_set_up_and_later_edits_become_moves(jar):
 
 
 def test_a_crash_in_the_given_commands_is_told_and_the_scenario_still_passes(jar):
-    assert "Found already: `peek` dies of a runtime error" in jar.printed
+    assert "Found already: `peek` crashes" in jar.printed
     run = jar.run()
     assert [
         (finding.oracle, finding.provoked) for finding in run.findings if finding.severity == "violation"

@@ -118,3 +118,15 @@ def test_the_ci_recipes_pass_once_known_findings_are_held(shell, tmp_path):
     assert {path.name for path in (tmp_path / "reports").iterdir()} >= {"qa.xml", "lane.html", "compare.md"}
     in_workflow = re.findall(r"(?:run: | {4})(loopwalk .*)", blocks("ci.md", "yaml")[0])
     assert len(in_workflow) == 2 and set(in_workflow) <= set(recipes)
+
+
+@pytest.mark.qa
+def test_the_readme_leads_from_a_tool_to_a_hold_a_lane_and_a_comparison(shell):
+    setup, first, then = (block.strip().split("\n") for block in blocks("../README.md", "sh"))
+    # The demo and the installation have tests of their own, and `make test` is running now.
+    assert [line.split("#")[0].strip() for line in setup] == ["make demo", "make test", "pip install ."]
+    learnt, explored = map(shell, first)
+    assert (learnt.returncode, explored.returncode) == (0, 1) and "mangles pipes" in explored.stdout
+    for command in then:
+        ended = shell(command)
+        assert ended.returncode == 0, ended.stdout
