@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO := 3f1804b850b8
+DEMO_REPRO := scenarios/gsd/held/repros/equivalence-3f1804b850b8.toml
+DEMO_FINDING := a661ddfa3c33
 READY := .venv/.ready
 # The tests start Python hundreds of times, and each start would compile loopwalk again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -8,9 +9,9 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo validate test lint unit qa
 
 demo: $(READY)
-	$(BIN)/loopwalk run gsd full-loop scenarios/gsd/held/repros/equivalence-$(DEMO).toml --html .loopwalk/demo.html
+	$(BIN)/loopwalk run gsd full-loop mutation-empty $(DEMO_REPRO) --html .loopwalk/demo.html
 	@printf '\nThe held violations are real defects of GSD. They are known, so the run passed. A mutation showed this one:\n\n'
-	$(BIN)/loopwalk show $(DEMO)
+	$(BIN)/loopwalk show $(DEMO_FINDING)
 	@printf '\nTo see every step, open .loopwalk/demo.html in a browser.\n'
 
 validate: $(READY)

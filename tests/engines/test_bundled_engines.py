@@ -19,10 +19,13 @@ pytestmark = pytest.mark.qa
 OLD_OPENSPEC, OPENSPEC, BACKLOG = "openspec@1.1.1", "openspec@1.13.2", "backlog@1.52.0"
 
 # Each by its oracle, and by words of its title.
-OPENSPEC_DEFECTS = [("equivalence", "bom on tasks"), ("json-contract", "`list specs`")]
+OPENSPEC_DEFECTS = [
+    ("equivalence", "tasks.md starts with a byte-order mark"),
+    ("json-contract", "`list specs`"),
+]
 BACKLOG_DEFECTS = [
     ("collateral", "`task archive`"),
-    ("crash", "runtime error"),
+    ("crash", "crashes"),
     ("fresh-checkout", "fresh clone"),
     ("honest-outcome", "`init`"),
     ("lost-update", "`decision create`"),

@@ -1,5 +1,6 @@
 """Setting two runs of the same scenarios side by side."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -18,6 +19,8 @@ from loopwalk.triage.matching import Matching, is_scripted
 _IN_BOTH = "the old release has it too"
 _TOO_RARE = "it shows too seldom to tell whether the old release has it"
 _PASSES = ". Its repro passes there, but it may show in what was left"
+_USAGE_ERRORS = (2, 64)
+_NO_COMMAND = re.compile(r"(?i)\b(?:unknown|no such|unrecogni[sz]ed|invalid) (?:sub)?command")
 _UNTRIED = "the budget ended before it was tried on the old release"
 
 
@@ -74,7 +77,7 @@ def compare(
     known = [group for group in others if _IN_BOTH in excuses[group.id]]
     rare = [group for group in others if _IN_BOTH not in excuses[group.id] and any(excuses[group.id])]
     gone: dict[Presence, list[Group]] = {presence: [] for presence in Presence}
-    lacking = _refused_always(old)
+    lacking = _lacking(old)
     for group in matching.only_old:
         # A check that needs a command which the old release lacks found no defect, so none was fixed.
         if not all(_reads_for(old, finding) & lacking for finding in group.findings):
@@ -113,13 +116,12 @@ def compare(
     )
 
 
-def _refused_always(run: Run) -> set[str]:
-    records = (record for trace in run.traces for record in trace.steps)
-    calls = [
-        call for record in records for call in (*record.calls, *(probe.result for probe in record.probes))
-    ]
+def _lacking(run: Run) -> set[str]:
+    """The commands that never answered, and that a step was told do not exist or are misused."""
+    calls = (call for trace in run.traces for record in trace.steps for call in record.calls)
+    unknown = (call for call in calls if call.exit_code in _USAGE_ERRORS or _NO_COMMAND.search(call.stderr))
     answered = {name for name, use in coverage_of(run).commands.items() if use.answered}
-    return {call.command for call in calls} - answered - {call.command for call in calls if call.broke_down}
+    return {call.command for call in unknown if call.refused} - answered
 
 
 def _reads_for(run: Run, finding: Finding) -> set[str]:
