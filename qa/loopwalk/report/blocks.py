@@ -74,13 +74,13 @@ def card(run: Run, group: Group) -> Card:
     )
 
 
-def pasteable(run: Run, group: Group, *, public: bool, most: int = _SHELL_LINES) -> str:
+def pasteable(run: Run, group: Group, *, public: bool) -> str:
     """Its shell lines, unless they are too many to take in."""
     history = run.history(group.example)
-    if sum(record.needed_later for record in history) > most:
+    if sum(record.needed_later for record in history) > _SHELL_LINES:
         return ""
     text = shell_lines(run.declarations, run.provenance.engine, group.example, history, public=public)
-    return text if text.count("\n") < most and len(text) < most * _LONG_LINE else ""
+    return text if text.count("\n") < _SHELL_LINES and len(text) < _SHELL_LINES * _LONG_LINE else ""
 
 
 def brief(group: Group) -> Row:
