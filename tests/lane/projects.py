@@ -37,7 +37,8 @@ class Project:
         (self.root / ".git").mkdir(parents=True)
         self.write("tests/test_own.py", OWN_TESTS)
         self.write("pytest.ini", "[pytest]\n")
-        names = ("PYTEST_", "GITHUB_", "FORCE_COLOR", "PY_COLORS")
+        # With CI or BUILD_NUMBER set, pytest repeats each whole failure in its short summary.
+        names = ("PYTEST_", "GITHUB_", "FORCE_COLOR", "PY_COLORS", "CI", "BUILD_NUMBER")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(names)}
         self.env |= {"LOOPWALK_CACHE_DIR": str(self.cache), "COLUMNS": "120"}
 
