@@ -47,6 +47,14 @@ def test_junit_skips_what_is_held_and_errs_on_what_is_inconclusive(faulty):
     assert root.find("*/*/error").get("message") == "tasks, step 1: no disk"
 
 
+def test_a_junit_error_has_every_reason_in_its_text(clean):
+    doubts = tuple(Doubt("tasks", 0, why, "", True) for why in ("no disk", "no \x1b memory"))
+    step = parsed(as_junit(attrs.evolve(clean, doubts=doubts))).find("*/*/error")
+    verdict = parsed(as_junit(attrs.evolve(clean, oracles={}))).find("*/*/error")
+    assert step.text == "tasks, step 1: no disk\ntasks, step 1: no \\x1b memory"
+    assert verdict.text == verdict.get("message") != ""
+
+
 def test_junit_of_a_run_that_checked_nothing_is_no_pass(clean):
     assert parsed(as_junit(clean)).get("errors") == "0"
     assert parsed(as_junit(attrs.evolve(clean, oracles={}))).get("errors") == "1"

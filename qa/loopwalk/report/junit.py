@@ -82,7 +82,7 @@ def _suites(run: Run) -> list[Element]:
 def _add_untried(suite: Element, trace: Trace) -> None:
     if trace.steps_left:
         why = f"{counted(trace.steps_left, 'scripted step')} left untried"
-        SubElement(_add_case(suite, "untried steps"), "error", message=why)
+        _add_error(_add_case(suite, "untried steps"), why)
     for family, commands in trace.perturbations_left.items():
         _add_skipped(suite, f"untried: {family}", f"not begun or not finished on {', '.join(commands)}")
 
@@ -107,6 +107,11 @@ def _add_skipped(suite: Element, name: str, why: str) -> None:
     SubElement(_add_case(suite, name), "skipped", message=one_line(why))
 
 
+def _add_error(case: Element, *reasons: str) -> None:
+    """Some viewers show the message, and GitLab shows only the text."""
+    SubElement(case, "error", message=one_line(reasons[0])).text = printable("\n".join(reasons))
+
+
 def _add_note(suite: Element, name: str, text: str) -> None:
     SubElement(_add_case(suite, name), "system-out").text = printable(text)
 
@@ -115,7 +120,7 @@ def _add_verdict(suite: Element, verdict: str, detail: str) -> None:
     """A CI that reads only this file must not take an inconclusive run for a pass."""
     case = _add_case(suite, "verdict")
     if verdict == "inconclusive":
-        SubElement(case, "error", message=detail)
+        _add_error(case, detail)
 
 
 def _step_case(suite: Element, trace: Trace, index: int, record: StepRecord) -> Element:
@@ -136,7 +141,7 @@ def _outcome(run: Run, case: Element, findings: Sequence[Finding], doubts: Seque
         )
         failure.text = "\n\n".join(_described(run, finding) for finding in failed)
     elif blocking:
-        SubElement(case, "error", message=one_line(words.doubt_label(blocking[0])))
+        _add_error(case, *map(words.doubt_label, blocking))
     elif held:  # an expected failure, as pytest writes one
         SubElement(
             case, "skipped", type="held", message=one_line(f"{words.standing(held[0])}: {held[0].title}")
