@@ -2,6 +2,7 @@
 
 import base64
 import subprocess
+from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,8 @@ from loopwalk.runner.bench import Bench
 from loopwalk.triage.replay import replay
 from loopwalk.triage.shell import export
 from loopwalk.triage.shell.quoting import Quoter
-from triage.front import sh
+from triage import tiny
+from triage.front import latest_run, loopwalk, sh
 
 PIECES = [*"'\"\\%$`\n\r\t\x1b-!*7 é\u202e", "%s", "$(exit)", "\\n", WORKSPACE]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
@@ -60,3 +62,30 @@ def test_every_kind_of_step_is_rebuilt(tmp_path):
     (tmp_path / "checked").unlink()
     assert sh(script.text).status == 1
     assert (tmp_path / "checked").read_text() == "all there\n"
+
+
+# Stand-ins for macOS, where the shell compares times in whole seconds and text tools check the encoding.
+AS_ON_MACOS = r"""
+[() {
+    if test "$2" = -nt; then test "$(stat -c %Y "$1")" -gt "$(stat -c %Y "$3")"; else builtin [ "$@"; fi
+}
+tr() { test "$LC_ALL" = C && command tr "$@"; }
+sed() { test "$LC_ALL" = C && command sed "$@"; }
+"""
+
+
+def test_a_script_sees_a_touched_file_with_the_tools_of_macos_and_passes_on_the_users_locale(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "POSIX")
+    tiny.tool(
+        'open("db", "a").close(); os.utime("db")\n'
+        'sys.stdout.buffer.write(os.environb[b"LC_ALL"] + b" caf\\xe9")'
+    )
+    declared = 'pass_env = ["LC_ALL"]\ncommands.add.effect = "write"\ncommands.list.effect = "read"'
+    tiny.target(declared, walk=["add", "list"])
+    tiny.run()
+    [finding] = [finding for finding in latest_run().findings if finding.oracle.startswith("read-only")]
+    loopwalk("replay", finding.repro, "--export", "repro.sh")
+    text = Path("repro.sh").read_text()
+    assert "    file_touched" in text
+    ended = subprocess.run(["bash", "-c", AS_ON_MACOS + text], capture_output=True)
+    assert ended.returncode == 1 and b"POSIX caf\xe9" in ended.stdout, ended

@@ -69,6 +69,11 @@ restore() { # NAME
     rm -rf "$work" && cp -RPp "$top/$1" "$work"
 }
 
+next_tick() { # until a file that is written counts as newer: on macOS, -nt compares whole seconds
+    echo >"$out/then"
+    while echo >"$out/now" && ! [ "$out/now" -nt "$out/then" ]; do :; done
+}
+
 commit_and_clone() {
     (isolated sh -ec 'cd ..; mv project origin; git init -q --template= origin; git -C origin add --all
         git -C origin commit -q --allow-empty --no-verify -m Share; git clone -q --template= origin project

@@ -266,7 +266,13 @@ class _Writer:
             for name, value in engine.environment(WORKSPACE).items()
             if name not in engine.passed
         ]
-        settings += [f'${{{name}+"{name}=${name}"}}' for name in engine.spec.pass_env if name.isidentifier()]
+        passed = [name for name in engine.spec.pass_env if name.isidentifier()]
+        if "LC_ALL" in passed:
+            passed.remove("LC_ALL")
+            settings.append('${locale:+"$locale"}')
+            yield 'locale=${LC_ALL+"LC_ALL=$LC_ALL"}'
+        settings += [f'${{{name}+"{name}=${name}"}}' for name in passed]
+        yield "export LC_ALL=C  # or tr and sed on macOS refuse bytes that are not UTF-8"
         program, *arguments = engine.launch(WORKSPACE)
         if program != self._build and "/" not in engine.spec.command[0]:
             program = engine.spec.command[0]

@@ -204,7 +204,8 @@ class Steps:
         else:
             step = list(self._step(self._transitions[-1]))
         probes = (probe for probe in self._probes if not self._is_made_once(probe))
-        return ["restore before", *step, "snapshot own", *self._probing(probes)]
+        start = _restoring("before", self.last.calls)
+        return [start, *step, "snapshot own", *self._probing(probes)]
 
     def _probing(self, probes: Iterable[Call]) -> Iterator[str]:
         made: set[str] = set()
@@ -216,7 +217,8 @@ class Steps:
                     yield f"restore {self._parents[name]}; {change}; snapshot {name}"
             if tests := self._due(probe.result, probe.start):
                 yield f"is_due() {{ {' || '.join(tests)}; }}"
-            yield f"restore {probe.start}; {self._call(probe.name, probe.result)}; snapshot {probe.end}"
+            start = _restoring(probe.start, [probe.result])
+            yield f"{start}; {self._call(probe.name, probe.result)}; snapshot {probe.end}"
 
     def _derive(self, state: DerivedState) -> str:
         if state.how == "cloned":
@@ -240,3 +242,12 @@ class Steps:
             yield f"report {call.name} {self._quote.word(label)}"
             for name in [change.path for change in call.result.effects if change.diff][:_FILES_SHOWN]:
                 yield f"report_file {call.start} {call.end} {self.path(name)}"
+
+
+def _restoring(snapshot: str, calls: Sequence[RunResult]) -> str:
+    """Only before calls whose files are told apart by their times, since the wait may take a second."""
+    by_time = any(
+        isinstance(call.fault, KillOnChange) or any(change.how == "touched" for change in call.changes)
+        for call in calls
+    )
+    return f"restore {snapshot}" + ("; next_tick" if by_time else "")
