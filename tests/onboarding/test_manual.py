@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -85,15 +86,33 @@ def shows(shown, printed):
     )
 
 
-@pytest.mark.qa
-def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell, tmp_path):
+def follow_the_tutorial(shell, folder, left_out=""):
     for step in re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
         ended = shell(command)
-        assert shows(shown, ended.stdout), ended.stdout
+        assert shows(shown.replace(left_out, ""), ended.stdout), ended.stdout
         assert ended.returncode == ("FAILED" in shown)
-    assert shows(f"...{blocks('tutorial.md', 'toml')[0]}...", (tmp_path / "qa/target.toml").read_text())
+    assert shows(f"...{blocks('tutorial.md', 'toml')[0]}...", (folder / "qa/target.toml").read_text())
 
+
+@pytest.mark.qa
+def test_the_tutorial_holds_without_what_only_linux_has(shell, tmp_path, monkeypatch):
+    [advice] = re.findall(r"(?s)add\s+`--no-contain`\s+to(.*?)\.", (DOCS / "tutorial.md").read_text())
+    uncontained = re.compile(f"^loopwalk ({'|'.join(re.findall(r'`(.*?)`', advice))})")
+    # No call is warm here, so each is spared the search for installed packages.
+    (quick := tmp_path / "bin").mkdir()
+    (quick / "python3").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -IS "$@"\n')
+    (quick / "python3").chmod(0o755)
+    monkeypatch.setenv("PATH", str(quick), prepend=os.pathsep)
+    monkeypatch.setenv("LOOPWALK_PORTABLE", "1")
+    by_timing = "  A kill during ... leaves notes.txt half written\n...\n"  # as the tutorial warns
+    follow_the_tutorial(lambda line: shell(uncontained.sub(r"\g<0> --no-contain", line)), tmp_path, by_timing)
+    assert "init could not see whether the tool takes a lock" in (tmp_path / "qa/target.toml").read_text()
+
+
+@pytest.mark.qa
+def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell, tmp_path):
+    follow_the_tutorial(shell, tmp_path)
     mended = Path(__file__).with_name("mended_notes.py")
     benches = Bench.open(str(tmp_path / "qa")), Bench.open(str(tmp_path / "qa"), mended)
     findings = {finding.repro: finding for path in saved_runs(tmp_path) for finding in load_run(path).failed}

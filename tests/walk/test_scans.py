@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from loopwalk.model.globs import _matches, covers, matches
-from loopwalk.state import scan, watches
+from loopwalk.process import watches
+from loopwalk.state import scan
 from loopwalk.state.edits import with_files
 from loopwalk.state.workspace import Workspace, remove_tree
 from loopwalk.state.world import Entry, World, name_of

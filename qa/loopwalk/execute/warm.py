@@ -1,7 +1,6 @@
 """Calls on a tool that stays loaded. They serve to search, and nothing is reported on their word alone."""
 
 import re
-import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -15,6 +14,7 @@ from loopwalk.process import resident
 from loopwalk.process.resident import NotWarm, ServerLost
 from loopwalk.process.servers import Server, server_for
 from loopwalk.process.supervisor_client import Supervisor
+from loopwalk.process.system import USES_LINUX
 
 _CHECKED_COMMANDS = 8  # the first call of each of these is checked
 _SAMPLE = 128  # so are calls 1, 2, 4 and so on, and then one in this many
@@ -36,7 +36,7 @@ class WarmEngine:
         self._answered = self._declined = self._lost = 0
         self._server: Server | None = None
         try:
-            self._server = self._server_in("") if sys.platform == "linux" else None
+            self._server = self._server_in("") if USES_LINUX else None
         except ValueError as error:
             self.off = str(error)
 

@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from loopwalk.errors import HarnessError
 from loopwalk.process import strays
+from loopwalk.process.system import USES_LINUX
 
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _WATCH_SECONDS = 0.02
@@ -50,6 +51,7 @@ class Child:
         """`grace` is how many seconds it gets between SIGTERM and SIGKILL."""
         self.peak_memory = 0  # bytes, of its largest process, once it has ended
         self._mark = os.urandom(8).hex()
+        self._older = strays.running_now()
         self._outputs = (stdout, stderr)
         self._grace = grace
         self._started = time.monotonic()
@@ -126,7 +128,7 @@ class Child:
                 self._signal(signal.SIGTERM)
                 while not self._exits_within(self._grace):
                     self.kill()
-            swept = strays.sweep(self.pid, self._mark)
+            swept = strays.sweep(self.pid, self._mark, self._older)
             self._left_running = 0 if was_running else swept
             _running.discard(self)
         return self._left_running
@@ -142,9 +144,7 @@ class Child:
     def _exits_within(self, seconds: float) -> bool:
         if not self.running():
             return True
-        try:
-            handle = os.pidfd_open(self.pid)
-        except (AttributeError, OSError):  # not Linux, or a sandbox that refuses this system call
+        if (handle := _handle_on(self.pid)) is None:
             deadline = time.monotonic() + seconds
             while self.running() and time.monotonic() < deadline:
                 time.sleep(0.001)
@@ -154,6 +154,13 @@ class Child:
             finally:
                 os.close(handle)
         return not self.running()
+
+
+def _handle_on(pid: int) -> int | None:
+    """A descriptor that becomes readable when the process ends."""
+    with suppress(AttributeError, OSError):  # a Python built without it, or a sandbox that refuses it
+        return os.pidfd_open(pid) if USES_LINUX else None
+    return None
 
 
 def readable(descriptor: int, seconds: float) -> bool:

@@ -6,12 +6,13 @@ or descends from a process that called `adopt_orphans` and has no other child at
 
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
+
+from loopwalk.process.system import USES_LINUX
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -32,11 +33,20 @@ def marks(env: Mapping[str, str], mark: str) -> str:
 def adopt_orphans() -> None:
     """Become the parent of descendants that daemonise. Only for a process that starts nothing but Childs."""
     global _adopting
-    if sys.platform == "linux":
+    if USES_LINUX:
         import ctypes
 
         set_child_subreaper = 36
         _adopting = ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0
+
+
+def running_now() -> frozenset[int]:
+    """Ask before a child starts, so that its sweep can pass over these. Linux tells them by their ids."""
+    if USES_LINUX:
+        return frozenset()
+    import psutil
+
+    return frozenset(psutil.pids())
 
 
 @contextmanager
@@ -48,22 +58,22 @@ def starting() -> Iterator[set[int]]:
 
 def reap() -> None:
     """Do init's job for adopted orphans: a child may be waiting for a daemon of its own to vanish."""
-    if _adopting and sys.platform == "linux":
+    if _adopting:
         with _lock, suppress(ChildProcessError):
             peek = os.WEXITED | os.WNOHANG | os.WNOWAIT
             while (dead := os.waitid(os.P_ALL, 0, peek)) and dead.si_pid not in _leaders:
                 os.waitpid(dead.si_pid, 0)
 
 
-def sweep(leader: int, mark: str) -> int:
+def sweep(leader: int, mark: str, older: frozenset[int]) -> int:
     """Kill what the ended child `leader` left running, and say how many there were."""
     _leaders.discard(leader)
-    found = _find(leader, mark)
+    found = _find(leader, mark, older)
     # A helper that is just exiting is not a leak.
     deadline = time.monotonic() + _SETTLE_SECONDS
     while found and time.monotonic() < deadline:
         time.sleep(0.02)
-        found = _find(leader, mark)
+        found = _find(leader, mark, older)
     count = len(found)
     deadline = time.monotonic() + _KILL_SECONDS
     while found and time.monotonic() < deadline:
@@ -71,29 +81,35 @@ def sweep(leader: int, mark: str) -> int:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         time.sleep(0.005)
-        found = _find(leader, mark)
+        found = _find(leader, mark, older)
     return count
 
 
-def _find(leader: int, mark: str) -> list[int]:
+def _find(leader: int, mark: str, older: frozenset[int]) -> list[int]:
     with _lock:
         if _adopting and not _leaders:
             return _descendants()
     import psutil
 
     found = []
-    for pid in _started_after(leader, psutil.pids()):
-        with suppress(psutil.Error, OSError):
+    for pid in _started_after(leader, psutil.pids()) if USES_LINUX else psutil.pids():
+        # On macOS, psutil can raise SystemError for a process that it may not read.
+        with suppress(psutil.Error, OSError, SystemError):
+            in_session = os.getsid(pid) == leader  # asked of all, since an older id may be in use again
+            if pid in older and not in_session:
+                continue
             process = psutil.Process(pid)
             if process.status() != psutil.STATUS_ZOMBIE and (
-                os.getsid(pid) == leader or mark in _environment(process).get(MARK, "")
+                in_session or mark in _environment(process).get(MARK, "")
             ):
                 found.append(pid)
     return found
 
 
 def _environment(process: "Process") -> Mapping[str, str]:
-    """It reads as empty during an exec, so an empty one is read again until the process sleeps."""
+    """On Linux it reads as empty during an exec, so an empty one is read again until the process sleeps."""
+    if not USES_LINUX:  # macOS hides that of its own programs for good, and calls every process running
+        return process.environ()
     deadline = time.monotonic() + _SETTLE_SECONDS
     while not (found := process.environ()) and time.monotonic() < deadline:
         if process.status() not in ("running", "disk-sleep"):

@@ -24,6 +24,7 @@ from loopwalk.process import strays
 from loopwalk.process.child import Child, Ended, readable
 from loopwalk.process.containment import Blocked, Containment
 from loopwalk.process.points import Interception, Observed
+from loopwalk.process.system import USES_LINUX
 from loopwalk.process.timing import WriteBarrier, killing_on_change
 
 if TYPE_CHECKING:
@@ -189,7 +190,7 @@ def output_file(request: SpawnRequest) -> IO[bytes]:
     if request.log:
         return open(request.log, "ab", 0)
     # In memory, so that a complaint about a full disk gets through. Only Linux has such files.
-    in_memory = getattr(os, "memfd_create", None)
+    in_memory = getattr(os, "memfd_create", None) if USES_LINUX else None
     stream = open(in_memory("output"), "r+b", 0) if in_memory else TemporaryFile(dir=request.spool)  # noqa: SIM115
     # A script may also write by way of /dev/stderr, with an offset of its own.
     fcntl.fcntl(stream, fcntl.F_SETFL, os.O_APPEND)

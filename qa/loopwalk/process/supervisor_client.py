@@ -17,6 +17,7 @@ from loopwalk.process.containment import Containment
 from loopwalk.process.helper import Output, check_ending
 from loopwalk.process.points import Injection, Interception
 from loopwalk.process.supervisor import Finished, Handler, SpawnRequest, run_programs
+from loopwalk.process.system import why_not_linux
 
 SUPERVISOR_MEMORY = 16 * 2**20
 _SLACK_SECONDS = 30
@@ -126,8 +127,8 @@ def _borrow(request: SpawnRequest) -> Supervisor:
 @cache
 def why_not_contained(*, network: bool = False) -> str:
     """Empty if this machine can contain a program."""
-    if sys.platform != "linux":
-        return "containment needs Linux"
+    if why := why_not_linux("containment"):
+        return why
     try:
         run_supervised(
             SpawnRequest([], Path("/"), {}, 10, 0, Path("/"), containment=Containment((), network))
@@ -140,8 +141,8 @@ def why_not_contained(*, network: bool = False) -> str:
 @cache
 def why_not_intercepted() -> str:
     """Empty if this machine can stop a program at each of its writes."""
-    if sys.platform != "linux":
-        return "it needs Linux"
+    if why := why_not_linux("it"):
+        return why
     nowhere, program = Path("/"), [sys.executable, "-I", "-S", "-c", ""]
     interception = Interception(os.devnull, (Injection(),))
     try:

@@ -4,13 +4,13 @@ import fcntl
 import os
 import re
 import signal
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-_ON_LINUX = sys.platform == "linux"
+from loopwalk.process.system import USES_LINUX
+
 # From <sys/inotify.h>: written, deleted or moved; and in a folder, a name made, deleted or moved.
 _FILE_EVENTS = 0x002 | 0x400 | 0x800
 _FOLDER_EVENTS = 0x100 | 0x200 | 0x040 | 0x080
@@ -21,7 +21,7 @@ _SHORTEST_HOLD, _LONGEST_HOLD = 0.05, 1.0
 @contextmanager
 def killing_on_change(paths: Sequence[str]) -> Iterator[Callable[[int], None]]:
     """Gives a function to name a process group, which is killed in the system call that changes a path."""
-    if not _ON_LINUX:
+    if not USES_LINUX:
         yield lambda _: None
         return
     import ctypes
@@ -54,7 +54,7 @@ class WriteBarrier:
         self._leases: list[int] = []
         self._started = time.monotonic()
         stack.callback(self._lift)
-        for path in paths if _ON_LINUX else ():
+        for path in paths if USES_LINUX else ():
             with suppress(OSError):  # not every file system has leases
                 self._leases.append(file := os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
                 try:

@@ -1,6 +1,5 @@
 """A target made ready: its engine installed, its plugins loaded, its scenarios checked."""
 
-import os
 import platform
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +17,7 @@ from loopwalk.judge.judge import Judge
 from loopwalk.model.run import Provenance, Run, Totals
 from loopwalk.process import uninterrupted
 from loopwalk.process.supervisor_client import cpu_spent, why_not_intercepted
+from loopwalk.process.system import usable_cores
 from loopwalk.properties.registry import Extension, Plugins, load_plugins
 from loopwalk.runner.events import Listener, Notice, ignore
 from loopwalk.scenario.find import find_scenarios
@@ -37,7 +37,7 @@ _NOT_INTERCEPTED = (
 
 
 def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 @attrs.frozen(slots=False)

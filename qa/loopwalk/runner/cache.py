@@ -16,6 +16,7 @@ from typing import Any
 from loopwalk.documents.convert import unstructure
 from loopwalk.errors import HarnessError
 from loopwalk.model.result import WORKSPACE
+from loopwalk.process.system import USES_LINUX
 from loopwalk.runner.named_files import programs_in
 from loopwalk.state.workspace import remove_tree
 from loopwalk.storage import OWN_FOLDER, cache_dir, write_atomic
@@ -119,7 +120,7 @@ def _context(engine: Engine, engine_digest: str | None) -> str | None:
         (engine_digest, engine.release, engine.runtime, engine.command, engine.facts, engine.contained),
         (digests, [document.text for document in engine.target.documents], unstructure(engine.spec)),
         (sorted(engine.environment("").items()), _programs(engine)),
-        (sys.version, _libraries(), os.uname().release, os.getuid()),
+        (sys.version, _libraries(), os.uname().release, os.getuid(), USES_LINUX),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 

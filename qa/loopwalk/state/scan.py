@@ -1,10 +1,7 @@
 """Reading a workspace from disk. Only what may have changed since the last time is looked at."""
 
-import fcntl
 import os
-import signal
 import stat
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,10 +9,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from loopwalk.model.result import WORKSPACE
+from loopwalk.process.watches import FILE, FOLDER, Watches, is_open_for_writing
 from loopwalk.state.entry import ContentFile, Entry
 from loopwalk.state.names import name_of, path_of
 from loopwalk.state.tree import Tree
-from loopwalk.state.watches import FILE, FOLDER, Watches
 
 IN_MEMORY_BYTES = 16 * 2**20  # what a world gains beyond this is kept in a temporary file
 _CONTENT_FILE_BYTES = 256 * 2**20
@@ -162,7 +159,7 @@ class Scanner:
         handle = _open(child.path)
         try:
             watch = self._watches.add(path, FILE)
-            written = _is_open_for_writing(handle)
+            written = is_open_for_writing(handle)
             facts = os.fstat(handle)
             self._size += facts.st_size
             self._check(name, facts.st_size, self._size, self._count)
@@ -235,16 +232,3 @@ def _read(handle: int, size: int) -> bytes:
     while len(content) < size and (more := os.read(handle, size - len(content))):
         content += more
     return content
-
-
-def _is_open_for_writing(handle: int) -> bool | None:
-    """By any process, or mapped so: the kernel then refuses a lease. None where that cannot be told."""
-    if sys.platform != "linux":
-        return None
-    try:
-        fcntl.fcntl(handle, fcntl.F_SETSIG, signal.SIGURG)  # a notice that is ignored
-        fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except OSError as error:
-        return isinstance(error, BlockingIOError) or None
-    return False

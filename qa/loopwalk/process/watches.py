@@ -7,12 +7,15 @@ also fires when it is opened, and a file that is open for writing is not trusted
 
 import ctypes
 import errno
+import fcntl
 import os
+import signal
 import struct
-import sys
 import threading
 import weakref
 from pathlib import Path
+
+from loopwalk.process.system import USES_LINUX
 
 _MODIFY, _ATTRIB, _OPEN, _MOVED, _CREATE, _DELETE = 0x2, 0x4, 0x20, 0xC0, 0x100, 0x200
 _DELETE_SELF, _MOVE_SELF, _OVERFLOW, _DONT_FOLLOW, _ONE_SHOT = 0x400, 0x800, 0x4000, 0x2000000, 0x80000000
@@ -38,7 +41,7 @@ class Watches:
         self._paths: dict[int, tuple[str, ...]] = {}
         self._handle = -1
         self.overflowed = False
-        if sys.platform == "linux" and _INSTANCES.acquire(blocking=False):
+        if USES_LINUX and _INSTANCES.acquire(blocking=False):
             self._handle = _LIBC.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
             self._release = weakref.finalize(self, _release, self._handle)
             self._release.atexit = False
@@ -101,6 +104,19 @@ class Watches:
         if self._handle >= 0:
             self._release()
         self._handle, self._trusted, self._paths = -1, {}, {}
+
+
+def is_open_for_writing(handle: int) -> bool | None:
+    """By any process, or mapped so: the kernel then refuses a lease. None where that cannot be told."""
+    if not USES_LINUX:
+        return None
+    try:
+        fcntl.fcntl(handle, fcntl.F_SETSIG, signal.SIGURG)  # a notice that is ignored
+        fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError) or None
+    return False
 
 
 def _release(handle: int) -> None:
