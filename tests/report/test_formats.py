@@ -47,9 +47,9 @@ def test_junit_skips_what_is_held_and_errs_on_what_is_inconclusive(faulty):
     assert root.find("*/*/error").get("message") == "tasks, step 1: no disk"
 
 
-def test_a_junit_error_has_every_reason_in_its_text(clean):
+def test_a_junit_error_has_every_reason_in_its_text(clean, faulty):
     doubts = tuple(Doubt("tasks", 0, why, "", True) for why in ("no disk", "no \x1b memory"))
-    step = parsed(as_junit(attrs.evolve(clean, doubts=doubts))).find("*/*/error")
+    step = parsed(as_junit(attrs.evolve(faulty, findings=(), doubts=doubts))).find("*/*/error")
     verdict = parsed(as_junit(attrs.evolve(clean, oracles={}))).find("*/*/error")
     assert step.text == "tasks, step 1: no disk\ntasks, step 1: no \\x1b memory"
     assert verdict.text == verdict.get("message") != ""
