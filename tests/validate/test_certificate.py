@@ -149,7 +149,7 @@ def test_no_git_filter_or_monitor_runs(repo, tmp_path):
         repo.git("config", "--global", key, 'touch "$NOTES/spied"; cat')
     repo.git("config", "core.fsmonitor", 'touch "$NOTES/spied"; false')
     repo.write({"app.py": "two\n", "same.py": "x"})
-    assert repo.validate().report["certified"] and not (tmp_path / "spied").exists()
+    assert "needs the git filter 'spy'" in repo.validate().out and not (tmp_path / "spied").exists()
 
 
 def test_configured_secrets_are_left_out(repo):
@@ -158,6 +158,18 @@ def test_configured_secrets_are_left_out(repo):
     assert repo.validate().report["reused"]
     ran = repo.validate("--force")
     assert ran.report["changed"] == ["new.py"] and "swordfish" not in ran.out
+
+
+def test_untracked_credentials_are_left_out_by_default_but_tracked_ones_and_samples_count(repo):
+    certified(repo, files={".npmrc": "fund=false"})
+    repo.write(dict.fromkeys([".env", "web/.env.local", "tls/server.key", ".netrc"], "swordfish"))
+    assert repo.validate().report["reused"]
+    repo.write(dict.fromkeys([".npmrc", ".env.example", "tests/sample.pem"], "x"))
+    ran = repo.validate()
+    assert not ran.report["reused"]
+    assert ran.report["changed"] == [".env.example", ".npmrc", "new.py", "tests/sample.pem"]
+    repo.configure(COUNTED, secrets=[])
+    assert ".env" in repo.validate().report["changed"]
 
 
 @pytest.mark.parametrize(
@@ -197,7 +209,8 @@ def test_a_format_1_certificate_and_settings_still_hold(repo):
     repo.certificate.write_text(frozen)
     ran = repo.validate()
     assert ran.report["reused"] and ran.result("tests")["sorted_as"] == "already-failing"
-    repo.validate("--force")
+    repo.configure(check("tests"))
+    repo.validate()
     assert json.loads(repo.certificate.read_text()).keys() == json.loads(frozen).keys()
 
 

@@ -53,15 +53,15 @@ def test_an_upstream_that_is_a_main_line_comes_first(repo):
     assert changed(clone) == ["unpushed"]
 
 
-def test_then_origins_head_then_main_then_master_local_before_remote(repo):
-    order = ["heads/trunk", "remotes/origin/trunk", "heads/main", "remotes/origin/main", "heads/master"]
+def test_then_origins_head_then_main_then_master_each_at_its_later_fork_point(repo):
+    order = ["remotes/origin/trunk", "heads/trunk", "heads/main", "remotes/origin/main", "heads/master"]
     repo.git("switch", "--create", "feature")
     commits = {ref: repo.commit({f"file{number}": "x"}) for number, ref in enumerate(order)}
     for ref, commit in commits.items():
         repo.git("update-ref", f"refs/{ref}", commit)
     repo.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
-    for ref, commit in commits.items():
-        assert find_base(find_repo(repo.root)).commit == commit, ref
+    for ref in ("heads/trunk", "remotes/origin/trunk", "remotes/origin/main", "heads/main", "heads/master"):
+        assert find_base(find_repo(repo.root)).commit == commits[ref], ref
         repo.git("update-ref", "-d", f"refs/{ref}")
 
 
@@ -121,12 +121,32 @@ def test_a_shallow_clone_that_lacks_the_fork_point_checks_everything_and_says_so
     assert "git fetch --unshallow" in ran.out
 
 
-def test_a_shallow_clone_of_one_branch_warns_that_earlier_work_is_unseen(repo):
-    repo.start()
-    repo.commit({"mine": "x"})
+@pytest.mark.parametrize(
+    ("options", "detached"),
+    [(["--depth=1", "-bfeature"], True), (["--depth=1"], False), (["--single-branch", "-bfeature"], False)],
+    ids=["pull request", "push to main", "one whole branch"],
+)
+def test_a_base_in_doubt_runs_every_check_and_excuses_nothing(repo, options, detached):
+    needs_file = check("tests", "cat needed", paths=["needed"], tolerate=["already-failing"])
+    repo.start(needs_file, files={"needed": "x"})
+    (repo.root / "needed").unlink()
+    repo.commit()
     repo.git("switch", "main")
-    ran = repo.beside("clone", "clone", "--depth=1", "-bfeature", repo.root.as_uri()).validate()
-    assert ran.statuses["base"] == "warn" and not ran.report["certified"]
+    if "-bfeature" not in options:
+        repo.git("merge", "feature")
+    clone = repo.beside("clone", "clone", *options, repo.root.as_uri())
+    if detached:
+        clone.git("switch", "--detach")
+    ran = clone.validate()
+    assert (ran.code, ran.statuses) == (1, {"tests": "fail", "base": "warn"})
+
+
+def test_a_certificate_that_skipped_a_check_is_not_reused_once_the_base_is_in_doubt(repo):
+    repo.start(check("tests"), check("web", "false", paths=["web/**"]))
+    repo.commit({"app.py": "two\n"})
+    assert repo.validate().report["certified"]
+    repo.git("branch", "--move", "main", "other")
+    assert repo.validate().statuses["web"] == "fail"
 
 
 @pytest.mark.parametrize("committed", [False, True])

@@ -1,6 +1,5 @@
 """The examples in the two manuals, run as they are written."""
 
-import json
 import os
 import re
 import subprocess
@@ -11,7 +10,6 @@ import pytest
 
 from loopwalk.guard.config import GuardConfig, read_guard_config
 from loopwalk.validate.config import Config, read_config
-from validate.checkout import LOOPWALK
 
 ROOT = Path(__file__).parents[2]
 
@@ -51,11 +49,6 @@ def settings_with(text):
     return settings
 
 
-def validated(repo):
-    done = subprocess.run([*LOOPWALK, "validate", "--json", "-"], cwd=repo.root, capture_output=True)
-    return {result["name"]: result["status"] for result in json.loads(done.stdout)["results"]}
-
-
 def test_the_checks_shown_notice_only_stale_generated_files(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     repo.commit(
@@ -68,9 +61,9 @@ def test_the_checks_shown_notice_only_stale_generated_files(repo, monkeypatch):
         }
     )
     repo.write({"schema/a": "new", "copy": "new"})
-    assert validated(repo) == {"walk": "pass", "generated": "pass"}
+    assert repo.validate().statuses == {"walk": "pass", "generated": "pass"}
     repo.write({"schema/a": "newer"})
-    assert validated(repo)["generated"] == "fail"
+    assert repo.validate().statuses["generated"] == "fail"
 
 
 def test_the_template_shown_is_filled_as_described(repo, tmp_path, monkeypatch):
@@ -80,14 +73,17 @@ def test_the_template_shown_is_filled_as_described(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(go.parent), prepend=os.pathsep)
     repo.commit({"loopwalk.toml": examples("toml")[0] + settings_with("validate.proofs")})
     repo.write({"calc/sum_test.go": "func TestSum(t *testing.T) {}\n"})
-    assert validated(repo)["go on the base"] == "pass"
+    assert repo.validate().statuses["go on the base"] == "pass"
     assert (tmp_path / "arguments").read_text() == "test ./calc -run TestSum\n"
 
 
 def test_the_rules_shown_fire_as_described(repo):
     repo.commit({"loopwalk.toml": settings_with("validate.rules")})
     repo.write({"src/cli.py": 'option("--loud")\n', "a.js": "it.only()\n"})
-    assert validated(repo).items() >= {"together": "warn", "listed": "warn", "added-line": "fail"}.items()
+    assert (
+        repo.validate().statuses.items()
+        >= {"together": "warn", "listed": "warn", "added-line": "fail"}.items()
+    )
 
 
 def test_the_make_targets_for_contributors_exist():

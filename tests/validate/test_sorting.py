@@ -23,7 +23,7 @@ def test_a_pass_on_the_second_run_is_flaky_and_the_certificate_records_it(repo):
 def test_sorting_is_set_for_each_check(repo):
     repo.start(
         check("strict", ONCE),
-        check("old", "false", tolerate=["already-failing"]),
+        check("old", "echo no licence; false", tolerate=["already-failing"]),
         check("retried", "false", tolerate=["flaky"]),
     )
     repo.write({"app.py": "two\n"})

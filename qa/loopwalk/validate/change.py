@@ -45,7 +45,7 @@ class Change:
         """Every tracked or unignored name that exists now, changed or not."""
         return frozenset(
             path
-            for path in unignored(self.repo.root)
+            for path in unignored(self.repo.root, self.scope)
             if (self.exists(path) if path in self.files else self.scope.kind(path) != FileClass.SECRET)
         )
 
@@ -104,7 +104,7 @@ def read_change(repo: Repo, base: Base, scope: Scope) -> Change:
         f"{path}/" if about.split()[1] == _SUBMODULE else path
         for about, path in zip(rows[::2], rows[1::2], strict=True)
     ]
-    names = {name for path in {*paths, *repo.untracked()} for name in _spread(repo, path)}
+    names = {name for path in {*paths, *repo.untracked(scope)} for name in _spread(repo, path, scope)}
     kinds = {path: scope.kind(path) for path in sorted(names)}
     return Change(repo, base, scope, {path: kind for path, kind in kinds.items() if kind != FileClass.SECRET})
 
@@ -117,11 +117,11 @@ def use_up(counts: Counter[str], key: str) -> bool:
     return True
 
 
-def _spread(repo: Repo, path: str) -> list[str]:
+def _spread(repo: Repo, path: str, scope: Scope) -> list[str]:
     """A changed submodule or nested repository stands for all its files, so that globs can choose."""
     if not path.endswith("/") or not (repo.root / path / ".git").exists():
         return [path.rstrip("/")]
-    return [path + name.rstrip("/") for name in unignored(repo.root / path)]
+    return [path + name.rstrip("/") for name in unignored(repo.root / path, scope)]
 
 
 def _as_text(raw: bytes) -> str:

@@ -7,10 +7,13 @@ import attrs
 from loopwalk.text import counted
 from loopwalk.validate.change import Change
 from loopwalk.validate.config import Check, Config
-from loopwalk.validate.export import exported
-from loopwalk.validate.failures import failing_lines, new_failures
+from loopwalk.validate.export import Export, exported
+from loopwalk.validate.failures import failing_lines
+from loopwalk.validate.gaps import gaps
+from loopwalk.validate.ignored import CannotCopy, copy_ignored, ignored_files
 from loopwalk.validate.index import everything_staged
 from loopwalk.validate.launcher import CommandRun, Launcher
+from loopwalk.validate.matching import Failures
 from loopwalk.validate.results import Result, Status, listed
 from loopwalk.validate.scope import FileClass, matching
 
@@ -77,28 +80,52 @@ class CheckRunner:
         if "flaky" in check.tolerate and self._attempt(check, f"{check.name}.again").passed:
             detail = f"flaky: {first.ending}, then passed when run again"
             return attrs.evolve(failed, status=Status.WARN, detail=detail, sorted_as="flaky")
-        if "already-failing" not in check.tolerate or not self.change.base.commit:
+        if "already-failing" not in check.tolerate:
             again = "; it failed again" if "flaky" in check.tolerate else ""
             return attrs.evolve(failed, detail=first.ending + again)
         return self._sort_by_base(check, first, failed)
 
     def _sort_by_base(self, check: Check, first: CommandRun, failed: Result) -> Result:
-        with exported(self.change, self.config.share) as export:
-            argv, env = export.command(check.run), export.environment(check.env)
-            on_base = self.launcher.run(
-                f"{check.name}.base", argv, export.root / check.cwd, env, check.timeout
-            )
+        change, share = self.change, self.config.share
+        if change.base.doubt or not change.base.commit:
+            return _unexcused(failed, "the base is in doubt" if change.base.doubt else "there is no base")
+        with exported(change, share) as export:
+            if refusal := self._refusal(check, first, failed, export):
+                return refusal
+        # The base may have failed for lack of these. With them alone, it might run what the change built.
+        if ignored := ignored_files(change, share):
+            with exported(change, share) as export:
+                try:
+                    copy_ignored(change, ignored, export.root)
+                except CannotCopy as why:
+                    return _unexcused(failed, str(why))
+                if refusal := self._refusal(check, first, failed, export):
+                    return refusal
+        detail = f"already failing: {first.ending} on the base too"
+        return attrs.evolve(failed, status=Status.WARN, detail=detail, sorted_as="already-failing")
+
+    def _refusal(self, check: Check, first: CommandRun, failed: Result, export: Export) -> Result | None:
+        """The result, unless the check fails in this export as it did in the checkout."""
+        argv, env = export.command(check.run), export.environment(check.env)
+        on_base = self.launcher.run(f"{check.name}.base", argv, export.root / check.cwd, env, check.timeout)
         brought = attrs.evolve(failed, sorted_as="brought")
         if on_base.passed:
             return attrs.evolve(brought, detail=f"{first.ending}; it passes on the base")
-        # A base that breaks in some other way must not excuse this failure.
         if not on_base.finished or on_base.ending != first.ending:
             return attrs.evolve(
                 failed, detail=f"{first.ending}; on the base it ends otherwise: {on_base.ending}"
             )
-        if new := new_failures(first.log, self.change.repo.root, on_base.log, export.root):
+        if gap := next(gaps(self.change, check, export), None):
+            return _unexcused(failed, gap)
+        now = Failures(first.log, {f"{export.checkout}/": "", str(export.checkout): "."})
+        if now.unclear:
+            return _unexcused(failed, now.unclear)
+        if new := now.absent_from(Failures(on_base.log, export.places(export.root / check.cwd))):
             return attrs.evolve(
                 brought, detail="fails on the base too, but not with these", lines=listed(new)
             )
-        detail = f"already failing: {first.ending} on the base too"
-        return attrs.evolve(failed, status=Status.WARN, detail=detail, sorted_as="already-failing")
+        return None
+
+
+def _unexcused(failed: Result, why: str) -> Result:
+    return attrs.evolve(failed, detail=f"{failed.detail}; not excused as already failing: {why}")

@@ -87,7 +87,7 @@ class Config:
     tests: Globs = TESTS
     docs: Globs = _DEFAULT.docs
     ci: Globs = _DEFAULT.ci
-    secrets: Globs = ()
+    secrets: Globs | None = None
     max_files: int = _DEFAULT.max_files
     max_file_mib: float = _DEFAULT.max_file_mib
     max_total_mib: float = _DEFAULT.max_total_mib
@@ -111,7 +111,7 @@ def _errors(config: Config) -> InputErrors:
     for key in ("jobs", "proof_timeout", "max_files", "max_file_mib", "max_total_mib"):
         yield from _positive((key,), getattr(config, key))
     for key in ("tests", "docs", "ci", "secrets"):
-        yield from _globs((key,), getattr(config, key))
+        yield from _globs((key,), getattr(config, key) or ())
     for number, folder in enumerate(config.share):
         yield from _inside(("share", number), folder)
     for number, check in enumerate(config.checks):

@@ -29,7 +29,9 @@ def index_copy(repo: Repo) -> Iterator[dict[str, str]]:
 def everything_staged(repo: Repo, scope: Scope) -> Iterator[dict[str, str]]:
     """An index that holds what `git add --all` and a commit would, apart from untracked secrets."""
     with index_copy(repo) as env:
-        new = [path for path in repo.untracked() if scope.kind(path) != FileClass.SECRET and path[-1] != "/"]
+        new = [
+            path for path in repo.untracked(scope) if scope.kind(path) != FileClass.SECRET and path[-1] != "/"
+        ]
         git(repo.root, "add", "--update", env=env)
         names = b"".join(os.fsencode(path) + b"\0" for path in new)
         git(repo.root, "update-index", "--add", "--replace", "-z", "--stdin", env=env, stdin=names)

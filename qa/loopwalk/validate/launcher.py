@@ -79,8 +79,10 @@ class Launcher:
             return CommandRun(
                 log, timeout, unstarted=f"the program {argv[0]!r} is missing{advice}", missing=True
             )
+        # make and others trust PWD, and an inherited one would lead them out of `cwd`.
+        variables = {**self._env, "PWD": str(cwd), **env}
         request = SpawnRequest(
-            [argv], cwd, {**self._env, **env}, timeout, MAX_LOG_BYTES, self._logs, log=log, trusted=True
+            [argv], cwd, variables, timeout, MAX_LOG_BYTES, self._logs, log=log, trusted=True
         )
         try:
             [finished] = run_supervised(request, self._cancelled.is_set)

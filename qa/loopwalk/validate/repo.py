@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from loopwalk.errors import InputError
 from loopwalk.process.git import git, try_git
+from loopwalk.validate.scope import Scope
 
 
 def fields(output: bytes) -> list[str]:
@@ -13,9 +14,10 @@ def fields(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def unignored(folder: Path) -> list[str]:
+def unignored(folder: Path, scope: Scope) -> list[str]:
     """The names that git tracks there, whether or not they are on disk, and those that it would add."""
-    return fields(git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    tagged = fields(git(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"))
+    return [line[2:] for line in tagged if line[0] != "?" or not scope.is_credential(line[2:])]
 
 
 class Repo(NamedTuple):
@@ -32,21 +34,31 @@ class Repo(NamedTuple):
         output = try_git(self.root, *args)
         return None if output.code else os.fsdecode(output.stdout).removesuffix("\n")
 
-    def untracked(self) -> list[str]:
+    def untracked(self, scope: Scope) -> list[str]:
         """Unignored files that git does not track. A nested repository is one name that ends in a slash."""
-        return fields(git(self.root, "ls-files", "-z", "--others", "--exclude-standard"))
+        names = fields(git(self.root, "ls-files", "-z", "--others", "--exclude-standard"))
+        return [name for name in names if not scope.is_credential(name)]
+
+    def filters(self) -> list[str]:
+        """The names of the clean and smudge filters that are configured."""
+        keys = self.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
+        return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key})
 
     def without_filters(self) -> dict[str, str]:
         """Variables that switch off every clean and smudge filter, since git has no flag for it."""
-        keys = self.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
-        drivers = sorted({key.rpartition(".")[0] for key in keys.split("\0") if key})
         count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         env: dict[str, str] = {}
-        for driver in drivers:
+        for driver in (f"filter.{name}" for name in self.filters()):
             for key, value in (("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")):
                 env |= {f"GIT_CONFIG_KEY_{count}": f"{driver}.{key}", f"GIT_CONFIG_VALUE_{count}": value}
                 count += 1
         return {**env, "GIT_CONFIG_COUNT": str(count)}
+
+
+def submodules_in(repo: Repo, commit: str) -> dict[str, str]:
+    """The commit that each submodule is pinned to."""
+    entries = (line.split("\t", 1) for line in fields(git(repo.root, "ls-tree", "-r", "-z", commit)))
+    return {path: about.split()[2] for about, path in entries if about.startswith("160000")}
 
 
 def find_repo(start: Path) -> Repo:

@@ -13,7 +13,7 @@ from loopwalk.documents.convert import ShapeError, structure, unstructure
 from loopwalk.errors import InputError
 from loopwalk.storage import locked
 from loopwalk.validate import summary
-from loopwalk.validate.base import find_base
+from loopwalk.validate.base import Base, find_base
 from loopwalk.validate.certificate import (
     Certificate,
     read_certificate,
@@ -33,6 +33,7 @@ from loopwalk.validate.schedule import Task, run_tasks
 from loopwalk.validate.scope import FileClass
 from loopwalk.validate.tree import Tree, UnknownTree, differences, read_tree
 
+_NOT_NEEDED = "not needed for this change"
 _NO_CHECKS = """\
 {root}: no checks are set, so nothing can vouch for this change. Add one to loopwalk.toml:
 
@@ -60,7 +61,7 @@ class Validation:
             self._tree = before
             change = read_change(self.repo, base, self.config.scope)
             self.say(summary.heading(change))
-            earlier, kept = self._earlier_pass(before, settings)
+            earlier, kept = self._earlier_pass(before, settings, base)
             if before and earlier and earlier.fingerprint == before.fingerprint:
                 return _report(change, kept, before, certified=True, reused=True)
             if change.of_kind(FileClass.CODE) and not (self.config.checks or self.config.rules):
@@ -69,7 +70,7 @@ class Validation:
             remove_certificate(self.repo)
             results = self._judge(change, kept if earlier else None)
             if base.doubt:
-                results.append(Result("tree", "base", Status.WARN, base.doubt))
+                results.append(Result("tree", "base", Status.WARN, f"every check was run: {base.doubt}"))
             obstacles = doubts or self._obstacles(change, before, renewing=earlier is not None)
             report = _report(change, results + obstacles, before, certified=not obstacles)
             if before and report.certified:
@@ -85,21 +86,28 @@ class Validation:
         if now := self._read_tree()[0]:
             ours = {
                 name
-                for name in self.repo.untracked()
+                for name in self.repo.untracked(self.config.scope)
                 if any((self.repo.root / name).is_relative_to(path) for path in inside)
             }
             if ours.issuperset(differences(before.files, now.files)):
                 write_certificate(self.repo, certificate._replace(fingerprint=now.fingerprint, code=now.code))
 
-    def _earlier_pass(self, tree: Tree | None, settings: str) -> tuple[Certificate | None, list[Result]]:
+    def _earlier_pass(
+        self, tree: Tree | None, settings: str, base: Base
+    ) -> tuple[Certificate | None, list[Result]]:
         """The certificate for this same code, whatever has become of the docs, and its results."""
         certificate = None if self.force or self.every_check or self.base else read_certificate(self.repo)
         if not (tree and certificate and (certificate.code, certificate.settings) == (tree.code, settings)):
             return None, []
         try:
-            return certificate, [structure(result, Result) for result in certificate.results]
+            results = [structure(result, Result) for result in certificate.results]
         except ShapeError:
             return None, []
+        relied_on_base = any(r.detail == _NOT_NEEDED or r.sorted_as == "already-failing" for r in results)
+        return (None, []) if base.doubt and relied_on_base else (certificate, results)
+
+    def _runs_everything(self, change: Change) -> bool:
+        return self.every_check or bool(change.base.doubt)
 
     def _judge(self, change: Change, kept: list[Result] | None) -> list[Result]:
         """With `kept`, only docs changed since a pass, and what they cannot affect stands."""
@@ -108,7 +116,7 @@ class Validation:
         chosen = [
             check
             for check in config.checks
-            if self.every_check
+            if (kept is None and self._runs_everything(change))
             or chosen_by_docs(check, change)
             or (kept is None and chosen_by_code(check, change))
         ]
@@ -119,7 +127,7 @@ class Validation:
         runner = CheckRunner(change, config, launcher)
         ran = run_all([Task(check.name, partial(runner.run, check), check.after) for check in chosen])
         standing |= {result.name: result for result in ran}
-        idle = partial(Result, "check", status=Status.SKIP, detail="not needed for this change")
+        idle = partial(Result, "check", status=Status.SKIP, detail=_NOT_NEEDED)
         results = [standing.get(check.name) or idle(check.name) for check in config.checks]
         if kept is not None:
             results += [result for result in kept if result.kind == "proof"]
@@ -129,7 +137,7 @@ class Validation:
         code = change.of_kind(FileClass.CODE)
         if (
             code
-            and not self.every_check
+            and not self._runs_everything(change)
             and not any(chosen_by_code(check, change) for check in config.checks)
         ):
             results.append(Result("tree", "coverage", Status.WARN, "no check's paths match", listed(code)))
@@ -151,7 +159,7 @@ class Validation:
             return [
                 _obstacle(Status.WARN, "only CI files changed, and only a run of CI can vouch for them", ci)
             ]
-        if self.every_check and self.config.checks:
+        if self._runs_everything(change) and self.config.checks:
             return []
         return [
             _obstacle(Status.SKIP, "the change holds no code; --all checks and certifies the tree as it is")

@@ -1,5 +1,6 @@
 """Which files are code, docs, CI or secret, and how much is worth reading."""
 
+import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cache
@@ -17,6 +18,12 @@ CI = (
     *("/.buildkite/", "/.forgejo/workflows/", "/.gitea/workflows/", "/.travis.yml", "/Jenkinsfile"),
     *("/azure-pipelines.yml", "/bitbucket-pipelines.yml"),
 )
+# Not globs, because each hook tests these, and importing the glob library would slow it.
+_CREDENTIAL = re.compile(
+    r"(?:^|/)(?:\.env(?:\.[^/]+)?|\.envrc|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials"
+    r"|\.aws/credentials|credentials\.json|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]+\.(?:pem|key|p12|pfx))\Z"
+)
+_SAMPLE = re.compile(r"(?:^|/)(?:tests?|fixtures|testdata)/|\.(?:example|sample|template|dist|[jt]s|py|sh)\Z")
 
 
 class FileClass(StrEnum):
@@ -29,17 +36,21 @@ class FileClass(StrEnum):
 class Scope(NamedTuple):
     docs: tuple[str, ...] = DOCS
     ci: tuple[str, ...] = CI
-    secrets: tuple[str, ...] = ()
+    secrets: tuple[str, ...] | None = None
     max_files: int = 200_000
     max_file_mib: float = 256
     max_total_mib: float = 4096
+
+    def is_credential(self, untracked: str) -> bool:
+        """The default for `secrets`. It spares tracked files, since an edit to one can break the project."""
+        return self.secrets is None and bool(_CREDENTIAL.search(untracked)) and not _SAMPLE.search(untracked)
 
     def kind(self, path: str) -> FileClass:
         # Otherwise a setting could excuse the edit that made it.
         if path in SETTINGS_FILES:
             return FileClass.CODE
         for globs, kind in (
-            (self.secrets, FileClass.SECRET),
+            (self.secrets or (), FileClass.SECRET),
             (self.ci, FileClass.CI),
             (self.docs, FileClass.DOCS),
         ):

@@ -15,6 +15,8 @@ _WIDEST_NAME = 32
 def heading(change: Change) -> str:
     base = change.base
     since = one_line(base.label) + (f" ({base.commit[:8]})" if base.commit else "")
+    if base.doubt:
+        return "The base is in doubt, so every check runs."
     if not change.files:
         return f"Nothing changed since {since}."
     docs_only = "" if change.of_kind(FileClass.CODE, FileClass.CI) else ", docs only"

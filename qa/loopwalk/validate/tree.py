@@ -96,7 +96,7 @@ def _still_known(cache: dict[str, Any], paths: list[str], stamps: list[int], sco
 
 def _look(root: Path, prefix: str, scope: Scope) -> dict[str, os.stat_result]:
     """Tracked and unignored files, and those of submodules and nested repositories."""
-    names = unignored(root)
+    names = unignored(root, scope)
     _check_count(len(names), scope)
     if linked := _behind_links(root, {name.rpartition("/")[0] for name in names}):
         names = [name for name in names if name.rpartition("/")[0] not in linked]
