@@ -72,6 +72,18 @@ def test_a_host_is_blocked_once_in_its_own_words(repo, host, file, fixed, text):
     assert "not validated" in ran[3].stdout + ran[3].stderr
 
 
+def test_cursor_running_claude_codes_hooks_too_blocks_a_stop_once(repo):
+    repo.start()
+    repo.cli("guard", "install", "--host=claude", "--host=cursor")
+    stop = cursor(str(repo.root))["stop"]
+    start(repo, session_id="c")
+    repo.write({"app.py": "two\n"})
+    first = fire(repo, ".cursor/hooks.json", "stop", stop)
+    second = fire(repo, ".claude/settings.json", "Stop", stop)
+    assert "followup_message" in first.stdout and (second.stdout, second.stderr) == (first.stdout, "")
+    assert end(repo, **stop | {"session_id": "c", "loop_count": 1}) == {}
+
+
 def test_a_cursor_turn_that_the_user_aborted_is_not_sent_back(repo):
     repo.start()
     start(repo)

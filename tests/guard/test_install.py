@@ -1,5 +1,6 @@
 """Merging the hooks into an agent's settings, and taking them out."""
 
+import fnmatch
 import json
 import subprocess
 import sys
@@ -56,6 +57,34 @@ def test_it_merges_can_be_repeated_and_is_undone_to_the_byte(repo):
     assert "already" in repo.cli("guard", "install").out and read(repo) == merged
     repo.cli("guard", "uninstall")
     assert (repo.root / CLAUDE).read_text() == original
+
+
+def test_the_ask_rules_cover_git_with_options_before_its_subcommand(repo):
+    repo.cli("guard", "install")
+    globs = [rule.removeprefix("Bash(").removesuffix(")") for rule in read(repo)["permissions"]["ask"]]
+    for command in ("git -C a push", "git -C a push origin", "git -C a merge", "git -c a=b merge main"):
+        assert any(fnmatch.fnmatchcase(command, glob) for glob in globs), command
+
+
+def test_comments_in_geminis_settings_stay_in_place(repo):
+    file = repo.root / ".gemini/settings.json"
+    original = (
+        '// Shared.\n{\n  /* Two\n     lines. */\n  "url": "http://a/*b*/", // Not "https".\n'
+        '  "ui": {\n    "theme": "dark" // Last.\n  }\n}\n'
+    )
+    repo.write({".gemini/settings.json": original})
+    assert repo.cli("guard", "install").code == 0
+    installed = file.read_text()
+    assert (
+        installed.startswith(original.removesuffix("\n}\n") + ',\n  "hooks": {') and "turn-end" in installed
+    )
+    assert "already" in repo.cli("guard", "install").out
+    repo.cli("guard", "uninstall")
+    assert file.read_text() == original
+    repo.cli("guard", "install")
+    file.write_text(installed + "// Added since.\n")
+    repo.cli("guard", "uninstall")
+    assert file.read_text() == original + "// Added since.\n"
 
 
 def test_uninstall_keeps_what_the_user_added_since(repo):

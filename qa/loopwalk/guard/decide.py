@@ -26,13 +26,15 @@ def start_turn(folder: Path, session: str) -> None:
     turn = turns.read()
     # Some hosts start a turn again after a block, and an interrupted turn never stops. Either way it goes on.
     if turn and turn.open and turn.root == str(repo.root):
+        if turn.blocked_stop:
+            turns.write(turn._replace(blocked_stop=""))
         return
     turns.forget()  # if the tree cannot be read, an older start must not stand in for this one
     turns.begin(read_tree(repo, read_policy(repo).scope))
 
 
-def end_turn(folder: Path, session: str, homes: list[Path]) -> Decision:
-    """`homes` are other folders where the turn may have begun."""
+def end_turn(folder: Path, session: str, homes: list[Path], stop: str = "") -> Decision:
+    """`homes` are other folders where the turn may have begun. `stop` names this attempt to end it."""
     try:
         repo = find_repo(folder)
     except InputError:
@@ -46,14 +48,14 @@ def end_turn(folder: Path, session: str, homes: list[Path]) -> Decision:
             return moved
         turn = None
     try:
-        return _judge(repo, turns, turn)
+        return _judge(repo, turns, turn, stop)
     except LoopwalkError:
         if turn:  # it is let through, so the next turn must get a start and a block of its own
             turns.write(turn._replace(open=False))
         raise
 
 
-def _judge(repo: Repo, turns: Turns, turn: Turn | None) -> Decision:
+def _judge(repo: Repo, turns: Turns, turn: Turn | None, stop: str) -> Decision:
     policy = read_policy(repo)
     tree = read_tree(repo, policy.scope)
     if not turn:
@@ -62,9 +64,13 @@ def _judge(repo: Repo, turns: Turns, turn: Turn | None) -> Decision:
     if tree.code != turn.code and not _certified(repo, tree.code, policy.settings):
         edits = differences(turns.files_at_start(turn), tree.files)
         changed: dict[str, FileClass] = {path: kind for path, kind in edits.items() if kind != FileClass.DOCS}
+        # Cursor also runs Claude Code's hooks, so one stop can come twice. Both get the same answer.
+        if changed and stop and stop == turn.blocked_stop:
+            turns.write(turn._replace(blocked_stop=""))
+            return Decision(block=wording.reason(repo, policy, changed))
         if changed and turn.blocks < policy.max_blocks:
             reason = wording.reason(repo, policy, changed)
-            turns.write(turn._replace(blocks=turn.blocks + 1, open=True))
+            turns.write(turn._replace(blocks=turn.blocks + 1, open=True, blocked_stop=stop))
             return Decision(block=reason)
         if changed:
             decision = Decision(notice=wording.let_through(changed))

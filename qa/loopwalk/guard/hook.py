@@ -50,7 +50,8 @@ def _decide(name: str, event: dict[str, Any]) -> Decision:
     if name == "turn-start":
         start_turn(folder, session)
     elif event.get("status") not in ("aborted", "error"):  # the user stopped it; its edits stay in view
-        return end_turn(folder, session, homes)
+        stop = f"{event['generation_id']} {event.get('loop_count')}" if event.get("generation_id") else ""
+        return end_turn(folder, session, homes, stop)
     return Decision()
 
 

@@ -13,6 +13,7 @@ class Host(NamedTuple):
     root_in_shell: str = _GIT_ROOT
     ticks_a_second: int = 1
     flat: bool = False  # handlers stand directly under an event, with no group around them
+    comments: bool = False  # its JSON may have them
     ask: tuple[str, ...] = ()
     next_step: str = ""
 
@@ -31,7 +32,11 @@ HOSTS = {
         ask=(
             "Bash(git push *)",
             "Bash(git * push *)",
+            # A final ` *` also matches no argument at all, but only in a rule with no other `*`.
+            "Bash(git * push)",
             "Bash(git merge *)",
+            "Bash(git -* merge *)",
+            "Bash(git -* merge)",
             "Bash(gh pr merge *)",
             "Bash(* --no-verify)",
             "Bash(* --no-verify *)",
@@ -43,6 +48,12 @@ HOSTS = {
         ("UserPromptSubmit", "Stop"),
         next_step="Codex skips new hooks until you trust them under /hooks.",
     ),
-    "gemini": Host("Gemini CLI", ".gemini/settings.json", ("BeforeAgent", "AfterAgent"), ticks_a_second=1000),
+    "gemini": Host(
+        "Gemini CLI",
+        ".gemini/settings.json",
+        ("BeforeAgent", "AfterAgent"),
+        ticks_a_second=1000,
+        comments=True,
+    ),
     "cursor": Host("Cursor", ".cursor/hooks.json", ("beforeSubmitPrompt", "stop"), flat=True),
 }

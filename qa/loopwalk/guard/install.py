@@ -10,8 +10,9 @@ from typing import Any
 import attrs
 
 from loopwalk.documents.convert import Place, spell
-from loopwalk.documents.read import read_document, read_text
+from loopwalk.documents.read import parse_document, read_text
 from loopwalk.errors import InputError
+from loopwalk.guard.comments import comments_in, with_comments_of, without_comments
 from loopwalk.guard.hosts import Host
 from loopwalk.guard.program import hook_program
 from loopwalk.storage import write_atomic
@@ -35,7 +36,8 @@ class AgentSettings:
     def read(cls, repo: Repo, host: Host) -> "AgentSettings":
         path = repo.root / host.file
         text = read_text(path) if path.exists() else None
-        settings = cls(repo, host, text, read_document(path).data if text and text.strip() else {})
+        plain = without_comments(text or "") if host.comments else text or ""
+        settings = cls(repo, host, text, parse_document(path, plain).data if plain.strip() else {})
         places = [
             *(("hooks", event) for event in host.events),
             *([("permissions", "ask")] if host.ask else []),
@@ -90,9 +92,10 @@ class AgentSettings:
 
     def _restore(self, data: dict[str, Any], before: str | None) -> None:
         bare = {key: value for key, value in data.items() if not (self.host.flat and key == "version")}
-        if before is not None and _parsed(before) in (data, bare):
+        comments = comments_in(self.text or "")
+        if before is not None and _parsed(before) in (data, bare) and comments_in(before) == comments:
             write_atomic(self.path, before)
-        elif bare or self.path.is_symlink():
+        elif bare or comments or self.path.is_symlink():
             write_atomic(self.path, self._styled(data))
         else:
             self.path.unlink()
@@ -122,8 +125,9 @@ class AgentSettings:
         return stored.load(self._receipt_path, ask=list)
 
     def _styled(self, data: dict[str, Any]) -> str:
-        indent = re.search(r"^[ \t]+(?=\S)", self.text or "", re.MULTILINE)
+        indent = re.search(r"^[ \t]+(?=\S)", without_comments(self.text or ""), re.MULTILINE)
         text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        text = with_comments_of(self.text or "", text)
         return text.replace("\n", "\r\n") if "\r\n" in (self.text or "") else text
 
     def _expect(self, place: Place, value: object, kind: type) -> None:
@@ -170,5 +174,5 @@ def _replace(data: dict[str, Any], place: tuple[str, str], items: list[Any], bef
 
 
 def _parsed(text: str | None) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads(text) if text and text.strip() else {}
+    data: dict[str, Any] = json.loads(without_comments(text or "").strip() or "{}")
     return data

@@ -19,6 +19,7 @@ class Turn(NamedTuple):
     code: str  # the fingerprint of the code at its start
     blocks: int
     open: bool  # it has had no allowed stop yet
+    blocked_stop: str = ""  # the host's name for the stop that was blocked last, if it gives one
 
 
 class Turns(NamedTuple):
@@ -38,7 +39,7 @@ class Turns(NamedTuple):
 
     def read(self) -> Turn | None:
         record = stored.load(self._path, root=str, code=str, blocks=int, open=bool)
-        return Turn(*(record[key] for key in Turn._fields)) if record else None
+        return Turn(**{key: record[key] for key in Turn._fields if key in record}) if record else None
 
     def write(self, turn: Turn) -> None:
         self._files_path(turn.code).touch()
