@@ -14,8 +14,22 @@ jobs:
       matrix:
         python: ["3.11", "3.12", "3.13", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+  # `make test` cannot pass here: it tests containment and other features that need Linux, and skips nothing.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: make .venv/.ready
+      - name: Follow the tutorial and the CI recipes
+        run: .venv/bin/pytest -q -m qa tests/onboarding/test_manual.py -k "tutorial or ci_recipes"
+      - name: Test the guard and validate
+        run: .venv/bin/pytest -q tests/guard tests/validate/test_docs.py tests/validate/test_excusing.py
