@@ -97,11 +97,43 @@ def test_every_error_is_reported_up_to_a_limit(cli, folder):
     assert report.endswith("... and 2 more.\n")
 
 
-def test_an_unparsed_record_of_any_kind_stops_everything(cli, folder):
+def test_an_unparsed_record_stops_only_what_needs_its_kind(cli, folder):
     folder.add(header(1, kind="other"))
-    read, post = cli.read(folder, "--kind", "qa-report"), cli.post(folder, {})
-    assert read.err.startswith("loopwalk: runs: the ledger is damaged, so it cannot be read.\n  comment 1")
+    for read in (cli.read(folder), cli.read(folder, "--kind", "other")):
+        assert read.err.startswith(
+            "loopwalk: runs: the ledger is damaged, so it cannot be read.\n  comment 1"
+        )
+    post = cli.post(folder, {}, kind="other")
     assert post.err.startswith("loopwalk: runs: the ledger is damaged, so nothing was posted.\n  comment 1")
+    for outcome in (cli.post(folder, {}), cli.read(folder, "--kind", "phase-outcome")):
+        assert outcome.code == 0 and "PO-0-1" in outcome.out
+        assert outcome.err.count("a record of another kind is damaged: comment 1 claims other:v1") == 1
+
+
+UNNUMBERED = '<!-- decision-resolution:v1 ref=D-1 -->\n```json\n{"decision": "drop"}\n```'
+
+
+def test_a_record_with_no_id_is_read_in_its_place_and_takes_no_ordinal(cli, folder):
+    for _ in range(2):
+        folder.add(UNNUMBERED)
+        cli.posted(folder, {"decision": "hold"}, kind="decision-resolution")
+    cli.posted(folder, {})
+    assert [record["id"] for record in cli.records(folder)] == [None, "DR-0-1", None, "DR-0-2", "PO-0-1"]
+    assert cli.ordinals(folder, "--attr", "ref=D-1") == [None, None]
+    assert cli("read", folder.address).out.count("decision-resolution") == 2
+
+
+def test_a_record_with_no_id_is_still_checked_for_edits(cli, github):
+    github.touch(comment := github.add(UNNUMBERED))
+    read = cli.read(github)
+    assert read.code == 1 and f"edited: decision-resolution (comment {comment})" in read.err
+
+
+def test_a_sealed_record_that_lost_its_id_is_damage(cli, folder):
+    cli.posted(folder, {}, kind="decision-resolution")
+    folder.edit(1, folder.texts()[1].replace(" id=DR-0-1", ""))
+    post = cli.post(folder, {}, kind="decision-resolution")
+    assert post.code == 1 and "its attribute id is missing" in post.err
 
 
 def test_a_record_that_could_not_be_read_back_is_not_sent(cli, folder):

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from loopwalk.ledger.record import Record, digest_of
 
 
-def audit(series: Sequence[Record]) -> Iterator[str]:
-    """Every error in records of one kind, which come sorted by ordinal."""
+def audit(records: Sequence[Record]) -> Iterator[str]:
+    """Every error in records of one kind, of which the numbered ones come sorted by ordinal."""
     before: Record | None = None
-    for record in series:
+    for record in records:
         yield from _edits(record)
+        if not record.ordinal:
+            continue
         expected = before.ordinal + 1 if before else 1
         if before and record.ordinal < expected:
             yield (

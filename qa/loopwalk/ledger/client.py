@@ -37,15 +37,11 @@ def read(
         check_kind(kind)
     with connect(ledger, warn) as adapter:
         found = _scanned(adapter, kind, warn)
-    if found.unparsed:
-        raise DamagedLedgerError(str(ledger), found.unparsed, "it cannot be read")
-    wanted = [record for record in found.records if kind in (None, record.kind)]
-    series = {name: found.series(name) for name in dict.fromkeys(record.kind for record in wanted)}
-    if errors := [problem for records in series.values() for problem in audit(records)]:
+    _check_parsed(ledger, found, kind, "it cannot be read", warn)
+    ordered = found.in_order(kind)
+    kinds = dict.fromkeys(record.kind for record in ordered)
+    if errors := [problem for name in kinds for problem in audit(found.in_order(name))]:
         raise DamagedLedgerError(str(ledger), errors, "it cannot be read")
-    # Kinds stay interleaved as posted, but a record that was restored late goes back to its place.
-    queues = {name: iter(records) for name, records in series.items()}
-    ordered = [next(queues[record.kind]) for record in wanted]
     return [record for record in ordered if (where or {}).items() <= record.attributes.items()]
 
 
@@ -87,8 +83,10 @@ def _add(ledger: Ledger, adapter: Adapter, draft: Draft, warn: Warn) -> Posted:
         if attempt == _ATTEMPTS:
             break
         latest = _latest_to_follow(ledger, found, draft.kind, warn)
-        if latest and draft.repeats(latest):
-            return Posted(latest, new=False)
+        last = next(reversed(found.in_order(draft.kind)), None)
+        newest = last if last and not last.ordinal else latest
+        if newest and draft.repeats(newest):
+            return Posted(newest, new=False)
         record = _parsed(draft.compose(latest, ledger.issue_number, adapter.max_characters))
         try:
             comment = attrs.evolve(record.comment, id=adapter.add(record.comment.text))
@@ -102,11 +100,18 @@ def _add(ledger: Ledger, adapter: Adapter, draft: Draft, warn: Warn) -> Posted:
 
 def _latest_to_follow(ledger: Ledger, found: Scan, kind: str, warn: Warn) -> Record | None:
     # A record that does not parse may hold the highest ordinal. Other damage leaves that known.
-    if found.unparsed:
-        raise DamagedLedgerError(str(ledger), found.unparsed, "nothing was posted")
-    for problem in audit(found.series(kind)):
+    _check_parsed(ledger, found, kind, "nothing was posted", warn)
+    for problem in audit(found.in_order(kind)):
         warn(f"reads will refuse this ledger: {problem}")
     return found.latest(kind)
+
+
+def _check_parsed(ledger: Ledger, found: Scan, kind: str | None, consequence: str, warn: Warn) -> None:
+    """Kinds are numbered apart, so a record of another kind that does not parse is only a warning."""
+    if any(kind in (None, damaged) for damaged, _ in found.damaged):
+        raise DamagedLedgerError(str(ledger), found.unparsed, consequence)
+    for error in found.unparsed:
+        warn(f"a record of another kind is damaged: {error}")
 
 
 def _parsed(text: str) -> Record:

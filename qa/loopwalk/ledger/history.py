@@ -31,7 +31,7 @@ def rows(records: Sequence[Record]) -> Iterator[Row]:
         before = earlier.get(line_of_work)
         earlier[line_of_work] = record
         yield Row(
-            record=f"{one_line(record.id, 30)}\n{one_line(skill, 14)}".strip(),
+            record=f"{one_line(record.id or record.kind, 30)}\n{one_line(skill, 14)}".strip(),
             posted=f"{_when(record)}\n{suite_label(record.body['suite'])}",
             result=headline(record.body),
             changed="\n".join(changes(before.body, record.body) or ["nothing"]) if before else "(first)",

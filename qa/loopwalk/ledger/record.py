@@ -9,7 +9,8 @@ import attrs
 from loopwalk.ledger.comment import Comment
 
 KIND = "[a-z0-9-]+"
-BUILT_IN_KINDS = ("qa-report", "phase-outcome", "decision-resolution")
+NUMBERED_KINDS = ("qa-report", "phase-outcome")  # other tools may write any other kind with no id
+BUILT_IN_KINDS = (*NUMBERED_KINDS, "decision-resolution")
 # loopwalk writes these on the first line. They say where a record stands, not what it reports.
 BOOKKEEPING = ("id", "posted", "prev", "digest")
 
@@ -17,18 +18,18 @@ BOOKKEEPING = ("id", "posted", "prev", "digest")
 @attrs.frozen
 class Record:
     kind: str
-    ordinal: int
+    ordinal: int  # 0 if it has no id
     attributes: dict[str, str]
     body: dict[str, Any]
     comment: Comment
 
     @property
     def id(self) -> str:
-        return self.attributes["id"]
+        return self.attributes.get("id", "")
 
     @property
     def name(self) -> str:
-        return f"{self.id} (comment {self.comment.id})"
+        return f"{self.id or self.kind} (comment {self.comment.id})"
 
     @property
     def link(self) -> str:
@@ -39,7 +40,12 @@ class Record:
         return self.attributes.get("digest") or digest_of(self.comment.text)
 
     def as_json(self) -> dict[str, Any]:
-        return {"id": self.id, "ordinal": self.ordinal, "comment_id": self.comment.id, "body": self.body}
+        return {
+            "id": self.id or None,
+            "ordinal": self.ordinal or None,
+            "comment_id": self.comment.id,
+            "body": self.body,
+        }
 
 
 def digest_of(text: str) -> str:

@@ -9,7 +9,7 @@ import attrs
 
 from loopwalk.ledger.body import parse_body
 from loopwalk.ledger.comment import Comment
-from loopwalk.ledger.record import BUILT_IN_KINDS, KIND, Record
+from loopwalk.ledger.record import BUILT_IN_KINDS, KIND, NUMBERED_KINDS, Record
 from loopwalk.text import one_line
 
 if TYPE_CHECKING:
@@ -36,13 +36,22 @@ _REPAIR = (
 class Scan:
     records: tuple[Record, ...]  # in the order of their comments
     near_misses: tuple[str, ...]  # a warning for each
-    unparsed: tuple[str, ...]  # an error for each record that does not parse
+    damaged: tuple[tuple[str, str], ...]  # the kind of each record that does not parse, and an error
+
+    @property
+    def unparsed(self) -> tuple[str, ...]:
+        return tuple(error for _, error in self.damaged)
 
     def series(self, kind: str) -> list[Record]:
-        """One kind's records by ordinal. Of two with the same ordinal, the earlier comment is first."""
-        return sorted(
-            (record for record in self.records if record.kind == kind), key=lambda record: record.ordinal
-        )
+        """One kind's numbered records by ordinal. Of two with the same, the earlier comment is first."""
+        numbered = (record for record in self.records if record.kind == kind and record.ordinal)
+        return sorted(numbered, key=lambda record: record.ordinal)
+
+    def in_order(self, kind: str | None) -> list[Record]:
+        """As they were posted, except that a record that was restored late goes back to its place."""
+        wanted = [record for record in self.records if kind in (None, record.kind)]
+        queues = {name: iter(self.series(name)) for name in {record.kind for record in wanted}}
+        return [next(queues[record.kind]) if record.ordinal else record for record in wanted]
 
     def latest(self, kind: str) -> Record | None:
         """The highest ordinal. After a collision that is the earlier comment, which is the one to keep."""
@@ -59,7 +68,8 @@ def scan(comments: Sequence[Comment], expected_kinds: Iterable[str] = ()) -> Sca
         try:
             records.append(_record(header, comment))
         except ValueError as error:
-            unparsed.append(f"comment {comment.id} claims {header['kind']}:v1, but {error}. {_REPAIR}")
+            kind = header["kind"]
+            unparsed.append((kind, f"comment {comment.id} claims {kind}:v1, but {error}. {_REPAIR}"))
     kinds = {*BUILT_IN_KINDS, *expected_kinds, *(record.kind for record in records)}
     digests = {record.attributes.get("digest") for record in records}
     near_misses = [_warning(comment, line, digests) for comment, line in others if _has_token(line, kinds)]
@@ -87,10 +97,13 @@ def _warning(comment: Comment, line: str, digests: set[str | None]) -> str:
 
 
 def _record(header: re.Match[str], comment: Comment) -> Record:
-    attributes = _attributes(header["pairs"])
+    kind, attributes = header["kind"], _attributes(header["pairs"])
+    # Whatever loopwalk sealed, it also numbered.
+    if "id" not in attributes and (kind in NUMBERED_KINDS or attributes.keys() & {"prev", "digest"}):
+        raise ValueError("its attribute id is missing")
     body = _body(comment.text)
     body.setdefault("suite", None)
-    return Record(header["kind"], int(attributes["id"].rpartition("-")[2]), attributes, body, comment)
+    return Record(kind, int(attributes.get("id", "0").rpartition("-")[2]), attributes, body, comment)
 
 
 def _attributes(pairs: str) -> dict[str, str]:
@@ -102,8 +115,6 @@ def _attributes(pairs: str) -> dict[str, str]:
         if key in _SHAPES and not re.fullmatch(_SHAPES[key][0], value):
             raise ValueError(f"its attribute {key}={one_line(value, 40)} is not {_SHAPES[key][1]}")
         attributes[key] = value
-    if "id" not in attributes:
-        raise ValueError("its attribute id is missing")
     return attributes
 
 
