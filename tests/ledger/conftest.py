@@ -63,7 +63,7 @@ def cli():
 @pytest.fixture(autouse=True)
 def _own_world(tmp_path, monkeypatch):
     """No token, login or setting of whoever runs the tests, and a stamp that needs no git."""
-    for name in filter(re.compile("GH_|GIT|GLAB_|FORGEJO_|OAUTH_|CI_SERVER").match, list(os.environ)):
+    for name in filter(re.compile("GH_|GIT|GL_|GLAB_|FORGEJO_|OAUTH_|CI_SERVER").match, list(os.environ)):
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("COLUMNS", "120")

@@ -57,6 +57,12 @@ def secret_for(url):
             "https://api.github.com/repos/o/r",
             id="a pull request on www",
         ),
+        pytest.param(
+            "https://github.com/o/r/pull/5/files",
+            "",
+            "https://api.github.com/repos/o/r",
+            id="a pull request's files",
+        ),
         pytest.param(ENTERPRISE, "", "https://code.test/api/v3/repos/o/r", id="GitHub Enterprise"),
         pytest.param(
             GITEA, "GH_HOST=code.test", "https://code.test/api/v3/repos/o/r", id="GH_HOST names the host"
@@ -101,6 +107,8 @@ def test_an_issue_url_names_its_api(environment, url, variables, api):
         ),
         pytest.param(f"githib+{GITEA}", "did you mean 'github'", id="a misspelt forge"),
         pytest.param("code.test/o/r/issues/5", "Give its whole URL", id="no scheme"),
+        pytest.param("https://code.test/groups/g/-/work_items/3", "a group's work item", id="a group"),
+        pytest.param("gitea+https://code.test/o/r/merge_requests/3", "only GitLab has", id="a merge request"),
         pytest.param("o/r#5", "Give its whole URL", id="a short reference"),
         pytest.param(f"{__file__}/inside", "not a folder", id="inside a file"),
     ],
@@ -109,6 +117,16 @@ def test_a_bad_address_is_refused_with_advice(text, advice):
     with pytest.raises(InputError, match=advice) as caught:
         check_ledger(text)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "page", ["-/merge_requests/57", "-/merge_requests/57/diffs#note_1", "merge_requests/57"]
+)
+def test_a_merge_request_is_a_ledger(cli, gitlab, page):
+    gitlab.path = gitlab.path.replace("issues", "merge_requests")
+    address = f"{gitlab.origin}/acme/team/tool/{page}"
+    assert cli.posted(address, {})["id"] == "PO-57-1"
+    assert cli.ordinals(check_ledger(address).argument) == [1]
 
 
 def test_the_default_folder_belongs_to_the_project(cli, monkeypatch):
@@ -165,6 +183,20 @@ def test_bad_settings_are_named_by_file_and_line(cli, line):
         ),
         pytest.param(GITLAB, "GITLAB_ACCESS_TOKEN=a GITLAB_HOST=code.test", "a", id="GitLab's own host"),
         pytest.param(GITLAB, "GITLAB_TOKEN=a GITLAB_HOST=other.test", None, id="another GitLab host"),
+        pytest.param(GITLAB, "GITLAB_TOKEN=a GITLAB_URI=https://other.test", None, id="GITLAB_URI"),
+        pytest.param(GITLAB, "GITLAB_TOKEN=a GL_HOST=other.test", None, id="GL_HOST"),
+        pytest.param(
+            GITLAB, "GITLAB_TOKEN=a CI_SERVER_URL=https://other.test", None, id="another's pipeline"
+        ),
+        pytest.param(
+            GITLAB,
+            "GITLAB_TOKEN=a GL_HOST=code.test CI_SERVER_URL=https://other.test",
+            "a",
+            id="a host named in a pipeline",
+        ),
+        pytest.param(
+            GITEA, "FORGEJO_TOKEN=a FORGEJO_SERVER_URL=https://other.test", None, id="another Forgejo"
+        ),
         pytest.param(GITEA, "FORGEJO_TOKEN=a", "a", id="the Forgejo token"),
         pytest.param(
             GITEA, "GH_TOKEN=a GITHUB_TOKEN=b GITLAB_TOKEN=c", None, id="other forges' tokens on Gitea"
@@ -202,6 +234,24 @@ def test_a_malformed_token_is_not_shown(cli, gitlab, monkeypatch):
 def test_a_missing_token_gets_advice(cli, gitlab, programs, monkeypatch):
     monkeypatch.delenv("GITLAB_TOKEN")
     assert "No token was found. Set GITLAB_TOKEN, or log in with glab." in cli.post(gitlab, {}).err
+
+
+@pytest.mark.qa
+def test_a_real_glabs_global_token_goes_only_to_its_default_host(cli, gitlab, monkeypatch):
+    monkeypatch.setenv("PATH", str(install_conda("glab 1.91.*", print) / "bin"), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", os.getcwd())
+    monkeypatch.delenv("GITLAB_TOKEN")
+    (config := Path("config/glab-cli/config.yml")).parent.mkdir(parents=True)
+    config.touch(0o600)
+
+    def sent(settings):
+        config.write_text(f"check_update: false\ntelemetry: false\ntoken: global\n{settings}\n")
+        cli.read(gitlab)
+        return gitlab.requests.pop().headers.get("authorization")
+
+    assert sent("host: other.test") is None
+    assert sent(f"host: {gitlab.host}") == "Bearer global"
+    assert sent(f"hosts:\n  {gitlab.host}:\n    token: own") == "Bearer own"
 
 
 @pytest.mark.qa

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import Literal
-from urllib.parse import SplitResult, quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import attrs
 
@@ -16,10 +16,13 @@ from loopwalk.text import one_line
 Forge = Literal["github", "gitlab", "gitea"]
 
 DEFAULT = "default"
+GITLAB_HOSTS = ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")  # glab's three, in its order
 _FORGES: dict[str, Forge] = {"github": "github", "gitlab": "gitlab", "gitea": "gitea", "forgejo": "gitea"}
 _SCHEME = re.compile(r"(?:(?P<forge>\w+)\+)?(?P<url>(?P<scheme>\w+)://.*)", re.S)
 _ISSUE_PATH = re.compile(
-    r"/(?P<project>[\w.%~+/-]+?)(?P<dash>/-)?/(?:issues|work_items|pulls?)/(?P<number>[1-9][0-9]{0,17})/?"
+    r"(?P<page>/(?P<project>[\w.%~+/-]+?)(?:/-)?/(?P<type>issues|work_items|pulls?|merge_requests)"
+    r"/(?P<number>[1-9][0-9]{0,17}))"
+    r"(?:/(?:files|changes|commits|checks|diffs|pipelines)(?:/[0-9a-f.]+)?)?/?"  # one of its tabs
 )
 _EXAMPLE = "as in https://github.com/OWNER/REPO/issues/57"
 
@@ -128,13 +131,17 @@ def _issue(found: re.Match[str]) -> Issue:
         raise InputError(
             f"unknown forge {found['forge']!r} before the URL; {suggest(found['forge'], _FORGES)}"
         )
-    forge = _FORGES[found["forge"]] if found["forge"] else _guess_forge(host_of(site), url)
-    api = f"{_project_api(forge, site, path['project'])}/issues/{path['number']}"
-    return Issue(forge, site + url.path.rstrip("/"), api, int(path["number"]))
+    forge = _FORGES[found["forge"]] if found["forge"] else _guess_forge(host_of(site), path)
+    # The other forges count pull requests among their issues.
+    collection = "merge_requests" if path["type"] == "merge_requests" else "issues"
+    if collection != "issues" and forge != "gitlab":
+        raise InputError(f"only GitLab has merge requests. Remove {found['forge']}+ from before the URL.")
+    api = f"{_project_api(forge, site, path['project'])}/{collection}/{path['number']}"
+    return Issue(forge, site + path["page"], api, int(path["number"]))
 
 
-def _guess_forge(host: str, url: SplitResult) -> Forge:
-    if "/-/" in url.path or host == "gitlab.com":
+def _guess_forge(host: str, path: re.Match[str]) -> Forge:
+    if "/-/" in path[0] or path["type"] == "merge_requests" or host == "gitlab.com":
         return "gitlab"
     named = [os.environ.get("GH_HOST", "")]
     # Gitea and Forgejo Actions set GITHUB_SERVER_URL too, to their own address.
@@ -147,11 +154,17 @@ def _project_api(forge: Forge, site: str, project: str) -> str:
     if forge == "gitlab":
         # Groups nest, so only the environment can tell a group from the folder that GitLab is served under.
         page = f"{site}/{project}"
-        roots = (os.environ.get(name, "").rstrip("/") for name in ("GITLAB_HOST", "CI_SERVER_URL"))
+        roots = (os.environ.get(name, "").rstrip("/") for name in GITLAB_HOSTS)
         root = next(
             (prefix for prefix in roots if prefix.startswith(site) and page.startswith(f"{prefix}/")), site
         )
-        return f"{root}/api/v4/projects/{quote(unquote(page[len(root) + 1 :]), safe='')}"
+        name = unquote(page[len(root) + 1 :])
+        if name.startswith("groups/"):  # GitLab reserves the word
+            raise InputError(
+                f"{one_line(page)}: a group's work item cannot be a ledger. "
+                "Give the URL of a project's issue or merge request."
+            )
+        return f"{root}/api/v4/projects/{quote(name, safe='')}"
     *folders, owner, repository = project.split("/")
     if forge == "github" and is_github_cloud(host_of(site)):
         return f"https://api.{host_of(site)}/repos/{owner}/{repository}"
