@@ -23,13 +23,15 @@ class Request(NamedTuple):
 class Server:
     """Answers with (status, JSON or bytes, headers). Anything queued in `script` answers first."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests = []
         self.script = {"GET": [], "POST": []}
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.host = f"127.0.0.1:{self._http.server_port}"
-        self.origin = f"http://{self.host}"
+        self.origin = f"{'https' if tls else 'http'}://{self.host}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
         threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
 
     def close(self):
@@ -73,8 +75,8 @@ class _Handler(BaseHTTPRequestHandler):
 class _Forge(Server):
     issue = 57
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         self.comments = {}
         self._next_id = 9000
         self._now = datetime(2026, 3, 1, 10, tzinfo=UTC)

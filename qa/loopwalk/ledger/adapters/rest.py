@@ -1,6 +1,8 @@
 """HTTP for the forges: one origin, bounded waits, and no token in any message."""
 
+import socket
 import ssl
+import struct
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -8,8 +10,11 @@ from time import sleep
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
 from loopwalk.errors import HarnessError
+from loopwalk.ledger.adapters.certificates import trusted_authorities
+from loopwalk.ledger.adapters.proxy import Proxy, proxy_for
 from loopwalk.ledger.adapters.tokens import Token
 from loopwalk.ledger.errors import UnconfirmedPostError
 from loopwalk.text import Warn, one_line
@@ -21,6 +26,7 @@ _UNSTATED_LIMIT_SECONDS = 60.0
 # GitHub asks for this much between writes. It also gives a slow post time to appear in the list.
 _WRITE_PAUSE = 1.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 
 class Rest:
@@ -33,14 +39,14 @@ class Rest:
         self._patience = max_wait
         self._warn = warn
         authorization = {"Authorization": f"Bearer {token.secret}"} if token else {}
+        # A proxy would see the token, and could not reach this machine's loopback anyway.
         local = self._root.scheme == "http" and self._root.host in _LOOPBACK
+        self._proxy = None if local else proxy_for(self._root)
         self._client = httpx.Client(
             headers={"User-Agent": "loopwalk", **headers, **authorization},
             timeout=TIMEOUT_SECONDS,
-            # A proxy would see the token, and could not reach this machine's loopback anyway.
-            trust_env=not local,
-            # Loading the root certificates takes longer than a local request. This context trusts none.
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
+            trust_env=False,
+            transport=_transport(self._root, self._proxy),
         )
 
     def close(self) -> None:
@@ -57,9 +63,10 @@ class Rest:
     def post(self, url: str, payload: dict[str, Any]) -> httpx.Response:
         """Sent once. It follows no redirect, which could turn it into a GET that seems to succeed."""
         try:
-            response = self._client.post(url, json=payload)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise self.failure(f"cannot connect: {_reason(error)}. Nothing was posted.") from None
+            response = self._send("POST", url, payload)
+        except _NOT_SENT as error:
+            advice = self._advice(error)
+            raise self.failure(f"cannot connect: {_reason(error)}. Nothing was posted. {advice}") from None
         except httpx.HTTPError as error:
             raise self.unconfirmed(f"no answer to the post: {_reason(error)}.") from None
         if self._waited_out_limit(response):
@@ -97,14 +104,37 @@ class Rest:
     def _hidden(self, text: str) -> str:
         return text.replace(self._token.secret, "[token]") if self._token else text
 
+    def _send(self, method: str, url: str, payload: dict[str, Any] | None = None) -> httpx.Response:
+        try:
+            response = self._client.request(method, url, json=payload, extensions={"trace": _limit_socks})
+        except SOCKSError:
+            raise httpx.ProxyError("the proxy does not answer in SOCKS 5") from None
+        if response.status_code == 407:
+            raise httpx.ProxyError("407 Proxy Authentication Required")
+        return response
+
+    def _advice(self, error: httpx.HTTPError) -> str:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return (
+                "If a private CA signs for this host or your proxy, set SSL_CERT_FILE to its certificate. "
+                "Otherwise check the URL."
+            )
+        if self._proxy:
+            return (
+                f"This went through the proxy {self._proxy.url.netloc.decode()}, from {self._proxy.source}. "
+                f"Check that setting and the URL, or add {self._root.host} to NO_PROXY."
+            )
+        return "Check the URL."
+
     def _get_patiently(self, url: str) -> httpx.Response:
         pauses = list(_READ_PAUSES)
         while True:
             try:
-                response = self._client.get(url)
+                response = self._send("GET", url)
             except httpx.HTTPError as error:
-                if not pauses or isinstance(error, httpx.ConnectError | httpx.TimeoutException):
-                    raise self.failure(f"cannot list comments: {_reason(error)}. Check the URL.") from None
+                if not pauses or isinstance(error, (*_NOT_SENT, httpx.TimeoutException)):
+                    advice = self._advice(error)
+                    raise self.failure(f"cannot list comments: {_reason(error)}. {advice}") from None
             else:
                 if self._waited_out_limit(response):
                     continue
@@ -124,6 +154,23 @@ class Rest:
         self._warn(f"{self._name}: rate limited; waiting {seconds:,.0f} s")
         sleep(seconds)
         return True
+
+
+def _transport(root: httpx.URL, proxy: Proxy | None) -> httpx.HTTPTransport:
+    to_proxy = proxy is not None and proxy.url.scheme == "https"
+    # Loading the root certificates takes longer than a local request. The empty context trusts none.
+    needed = to_proxy or root.scheme == "https"
+    trusted = trusted_authorities() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    through = httpx.Proxy(proxy.url, ssl_context=trusted if to_proxy else None) if proxy else None
+    return httpx.HTTPTransport(verify=trusted, proxy=through)
+
+
+def _limit_socks(event: str, details: dict[str, Any]) -> None:
+    """httpcore waits for a SOCKS proxy's greeting with no time limit, so the socket gets its own."""
+    if event == "socks.connect_tcp.complete":
+        limit = struct.pack("ll", *divmod(int(TIMEOUT_SECONDS * 10**6), 10**6))
+        connection = details["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
 
 
 def _is_rate_limit(response: httpx.Response) -> bool:
