@@ -58,19 +58,17 @@ def test_two_runs_install_once(shell):
 @pytest.mark.parametrize(
     ("complaint", "raised", "said"),
     [
-        pytest.param(
-            "npm error code ETARGET", InputError, "npm does not have tool@1.0.0", id="no such release"
-        ),
+        pytest.param("npm error code ETARGET", InputError, "(?s)tool@1.0.0.*ETARGET", id="no such release"),
         pytest.param(
             "npm error code ENOTFOUND",
             HarnessError,
-            "(?s)needs the network.*--engine.*ENOTFOUND",
+            "(?s)ENOTFOUND.*--engine",
             id="no network",
         ),
         pytest.param(
-            "npm error code ENOSPC",
+            "npm error nospc ENOSPC: no space left on device, write",
             HarnessError,
-            "No space left on device. .* LOOPWALK_CACHE_DIR",
+            "(?s)no space left on device.* LOOPWALK_CACHE_DIR",
             id="a full disk",
         ),
     ],

@@ -44,7 +44,7 @@ def test_the_first_use_needs_the_network_and_no_later_one_does(shell, monkeypatc
     declared, command, release = SOURCES[source]
     monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(shell.root / "mon caché"))
     shell.declare(f"[engine]\n{declared}", command)
-    with monkeypatch.context() as patch, pytest.raises(HarnessError, match="first use needs the network"):
+    with monkeypatch.context() as patch, pytest.raises(HarnessError, match="To do without the registry"):
         unplugged(patch)
         shell.bench()
     assert not installed()
@@ -57,8 +57,17 @@ def test_the_first_use_needs_the_network_and_no_later_one_does(shell, monkeypatc
 @pytest.mark.parametrize("source", ["npm", "PyPI", "conda-forge"])
 def test_a_release_that_does_not_exist_is_bad_input(shell, source):
     shell.declare(f"[engine]\n{SOURCES[source][0]}", SOURCES[source][1])
-    with pytest.raises(InputError, match="does not have"):
+    with pytest.raises(InputError, match=r"No matching|No candidates"):
         Bench.open(f"{shell.folder}@0.0.77")
+
+
+def test_a_range_on_conda_forge_is_reported_as_its_release(shell):
+    shell.declare('[engine]\nconda = "ripgrep"\nrelease = ">=14.1,<14.1.1"\ndependencies = false', ["rg"])
+    engine = shell.bench().engine
+    assert [record.name.rsplit("-", 1)[0] for record in engine.root.glob("conda-meta/*.json")] == [
+        "ripgrep-14.1.0"
+    ]
+    assert engine.release == "14.1.0"
 
 
 def test_pins_and_extras_are_installed_and_each_set_has_its_own_copy(shell):
@@ -86,7 +95,7 @@ def test_other_registries_install_what_is_asked_beside_the_package(shell, source
 
 def test_requirements_that_conflict_are_bad_input(shell):
     shell.declare(f'[engine]\n{SOURCES["PyPI"][0]}\nwith = ["pyflakes<3"]', ["pyflakes"])
-    with pytest.raises(InputError, match="the requirements conflict"):
+    with pytest.raises(InputError, match=r"(?s)ResolutionImpossible.*The user requested pyflakes<3"):
         shell.bench()
 
 
@@ -99,4 +108,4 @@ def test_the_entry_point_of_an_npm_package_comes_before_its_other_files_and_its_
 def test_a_full_disk_during_an_install(shell):
     shell.declare(f"[engine]\n{SEMVER}dependencies = false", SOURCES["npm alone"][1])
     status, printed = shell.cli(under=on_small_disk(shell.cache, "64k"))
-    assert status == 3 and "No space left on device" in printed
+    assert status == 3 and "no space left on device" in printed.lower()

@@ -64,6 +64,11 @@ _FOR_HABITS = 0.5  # of what is left; the scenario must still be tried
     multiple=True,
     help="Install this beside the package, as a pin.",
 )
+@click.option(
+    "--install-scripts/--no-install-scripts",
+    default=None,
+    help="Let packages run their own code while they are installed, or say that none needs to.",
+)
 @click.option("--pass-env", metavar="NAME", multiple=True, help="A variable of yours that the tool needs.")
 @click.option(
     "--timeout",
@@ -90,6 +95,7 @@ def command(
     out: Path,
     package: str | None,
     beside: tuple[str, ...],
+    install_scripts: bool | None,
     pass_env: tuple[str, ...],
     timeout: float,
     writable: tuple[str, ...],
@@ -115,13 +121,15 @@ def command(
 
     $ID is the last id that a write announced; $ID1 and $ID2 are the first and second.
     """
-    tool = Tool.of(words, package, pass_env, timeout, beside)
+    tool = Tool.of(words, package, pass_env, timeout, beside, install_scripts)
     if contain:
         allowed = {"writable": list(map(literal, writable))} if writable else {}
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})
     check_free(out, tool)
     lines = [] if discovering and commands is None else _lines(commands, tool)
-    with tool.bench({}, _say).calling(jobs, warm=warm) as searching:
+    bench = tool.bench({}, _say)
+    tool = tool.at(bench.engine.release)
+    with bench.calling(jobs, warm=warm) as searching:
         executor = searching.real()
         if discovering:
             check_contained(executor)

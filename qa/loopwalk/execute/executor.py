@@ -32,9 +32,10 @@ from loopwalk.state.edits import resolved
 from loopwalk.state.pool import Pool
 from loopwalk.state.scan import IN_MEMORY_BYTES
 from loopwalk.state.world import World
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import BlockedError, NotJudged
 from loopwalk.target.engine import Engine
 from loopwalk.target.grammar import Grammar, Match
+from loopwalk.target.set_up import NotSetUp
 
 T = TypeVar("T")
 
@@ -145,7 +146,7 @@ class Executor:
 
     def _warm_call(self, warm: WarmEngine, world: World, call: Invocation, match: Match) -> Outcome:
         def tried() -> Outcome | None:
-            with suppress(NotWarm, BlockedError):
+            with suppress(NotWarm, NotJudged):
                 return attrs.evolve(self, backend=warm, blocks=[])._call(world, call, match)
             return None
 
@@ -176,6 +177,7 @@ class Executor:
             self.spec, self.grammar.match(call), printed, lambda path: _pointed(after, call, path)
         )
         result = self._unless_blocked(result, printed)
+        self._check_set_up(result, roots["text"])
         leaked = tuple(junk for junk in result.junk if not supplied(layout, before, call.inputs, junk.token))
         changes = changes_between(layout, before, after, alone, call.inputs)
         course = printed.observed and Course.of(printed.observed, before, after)
@@ -191,6 +193,17 @@ class Executor:
             self.blocks.append(Doubt("", 0, str(error), "", error.blocking))
             raise
         return attrs.evolve(result, blocked=excused)
+
+    def _check_set_up(self, result: RunResult, said: str) -> None:
+        if result.answered or result.is_sabotaged:
+            return
+        try:
+            self.engine.check_shims(result.command, result.exit_code, said)
+            if result.broke_down:
+                self.engine.check_scripts(result.command, said)
+        except NotSetUp as error:
+            self.blocks.append(Doubt("", 0, str(error), "", error.blocking))
+            raise
 
     def race(self, world: World, calls: Sequence[Invocation]) -> list[Outcome]:
         """Nobody can tell which call made which change, so the last result carries them all."""

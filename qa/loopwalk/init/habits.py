@@ -12,7 +12,7 @@ from loopwalk.perturb.point import PerturbationPoint
 from loopwalk.properties.property import Learnt
 from loopwalk.runner.run import threads
 from loopwalk.scenario.plan import Planned
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import NotJudged
 from loopwalk.walk.script import transitions
 
 
@@ -29,7 +29,7 @@ def learn_habits(tool: Tool, proposal: Proposal, tracker: BudgetTracker, jobs: i
 
         def learn(index: int) -> list[Learnt]:
             point = PerturbationPoint(executor, bench.judge, records[: index + 1], taken[index])
-            with suppress(Stopped, BlockedError):
+            with suppress(Stopped, NotJudged):
                 return [learnt for learner in bench.plugins.learners for learnt in learner(point)]
             return []
 

@@ -22,9 +22,10 @@ from loopwalk.target.blocks import NETWORK
 from loopwalk.target.install import Say, why_not_installable
 from loopwalk.target.load import Target
 from loopwalk.target.plugins import spec_class_with
+from loopwalk.target.releases import why_not_a_release, without_v
 from loopwalk.target.resolve import resolve_engine
 
-_PACKAGE = re.compile(r"(npm|pypi|conda):(.+?)(?:@|==?)v?(\d[\w.+-]*)")
+_PACKAGE = re.compile(r"(npm|pypi|conda):(@?[^@=<>~!\s]+)\s*(?:@|==?|(?=[<>~!]))\s*(.+)")
 _NODE = {"program": "node", "conda": "nodejs", "versions": ">=20"}
 
 
@@ -44,6 +45,7 @@ class Tool:
         pass_env: Sequence[str],
         timeout: float,
         beside: Sequence[str] = (),
+        install_scripts: bool | None = None,
     ) -> "Tool":
         """`beside` holds the requirements of --with."""
         if len(words) == 1 and not os.path.exists(words[0]):
@@ -58,19 +60,29 @@ class Tool:
                 raise InputError(
                     f"--with {beside[0]}: there is no package to install it beside. Give --package."
                 )
+            if install_scripts is not None:
+                raise InputError("--install-scripts is for a tool that init installs. Give --package.")
             _check_program(words[0])
             return cls(tuple(words), {}, tuple(pass_env), timeout)
         if not (found := _PACKAGE.fullmatch(package)):
             raise InputError(f"--package {package}: write npm:, pypi: or conda:, and then NAME@RELEASE.")
-        engine: dict[str, Any] = {found[1]: found[2], "release": found[3]}
+        engine: dict[str, Any] = {found[1]: found[2], "release": without_v(found[3])}
+        if why := why_not_a_release(structure(engine, EngineSource), engine["release"]):
+            raise InputError(f"--package {package}: {why}")
         for requirement in beside:
             if why := why_not_installable(structure(engine, EngineSource), requirement):
                 raise InputError(f"--with: {why}")
         if beside:
             engine["with"] = list(beside)
+        if install_scripts is not None:
+            engine["install_scripts"] = install_scripts
         if found[1] == "npm":
             engine["runtime"] = _NODE
         return cls(tuple(words), engine, tuple(pass_env), timeout)
+
+    def at(self, release: str | None) -> "Tool":
+        """With the exact release in place of a range or a tag, since what is learnt is of that one."""
+        return attrs.evolve(self, engine=self.engine | {"release": release}) if self.engine else self
 
     @property
     def _entry(self) -> str:

@@ -41,9 +41,12 @@ class EngineSource:
     npm: str | None = described("An npm package.")
     pypi: str | None = described("A PyPI package, with any extras, as in `name[cli]`.")
     conda: str | None = described("A conda-forge package.")
-    release: str | None = described("The version to install when none is asked for.")
+    release: str | None = described("The version, range or tag to install when none is asked for.")
     with_: tuple[str, ...] = described("More requirements from that registry, to install beside it.", ())
     dependencies: bool = described("False installs the package alone.", True)
+    install_scripts: bool | None = described(
+        "True lets packages run their own code while they are installed. False says that none needs to."
+    )
     runtime: Runtime | None = described("An interpreter that it needs.")
     needs: tuple[str, ...] = described("Other programs that must be on PATH.", ())
     version: Fact | None = described(

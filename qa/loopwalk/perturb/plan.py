@@ -8,7 +8,7 @@ from loopwalk.model.schedule import Family
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Branch, StepRecord
 from loopwalk.perturb.point import PerturbationPoint
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import NotJudged
 from loopwalk.walk.driver import blocked_record
 
 
@@ -16,7 +16,7 @@ def branches_of(family: Family, point: PerturbationPoint) -> Iterator[Branch]:
     try:
         for branch in family.branches(point):
             yield Branch(branch.label, branch.steps, family.name)
-    except BlockedError as error:  # in a read that the family made to choose its steps
+    except NotJudged as error:  # in a read that the family made to choose its steps
         yield Branch(family.name, (blocked_record(StepRecord(point.step()), error),), family.name)
     except HarnessError:
         raise

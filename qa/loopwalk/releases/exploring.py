@@ -23,7 +23,7 @@ from loopwalk.releases.sides import Addition, Side, side_by_side
 from loopwalk.releases.upgrade import Upgrades
 from loopwalk.releases.walk_shrinking import to_fewer_steps, to_files
 from loopwalk.runner.events import Busy, Listener, Notice, of_build
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import NotJudged
 from loopwalk.text import counted
 from loopwalk.triage.causes import loose_cause
 from loopwalk.triage.changes import Behaviour, change_of
@@ -55,7 +55,7 @@ class Exploring:
     def run(self, behaviour: Behaviour, upgrades: Upgrades | None) -> Explored:
         differential = Differential(self._old, self._new, behaviour, self._removed_commands())
         self._listen(Notice("giving generated walks to both releases"))
-        with suppress(Stopped, BlockedError), self._tracker.portion(_PLAIN):
+        with suppress(Stopped, NotJudged), self._tracker.portion(_PLAIN):
             differential.take(plain_walks(self._new, self._budget.seed))
         self._confirm(differential, _FIRST_CONFIRMING)  # it also teaches what varies by itself
         walks = list[Sequence[StepRecord]]()

@@ -24,14 +24,20 @@ _HARMLESS = (
 )
 
 
-class BlockedError(HarnessError):
+class NotJudged(HarnessError):
     """The call did not get to do its work, so it shows nothing about the engine."""
 
-    blocking = False
+    blocking = False  # it makes the run inconclusive, even in a call that loopwalk made up
 
+    def __init__(self, command: str, why: str) -> None:
+        super().__init__(f"`{command}` was not judged. {why}")
+        self.command = command
+
+
+class BlockedError(NotJudged):
     def __init__(self, command: str, blocked: Blocked, why: str = "") -> None:
-        super().__init__(f"`{command}` was not judged. {why or advice(blocked)}")
-        self.command, self.blocked = command, blocked
+        super().__init__(command, why or advice(blocked))
+        self.blocked = blocked
 
 
 class FailedAfterBlock(BlockedError):

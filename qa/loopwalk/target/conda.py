@@ -3,26 +3,52 @@
 import asyncio
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rattler import Gateway, VirtualPackage, install, solve
+from rattler import Gateway, MatchSpec, RepoDataRecord, VirtualPackage, install, solve
+from rattler.exceptions import SolverError
+
+from loopwalk.errors import Exit
 
 
-async def _install(prefix: Path, downloads: Path, requirements: list[str]) -> None:
-    gateway = Gateway(cache_dir=downloads / "index")
-    records = await solve(
-        ["conda-forge"], requirements, gateway=gateway, virtual_packages=VirtualPackage.detect()
-    )
+async def _install(asked: Namespace) -> None:
+    gateway = Gateway(cache_dir=asked.downloads / "index")
+
+    async def solved(requirements: list[str]) -> list[RepoDataRecord]:
+        present = VirtualPackage.detect()
+        return await solve(["conda-forge"], requirements, gateway=gateway, virtual_packages=present)
+
+    records = await solved([asked.requirement, *asked.pins])
+    if asked.print_release or asked.alone:
+        own = next(filter(MatchSpec(asked.requirement).matches, records))
+        if asked.print_release:
+            print(own.version, flush=True)
+            return
+        beside = await solved(asked.pins) if asked.pins else []
+        records = [own, *(record for record in beside if record.name != own.name)]
+    packages = asked.downloads / "packages"
     await install(
-        records, prefix, cache_dir=downloads / "packages", execute_link_scripts=False, show_progress=False
+        records, asked.prefix, cache_dir=packages, execute_link_scripts=asked.scripts, show_progress=False
     )
+
+
+def _arguments() -> Namespace:
+    parser = ArgumentParser()
+    parser.add_argument("requirement")
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("downloads", type=Path)
+    parser.add_argument("pins", nargs="*")
+    for flag in ("--alone", "--scripts", "--print-release"):
+        parser.add_argument(flag, action="store_true")
+    return parser.parse_args()
 
 
 if __name__ == "__main__":
     try:
-        asyncio.run(_install(Path(sys.argv[2]), Path(sys.argv[3]), [sys.argv[1], *sys.argv[4:]]))
+        asyncio.run(_install(_arguments()))
     except Exception as error:
         print(error, file=sys.stderr, flush=True)
-        os._exit(1)
+        os._exit(Exit.BAD_INPUT if isinstance(error, SolverError) else 1)
     # The solver's threads can crash an interpreter that is shutting down.
     os._exit(0)

@@ -3,8 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,12 +21,22 @@ from loopwalk.model.result import ENGINE, WORKSPACE
 from loopwalk.model.run import EngineStamp
 from loopwalk.model.selectors import select
 from loopwalk.model.target import Fact, LoopStep, TargetSpec
+from loopwalk.process import Output
 from loopwalk.process.containment import Blocked, Containment
 from loopwalk.process.supervisor_client import run_contained
 from loopwalk.storage import cache_dir
 from loopwalk.target.blocks import BlockedError, FailedAfterBlock, advice, is_listed, noticeable
 from loopwalk.target.digest import digest_of
+from loopwalk.target.install import Say, find_runtime
 from loopwalk.target.load import Target
+from loopwalk.target.set_up import (
+    NotSetUp,
+    may_come_from,
+    scripts_advice,
+    scripts_to_blame,
+    shim_advice,
+    shims_of,
+)
 
 FOLDERS = {"project": "project", "home": "home", "scratch": "tmp"}
 _MAX_FACT_BYTES = 16 * 2**20
@@ -78,6 +88,7 @@ class Engine:
     contained: bool = False
     cannot_contain: str = ""  # why not, if the target asks for it and the user did not waive it
     commit: str | None = None  # if it was built from git
+    skipped_scripts: tuple[str, ...] = ()  # packages that may lack what their install scripts would make
 
     @property
     def label(self) -> str:
@@ -147,6 +158,24 @@ class Engine:
             raise FailedAfterBlock(command, attempts[0].where)
         return tuple(attempt.where for attempt in attempts)
 
+    def check_scripts(self, command: str, said: str) -> None:
+        """For a call that failed when it must not. Raises NotSetUp if an install script may be the cause."""
+        if packages := scripts_to_blame(self.skipped_scripts, self.spec.engine.package, said):
+            raise NotSetUp(command, f"It failed, perhaps for want of a script. {scripts_advice(packages)}")
+
+    def check_shims(self, command: str, code: int, stderr: str) -> None:
+        """For a call that gave no answer. Raises NotSetUp if a shim did not reach the real program."""
+        for shim in self._shims:
+            if may_come_from(shim, code, stderr):
+                with _empty_workspace() as workspace:
+                    tried = self._run([str(shim), "--version"], workspace)
+                if tried.code and may_come_from(shim, tried.code, tried.complaint):
+                    raise NotSetUp(command, shim_advice(shim, tried.complaint))
+
+    @cached_property
+    def _shims(self) -> list[Path]:
+        return list(shims_of(self.command[0], self.spec.engine.needs, self.search_path))
+
     def check_may_generate(self, what: str) -> None:
         """Raises HarnessError where commands that nobody gave would run with no containment."""
         if self.cannot_contain:
@@ -210,9 +239,7 @@ class Engine:
             raise InputError(self.target.error(("loop",), message)) from None
 
     def read_fact(self, place: Place, fact: Fact) -> Any:
-        with TemporaryDirectory(prefix="loopwalk-") as workspace:
-            for folder in FOLDERS.values():
-                Path(workspace, folder).mkdir()
+        with _empty_workspace() as workspace:
             try:
                 text = self._fact_text(fact, workspace)
             except (OSError, HarnessError) as error:
@@ -231,9 +258,33 @@ class Engine:
         if fact.file:
             return Path(fill(fact.file, self.places(workspace))).read_text(errors="replace")
         argv = self.launch(workspace, fact.exec or (*self.command, *(fact.run or ())))
-        cwd, env = Path(workspace, FOLDERS["project"]), self.environment(workspace)
-        containment = self.containment(os.path.realpath(workspace))
-        output = run_contained(argv, cwd, env, self.spec.timeout, _MAX_FACT_BYTES, containment)
-        if output.code:
+        if (output := self._run(argv, workspace)).code:
+            self.check_shims(Path(argv[0]).name, output.code, output.complaint)
             raise HarnessError("\n".join([output.complaint, *map(advice, noticeable(output.blocked))]))
         return output.text or output.stderr.decode(errors="replace").strip()
+
+    def _run(self, argv: Sequence[str], workspace: str) -> Output:
+        cwd, env = Path(workspace, FOLDERS["project"]), self.environment(workspace)
+        containment = self.containment(os.path.realpath(workspace))
+        return run_contained(argv, cwd, env, self.spec.timeout, _MAX_FACT_BYTES, containment)
+
+
+@contextmanager
+def _empty_workspace() -> Iterator[str]:
+    with TemporaryDirectory(prefix="loopwalk-") as workspace:
+        yield _with_folders(workspace)
+
+
+def runtime_for(target: Target, spec: TargetSpec, say: Say) -> tuple[Path, str] | None:
+    """The declared runtime and its version, tried in the environment that calls will have."""
+    bare = Engine(target, spec, None, spec.command, None, os.environ.get("PATH", os.defpath), ())
+    runtime = spec.engine.runtime
+    return (
+        find_runtime(runtime, say, lambda empty: bare.environment(_with_folders(empty))) if runtime else None
+    )
+
+
+def _with_folders(workspace: str) -> str:
+    for folder in FOLDERS.values():
+        Path(workspace, folder).mkdir()
+    return workspace

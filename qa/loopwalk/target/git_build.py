@@ -10,16 +10,11 @@ from typing import NamedTuple
 from loopwalk.documents.slots import fill
 from loopwalk.errors import InputError
 from loopwalk.process.git import git, plain_environment, try_git
-from loopwalk.target.install import (
-    BESIDE,
-    Refused,
-    Say,
-    find_runtime,
-    install_once,
-    link_entry_points,
-    pip_install,
-    run_installer,
-)
+from loopwalk.target.engine import runtime_for
+from loopwalk.target.install.installer import Refused, run_installer
+from loopwalk.target.install.npm_files import link_entry_points
+from loopwalk.target.install.pypi import pip_install, why_broken
+from loopwalk.target.install.store import BESIDE, Say, install_once
 from loopwalk.target.load import Target, bundled_root
 
 _SOURCE, _ENV = "source", "env"
@@ -79,11 +74,14 @@ def build_commit(target: Target, ref: str, say: Say) -> GitBuild:
         try:
             _build(target, script, folder, entry == Path(_ENV), say)
         except Refused as error:
-            raise BuildFailed(f"{target.name} does not build at {commit[:12]}:\n{error}") from None
+            raise BuildFailed(
+                f"{target.name} does not build at {commit[:12]}:\n{error}\n{error.advice}".rstrip()
+            ) from None
 
     recipe = ", ".join(filter(None, [script, "pip" * (entry == Path(_ENV)), *source.with_]))
+    label = f"{target.name} at {commit[:12]}" + (BESIDE + recipe if recipe else "")
     folder = install_once(
-        "git", f"{target.name} at {commit[:12]}" + (BESIDE + recipe if recipe else ""), say, make
+        "git", label, say, make, lambda folder: why_broken(folder / _ENV) if entry == Path(_ENV) else ""
     )
     if not os.path.exists(folder / entry):
         missing = (
@@ -121,10 +119,12 @@ def _build(target: Target, script: str, folder: Path, with_pip: bool, say: Say) 
     if with_pip:
         extras = "".join(re.findall(r"\[.*\]", source.pypi or ""))
         (folder / _ENV).mkdir()
-        pip_install([f"{checkout}{extras}", *source.with_], folder / _ENV, say)
+        pip_install(
+            [f"{checkout}{extras}", *source.with_], folder / _ENV, say, scripts=bool(source.install_scripts)
+        )
     elif script:
-        if source.runtime:
-            env["PATH"] = os.pathsep.join([str(find_runtime(source.runtime, say)[0].parent), env["PATH"]])
+        if runtime := runtime_for(target, target.everything, say):
+            env["PATH"] = os.pathsep.join([str(runtime[0].parent), env["PATH"]])
         run_installer(["sh", "-c", script], checkout, env)
         if (checkout / "package.json").is_file():
             link_entry_points(checkout, checkout / "node_modules" / ".bin")

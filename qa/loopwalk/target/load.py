@@ -20,7 +20,7 @@ from loopwalk.model.target import TargetSpec
 from loopwalk.target.checks import declaration_errors
 from loopwalk.target.partial_load import MAX_ERRORS, load_partly
 from loopwalk.target.plugins import Plugin, plugin_in, spec_class_with
-from loopwalk.target.releases import release_range, within
+from loopwalk.target.releases import VERSION, release_range, why_not_a_release, within, without_v
 
 TARGET_FORMAT = 1
 FROM_GIT = "@git:"
@@ -111,7 +111,16 @@ def load_target(reference: str, more: Iterable[object] = (), *, manifest: str | 
     problems = [(place, why) for place, why in problems if not _follows_from(damaged, place)]
     if errors := errors + [target.error(place, why) for place, why in problems[:MAX_ERRORS]]:
         raise InputError(*errors)
+    if release is not None and (why := _why_not_asked_for(target, release)):
+        raise InputError(f"{name}: {why} To build a commit, write {name.rpartition('@')[0]}{FROM_GIT}REF.")
     return target
+
+
+def _why_not_asked_for(target: Target, release: str) -> str:
+    if (source := target.spec_for(release).engine).package:
+        return why_not_a_release(source, release)
+    exact = "With no package under [engine], name an exact one, such as 1.2.0."
+    return "" if VERSION.fullmatch(release) else f"{release!r} is not a release. {exact}"
 
 
 def _documents(folder: Path, manifest: str | None, errors: list[str]) -> list[Document]:
@@ -183,12 +192,7 @@ def _override_errors(data: dict[str, Any], cls: type[TargetSpec]) -> Iterator[tu
 def _locate(reference: str) -> tuple[Path, str | None]:
     name, release = reference, None
     if not os.path.exists(reference) and (found := re.fullmatch(r"(.+)@([^/@]*)", reference)):
-        name, release = found[1], found[2].removeprefix("v")
-        if not re.fullmatch(r"\d[\w.+-]*", release):
-            raise InputError(
-                f"{reference}: {found[2]!r} is not a release. Name an exact one, as in {name}@1.2.0. "
-                f"To build a commit, write {name}{FROM_GIT}REF."
-            )
+        name, release = found[1], without_v(found[2])
     path = Path(name)
     if path.name == MANIFEST and os.path.isfile(path):
         return path.resolve().parent, release

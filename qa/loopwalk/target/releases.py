@@ -1,10 +1,44 @@
-"""Ranges of releases, such as `>=1.8, <2`."""
+"""Releases, and ranges of them such as `>=1.8, <2`."""
 
 import re
 from contextlib import suppress
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
+
+from loopwalk.model.target import EngineSource
+
+LATEST = "latest"
+VERSION = re.compile(r"\d[\w.+-]*")
+_SEMVER = re.compile(r"\d+\.\d+\.\d+([-+][\w.+-]+)?")
+_NPM_CHOICE = re.compile(r"(?!.*\.t(ar|gz|ar\.gz)$)[\w^~<>=*][\w^~<>=*.+| -]*")  # and so no file or address
+
+
+def without_v(release: str) -> str:
+    return re.sub(r"^v(?=\d)", "", release)
+
+
+def is_exact(source: EngineSource, release: str) -> bool:
+    """To npm, 1.2 is a range. To the others it is 1.2.0."""
+    if source.npm:
+        return bool(_SEMVER.fullmatch(release))
+    return bool(re.fullmatch(r"(\d+!)?" + VERSION.pattern, release)) and not release.endswith(".x")
+
+
+def specifier(release: str) -> str:
+    """A range, or `latest`, as it follows a name on PyPI and conda-forge."""
+    return "" if release == LATEST else str(release_range(re.sub(r"\.x$", ".*", release)))
+
+
+def why_not_a_release(source: EngineSource, release: str) -> str:
+    """Empty if the package's registry can take it for a release, a range or a tag."""
+    if source.npm:
+        is_valid, examples = bool(_NPM_CHOICE.fullmatch(release)), "1.2.0, ^1.2"
+    else:
+        is_valid, examples = is_exact(source, release), "1.2.0, 1.2.*, <2"
+        with suppress(ValueError):
+            is_valid = is_valid or release == LATEST or bool(specifier(release))
+    return "" if is_valid else f"{release!r} is not a release. Write it as {examples} or {LATEST}."
 
 
 def release_range(text: str) -> SpecifierSet:

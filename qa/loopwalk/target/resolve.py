@@ -10,10 +10,14 @@ import attrs
 from loopwalk.errors import InputError
 from loopwalk.process.supervisor_client import why_not_contained
 from loopwalk.target.blocks import NOT_AVAILABLE
-from loopwalk.target.engine import Engine
+from loopwalk.target.engine import Engine, runtime_for
+from loopwalk.target.entry_point import check_entry_point
 from loopwalk.target.git_build import GitBuild, build_commit
-from loopwalk.target.install import Say, find_runtime, install_engine, why_not_installable
-from loopwalk.target.load import Target
+from loopwalk.target.install import Say, install_engine, why_not_installable
+from loopwalk.target.install.packages import exact_release, skipped_scripts
+from loopwalk.target.load import FROM_GIT, Target
+from loopwalk.target.releases import VERSION, is_exact, why_not_a_release, without_v
+from loopwalk.target.set_up import scripts_advice
 
 _NEEDS_ROOT = "{engine} needs a package in [engine], or --engine PATH"
 
@@ -34,7 +38,9 @@ def resolve_engine(
         engine = _found(target, release, local, say, build)
         return _contained(engine) if contain else engine
 
-    engine = found(target.asked_release or target.everything.engine.release)
+    engine = found(_release(target, local, say))
+    if engine.skipped_scripts:
+        say(scripts_advice(engine.skipped_scripts))
     if engine.cannot_contain:
         say(NOT_AVAILABLE.format(engine.cannot_contain))
     source = engine.spec.engine
@@ -46,6 +52,26 @@ def resolve_engine(
         return found(release)
     engine = attrs.evolve(engine, release=release, spec=spec)
     return _contained(engine) if contain else engine
+
+
+def _release(target: Target, local: Path | None, say: Say) -> str | None:
+    """Exact, if it is to be installed, since the declarations that apply depend on it."""
+    asked = target.asked_release
+    if local and asked and not VERSION.fullmatch(asked):
+        raise InputError(f"--engine {local}: a build cannot be {asked!r}. Name its exact release, or none.")
+    wanted = asked or target.everything.engine.release
+    if local or wanted is None or not (spec := target.spec_for(wanted)).engine.package:
+        return wanted
+    if why := why_not_a_release(spec.engine, wanted := without_v(wanted)):
+        raise InputError(target.error(("engine", "release"), why))
+    needs_npm = spec.engine.npm and not is_exact(spec.engine, wanted)
+    runtime = runtime_for(target, spec, say) if needs_npm else None
+    try:
+        return exact_release(spec.engine, wanted, runtime[0].parent if runtime else None, say, target.folder)
+    except InputError as error:
+        if asked and asked[0].isalpha():  # it may be meant as a branch
+            raise InputError(f"{error}\nTo build a commit, write TARGET{FROM_GIT}{asked}.") from None
+        raise
 
 
 def _contained(engine: Engine) -> Engine:
@@ -87,19 +113,22 @@ def _found(
     for index, requirement in enumerate(source.with_):
         if why := why_not_installable(source, requirement):
             raise InputError(target.error(("engine", "with", index), why))
-    runtime = None
-    if source.runtime:
-        program, version = find_runtime(source.runtime, say)
-        bins, runtime = [program.parent], f"{source.runtime.program} {version}"
+    runtime = folder = None
+    if interpreter := runtime_for(target, spec, say):
+        program, version = interpreter
+        bins, runtime = [program.parent], f"{program.name} {version}"
     if installable and release and not local:
-        root, folder = install_engine(source, release, bins[0] if bins else None, say)
+        root, folder = install_engine(source, release, bins[0] if bins else None, say, target.folder)
         files, entry_points = [folder], [folder / "node_modules" / ".bin"]
     # A package's other files, or its runtime, may have a program with the name of its entry point.
     bins = [*entry_points, *([root / "bin", root] if root else []), *bins]
     # An entry such as "." would let a file in the project stand in for a program.
     outer = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(entry)]
-    search_path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *outer])
+    search_path = os.pathsep.join([*(str(path) for path in bins if path.is_dir()), *outer])
     engine = Engine(target, spec, release, command, root, search_path, (), runtime, local)
+    if folder:
+        engine = attrs.evolve(engine, skipped_scripts=skipped_scripts(source, folder))
+        check_entry_point(engine, folder)
     engine = _with_programs_found(engine)
     if not build and (files or not local):
         files += _declared_files(engine)
@@ -144,18 +173,24 @@ def _with_programs_found(engine: Engine) -> Engine:
     wanted = str(target.folder / program) if "/" in program else program
     if not (found := shutil.which(wanted, path=engine.search_path)):
         fix = "Install it, or give a build with --engine PATH."
-        raise InputError(target.error(("command",), f"{wanted} {_why_not_found(wanted)}. {fix}"))
+        raise _not_there(engine, f"{wanted} {_why_not_found(wanted)}. {fix}")
     named = any("{engine}" in text for text in (*engine.command, *engine.spec.env.values()))
     if engine.local and engine.root and not named and not Path(found).is_relative_to(engine.root):
         fix = "Give the program's own file, or use {engine} in `command`."
         raise InputError(f"--engine {engine.local}: the target would run {found}, which is not in it. {fix}")
     for word, path in zip(engine.command[1:], arguments, strict=True):
         if word.startswith(("{engine}/", "{target}/")) and not os.path.exists(path):
-            raise InputError(target.error(("command",), f"{path} is missing. Check the path, or --engine."))
+            raise _not_there(engine, f"{path} is missing. Check the path, or --engine.")
     for needed in engine.spec.engine.needs:
         if not shutil.which(needed, path=engine.search_path):
             raise InputError(target.error(("engine", "needs"), f"{needed} is not on PATH. Install it."))
     return attrs.evolve(engine, command=(os.path.normpath(found), *engine.command[1:]))
+
+
+def _not_there(engine: Engine, message: str) -> InputError:
+    if engine.skipped_scripts:
+        message += f" {scripts_advice(engine.skipped_scripts)}"
+    return InputError(engine.target.error(("command",), message))
 
 
 def _why_not_found(program: str) -> str:

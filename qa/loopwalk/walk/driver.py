@@ -21,7 +21,7 @@ from loopwalk.model.trace import Captured, Mutated, Observation, Reading, StepRe
 from loopwalk.mutations.base import CANARY
 from loopwalk.state.edits import edited, resolved, written_between
 from loopwalk.state.world import World
-from loopwalk.target.blocks import BlockedError, FailedAfterBlock
+from loopwalk.target.blocks import BlockedError, FailedAfterBlock, NotJudged
 from loopwalk.walk.mutate import mutated
 
 
@@ -88,8 +88,9 @@ def advance(executor: Executor, before: WalkState, step: Step, origin: str = "")
             for text, wanted in step.expect.items()
             for test, operand in tests_in(wanted).items()
         ) + _takeover(executor, transition)
-    except BlockedError as error:
-        return Transition(before, before, blocked_record(record, error), blocked=error)
+    except NotJudged as error:
+        blocked = error if isinstance(error, BlockedError) else None
+        return Transition(before, before, blocked_record(record, error), blocked=blocked)
     except (HarnessError, ValueError) as error:
         return Transition(before, before, attrs.evolve(record, fault=str(error)))
     if not expectations:
@@ -114,7 +115,7 @@ def _takeover(executor: Executor, transition: Transition) -> tuple[Observation, 
     return (Observation("upgrade", wanted.check, readings),)
 
 
-def blocked_record(record: StepRecord, error: BlockedError) -> StepRecord:
+def blocked_record(record: StepRecord, error: NotJudged) -> StepRecord:
     return attrs.evolve(record, fault=str(error), blocking=error.blocking)
 
 
@@ -184,6 +185,9 @@ def odd_walk(before: WalkState, step: Step) -> OddWalk | None:
 
 def _called(executor: Executor, before: WalkState, record: StepRecord, outcomes: list[Outcome]) -> Transition:
     _check_coped(record.step, outcomes)
+    for result, roots, *_ in outcomes:
+        if result.refused and record.step.outcome == "ok":
+            executor.engine.check_scripts(result.command, roots["text"])
     last = outcomes[-1]
     after = before.moved(last.world) if last.result.state_changes else attrs.evolve(before, world=last.world)
     if (odd := odd_walk(before, record.step)) and (record.step.plain or last.result.state_changes):

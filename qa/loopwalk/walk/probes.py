@@ -7,7 +7,7 @@ from loopwalk.execute.executor import Executor
 from loopwalk.model.result import Kind
 from loopwalk.model.schedule import RELATIONS, ProbeKind
 from loopwalk.model.trace import StepRecord
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import NotJudged
 from loopwalk.walk.driver import Transition, blocked_record
 from loopwalk.walk.experiment import Experiment, Recording, is_wanted
 
@@ -19,7 +19,7 @@ def examine(executor: Executor, transition: Transition, *, first: bool = False) 
         if _applies(kind, transition.record):
             try:
                 kind.collect(Experiment(executor, transition, kind, recording, first))
-            except BlockedError as error:
+            except NotJudged as error:
                 return blocked_record(transition.record, error)
             except HarnessError as error:
                 return attrs.evolve(transition.record, fault=f"a probe failed: {error}")
