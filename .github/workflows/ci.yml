@@ -29,7 +29,10 @@ jobs:
         with:
           python-version: "3.13"
       - run: make .venv/.ready
-      - name: Follow the tutorial and the CI recipes
-        run: .venv/bin/pytest -q -m qa tests/onboarding/test_manual.py -k "tutorial or ci_recipes"
+      - name: Follow the tutorial
+        run: .venv/bin/pytest -q -m qa tests/onboarding/test_manual.py -k without_what_only_linux_has
+      # Only on Linux can a hook look for stray processes without importing psutil.
       - name: Test the guard and validate
-        run: .venv/bin/pytest -q tests/guard tests/validate/test_docs.py tests/validate/test_excusing.py
+        run: >-
+          .venv/bin/pytest -q -k "not imports_nothing_heavy"
+          tests/guard tests/validate/test_docs.py tests/validate/test_excusing.py
