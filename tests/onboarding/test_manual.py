@@ -86,26 +86,6 @@ def shows(shown, printed):
     )
 
 
-QUICK_JSON = """
-from _json import encode_basestring_ascii as quoted
-def dumps(value):
-    if isinstance(value, dict):
-        return "{%s}" % ", ".join(f"{quoted(key)}: {dumps(inner)}" for key, inner in value.items())
-    return quoted(value) if isinstance(value, str) else "[%s]" % ", ".join(map(dumps, value))
-"""
-
-
-@pytest.fixture
-def quick_python(shell, tmp_path_factory, monkeypatch):
-    """For calls that are not warm: `site` and the imports of `json` take over half of each one's time."""
-    folder = tmp_path_factory.mktemp("bin")
-    (folder / "json.py").write_text(QUICK_JSON)
-    path, python = shlex.quote(str(folder)), shlex.quote(sys.executable)
-    (folder / "python3").write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {python} -S "$@"\n')
-    (folder / "python3").chmod(0o755)
-    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
-
-
 def follow_the_tutorial(shell, folder, left_out=""):
     for step in re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
@@ -116,9 +96,14 @@ def follow_the_tutorial(shell, folder, left_out=""):
 
 
 @pytest.mark.qa
-def test_the_tutorial_holds_without_what_only_linux_has(shell, quick_python, tmp_path, monkeypatch):
+def test_the_tutorial_holds_without_what_only_linux_has(shell, tmp_path, monkeypatch):
     [advice] = re.findall(r"(?s)add\s+`--no-contain`\s+to(.*?)\.", (DOCS / "tutorial.md").read_text())
     uncontained = re.compile(f"^loopwalk ({'|'.join(re.findall(r'`(.*?)`', advice))})")
+    # No call is warm here, so each is spared the search for installed packages.
+    (quick := tmp_path / "bin").mkdir()
+    (quick / "python3").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -IS "$@"\n')
+    (quick / "python3").chmod(0o755)
+    monkeypatch.setenv("PATH", str(quick), prepend=os.pathsep)
     monkeypatch.setenv("LOOPWALK_PORTABLE", "1")
     by_timing = "  A kill during ... leaves notes.txt half written\n...\n"  # as the tutorial warns
     follow_the_tutorial(lambda line: shell(uncontained.sub(r"\g<0> --no-contain", line)), tmp_path, by_timing)
