@@ -144,5 +144,6 @@ def test_a_hang_does_not_hold_up_the_shrinking_of_other_repros(tmp_path):
         found.oracle: Shrinker(None, None, Counterexample(found, tuple(run.history(found))))
         for found in run.failed
     }
-    assert list(batches(list(by_oracle.values()), [], [])) == [[by_oracle["crash"]], [], [], []]
+    shrunk = [each for batch in batches(list(by_oracle.values()), [], []) for each in batch.shrinkers]
+    assert shrunk == [by_oracle["crash"]]
     assert "exit-contract" in by_oracle

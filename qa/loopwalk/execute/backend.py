@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     calls: Sequence[Invocation]
     of_engine: bool = True  # false for the agent's own program, which `argv` names
     held: Sequence[str] = ()  # files that none may open for writing until all could read them
+    timeout: float | None = None  # in place of the target's
 
 
 class Declined(Exception):
@@ -61,7 +62,7 @@ class Supervised:
             [[*launch, *map(real, call.argv)] for call in batch.calls],
             workspace / path_of(first.cwd or PROJECT_ROOT),
             self.engine.environment(workspace) | {name: real(value) for name, value in first.env},
-            self.engine.spec.timeout,
+            batch.timeout or self.engine.spec.timeout,
             MAX_OUTPUT_BYTES,
             self.pool.spool,
             kill_on=[f"{workspace}/{path_of(name)}" for name in watched] if watched else None,

@@ -14,7 +14,7 @@ from loopwalk.compare.layout import Layout
 from loopwalk.errors import HarnessError
 from loopwalk.execute.backend import Backend, Batch, Declined, Supervised
 from loopwalk.execute.classify import Printed, Roots, classify
-from loopwalk.execute.sharing import CallCounter, Memo, Stopped
+from loopwalk.execute.sharing import CallCounter, Memo, Stopped, TooSlow
 from loopwalk.execute.warm import WarmEngine
 from loopwalk.execute.warm_check import Made, how_it_differs
 from loopwalk.execute.write_points import Course
@@ -64,6 +64,7 @@ class Executor:
     _memo: Memo
     warm: WarmEngine | None = None  # it answers the calls that it can
     _attempt: tuple[str, ...] = ()
+    _timeout: float | None = None
     _cannot_hold: Event = attrs.field(factory=Event)
     blocks: list[Doubt] = attrs.field(factory=list)  # also of calls that no step's record shows
 
@@ -108,6 +109,10 @@ class Executor:
     def real(self) -> "Executor":
         """An executor that starts a process for every call, and knows no result of a warm one."""
         return attrs.evolve(self, warm=None) if self.warm else self
+
+    def with_timeout(self, seconds: float) -> "Executor":
+        """An executor that raises TooSlow for a call that takes longer, though the target allows it."""
+        return attrs.evolve(self, timeout=seconds if seconds < self.spec.timeout else None)
 
     def by_chance(self) -> "Executor":
         """An executor whose calls vary as much as real ones do."""
@@ -251,11 +256,13 @@ class Executor:
         with self.pool.holding(world, len(batch.calls)) as workspace:
             self.counter.spend(len(batch.calls) if batch.of_engine else 0)
             try:
-                printed = self.backend.run(workspace.root, batch)
+                printed = self.backend.run(workspace.root, batch._replace(timeout=self._timeout))
             finally:
                 after = workspace.snapshot(world)
                 if self.counter.interrupted:
                     raise Stopped  # the child may have died of our own interrupt
+        if self._timeout and any(call.ended.timed_out for call in printed):
+            raise TooSlow
         return printed, after
 
 

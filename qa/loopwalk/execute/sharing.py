@@ -16,6 +16,10 @@ class Stopped(BaseException):
     """The run is over, by interrupt or by budget. No handler of faults may swallow it."""
 
 
+class TooSlow(BaseException):
+    """A call was given up before the target's timeout. That is no result, so no step may record it."""
+
+
 @attrs.define
 class CallCounter:
     """Counts engine calls, and refuses those past a limit."""
@@ -80,7 +84,10 @@ class Memo:
             if key in self._weights:
                 self._weights.move_to_end(key)
         if future is not mine:
-            return future.result(), True
+            try:
+                return future.result(), True
+            except TooSlow:  # this asker may wait longer
+                return self.get(key, make, weigh)
         try:
             value = make()
         except BaseException as error:

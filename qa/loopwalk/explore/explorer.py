@@ -18,10 +18,10 @@ from loopwalk.execute.sharing import Stopped
 from loopwalk.explore.budget import Budget
 from loopwalk.explore.corpus import Corpus
 from loopwalk.explore.findings import Counterexample, FindingStore
-from loopwalk.explore.real_repro import confirmed, results_in, when_met
+from loopwalk.explore.real_repro import confirmed, when_met
 from loopwalk.explore.search_state import SearchState, option_name
 from loopwalk.explore.shrink import Experience, Shrinker
-from loopwalk.explore.shrink.order import batches
+from loopwalk.explore.shrink.order import Batch, batches
 from loopwalk.explore.sweep import Sweep, Task, in_turn
 from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import demote_unconfirmed
@@ -37,7 +37,7 @@ from loopwalk.runner.events import Busy, Listener, ignore
 from loopwalk.runner.run import threads, threads_for
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
-from loopwalk.target.blocks import BlockedError
+from loopwalk.target.blocks import NotJudged
 
 # Shares of the budget past which a stage makes way for the next.
 _SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
@@ -172,10 +172,10 @@ class Explorer:
         for batch in batches(*map(self._shrinkers, (store.violations, smells, list(store.further.values())))):
             self._shrink_batch(batch)
 
-    def _shrink_batch(self, shrinkers: Sequence[Shrinker]) -> None:
-        """Each gets the first passes before any gets the last. Real processes then confirm what was cut."""
-        for passes_of in (Shrinker.first_passes, Shrinker.last_passes):
-            self._work(partial(self._shrink_once, shrinker, passes_of(shrinker)) for shrinker in shrinkers)
+    def _shrink_batch(self, batch: Batch) -> None:
+        """At its end, real processes confirm what was cut."""
+        for passes_of in batch.rounds:
+            self._work(partial(self._shrink_once, each, passes_of(each)) for each in batch.shrinkers)
         self._tracker.reserve(0)
         self._work(partial(self._keep_if_real, shrinker.best) for shrinker in self._unconfirmed)
         self._unconfirmed.clear()
@@ -194,7 +194,7 @@ class Explorer:
                 run_pass()
         finally:
             if shrinker.best is not before and self._executor.was_warm:
-                self._unconfirmed[shrinker] = results_in(shrinker.best)
+                self._unconfirmed[shrinker] = shrinker.best.results
                 calls = sum(map(len, list(self._unconfirmed.values())))
                 self._tracker.reserve(calls, calls * self._real_seconds() / self._budget.jobs)
             elif shrinker.best is not before:
@@ -203,7 +203,7 @@ class Explorer:
     def _real_seconds(self) -> float:
         """What a call takes, going by those in the repros that are confirmed."""
         examples = list(self._store.examples.values())
-        return fmean([call.seconds for example in examples for call in results_in(example)] or [0])
+        return fmean([call.seconds for example in examples for call in example.results] or [0])
 
     def _keep_if_real(self, example: Counterexample) -> None:
         """Otherwise the longer repro stays."""
@@ -228,7 +228,7 @@ class Explorer:
                         task = next(pending, None)
                     if task is None:
                         return
-                    with suppress(BlockedError):  # the executor has noted it
+                    with suppress(NotJudged):  # the executor has noted it
                         task()
 
         workers = threads_for(jobs)

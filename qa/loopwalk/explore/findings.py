@@ -11,17 +11,22 @@ import attrs
 from loopwalk.judge.judge import Judge
 from loopwalk.judge.repro import repro_of
 from loopwalk.model.finding import Case, Finding
-from loopwalk.model.result import Kind
-from loopwalk.model.step import ScenarioFile
+from loopwalk.model.result import Kind, RunResult
+from loopwalk.model.step import ScenarioFile, Step
 from loopwalk.model.trace import StepRecord
 from loopwalk.runner.events import FindingMet, Listener, ignore
 from loopwalk.scenario.write import scenario_text
 from loopwalk.storage import write_atomic
 
-LINES_OF_A_STEP = 4
+_LINES_OF_A_STEP = 4
 _MOST_REFUTED = 3
 
 Met = tuple[Case, bool]  # a case, and whether it fails the run
+
+
+def lines_of(step: Step) -> int:
+    """Roughly, in a repro."""
+    return _LINES_OF_A_STEP + (step.text or "").count("\n")
 
 
 @attrs.frozen(slots=False)
@@ -38,8 +43,17 @@ class Counterexample:
     @cached_property
     def lines(self) -> int:
         """Roughly, in its repro."""
-        steps = (record.step for record in self.history if record.needed_later)
-        return sum(LINES_OF_A_STEP + (step.text or "").count("\n") for step in steps)
+        return sum(lines_of(record.step) for record in self.history if record.needed_later)
+
+    @property
+    def results(self) -> list[RunResult]:
+        """About the calls that a walk of its repro makes."""
+        *earlier, last = self.history
+        return [
+            *(call for record in earlier if record.needed_later for call in record.calls),
+            *last.calls,
+            *(probe.result for probe in last.probes),
+        ]
 
     @property
     def is_costly(self) -> bool:

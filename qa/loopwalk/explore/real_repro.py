@@ -6,7 +6,6 @@ from loopwalk.execute.executor import Executor
 from loopwalk.explore.findings import Counterexample
 from loopwalk.explore.shrink import Experience, Shrinker
 from loopwalk.judge.judge import Judge
-from loopwalk.model.result import RunResult
 
 _TRIES, _INTERMITTENT_TRIES = 2, 8
 
@@ -35,14 +34,3 @@ def confirmed(executor: Executor, judge: Judge, example: Counterexample) -> Coun
     if warm and warm.is_on and Shrinker(executor.uncached("doubted"), judge, example).replays(1):
         warm.turn_off(f"real processes do not show what it showed: {finding.title}")
     return None
-
-
-def results_in(example: Counterexample) -> list[RunResult]:
-    """About the calls that a walk of its repro makes."""
-    *earlier, last = example.history
-    probes = [probe.result for probe in last.probes]
-    return [
-        *(call for record in earlier if record.needed_later for call in record.calls),
-        *last.calls,
-        *probes,
-    ]

@@ -11,7 +11,7 @@ from loopwalk.execute.budget import BudgetTracker, Limits
 from loopwalk.execute.executor import Executor
 from loopwalk.execute.sharing import Stopped
 from loopwalk.explore.findings import Counterexample
-from loopwalk.explore.real_repro import confirmed, results_in
+from loopwalk.explore.real_repro import confirmed
 from loopwalk.explore.shrink import Shrinker
 from loopwalk.judge.judge import Judge
 from loopwalk.model.finding import Finding
@@ -72,7 +72,7 @@ def _shrink(
         for passes in (shrinker.first_passes(), shrinker.last_passes()):
             for shrink_pass in passes:
                 listen(Busy(f"down to {size_of(shrinker.best.repro)}", executor.counter.calls))
-                calls = results_in(shrinker.best) if executor.warm and executor.warm.is_on else []
+                calls = shrinker.best.results if executor.warm and executor.warm.is_on else []
                 tracker.reserve(len(calls), sum(call.seconds for call in calls))
                 shrink_pass()
             example = confirm(example)

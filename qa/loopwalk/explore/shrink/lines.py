@@ -15,6 +15,7 @@ from loopwalk.explore.shrink.trials import Trials
 from loopwalk.model.step import Step
 
 _LONGEST_SKELETON = 12  # lines
+_VALUE = re.compile(r"(?<=[:=]).*")  # lines with the same label are of one sort
 
 
 def drop_lines(trials: Trials, chances: Chances, other: Executor | None, least_gain: float = 0) -> None:
@@ -68,7 +69,7 @@ def _parts_of(
     parts: list[Part] = []
     names: dict[Part, Names] = {}
     for piece, line, guess in zip(structure.pieces, lines, clues.of_lines(path, lines), strict=True):
-        named = Names((path, line), (kind, re.sub(r"\d+", "0", line)))
+        named = Names((path, line), (kind, _VALUE.sub("", re.sub(r"\d+", "0", line.strip()))))
         stays = line.strip() in skeleton and len(skeleton) <= _LONGEST_SKELETON
         parent = None if piece.parent is None else parts[piece.parent]
         parts.append(Part(1 if stays else chances.of(named, guess), len(piece.lines), parent))

@@ -4,23 +4,27 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from loopwalk.explore.findings import Counterexample
 from loopwalk.explore.shrink.deletion import Part, delete_parts
+from loopwalk.explore.shrink.precedents import Precedent, Precedents
 from loopwalk.model.step import Step
 
 _WORD = re.compile(r"[^\W\d_]{3,}|\d+")
 _STEM = 5  # letters, so that `blocker` meets `Blockers`
 _LEAST, _MOST = 0.002, 0.9
 _LINES_OF_A_USED_FILE, _LINES_OF_ANOTHER = 2.5, 1  # about so many are needed
+_MOST_GAIN_LEFT = 6  # lines; a pass that stops sooner leaves too much to be a precedent
 _HEADING = re.compile(r"#+ |\[|---")
 
 
-class Experience:
-    """What the other repros of a run have needed. They tend to hold the same files."""
+class Rates:
+    """How often the other repros of a run have needed each sort of step, or each sort of line."""
 
     def __init__(self) -> None:
+        self.precedents = Precedents()
         self._seen, self._needed = Counter[Hashable](), dict[Hashable, float]()
         self._lock = threading.Lock()
 
@@ -39,6 +43,13 @@ class Experience:
         return min(max(chance, guess / 3, _LEAST), _MOST)
 
 
+class Experience:
+    """What the repros of one run teach each other. They tend to hold the same files."""
+
+    def __init__(self) -> None:
+        self.steps, self.lines = Rates(), Rates()
+
+
 class Names(NamedTuple):
     own: Hashable  # within one repro
     sort: Hashable  # which other repros have too
@@ -47,11 +58,16 @@ class Names(NamedTuple):
 class Chances:
     """Those of one repro. What a pass has found out is kept for its later passes, and for other repros."""
 
-    def __init__(self, experience: Experience, command: str) -> None:
-        self._experience, self._command, self._known = experience, command, dict[Hashable, float]()
+    def __init__(self, rates: Rates, example: Counterexample) -> None:
+        self._rates, self._example, self._known = rates, example, dict[Hashable, float]()
+
+    @cached_property
+    def _precedent(self) -> Precedent:
+        return self._rates.precedents.of(self._example)
 
     def of(self, names: Names, guess: float) -> float:
-        return self._known.get(names.own) or self._experience.chance(self._command, names.sort, guess)
+        usual = self._rates.chance(self._example.finding.command, names.sort, guess)
+        return self._known.get(names.own) or self._precedent.adjust(names.sort, usual)
 
     def delete(
         self, parts: Mapping[Part, Names], works: Callable[[Set[Part]], bool], least_gain: float
@@ -64,7 +80,9 @@ class Chances:
             learnt[sort] = max(learnt[sort], part.chance)
             if left[own] == 1:  # of equal lines, one may be needed and the others not
                 self._known[own] = part.chance
-        self._experience.learn(self._command, learnt)
+        self._rates.learn(self._example.finding.command, learnt)
+        if least_gain <= _MOST_GAIN_LEFT:
+            self._rates.precedents.add(self._example, {parts[part].sort for part in kept})
 
 
 class Clues:

@@ -1,11 +1,12 @@
 """The passes that take whole steps out of a repro."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from functools import partial
 
 import attrs
 
-from loopwalk.explore.findings import LINES_OF_A_STEP
+from loopwalk.execute.executor import Executor
+from loopwalk.explore.findings import lines_of
 from loopwalk.explore.shrink.deletion import Part
 from loopwalk.explore.shrink.guard import MayChange
 from loopwalk.explore.shrink.priors import Chances, Clues, Names
@@ -72,7 +73,7 @@ def drop_steps(
     trials: Trials, chances: Chances, least_gain: float = 0, only: Callable[[Step], bool] = lambda _: True
 ) -> None:
     """A file is tried anew once lines have gone from any, since only those may have needed it."""
-    steps, clues, layout = trials.steps, Clues(trials.best), trials.executor.layout
+    steps, clues = trials.steps, Clues(trials.best)
     lines = sum((step.text or "").count("\n") for step in steps if step.write) if not least_gain else 0
     parts: dict[int, Part] = {}
     names: dict[Part, Names] = {}
@@ -80,10 +81,8 @@ def drop_steps(
     for index, step in enumerate(steps[:-1]):
         # Of the set-up, only another program may go, such as one that makes a repository.
         if only(step) and (index >= setup or (step.exec is not None and not least_gain)):
-            sort = layout.kind_of(step.write) if step.write else (step.action, *(step.run or ())[:1])
-            named = Names((repr(attrs.evolve(step, text=None)), lines), sort)
-            size = LINES_OF_A_STEP + (step.text or "").count("\n")
-            parts[index] = Part(chances.of(named, clues.of_step(step)), size)
+            named = Names((repr(attrs.evolve(step, text=None)), lines), _sort_of(step, trials.executor))
+            parts[index] = Part(chances.of(named, clues.of_step(step)), lines_of(step))
             names[parts[index]] = named
 
     def works(kept: Set[Part]) -> bool:
@@ -91,6 +90,14 @@ def drop_steps(
         return trials.shows(left, MayChange.DETAIL if least_gain else MayChange.COUNTS)
 
     chances.delete(names, works, least_gain)
+
+
+def _sort_of(step: Step, executor: Executor) -> Hashable:
+    if step.write is not None:
+        return executor.layout.kind_of(step.write)
+    if step.run is not None:
+        return step.action, executor.grammar.match(*step.invocations).name
+    return step.action, step.mutate, (step.exec or ())[:2]
 
 
 def _captured(taken: Iterable[Transition]) -> Captures:

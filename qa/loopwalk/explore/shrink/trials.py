@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from loopwalk.execute.executor import Executor
+from loopwalk.execute.sharing import TooSlow
 from loopwalk.explore.findings import Counterexample
 from loopwalk.explore.shrink.guard import MayChange, calls_end_alike, is_same_defect
 from loopwalk.judge.captures import with_captures
@@ -23,6 +24,7 @@ Captures = Mapping[str, Any]
 
 _NONE: Captures = {}
 _NONDETERMINISTIC_TRIES = 2
+_LEAST_SECONDS, _SLOWER = 4, 10  # a call of a try gets that long, or that many times the repro's slowest
 
 
 class Trials:
@@ -36,16 +38,31 @@ class Trials:
         return with_captures(self.best.history, repro_steps(self.best.finding, self.best.history))
 
     def shows(
-        self,
-        steps: Sequence[Step],
-        may_change: MayChange = MayChange.DETAIL,
-        *,
-        given: Captures = _NONE,
-        tries: int = 0,
+        self, steps: Sequence[Step], may_change: MayChange = MayChange.DETAIL, *, given: Captures = _NONE
     ) -> bool:
         """If so, they become the best. `given` values take the place of the captures with their names."""
+        # A smaller file may make the engine hang, and one whole timeout costs as much as a thousand tries.
+        slowest = max((call.seconds for call in self.best.results), default=0)
+        executor = self.executor.with_timeout(max(_LEAST_SECONDS, _SLOWER * slowest))
+        try:
+            return self._shows(executor, steps, may_change, given)
+        except TooSlow:
+            return False
+
+    def replays(self, tries: int) -> bool:
+        """Whether the best shows as it stands, with the target's whole timeout."""
+        return self._shows(self.executor, self.steps, MayChange.ANYTHING, _NONE, tries)
+
+    def _shows(
+        self,
+        executor: Executor,
+        steps: Sequence[Step],
+        may_change: MayChange,
+        given: Captures,
+        tries: int = 0,
+    ) -> bool:
         wanted, is_guarded = self.best.finding, may_change is not MayChange.ANYTHING
-        taken = list(takewhile(_was_taken, self.walk(steps, given=given)))
+        taken = self.taken(steps, executor, given)
         if len(taken) < len(steps):
             return False
         records = [step.record for step in taken]
@@ -53,7 +70,7 @@ class Trials:
             return False
         # The steps that are left may no longer show which input was an edge case.
         taken[-1] = attrs.evolve(taken[-1], record=attrs.evolve(taken[-1].record, awkward=wanted.inputs))
-        tried = attempts(self.executor, self._judge, taken, Wanted.of(wanted), "shrink")
+        tried = attempts(executor, self._judge, taken, Wanted.of(wanted), "shrink")
         tries = tries or (_NONDETERMINISTIC_TRIES if wanted.intermittent else 1)
         for steps_taken, _, found in islice(tried, tries):
             if not found or found.group != wanted.group:
@@ -77,6 +94,10 @@ class Trials:
             return Planned(attrs.evolve(step, capture=capture))
 
         return transitions(executor or self.executor, map(planned, steps), given)
+
+    def taken(self, steps: Sequence[Step], executor: Executor, given: Captures = _NONE) -> list[Transition]:
+        """Up to the first that cannot be taken."""
+        return list(takewhile(_was_taken, self.walk(steps, executor, given)))
 
     def world_after(self, steps: Sequence[Step]) -> World:
         return next((taken.after.world for taken in reversed(list(self.walk(steps)))), self.executor.start)
