@@ -30,7 +30,7 @@ unit: $(READY)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
 qa: $(READY)
-	$(BIN)/pytest -q -n 2 -m qa --dist loadgroup
+	$(BIN)/pytest -q -n 3 -m qa --dist loadgroup
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -49,6 +49,18 @@ def lengths(findings: Sequence[Finding]) -> str:
     )
 
 
+def by_kind(run: Run) -> dict[str, list[Finding]]:
+    cases = [found for found in run.findings if Path(found.repro or "").parent.name == "cases"]
+    groups = [found for found in run.findings if found not in cases]
+    return {
+        "violation groups": [found for found in groups if found.severity is Severity.VIOLATION],
+        "smells": [found for found in groups if found.severity is Severity.SMELL],
+        "all groups": groups,
+        "further cases": cases,
+        "all findings": list(run.findings),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -62,10 +74,7 @@ def main() -> None:
     engine, totals, curve = run.provenance.engine, run.totals, run.exploration.curve
     bench = Bench.open(f"{engine.location}@{engine.release}")
     later = Bench.open(f"{engine.location}@{arguments.later}") if arguments.later else None
-    findings = sorted(
-        (found for found in run.findings if found.severity is Severity.VIOLATION),
-        key=lambda found: curve[found.group],
-    )
+    findings = sorted(by_kind(run)["violation groups"], key=lambda found: curve[found.group])
     with ThreadPoolExecutor(all_cores()) as executor:
         rows = list(
             executor.map(lambda found: measured(run, found, bench, later, arguments.replays), findings)
@@ -77,8 +86,8 @@ def main() -> None:
     print(f"engine's share of CPU time: {totals.engine_cpu / (totals.engine_cpu + totals.harness_cpu):.0%}")
     print(f"replay {arguments.replays} times in {arguments.replays}: {sum(steady)} of {len(steady)}")
     print(f"median engine calls in a repro: {statistics.median(row['calls'] for row in rows) if rows else 0}")
-    for name, found in (("violations", findings), ("all findings", run.findings)):
-        print(f"lines in the repros of {name}: {lengths(found)}")
+    for name, found in by_kind(run).items():
+        print(f"lines in {len(found)} repros of {name}: {lengths(found)}")
     print(
         f"fixed on {arguments.later}: {sum(row['later'] == Answer.FIXED.value for row in rows)}" * bool(later)
     )

@@ -1,45 +1,50 @@
-"""A whole benchmark takes up to an hour, so its command is only checked against the program's options."""
+"""A whole benchmark takes up to an hour, so each command of the page is run with one tool and a few calls."""
 
 import re
-import runpy
 import shlex
+import subprocess
 import sys
-from argparse import ArgumentParser
 
 import pytest
 
 from api.pages import DOCS, blocks, page
-from loopwalk.cli.explore import command as explore
 
 COMMANDS = [shlex.split(line) for block in blocks("benchmarks.md", "sh") for line in block.splitlines()]
 SCRIPTS = DOCS.parent / "benchmarks"
 
 
-class Parsed(Exception):
-    pass
+def script(name):
+    [words] = [words for words in COMMANDS if words[1] == f"benchmarks/{name}"]
+    return [SCRIPTS / name, *words[2:]]
 
 
-@pytest.mark.parametrize(
-    "words", [words for words in COMMANDS if words[0] == "python"], ids=lambda words: words[1]
-)
-def test_a_script_starts_and_takes_its_arguments(words, monkeypatch):
-    def parse_and_stop(parser, parse=ArgumentParser.parse_args):
-        raise Parsed(parse(parser))
-
-    monkeypatch.syspath_prepend(SCRIPTS)
-    monkeypatch.setattr(sys, "argv", words[1:])
-    monkeypatch.setattr(ArgumentParser, "parse_args", parse_and_stop)
-    with pytest.raises(Parsed) as stopped:
-        runpy.run_path(str(DOCS.parent / words[1]), run_name="__main__")
-    assert all((SCRIPTS / "tools" / name).is_dir() for name in getattr(stopped.value.args[0], "tools", ()))
+def printed(folder, *words, statuses=(0,)):
+    ended = subprocess.run([sys.executable, *words], cwd=folder, capture_output=True, text=True)
+    assert ended.returncode in statuses, ended.stdout + ended.stderr
+    return ended.stdout
 
 
-def test_the_exploration_takes_its_arguments(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.qa
+def test_reported_bugs_and_their_fixes_are_counted(tmp_path):
+    found = printed(tmp_path, *script("field.py"), "dotenv", "--calls", "150")
+    assert re.search(r"(?m)^[0-4] of 4 found", found)
+    program, out, *tools = script("fixes.py")
+    assert all((SCRIPTS / "tools" / name).is_dir() for name in tools)
+    shown = printed(tmp_path, program, out, "dotenv", "--calls", "80")
+    assert re.search(r"(?m)^[0-4] of 4 fixes shown", shown)
+
+
+@pytest.mark.qa
+def test_an_exploration_is_measured(tmp_path):
     [words] = [words for words in COMMANDS if words[0] == "loopwalk"]
-    assert explore.make_context("explore", words[2:]).params["seconds"] == 600
+    printed(tmp_path, "-m", *words, "--calls", "60", statuses=(0, 1))
+    measured = printed(tmp_path, *script("explore.py"), "--replays", "1")
+    assert re.search(r"(?m)^\d+ violation groups in \d+ calls", measured)
+    assert "repros of further cases: median" in measured
 
 
-def test_the_page_names_every_script():
+def test_the_page_names_every_script_and_gives_no_other_command():
     scripts = {path.name for path in SCRIPTS.glob("*.py") if "__main__" in path.read_text()}
     assert set(re.findall(r"benchmarks/(\w+\.py)", page("benchmarks.md"))) == scripts
+    run_here = ["benchmarks/field.py", "benchmarks/fixes.py", "explore", "benchmarks/explore.py"]
+    assert [words[1] for words in COMMANDS] == run_here
