@@ -144,6 +144,6 @@ def test_a_hang_does_not_hold_up_the_shrinking_of_other_repros(tmp_path):
         found.oracle: Shrinker(None, None, Counterexample(found, tuple(run.history(found))))
         for found in run.failed
     }
-    shrunk = [each for batch in batches(list(by_oracle.values()), [], []) for each in batch.shrinkers]
-    assert shrunk == [by_oracle["crash"]]
+    rounds = [turns for batch in batches(list(by_oracle.values()), [], []) for turns in batch]
+    assert {shrinker for turns in rounds for shrinker, _ in turns} == {by_oracle["crash"]}
     assert "exit-contract" in by_oracle

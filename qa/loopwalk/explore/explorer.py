@@ -21,7 +21,7 @@ from loopwalk.explore.findings import Counterexample, FindingStore
 from loopwalk.explore.real_repro import confirmed, when_met
 from loopwalk.explore.search_state import SearchState, option_name
 from loopwalk.explore.shrink import Experience, Shrinker
-from loopwalk.explore.shrink.order import Batch, batches
+from loopwalk.explore.shrink.order import Round, batches
 from loopwalk.explore.sweep import Sweep, Task, in_turn
 from loopwalk.judge.captures import without_checks
 from loopwalk.judge.judge import demote_unconfirmed
@@ -172,10 +172,10 @@ class Explorer:
         for batch in batches(*map(self._shrinkers, (store.violations, smells, list(store.further.values())))):
             self._shrink_batch(batch)
 
-    def _shrink_batch(self, batch: Batch) -> None:
-        """At its end, real processes confirm what was cut."""
-        for passes_of in batch.rounds:
-            self._work(partial(self._shrink_once, each, passes_of(each)) for each in batch.shrinkers)
+    def _shrink_batch(self, batch: Sequence[Round]) -> None:
+        """One round ends before the next starts. Real processes then confirm what was cut."""
+        for turns in batch:
+            self._work(partial(self._shrink_once, shrinker, passes) for shrinker, passes in turns)
         self._tracker.reserve(0)
         self._work(partial(self._keep_if_real, shrinker.best) for shrinker in self._unconfirmed)
         self._unconfirmed.clear()
