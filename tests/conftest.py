@@ -1,4 +1,8 @@
 import gc
+import signal
+
+# A background job ignores Ctrl-C, and the children that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
