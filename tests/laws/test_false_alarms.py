@@ -100,3 +100,19 @@ def test_files_with_varying_names_are_not_compared_after_later_writes(tmp_path, 
     script = 'case $1 in put) echo "$2" >1200.txt;; *) sed -i "s/|.*//" 1200.txt; echo >>log;; esac'
     odd = {"run": ["put", "Okra | end"], "plain": {"text": "Okra end"}}
     assert ("substitution" in failed(walk(tmp_path, script, declarations, odd, "tidy"))) == fails
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_read_that_gives_names_in_lower_case_leaves_out_no_similar_name(tmp_path, fails):
+    """The faulty one finds nothing where another name differs only in its case."""
+    loses = 'test $(grep -cix "$name" names) = 1 || name=none' if fails else ":"
+    script = f"""case $1 in
+add) echo "$2" >>names; printf '{{"id": %s}}' $(wc -l <names) ;;
+show) name=$(sed -n $2p names); {loses}; printf '{{"folder": "%s"}}' "$2-$name" | tr A-Z a-z ;;
+esac"""
+    declarations = """output = "json"
+types.id.kind = "id"
+commands.add = { run = "add {name}", effect = "write", mints = "$.id" }
+commands.show = { run = "show {id}", effect = "read" }"""
+    run = walk(tmp_path, script, declarations, "add kale", perturb=["similar-names"])
+    assert any("other-case" in found.inputs for found in run.failed) == fails

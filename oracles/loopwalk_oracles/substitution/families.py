@@ -134,7 +134,11 @@ def similar_names(point: PerturbationPoint) -> Iterator[Branch]:
             call = made.with_values(
                 item.result.invocation, others | {slot: value.replace(word[0], alike(word[0]))}
             )
-            step = attrs.evolve(as_step(point, call), plain={slot: others[slot]})
+            plain = others[slot]
+            # The control is in the other case too, since a read may rightly show every name in one case.
+            if how == "other-case" and (own := TRACER.search(plain)):
+                plain = plain.replace(own[0], alike(own[0]))
+            step = attrs.evolve(as_step(point, call), plain={slot: plain})
             yield from _with_both(point, f"value {slot}: {how}", how, first, step, (word[0], alike(word[0])))
 
 
