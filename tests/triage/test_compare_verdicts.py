@@ -85,6 +85,15 @@ def test_a_refusal_is_not_listed_as_fixed():
     assert (found["fixed"], len(found["unchecked"])) == ([], 1)
 
 
+@pytest.mark.parametrize(("walk", "status"), [(["log", "stats"], 3), (["log"], 0)])
+def test_an_old_build_that_cannot_start_is_no_pass_but_one_mended_command_is(walk, status):
+    tool("import a_lost_dependency", "old/build.py")
+    tool("print(1)")
+    target(walk=walk)
+    ended = loopwalk("compare", "qa", "qa", "--old-engine", "old/build.py")
+    assert (ended.status, "every call of the old release crashed" in ended.out) == (status, status == 3)
+
+
 def test_two_builds_that_never_work_are_no_pass():
     for path in ("old/build.py", "tool.py"):
         tool("import missing", path)

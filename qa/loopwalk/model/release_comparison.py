@@ -107,7 +107,7 @@ class Comparison:
     def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
         if self.failed or (self.fail_on_change and self.unaccepted):
             return "failed"
-        blocked = any(doubt.blocking for doubt in self.new.doubts)
+        blocked = self.old_is_broken or any(doubt.blocking for doubt in self.new.doubts)
         tested = self.compared and self.new.checked and self.anything_worked and not self.unexplored
         return "inconclusive" if blocked or self.cut_short or self.interrupted or not tested else "passed"
 
@@ -131,6 +131,12 @@ class Comparison:
             for record in records
             for call in record.calls
         )
+
+    @property
+    def old_is_broken(self) -> bool:
+        """Every call crashed, and not just those of one command. That leaves nothing to compare with."""
+        calls = [call for trace in self.old.traces for record in trace.steps for call in record.calls]
+        return len({call.command for call in calls}) > 1 and all(call.broke_down for call in calls)
 
     @property
     def status(self) -> Exit:

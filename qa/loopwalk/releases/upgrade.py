@@ -95,7 +95,8 @@ class Upgrades:
         """It ends at the first loss, since all that follows would lack the same."""
         handover = point.handover
         what = "going back" if handover.is_back else "upgrading"
-        self._listen(Busy(f"{what} after {handover.command}", handover.taker.executor.counter.calls))
+        where = f" after {handover.command}" if handover.command else ""
+        self._listen(Busy(what + where, handover.taker.executor.counter.calls))
         for trials in self._stages(point):
             misses = [Miss(trial, wanted) for trial in trials if (wanted := trial.missed())]
             yield from misses

@@ -34,6 +34,11 @@ def verdict_detail(comparison: Comparison) -> str:
     if comparison.verdict == "inconclusive":
         if comparison.interrupted:
             return "interrupted"
+        if comparison.old_is_broken and comparison.anything_worked:
+            return (
+                "every call of the old release crashed. If it needs older dependencies, "
+                "pin them with `with` under [engine]"
+            )
         if comparison.old.steps_left or comparison.new.steps_left:
             return f"the budget ended with {_left(comparison)[0]}"
         if comparison.undecided:
