@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from loopwalk.init.random_ids import id_patterns
+from loopwalk.model.selectors import select
 from onboarding.driving import EXAMPLE, HERE, init, invoke, python
 
 DEPOT = """
@@ -51,6 +52,29 @@ def test_numbers_are_ids_choices_or_amounts(depot):
     assert types["id"]["ids"] == {"read": "add", "select": "$[*].id"}
     assert (types["choice"]["examples"], types["number"]["kind"]) == (["1", "2", "3"], "number")
     assert depot.commands["show"]["mints"] == r"stdout | match 'Crate (\d+)'"
+
+
+TABLE = """
+import pathlib, sys
+store = pathlib.Path("rows.txt")
+rows = store.read_text().splitlines() if store.exists() else []
+if sys.argv[1] == "put":
+    rows.append(sys.argv[2])
+elif sys.argv[1] == "mark":
+    if not sys.argv[2].isdigit() or not 0 < int(sys.argv[2]) <= len(rows):
+        sys.exit("No such row")
+    rows[int(sys.argv[2]) - 1] += "!"
+if sys.argv[1] != "rows":
+    store.write_text("".join(f"{row}\\n" for row in rows))
+print(*(f"{number} {row}" for number, row in enumerate(rows, 1)), f"0/{len(rows)}", sep="\\n")
+"""
+
+
+def test_a_value_that_looks_like_an_id_is_not_taken_for_the_new_id(tmp_path):
+    (tool := tmp_path / "table.py").write_text(TABLE)
+    commands = "table put Beans\ntable put Peas\ntable rows\ntable mark 1\n"
+    learnt = init(tmp_path, commands, "--", *python(tool))
+    assert select(learnt.commands["put"]["mints"], {"stdout": "1 007\n0/1\n"}) == "1"
 
 
 def test_a_claim_does_not_apply_to_a_refusal_that_exits_0(depot):

@@ -50,17 +50,30 @@ def _announcers(known: WriteStudy) -> Iterator[str]:
             continue
         is_random = known.study.layout.masker.text(token) != token and not id_form(known.study.draft, token)
         form = r"\w+(?:-\w+)*" if is_random else form_of(known.study, token)
-        for selector in selectors_for(first, token, form):
-            found = [
-                selected(selector, sample.call, known.write.output)
-                for sample in (*known.samples, *known.given)
-            ]
-            if found[1] == other and all(
-                text in sample.call.said + sample.call.stderr
-                for text, sample in zip(found, (*known.samples, *known.given), strict=True)
-            ):
-                yield selector
-                break
+        fitting = [each for each in selectors_for(first, token, form) if _fits(known, each, other)]
+        if fitting:
+            yield _least_mistakable(known, fitting, other)
+
+
+def _fits(known: WriteStudy, selector: str, second_id: str) -> bool:
+    calls = [sample.call for sample in (*known.samples, *known.given)]
+    found = [selected(selector, call, known.write.output) for call in calls]
+    return found[1] == second_id and all(
+        text in call.said + call.stderr for text, call in zip(found, calls, strict=True)
+    )
+
+
+def _least_mistakable(known: WriteStudy, selectors: list[str], second_id: str) -> str:
+    """Prefer a selector that does not take the echo of a value for the id, when the two look alike."""
+    first = known.samples[0]
+    texts = [slot.name for slot in known.write.slots if slot.role == "text"]
+    if len(selectors) == 1 or selectors[0].startswith("$") or not TRACER.search(first.call.stdout):
+        return selectors[0]
+    decoy = known.sample(first.call.before, first.values | dict.fromkeys(texts, second_id))
+    return min(
+        selectors,
+        key=lambda each: decoy is not None and selected(each, decoy.call, known.write.output) == second_id,
+    )
 
 
 def _is_listed(known: WriteStudy, sample: Sample, text: str) -> bool:

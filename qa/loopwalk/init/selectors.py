@@ -63,6 +63,7 @@ def _patterns(call: RecordedCall, at: re.Match[str], line: int, group: str) -> I
         yield 2, rf"^\W*{group}"
     if not re.search(r"\w", right):
         yield 3, rf"\b{group}\W*$"
+        yield 3, rf"\b{group}\W*\Z"
     if right[:1].strip():
         yield 4, rf"\b{group}{escape_regex(right[0])}"
     yield 5, rf"\b{group}\b"
