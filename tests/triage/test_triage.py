@@ -93,5 +93,5 @@ def test_a_run_says_how_many_held_findings_it_did_not_reach(folder):
     loopwalk("triage", "--hold", found(folder, "settings").group, "--reason", "known")
     assert "nothing of" not in loopwalk("run", folder, "settings").out
     assert (
-        "nothing of 1 held finding" in loopwalk("run", folder, planted.scenario(folder, "other", "list")).out
+        "not check 1 held finding" in loopwalk("run", folder, planted.scenario(folder, "other", "list")).out
     )

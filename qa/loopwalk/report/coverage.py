@@ -49,7 +49,7 @@ def coverage_rows(run: Run, limit: int | None) -> Iterator[Row]:
         yield "faults", faults
     if run.holds_not_met:
         holds = counted(run.holds_not_met, "held finding")
-        yield "holds", f"it says nothing of {holds}; `loopwalk replay ID` tells whether one is fixed"
+        yield "holds", f"this run did not check {holds}; `loopwalk replay ID` tells whether one is fixed"
     reused = []
     if run.totals.reused:
         reused.append(f"{counted(run.totals.reused, 'scenario')} from the cache")
