@@ -85,9 +85,16 @@ def test_a_refusal_is_not_listed_as_fixed():
     assert (found["fixed"], len(found["unchecked"])) == ([], 1)
 
 
-@pytest.mark.parametrize(("walk", "status"), [(["log", "stats"], 3), (["log"], 0)])
-def test_an_old_build_that_cannot_start_is_no_pass_but_one_mended_command_is(walk, status):
-    tool("import a_lost_dependency", "old/build.py")
+@pytest.mark.parametrize(
+    ("old", "walk", "status"),
+    [
+        ("import a_lost_dependency", ["log", "stats"], 3),
+        ("import a_lost_dependency", ["log"], 3),
+        ("import sys; print(1 // (sys.argv[1] != 'log'))", ["log", "stats"], 0),
+    ],
+)
+def test_an_old_build_that_cannot_start_is_no_pass_but_one_mended_command_is(old, walk, status):
+    tool(old, "old/build.py")
     tool("print(1)")
     target(walk=walk)
     ended = loopwalk("compare", "qa", "qa", "--old-engine", "old/build.py")

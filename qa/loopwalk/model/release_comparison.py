@@ -134,9 +134,9 @@ class Comparison:
 
     @property
     def old_is_broken(self) -> bool:
-        """Every call crashed, and not just those of one command. That leaves nothing to compare with."""
-        calls = [call for trace in self.old.traces for record in trace.steps for call in record.calls]
-        return len({call.command for call in calls}) > 1 and all(call.broke_down for call in calls)
+        """Every call crashed, which leaves nothing to compare with."""
+        calls = (call for trace in self.old.traces for record in trace.steps for call in record.calls)
+        return bool(self.compared) and all(call.broke_down for call in calls)
 
     @property
     def status(self) -> Exit:

@@ -37,7 +37,7 @@ def verdict_detail(comparison: Comparison) -> str:
         if comparison.old_is_broken and comparison.anything_worked:
             return (
                 "every call of the old release crashed. If it needs older dependencies, "
-                "pin them with `with` under [engine]"
+                "pin them with `with` under [engine]. If not, add a step that works on it"
             )
         if comparison.old.steps_left or comparison.new.steps_left:
             return f"the budget ended with {_left(comparison)[0]}"
