@@ -70,11 +70,22 @@ print(*(f"{number} {row}" for number, row in enumerate(rows, 1)), f"0/{len(rows)
 """
 
 
-def test_a_value_that_looks_like_an_id_is_not_taken_for_the_new_id(tmp_path):
-    (tool := tmp_path / "table.py").write_text(TABLE)
+def learn_table(folder, source):
+    (tool := folder / "table.py").write_text(source)
     commands = "table put Beans\ntable put Peas\ntable rows\ntable mark 1\n"
-    learnt = init(tmp_path, commands, "--", *python(tool))
-    assert select(learnt.commands["put"]["mints"], {"stdout": "1 007\n0/1\n"}) == "1"
+    return init(folder, commands, "--", *python(tool))
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_value_that_looks_like_an_id_is_not_taken_for_the_new_id(tmp_path, stream):
+    learnt = learn_table(tmp_path, TABLE.replace("sep=", f"file=sys.{stream}, sep="))
+    assert select(learnt.commands["put"]["mints"], {stream: "1 007\n0/1\n"}) == "1"
+
+
+def test_an_id_that_no_selector_tells_from_an_echo_is_a_guess(tmp_path):
+    answer = 'print(*(rows if sys.argv[1] == "rows" else [rows[-1], len(rows), rows[-1]]))\n'
+    learnt = learn_table(tmp_path, TABLE[: TABLE.index("print(")] + answer)
+    assert "a value that looks like an id" in learnt.text
 
 
 def test_a_claim_does_not_apply_to_a_refusal_that_exits_0(depot):

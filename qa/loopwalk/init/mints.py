@@ -17,7 +17,7 @@ def learn_mints(known: WriteStudy) -> None:
     if len(known.samples) < 2:
         return
     kinds = [kind for kind in dict.fromkeys(known.types.values()) if kind.role == "id"]
-    for selector in _announcers(known):
+    for selector, doubt in _announcers(known):
         samples = [
             (sample.call, selected(selector, sample.call, known.write.output)) for sample in known.samples[1:]
         ]
@@ -27,7 +27,8 @@ def learn_mints(known: WriteStudy) -> None:
                 for call, text in samples
             ):
                 known.mints, known.minted_type = selector, kind
-                study.confirm(table, "mints", selector, "The tool took this id afterwards, and not before.")
+                how = "The tool took this id afterwards, and not before."
+                study.confirm(table, "mints", selector, how, doubt)
                 break
         else:
             if kinds or not _is_listed(known, known.samples[1], samples[0][1]):
@@ -41,8 +42,8 @@ def learn_mints(known: WriteStudy) -> None:
         return
 
 
-def _announcers(known: WriteStudy) -> Iterator[str]:
-    """Selectors for each token that a second call prints another in place of."""
+def _announcers(known: WriteStudy) -> Iterator[tuple[str, str]]:
+    """A selector, and any doubt about it, for each token that a second call prints another in place of."""
     first, second = (sample.call for sample in known.samples[:2])
     typed = {word for sample in known.samples[:2] for word in sample.values.values()}
     for token, other in counterparts(first, second, {}):
@@ -63,17 +64,17 @@ def _fits(known: WriteStudy, selector: str, second_id: str) -> bool:
     )
 
 
-def _least_mistakable(known: WriteStudy, selectors: list[str], second_id: str) -> str:
+def _least_mistakable(known: WriteStudy, selectors: list[str], second_id: str) -> tuple[str, str]:
     """Prefer a selector that does not take the echo of a value for the id, when the two look alike."""
     first = known.samples[0]
+    if selectors[0].startswith("$") or not TRACER.search(first.call.stdout + first.call.stderr):
+        return selectors[0], ""
     texts = [slot.name for slot in known.write.slots if slot.role == "text"]
-    if len(selectors) == 1 or selectors[0].startswith("$") or not TRACER.search(first.call.stdout):
-        return selectors[0]
     decoy = known.sample(first.call.before, first.values | dict.fromkeys(texts, second_id))
-    return min(
-        selectors,
-        key=lambda each: decoy is not None and selected(each, decoy.call, known.write.output) == second_id,
-    )
+    for selector in selectors:
+        if decoy is None or selected(selector, decoy.call, known.write.output) != second_id:
+            return selector, ""
+    return selectors[0], "it gives the new id, but also picks the echo of a value that looks like an id."
 
 
 def _is_listed(known: WriteStudy, sample: Sample, text: str) -> bool:
