@@ -139,3 +139,10 @@ def test_the_reason_for_a_refusal_is_not_a_notice(capsys, failing, expected):
     calls = record("ok\nbad", script).recorded
     assert reason(calls[1], calls) == expected
     assert f"(exit 1{expected and ': '}{expected})" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("line", "hints"), [("box ask", 1), ("echo n | box ask", 0), ("box refuse", 0)])
+def test_an_unanswered_question_gets_a_hint(capsys, line, hints):
+    script = '[ $1 = ok ] && exit; [ $1 = ask ] && printf "Delete all? [y/N] " && read answer; exit 1'
+    record(f"box ok\n{line}", script)
+    assert capsys.readouterr().err.count("echo y | box ask") == hints

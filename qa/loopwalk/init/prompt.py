@@ -13,7 +13,7 @@ from loopwalk.execute.sharing import Stopped
 from loopwalk.init.markdown import SUFFIXES, parse_markdown
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.init.recording import Recorder
-from loopwalk.init.refusals import reason
+from loopwalk.init.refusals import ASKS_FOR_INPUT, reason
 from loopwalk.init.script import ScriptLine, parse
 from loopwalk.init.tool import Tool
 from loopwalk.text import one_line, printable
@@ -53,7 +53,12 @@ def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
                 "so nothing was written. Raise --calls or --time, or give fewer commands."
             ) from None
         for call in recorder.recorded[known:]:
-            click.echo(f"  {_spelt(recorder, call)}{_failure(recorder, call)}", err=True)
+            spelt = _spelt(recorder, call)
+            click.echo(f"  {spelt}{_failure(recorder, call)}", err=True)
+            if _was_not_answered(call):
+                click.echo(
+                    f"    If it asks a question, give the answer like this: echo y | {spelt}", err=True
+                )
     if not recorder.left_out and (failure := recorder.why_nothing_works()):
         raise InputError(failure)
 
@@ -73,6 +78,11 @@ def _failure(recorder: Recorder, call: RecordedCall) -> str:
         return ""
     said = one_line(reason(call, recorder.recorded), 80)
     return f"   (exit {call.result.exit_code}: {said})" if said else f"   (exit {call.result.exit_code})"
+
+
+def _was_not_answered(call: RecordedCall) -> bool:
+    failed = call.runs_tool and not call.ok
+    return failed and call.step.stdin is None and bool(ASKS_FOR_INPUT.search(call.stdout + call.stderr))
 
 
 def converse(recorder: Recorder) -> None:

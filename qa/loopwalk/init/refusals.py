@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from loopwalk.init.recorded_call import RecordedCall
 from loopwalk.model.filters import as_text
 
+ASKS_FOR_INPUT = re.compile(
+    r"(?i)\[y/n\]|\(y/n\)|\baborted\b|\btty\b|\bterminal\b|EOFError|inappropriate ioctl"
+)
 _ERROR = re.compile(r"\W*(?:[\w.-]+:? )?(?:[\w.]*(?:error|exception)|fatal|err!|panic)(?![\w-])", re.I)
 _NOTICE = re.compile(
     r"\W*(?:[\w.-]+:? )?(?:warn(?:ing)?|notice|note|hint|info|debug|deprecated)\b|\S+:\d+: \w*Warning:", re.I

@@ -21,12 +21,12 @@ from loopwalk.init.discover.surface import (
 )
 from loopwalk.init.discover.values import SHAPES, Value, folder, input_files, shaped
 from loopwalk.init.recorded_call import RecordedCall
+from loopwalk.init.refusals import ASKS_FOR_INPUT
 
 _NOISE = re.compile(r"(?i)^\s*(usage:|try |see |for more|run .*help|at .*:\d+)")
 _MORE = re.compile(
     r"(?i)missing|requir|expect|too few|not enough|at least|specify|provide|need|must|no \w+ (\w+ )?given"
 )
-_PROMPT = re.compile(r"(?i)\[y/n\]|\(y/n\)|\baborted\b|\btty\b|\bterminal\b|EOFError|inappropriate ioctl")
 _MOST_ARGUMENTS = 4
 _MOST_LINES = 4
 
@@ -68,7 +68,7 @@ class Refusal:
             EDITOR
             if re.search(r"(?i)\bedit(or|ing failed)\b", self.reason)
             else TERMINAL
-            if _PROMPT.search(self.reason)
+            if ASKS_FOR_INPUT.search(self.reason)
             else ""
         )
 
@@ -114,7 +114,7 @@ class Refusal:
             for option in reversed(named):
                 together = with_option(together, option)
             yield together
-        if _PROMPT.search(self.reason):
+        if ASKS_FOR_INPUT.search(self.reason):
             named += [o for o in subcommand.options if {"--yes", "--force"} & set(o.flags) - used]
         yield from (with_option(form, option) for option in named[:3])
         if not any(map(positionals, subcommand.forms)):
