@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from loopwalk.documents.convert import spell
 from loopwalk.judge.oracle import Oracle
 from loopwalk.model.commands import Command
-from loopwalk.model.guesses import are_all_guessed, guesses_in
+from loopwalk.model.guesses import guesses_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.properties.registry import Plugins
 from loopwalk.target.grammar import slots_of
@@ -76,11 +76,12 @@ def _unread(spec: TargetSpec) -> list[str]:
 
 def _confirmed(spec: TargetSpec) -> list[str]:
     """The writes with a claim that is no guess."""
+    guesses = guesses_in(spec)
     return [
         name
         for name in _writes(spec)
         if any(
-            not are_all_guessed(spec, [("commands", name, key, str(index))])
+            not any(guess.concerns(("commands", name, key, str(index))) for guess in guesses)
             for key in ("reads_back", "ensures")
             for index in range(len(getattr(spec.commands[name], key)))
         )
