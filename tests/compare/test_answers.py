@@ -88,7 +88,15 @@ def test_releases_differ_in_stderr_where_it_is_all_they_say(old, new, parts):
     assert [part for part, _ in answer_differences(old, new, MASKER, RELEASES)] == parts
 
 
+DIFF = "--- a.md\n+++ a.md\n@@ -1,2 +1,2 @@\n-old\n+new\n below\nDone\n"
 ECHOES = {
+    "a diff, further down": (DIFF, DIFF.replace("1,2", "3,2"), mutation(added="x")),
+    "a diff with other context": (DIFF, DIFF.replace(" below", " x"), mutation(added="x")),
+    "a diff's remark": (
+        DIFF,
+        DIFF.replace("Done", "\\ No newline at end of file\nDone"),
+        mutation("encoding"),
+    ),
     "an added word": ("a\nb", "a\nNew\nb", mutation(added="nEw")),
     "words of two mutations": ("a\nb", "x a\nb x", mutation(added="x"), mutation("look-alike", "x")),
     "an added word that is masked": ("a\nb", "a\nT1\nb", mutation(added="T1")),
@@ -104,6 +112,9 @@ ECHOES = {
     "an older report, restyled": ("a\nb", "a\n*b*", mutation(added=None)),
 }
 NO_ECHOES = {
+    "a diff with another change": (DIFF, DIFF.replace("+new", "+newer"), mutation("encoding")),
+    "a diff that drops a line": (DIFF, DIFF.replace(" below", "-below"), mutation("encoding")),
+    "other words after a diff": (f"{DIFF} 1 file", f"{DIFF} 2 files", mutation("encoding")),
     "rows doubled": ("a\nb", "a\nb\na\nb", mutation("encoding")),
     "a phantom row": ("a\nb", "a\nb\nc", mutation(added="x")),
     "an added word twice": ("a\nb", "a\nb\nx\nx", mutation(added="x")),

@@ -1,5 +1,6 @@
 """Comparing the answers of two calls, under a named policy."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from loopwalk.model.result import RunResult
 from loopwalk.model.selectors import refine
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Mutated, StepRecord
+
+_HUNK = re.compile(r"^@@ -[\d,]+ \+[\d,]+ @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
 
 
 class AnswerDiff(NamedTuple):
@@ -91,7 +94,7 @@ def _quotes(mutations: list[Mutated], found: Difference) -> bool:
     elif not (isinstance(old, str) and isinstance(new, str)):
         return False
     else:
-        said, twin_said = words_of(old.lower()), words_of(new.lower())
+        said, twin_said = (words_of(_without_context(text).lower()) for text in (old, new))
         if "\n" not in old + new:
             return said == twin_said and bool(families & {"style", "grammar"})
     if any(mutation.added is None for mutation in mutations):  # an older report, judged as it was then
@@ -101,6 +104,11 @@ def _quotes(mutations: list[Mutated], found: Difference) -> bool:
         added.update(word for word in twin_said if word.startswith("<"))
     reordered = any(mutation.reordered for mutation in mutations)
     return WordEdit(added, Counter(), reordered).explains(said, twin_said)
+
+
+def _without_context(text: str) -> str:
+    """A unified diff's line numbers and unchanged lines describe the file, and not what the call does."""
+    return _HUNK.sub(lambda hunk: "".join(re.findall(r"(?m)^[-+].*\n?", hunk[1])), text)
 
 
 def _flat(value: Any) -> str:
