@@ -59,3 +59,9 @@ def test_a_comment_is_judged_by_its_item_and_by_the_others(after, expected):
     planted = [Canary("on kale", "one", False, '"kale"'), Canary("on peas", "other", False, '"peas"')]
     losses = lost_canaries(planted, BEFORE, after, [after], "toml", lambda *_: False)
     assert [(loss.how, loss.promised) for loss in losses] == expected
+
+
+def test_a_comment_stays_beside_a_changed_value_that_another_file_still_has():
+    before, after = 'crop = "kale" # on kale\n', 'crop = "peas" # on kale\n'
+    planted, other_file = [Canary("on kale", "one", False, '"kale"')], 'last = "kale"\n'
+    assert not list(lost_canaries(planted, before, after, [after, other_file], "toml", lambda *_: False))

@@ -34,8 +34,9 @@ def lost_canaries(
     reported = set()
     for canary, line in lines.items():
         left = sum(_count(canary, text) for text in texts) if canary.anchor else 1
-        if not left or (canary.anchor and canary in comments and left < _count(canary, before)):
-            continue  # it went with what it was about
+        is_gone = canary.anchor and canary in comments and _count(canary, after) < _count(canary, before)
+        if not left or is_gone:
+            continue  # what it was about has gone, or has changed
         if canary in comments and _section_of(canary, before) not in after:
             continue
         loss = (
