@@ -7,6 +7,7 @@ from loopwalk.judge.repro import repro_of
 from loopwalk.runner.bench import Bench
 from loopwalk.triage.replay import Answer, replay
 from loopwalk.triage.shell import export
+from oracles.test_faults import CASES, SHOWN_BY_THE_STEPS
 from triage.front import mended, sh
 
 GSD_SCENARIO = """
@@ -14,6 +15,8 @@ seed = "started"
 steps = [{ run = ["state", "add-blocker", "--text", "No seed has come"] }]
 """
 QUICK = ("lowers-values", "odd-exit", "prose", "random-answer", "needs-empty-folder")
+# Perturbing a whole scenario is slow, so the other faults that need it get their shortest walk.
+ON_THE_WHOLE_SCENARIO = {*QUICK, *SHOWN_BY_THE_STEPS, "ignores-errors"}
 SHOWN_BY_A_SCENARIO = [
     pytest.param(name, marks=() if name in QUICK else pytest.mark.qa)
     for name, fault in planted.FAULTS.items()
@@ -24,7 +27,9 @@ SHOWN_BY_A_SCENARIO = [
 @pytest.mark.parametrize("name", SHOWN_BY_A_SCENARIO)
 def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     fault, folder = planted.FAULTS[name], planted.target(tmp_path, name)
-    run = planted.run(folder, fault.scenario, perturb=filter(None, [fault.family]))
+    is_short = fault.family and name not in ON_THE_WHOLE_SCENARIO
+    scenario = planted.scenario(folder, "short", *CASES[name][0]) if is_short else fault.scenario
+    run = planted.run(folder, scenario, perturb=filter(None, [fault.family]))
     finding = next(group.example for group in run.groups if group.example.oracle == fault.oracle)
     repro, bench = repro_of(finding, run.history(finding)), Bench.open(str(folder))
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import Phase, assume, given, settings, strategies
 
 import planted
-from oracles.test_faults import SMELLS
+from oracles.test_faults import CASES, SMELLS
 from target.shell import SEEDED
 from triage.front import latest_run, loopwalk
 
@@ -24,10 +24,11 @@ HIDDEN = {
 def assert_the_gate_holds(folder, held, other):
     faults = planted.FAULTS[held], planted.FAULTS[other]
     families = [word for fault in faults if fault.family for word in ("--only", fault.family)]
+    scenarios = [planted.scenario(folder, name, *CASES[name][0]) for name in (held, other)]
 
     def status(*names):
         planted.switch(folder, *names)
-        return loopwalk("run", folder, *{fault.scenario for fault in faults}, *families, "--no-cache").status
+        return loopwalk("run", folder, *scenarios, *families, "--no-cache").status
 
     assert status(held) == 1
     assert loopwalk("triage", "--hold-all", "--reason", "known").status == 0
@@ -38,7 +39,7 @@ def assert_the_gate_holds(folder, held, other):
 
 @pytest.mark.qa
 def test_a_hold_on_one_fault_lets_no_other_pass(tmp_path):
-    @settings(SEEDED, max_examples=6, phases=[Phase.generate])  # shrinking would take minutes
+    @settings(SEEDED, max_examples=10, phases=[Phase.generate])  # shrinking would take minutes
     @given(strategies.permutations(VIOLATIONS))
     def check(faults):
         held, other = faults[:2]
