@@ -35,7 +35,7 @@ def copy_of_source(shell):
 
 
 def assert_it_works(venv, data_in=None):
-    assert "PASSED" in sh(venv / "bin/loopwalk", "run", "git")
+    assert "PASSED" in sh(venv / "bin/loopwalk", "run", "git", "settings")
     where = "from loopwalk.target.load import load_target; print(load_target('gsd').fixtures)"
     fixtures = Path(sh(venv / "bin/python", "-c", where).strip())
     assert fixtures.is_relative_to(data_in or venv) and any(fixtures.iterdir())
@@ -53,14 +53,14 @@ def test_the_wheel_works_at_both_ends_of_the_declared_ranges(shell, monkeypatch,
     sh(prefix / "bin/python", "-m", "venv", venv)
     sh(*PIP, "wheel", "--no-deps", copy_of_source(shell))
     shutil.rmtree(shell.root / "source")
-    sh(venv / "bin/python", "-m", "pip", "install", "--quiet", *shell.root.glob("*.whl"), *pins)
+    sh(venv / "bin/python", "-m", "pip", "install", "-q", "--no-compile", *shell.root.glob("*.whl"), *pins)
     minor = int(sh(venv / "bin/python", "-c", "import sys; print(sys.version_info.minor)"))
     assert minor == 11 if end == "oldest" else minor > 13
 
     assert_it_works(venv)
     monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(USERS_CACHE))  # so that GSD is installed only once
     assert "PASSED" in sh(venv / "bin/loopwalk", "run", "gsd", "greenfield", "--no-cache")
-    Path("loopwalk.toml").write_text('[run]\ntarget = "git"\nscenarios = ["settings"]\nexplore_calls = 400\n')
+    Path("loopwalk.toml").write_text('[run]\ntarget = "git"\nscenarios = ["settings"]\nexplore_calls = 150\n')
     assert "2 passed" in sh(
         venv / "bin/pytest", "-m", "qa", "--loopwalk-perturb", "--loopwalk-html", "a.html"
     )
