@@ -17,7 +17,9 @@ demo: $(READY)
 validate: $(READY)
 	$(BIN)/loopwalk validate $(ARGS)
 
-test: lint unit qa
+# In one session no core waits for a lane's last test, and the lanes share their fixtures and results.
+test: lint
+	$(BIN)/pytest -q -n 4 --dist worksteal -m "qa or not qa"
 
 lint: $(READY)
 	$(BIN)/ruff check .
