@@ -37,7 +37,8 @@ def test_reported_bugs_and_their_fixes_are_counted(tmp_path):
 @pytest.mark.qa
 def test_an_exploration_is_measured(tmp_path):
     [words] = [words for words in COMMANDS if words[0] == "loopwalk"]
-    printed(tmp_path, "-m", *words, "--calls", "60", statuses=(0, 1))
+    # So few calls may end before a finding is confirmed, which is inconclusive.
+    printed(tmp_path, "-m", *words, "--calls", "60", statuses=(0, 1, 3))
     measured = printed(tmp_path, *script("explore.py"), "--replays", "1")
     assert re.search(r"(?m)^\d+ violation groups in \d+ calls", measured)
     assert "repros of further cases: median" in measured
