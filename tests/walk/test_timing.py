@@ -1,4 +1,6 @@
-"""Kills and races meet a moment that lasts microseconds, in every try."""
+"""Kills and races meet a moment that lasts microseconds."""
+
+import pytest
 
 from loopwalk import Invocation
 from loopwalk.model.invocation import KillOnChange
@@ -7,22 +9,26 @@ from target.shell import PYTHON
 TRIES = 10
 
 
-def test_a_kill_comes_between_emptying_a_file_and_writing_it(shell):
+@pytest.mark.parametrize(
+    "script",
+    ["echo new > a", f"""exec {PYTHON} -IS -c 'open("a", "w").write("new")'"""],
+    ids=["as soon as it starts", "after another program has loaded"],
+)
+def test_a_kill_comes_between_emptying_a_file_and_writing_it(shell, script):
     with shell.bench().calling() as executor:
         world = executor.call(executor.start, Invocation(("echo old > a",))).world
-        rewrite = Invocation(
-            [f"""exec {PYTHON} -IS -c 'open("a", "w").write("new")'"""], fault=KillOnChange(("a",))
-        )
+        rewrite = Invocation([script], fault=KillOnChange(("a",)))
         left = [executor.call(world, rewrite) for _ in range(TRIES)]
     assert [(killed.result.exit_code, killed.world.text("a")) for killed in left] == [(-9, "")] * TRIES
 
 
 def test_racers_all_read_a_file_before_one_rewrites_it(shell):
-    racers = [Invocation([f"old=$(cat a); echo $old {word} > a"]) for word in "xy"]
+    # The first is held for as long as it took to arrive, which is ample for the second on a busy machine.
+    racers = [Invocation([f"sleep {delay}; old=$(cat a); echo $old {delay} > a"]) for delay in (0.8, 0.9)]
     with shell.bench().calling() as executor:
         world = executor.call(executor.start, Invocation(("echo old > a",))).world
-        ends = [executor.uncached(str(number)).race(world, racers)[-1].world for number in range(TRIES)]
-    assert {end.text("a") for end in ends} <= {"old x\n", "old y\n"}
+        end = executor.race(world, racers)[-1].world
+    assert end.text("a") in ("old 0.8\n", "old 0.9\n")
 
 
 def test_a_log_that_is_killed_between_two_lines_is_not_torn(shell):

@@ -47,6 +47,7 @@ class Child:
         stdin: IO[bytes] | None = None,
         grace: float = 0.5,
         pass_fds: Sequence[int] = (),
+        before_exec: Callable[[], object] | None = None,
     ) -> None:
         """`grace` is how many seconds it gets between SIGTERM and SIGKILL."""
         self.peak_memory = 0  # bytes, of its largest process, once it has ended
@@ -68,6 +69,7 @@ class Child:
                     stderr=stderr,
                     start_new_session=True,
                     pass_fds=pass_fds,
+                    preexec_fn=before_exec,
                 )
                 leaders.add(self.pid)
                 _running.add(self)

@@ -14,7 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -131,10 +131,9 @@ def run_programs(request: SpawnRequest) -> list[Finished]:
         nothing = nothing_to_read()
 
         def spawn() -> list[Child]:
+            start = partial(Child, cwd=request.cwd, env=env, before_exec=aim)
             return [
-                stack.enter_context(
-                    Child(argv, cwd=request.cwd, env=env, stdout=out, stderr=err, stdin=feed or nothing)
-                )
+                stack.enter_context(start(argv, stdout=out, stderr=err, stdin=feed or nothing))
                 for argv, (out, err), feed in zip(request.argvs, spools, feeds, strict=True)
             ]
 
@@ -153,10 +152,9 @@ def run_programs(request: SpawnRequest) -> list[Finished]:
             return time.monotonic() < deadline and any(child.running() for child in children)
 
         deadline = time.monotonic() + request.timeout
-        if aim:
-            aim(children[0].pid)
+        if request.kill_on is not None:
             # The kernel cannot watch a path that does not exist yet.
-            while goes_on() and _signatures(request.kill_on or ()) == untouched:
+            while goes_on() and _signatures(request.kill_on) == untouched:
                 time.sleep(_POLL_SECONDS)
             children[0].kill()
         if not barrier.hold(goes_on):

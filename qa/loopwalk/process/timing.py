@@ -19,16 +19,19 @@ _SHORTEST_HOLD, _LONGEST_HOLD = 0.05, 1.0
 
 
 @contextmanager
-def killing_on_change(paths: Sequence[str]) -> Iterator[Callable[[int], None]]:
-    """Gives a function to name a process group, which is killed in the system call that changes a path."""
+def killing_on_change(paths: Sequence[str]) -> Iterator[Callable[[], object] | None]:
+    """Gives a function for a child to call before its program starts, which may write at once.
+
+    The child's process group is then killed in the system call that changes a path.
+    """
     if not USES_LINUX:
-        yield lambda _: None
+        yield None
         return
     import ctypes
 
     library = ctypes.CDLL(None)
     if (events := library.inotify_init1(os.O_CLOEXEC)) < 0:  # the user's limit is reached
-        yield lambda _: None
+        yield None
         return
     try:
         for path in paths:
@@ -37,12 +40,7 @@ def killing_on_change(paths: Sequence[str]) -> Iterator[Callable[[int], None]]:
             )
         fcntl.fcntl(events, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(events, fcntl.F_SETFL, os.O_ASYNC)
-
-        def aim(group: int) -> None:
-            with suppress(ProcessLookupError):
-                fcntl.fcntl(events, fcntl.F_SETOWN, -group)
-
-        yield aim
+        yield lambda: fcntl.fcntl(events, fcntl.F_SETOWN, -os.getpgrp())
     finally:
         os.close(events)
 
