@@ -112,6 +112,11 @@ ECHOES = {
     "an older report, restyled": ("a\nb", "a\n*b*", mutation(added=None)),
 }
 NO_ECHOES = {
+    "an indented line after a diff": (
+        DIFF.replace("Done", " 1 file"),
+        DIFF.replace("Done", " 2 files"),
+        mutation("encoding"),
+    ),
     "a diff with another change": (DIFF, DIFF.replace("+new", "+newer"), mutation("encoding")),
     "a diff that drops a line": (DIFF, DIFF.replace(" below", "-below"), mutation("encoding")),
     "other words after a diff": (f"{DIFF} 1 file", f"{DIFF} 2 files", mutation("encoding")),

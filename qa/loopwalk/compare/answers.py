@@ -14,7 +14,7 @@ from loopwalk.model.selectors import refine
 from loopwalk.model.target import TargetSpec
 from loopwalk.model.trace import Mutated, StepRecord
 
-_HUNK = re.compile(r"^@@ -[\d,]+ \+[\d,]+ @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
+_HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+[\d,]+ @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
 
 
 class AnswerDiff(NamedTuple):
@@ -108,7 +108,15 @@ def _quotes(mutations: list[Mutated], found: Difference) -> bool:
 
 def _without_context(text: str) -> str:
     """A unified diff's line numbers and unchanged lines describe the file, and not what the call does."""
-    return _HUNK.sub(lambda hunk: "".join(re.findall(r"(?m)^[-+].*\n?", hunk[1])), text)
+    return _HUNK.sub(lambda hunk: "".join(_changed_lines(hunk[2], int(hunk[1] or 1))), text)
+
+
+def _changed_lines(lines: str, old_lines: int) -> Iterator[str]:
+    """Past the number of old lines that the hunk announces, an indented line is no context."""
+    for line in re.findall(r".+\n?", lines):
+        old_lines -= line[0] in " -"
+        if line[0] in "-+" or (line[0] == " " and old_lines < 0):
+            yield line
 
 
 def _flat(value: Any) -> str:
