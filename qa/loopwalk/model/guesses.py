@@ -42,9 +42,13 @@ def guesses_in(spec: TargetSpec) -> list[Guess]:
 
 def are_all_guessed(spec: TargetSpec, paths: Iterable[Keys]) -> bool:
     """False if there are none."""
-    guesses = guesses_in(spec)
-    guessed = [any(guess.concerns(keys) for guess in guesses) for keys in paths]
-    return bool(guessed) and all(guessed)
+    wanted = list(paths)
+    return bool(wanted) and cover(guesses_in(spec), wanted)
+
+
+def cover(guesses: Sequence[Guess], paths: Iterable[Keys]) -> bool:
+    """Whether each path has a guess on it."""
+    return all(any(guess.concerns(keys) for guess in guesses) for keys in paths)
 
 
 def records_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:

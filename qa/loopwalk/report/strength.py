@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from loopwalk.documents.convert import spell
 from loopwalk.judge.oracle import Oracle
 from loopwalk.model.commands import Command
-from loopwalk.model.guesses import guesses_in
+from loopwalk.model.guesses import Keys, cover, guesses_in
 from loopwalk.model.target import TargetSpec
 from loopwalk.properties.registry import Plugins
 from loopwalk.target.grammar import slots_of
@@ -77,15 +77,13 @@ def _unread(spec: TargetSpec) -> list[str]:
 def _confirmed(spec: TargetSpec) -> list[str]:
     """The writes with a claim that is no guess."""
     guesses = guesses_in(spec)
-    return [
-        name
-        for name in _writes(spec)
-        if any(
-            not any(guess.concerns(("commands", name, key, str(index))) for guess in guesses)
-            for key in ("reads_back", "ensures")
-            for index in range(len(getattr(spec.commands[name], key)))
-        )
-    ]
+    return [name for name in _writes(spec) if not cover(guesses, _claims(spec, name))]
+
+
+def _claims(spec: TargetSpec, name: str) -> Iterator[Keys]:
+    for key in ("reads_back", "ensures"):
+        for index in range(len(getattr(spec.commands[name], key))):
+            yield "commands", name, key, str(index)
 
 
 def _edited_kinds(spec: TargetSpec) -> list[str]:
