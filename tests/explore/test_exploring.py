@@ -71,10 +71,10 @@ def test_each_repro_is_small_and_shows_its_finding_as_a_plain_scenario(faulty):
 
 def test_the_next_run_starts_from_the_corpus(faulty):
     folder, out, first = faulty
-    assert not explored(folder, calls=60, seed=4).exploration.curve.keys() >= {
+    assert not explored(folder, calls=90, seed=4).exploration.curve.keys() >= {
         finding.group for finding in first.failed
     }
-    again = explored(folder, out, calls=60, seed=4)
+    again = explored(folder, out, calls=90, seed=4)
     assert {finding.group for finding in again.failed} >= {finding.group for finding in first.failed}
 
 

@@ -1,6 +1,7 @@
 """A warm Python tool answers as a real process does."""
 
 import contextlib
+import py_compile
 import sys
 from pathlib import Path
 
@@ -53,6 +54,13 @@ def test_a_call_starts_afresh_and_ends_as_a_process_does(executor, case):
 
 def test_input_comes_through_a_pipe(executor):
     assert assert_warm_is_real(executor, "input", stdin="é\r\n")[1].startswith(r"'é\r\n'")
+
+
+def test_a_compiled_script_is_warm_too():
+    tool({"main.py": "print(__name__, type(__loader__))"}, command=[sys.executable, "{target}/main.pyc"])
+    py_compile.compile("tool/main.py", "qa/main.pyc")
+    with warmed() as executor:
+        assert "__main__" in assert_warm_is_real(executor)[1]
 
 
 def installed(files, command=None, launcher="import sys\nfrom mine import main\nsys.exit(main())"):

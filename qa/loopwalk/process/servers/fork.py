@@ -20,7 +20,7 @@ import runpy
 import sys
 import sysconfig
 from contextlib import suppress
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import SourceFileLoader, SourcelessFileLoader
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
@@ -58,7 +58,13 @@ class Tool:
         if self.script:
             with open(self.script, "rb") as stream:
                 source = stream.read()
-            self.code = compile(source, self.script, "exec", dont_inherit=True)
+            loader = SourcelessFileLoader if self.script.endswith(".pyc") else SourceFileLoader
+            self.loader = loader("__main__", self.script)
+            self.code = (
+                self.loader.get_code("__main__")
+                if loader is SourcelessFileLoader
+                else compile(source, self.script, "exec", dont_inherit=True)  # `get_code` would write a cache
+            )
             self.is_launcher = len(source) < _LAUNCHER_BYTES
             self._entries = re.findall(r"(?m)^from (\w[\w.]*) import", source.decode("latin-1"))
 
@@ -72,8 +78,7 @@ class Tool:
         vars(main).update(__builtins__=builtins, __annotations__={})
         try:
             if self.code:
-                loader = SourceFileLoader("__main__", self.script)
-                vars(main).update(__file__=self.script, __cached__=None, __loader__=loader)
+                vars(main).update(__file__=self.script, __cached__=None, __loader__=self.loader)
                 exec(self.code, vars(main))
             else:
                 sys.path[: self._first_path] = [os.getcwd()] * self._first_path
