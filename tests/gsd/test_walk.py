@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import planted
 from loopwalk.runner.bench import Bench
 from loopwalk.runner.run import Options, run_scenarios
 from loopwalk.triage.baseline import held
+from loopwalk.triage.compare_runs import compare
 from loopwalk.triage.replay import Answer, replay
 
 pytestmark = [pytest.mark.qa, pytest.mark.xdist_group("gsd")]
@@ -53,6 +55,18 @@ def test_each_oracle_makes_a_real_check(run, oracle):
 
 def test_the_real_engine_gives_a_smell(run):
     assert run.smells
+
+
+def test_two_releases_differ_and_one_does_not_differ_from_itself(run):
+    old, again = (planted.run(f"gsd@{version}", "contracts") for version in ("1.11.0", "1.14.0"))
+    new = planted.run("gsd@1.14.0", "contracts", cache=True)  # as `run` walked it
+    changes = [change for some in compare(old, new).changes.values() for change in some]
+    assert any(change.aspect == "result kind" and "--confirm" in change.new for change in changes)
+    assert any(
+        change.aspect == "exit code" and "--pick" in change.argv and change.old == "0" for change in changes
+    )
+    itself = compare(new, again)
+    assert itself.compared and not itself.differs
 
 
 def test_a_scenario_built_to_fail_fails(bench, tmp_path):

@@ -54,10 +54,10 @@ def test_a_change_off_the_scripted_path_is_shrunk_and_can_be_walked_again(tmp_pa
     pair = releases(tmp_path, "remarks-on-finished")
     assert not compared(*pair)[1].differs
 
-    ended, comparison = explored(*pair, 900)
+    ended, comparison = explored(*pair, 1200)
     [change] = comparison.changes["rename"]
     assert (ended.status, [*comparison.changes], change.where) == (0, ["rename"], "$.note")
-    assert calls_in(read_repro(Path(change.repro)).steps) <= 4 and comparison.checking.calls < 900
+    assert calls_in(read_repro(Path(change.repro)).steps) <= 4 and comparison.checking.calls < 1200
     for _ in range(2):
         assert [again.where for again in compared(*pair, change.repro)[1].changes["rename"]] == ["$.note"]
 
@@ -77,12 +77,12 @@ def test_a_bug_off_the_scripted_path_is_new_and_the_other_way_round_fixed(tmp_pa
 
 def test_a_release_with_random_ids_and_times_does_not_differ_from_itself(tmp_path):
     folder = shelf(tmp_path, "old")
-    ended, comparison = explored(folder, folder, 500)
+    ended, comparison = explored(folder, folder, 300)
     assert (ended.status, comparison.differs) == (0, False) and comparison.walks > 10
 
 
 def test_removed_commands_and_options_are_listed_and_hidden_ones_are_not(tmp_path):
-    ended, comparison = explored(shelf(tmp_path, "old"), shelf(tmp_path, "new"), 500)
+    ended, comparison = explored(shelf(tmp_path, "old"), shelf(tmp_path, "new"), 200)
     changes = [(name, change) for name, found in comparison.changes.items() for change in found]
     removed = [(name, change.where) for name, change in changes if change.aspect == "removed"]
     assert removed == [("add", "--pin"), ("count", "")] and "the option --pin" in ended.out

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import attrs
-import pytest
 
 import planted
 from loopwalk.report.page import as_html
@@ -132,20 +131,6 @@ def test_a_scenario_that_a_release_cannot_run_is_listed(tmp_path):
     assert ended.status == 0 and "it needs a release in >=2" in ended.out
     (folder / "typo.toml").write_text('[[steps]]\nrnu = ["list"]\n')
     assert loopwalk("compare", folder, folder, "typo").status == 2
-
-
-@pytest.mark.qa
-def test_gsd_between_two_releases_and_against_itself():
-    old, new, again = (
-        planted.run(f"gsd@{version}", "contracts") for version in ("1.11.0", "1.14.0", "1.14.0")
-    )
-    changes = [change for some in compare(old, new).changes.values() for change in some]
-    assert any(change.aspect == "result kind" and "--confirm" in change.new for change in changes)
-    assert any(
-        change.aspect == "exit code" and "--pick" in change.argv and change.old == "0" for change in changes
-    )
-    itself = compare(new, again)
-    assert itself.compared and not itself.differs
 
 
 def test_a_mask_for_one_command_hides_that_command_alone(tmp_path):

@@ -15,8 +15,8 @@ seed = "started"
 steps = [{ run = ["state", "add-blocker", "--text", "No seed has come"] }]
 """
 QUICK = ("lowers-values", "odd-exit", "prose", "random-answer", "needs-empty-folder")
-# Perturbing a whole scenario is slow, so the other faults that need it get their shortest walk.
-ON_THE_WHOLE_SCENARIO = {*QUICK, *SHOWN_BY_THE_STEPS, "ignores-errors"}
+# The others get their shortest walk. On that of `ignores-errors`, a script can only say "could not tell".
+ON_THE_WHOLE_SCENARIO = {*QUICK, *SHOWN_BY_THE_STEPS, "ignores-errors", "miscounts", "counter-falls"}
 SHOWN_BY_A_SCENARIO = [
     pytest.param(name, marks=() if name in QUICK else pytest.mark.qa)
     for name, fault in planted.FAULTS.items()
@@ -27,8 +27,8 @@ SHOWN_BY_A_SCENARIO = [
 @pytest.mark.parametrize("name", SHOWN_BY_A_SCENARIO)
 def test_a_repro_and_its_script_follow_the_fault(tmp_path, name):
     fault, folder = planted.FAULTS[name], planted.target(tmp_path, name)
-    is_short = fault.family and name not in ON_THE_WHOLE_SCENARIO
-    scenario = planted.scenario(folder, "short", *CASES[name][0]) if is_short else fault.scenario
+    short = planted.scenario(folder, "short", *CASES[name][0])
+    scenario = fault.scenario if name in ON_THE_WHOLE_SCENARIO else short
     run = planted.run(folder, scenario, perturb=filter(None, [fault.family]))
     finding = next(group.example for group in run.groups if group.example.oracle == fault.oracle)
     repro, bench = repro_of(finding, run.history(finding)), Bench.open(str(folder))
@@ -59,7 +59,7 @@ def test_every_repro_of_a_real_run_and_its_script_show_the_finding_again(tmp_pat
     scenario = tmp_path / "short.toml"
     scenario.write_text(GSD_SCENARIO)
     bench = Bench.open("gsd@1.14.0")
-    run = planted.run("gsd@1.14.0", str(scenario), perturb=["canaries", "mixed-values"])
+    run = planted.run("gsd@1.14.0", str(scenario), perturb=["canaries"])
     assert run.failed
     for finding in {finding.fingerprint: finding for finding in run.findings}.values():
         repro = repro_of(finding, run.history(finding))

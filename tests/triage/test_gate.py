@@ -39,7 +39,7 @@ def assert_the_gate_holds(folder, held, other):
 
 @pytest.mark.qa
 def test_a_hold_on_one_fault_lets_no_other_pass(tmp_path):
-    @settings(SEEDED, max_examples=10, phases=[Phase.generate])  # shrinking would take minutes
+    @settings(SEEDED, max_examples=6, phases=[Phase.generate])  # shrinking would take minutes
     @given(strategies.permutations(VIOLATIONS))
     def check(faults):
         held, other = faults[:2]

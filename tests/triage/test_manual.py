@@ -33,6 +33,7 @@ def test_the_triage_examples(tmp_path, capsys):
 
 def test_the_compare_example(tmp_path):
     folder = planted.target(tmp_path).rename("qa")
+    (folder / "tasks.toml").unlink()  # the examples are about `settings`
     faulty = "import os\nos.environ['PLANTED_FAULTS'] = 'lowers-values'\n"
     Path("old.py").write_text(faulty + (folder / "todo.py").read_text())
     plain, explored, accepting = (sh(f"set -e\n{block}", PATH=PATH) for block in blocks("releases.md", "sh"))
