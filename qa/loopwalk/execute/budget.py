@@ -11,7 +11,7 @@ from loopwalk.execute.sharing import CallCounter
 
 _SECONDS_TO_REPORT = 0.01  # as a share of the time
 _MOST_CALLS_RESERVED = 0.4  # as a share of the limit
-_MOST_TIME_RESERVED = 0.5  # more, since a real process takes longer than a warm call
+_MOST_TIME_RESERVED = 0.6  # more, since a real process takes longer than a warm call
 _LEAST_LEFT = 0.1  # as a share of the reserve
 
 
