@@ -59,7 +59,7 @@ def test_the_wheel_works_at_both_ends_of_the_declared_ranges(shell, monkeypatch,
 
     assert_it_works(venv)
     monkeypatch.setenv("LOOPWALK_CACHE_DIR", str(USERS_CACHE))  # so that GSD is installed only once
-    assert "PASSED" in sh(venv / "bin/loopwalk", "run", "gsd", "greenfield", "--no-cache")
+    assert "PASSED" in sh(venv / "bin/loopwalk", "run", "gsd", "brownfield", "--no-cache")
     Path("loopwalk.toml").write_text('[run]\ntarget = "git"\nscenarios = ["settings"]\nexplore_calls = 150\n')
     assert "2 passed" in sh(
         venv / "bin/pytest", "-m", "qa", "--loopwalk-perturb", "--loopwalk-html", "a.html"

@@ -217,4 +217,5 @@ if __name__ == "__main__":
         answer = COMMANDS[sys.argv[1]](*sys.argv[2:])
     except TypeError:
         refuse("wrong arguments")
-    print(answer or "", end="\n" * bool(answer))
+    print(answer or "", end="\n" * bool(answer), flush=True)
+    os._exit(0)  # a sixth of its time would go on tidying up

@@ -122,7 +122,8 @@ def test_the_tutorial_prints_what_it_shows_and_its_repros_follow_the_bugs(shell,
     follow_the_tutorial(shell, tmp_path)
     mended = Path(__file__).with_name("mended_notes.py")
     benches = Bench.open(str(tmp_path / "qa")), Bench.open(str(tmp_path / "qa"), mended)
-    findings = {finding.repro: finding for path in saved_runs(tmp_path) for finding in load_run(path).failed}
+    groups = (group for path in saved_runs(tmp_path) for group in load_run(path).groups)
+    findings = {group.example.repro: group.example for group in groups if group.example.fails}
     assert {finding.oracle for finding in findings.values()} >= {"crash", "interrupt-safety", "round-trip"}
     for repro, finding in findings.items():
         live, fixed = (replay(bench, Path(repro)) for bench in benches)

@@ -82,7 +82,7 @@ def test_a_release_with_random_ids_and_times_does_not_differ_from_itself(tmp_pat
 
 
 def test_removed_commands_and_options_are_listed_and_hidden_ones_are_not(tmp_path):
-    ended, comparison = explored(shelf(tmp_path, "old"), shelf(tmp_path, "new"), 200)
+    ended, comparison = explored(shelf(tmp_path, "old"), shelf(tmp_path, "new"), 500)
     changes = [(name, change) for name, found in comparison.changes.items() for change in found]
     removed = [(name, change.where) for name, change in changes if change.aspect == "removed"]
     assert removed == [("add", "--pin"), ("count", "")] and "the option --pin" in ended.out

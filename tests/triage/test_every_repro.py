@@ -15,8 +15,16 @@ seed = "started"
 steps = [{ run = ["state", "add-blocker", "--text", "No seed has come"] }]
 """
 QUICK = ("lowers-values", "odd-exit", "prose", "random-answer", "needs-empty-folder")
-# The others get their shortest walk. On that of `ignores-errors`, a script can only say "could not tell".
-ON_THE_WHOLE_SCENARIO = {*QUICK, *SHOWN_BY_THE_STEPS, "ignores-errors", "miscounts", "counter-falls"}
+# On their shortest walks, the answer for these would be "could not tell".
+NEED_MORE_STEPS = (
+    "crash",
+    "crash-in-envelope",
+    "refusal-writes",
+    "plain-error",
+    "soft-error",
+    "ignores-errors",
+)
+ON_THE_WHOLE_SCENARIO = {*QUICK, *SHOWN_BY_THE_STEPS, *NEED_MORE_STEPS}
 SHOWN_BY_A_SCENARIO = [
     pytest.param(name, marks=() if name in QUICK else pytest.mark.qa)
     for name, fault in planted.FAULTS.items()

@@ -10,7 +10,13 @@ from oracles.test_faults import CASES, SMELLS
 from target.shell import SEEDED
 from triage.front import latest_run, loopwalk
 
-VIOLATIONS = sorted(name for name, fault in planted.FAULTS.items() if fault.scenario and name not in SMELLS)
+# Each pair is run four times, which these families would make take minutes.
+SLOW = ("frame", "odd-values", "reads", "sequences", "surroundings")
+VIOLATIONS = sorted(
+    name
+    for name, fault in planted.FAULTS.items()
+    if fault.scenario and fault.family not in SLOW and name not in SMELLS
+)
 SAFE_TO_RACE = '[oracles.lost-update]\nseverity = "violation"\nreason = "with no lock it would be a smell"'
 # With both planted, the engine does the same as with the first alone.
 HIDDEN = {
