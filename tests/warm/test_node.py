@@ -32,7 +32,8 @@ ALIKE = {
     "exit-after-await": "fs.promises.writeFile('a', '').then(() => process.exit(7)).finally(() => put('b'))",
     "exit-after-child": "require('child_process').spawn('echo', ['hi'], { stdio: 'inherit' })"
     ".on('exit', process.exit)",
-    "idle-timer": "setTimeout(say, 150, 'stale').unref(); setTimeout(say, 100, 'due')",
+    "idle-timer": "setTimeout(say, 1e6).unref(); setTimeout(say, 100, 'due'); "
+    "process.on('exit', () => setTimeout(say, 20, 'stale').unref())",
     "handled-error": "process.on('uncaughtException', (error) => say(error.message)); throw new Error('no')",
     "empty-input": "process.stdin.on('data', say).on('end', () => say('end'))",
     "import": "import('./part.mjs').then((part) => say(part.next()))",
