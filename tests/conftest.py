@@ -6,8 +6,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
-    """The GSD tests follow the lane's walks of the same scenarios, so that they find the results cached."""
-    first = ("loopwalk.toml::full-loop", "loopwalk.toml::contracts", "tests/gsd/", "loopwalk.toml", "")
+    """The lane follows the tests that walk the same scenarios, so that it finds their results cached."""
+    first = ("tests/gsd/", "loopwalk.toml::full-loop", "loopwalk.toml", "")
     items.sort(key=lambda item: next(rank for rank, name in enumerate(first) if item.nodeid.startswith(name)))
 
 
