@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import sys
 import threading
@@ -76,6 +77,16 @@ def test_the_next_run_starts_from_the_corpus(faulty):
     }
     again = explored(folder, out, calls=90, seed=4)
     assert {finding.group for finding in again.failed} >= {finding.group for finding in first.failed}
+
+
+def test_a_small_budget_goes_to_earlier_repros_first_and_says_how_many_it_left(faulty, tmp_path):
+    folder, out, _ = faulty
+    shutil.copytree(out / "corpus", tmp_path / "corpus")
+    short = explored(folder, tmp_path, calls=16, seed=5)
+    assert short.status == 1
+    [left] = [doubt for doubt in short.doubts if "from earlier runs" in doubt.message]
+    assert not left.blocking
+    assert not explored(folder, tmp_path, calls=150, seed=6).doubts
 
 
 def test_a_damaged_corpus_is_passed_over(tmp_path):

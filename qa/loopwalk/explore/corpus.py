@@ -1,7 +1,7 @@
 """Walks kept from earlier explorations: plain scenario files, so a damaged one is simply passed over."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,15 +24,20 @@ class Corpus:
         self._origin = _digest(repr(origin))
 
     def _files(self) -> list[Path]:
-        """Repros first, since they are the likeliest to show something on the next release."""
         files = [*self._folder.glob("*-*-*.toml"), *self._folder.glob("*-*-*.json")] if self._folder else []
         return sorted(files)
 
     def __len__(self) -> int:
         return len(self._files())
 
-    def walks(self, loader: Loader) -> Iterator[tuple[Planned, ...]]:
-        for path in self._files():
+    def repros(self, loader: Loader) -> Iterator[tuple[Planned, ...]]:
+        return self._load(loader, (path for path in self._files() if path.name.startswith("repro")))
+
+    def other_walks(self, loader: Loader) -> Iterator[tuple[Planned, ...]]:
+        return self._load(loader, (path for path in self._files() if not path.name.startswith("repro")))
+
+    def _load(self, loader: Loader, paths: Iterable[Path]) -> Iterator[tuple[Planned, ...]]:
+        for path in paths:
             if f"-{self._origin}-" not in path.name:
                 with suppress(InputError):
                     # Generated steps have no place in a file of the user's for a report to point at.

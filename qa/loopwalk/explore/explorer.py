@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from statistics import fmean
 from threading import Lock
+from typing import TypeVar
 
 import attrs
 
@@ -38,10 +39,14 @@ from loopwalk.runner.run import threads, threads_for
 from loopwalk.runner.selection import longest_first
 from loopwalk.scenario.plan import Planned
 from loopwalk.target.blocks import NotJudged
+from loopwalk.text import counted
+
+T = TypeVar("T")
 
 # Shares of the budget past which a stage makes way for the next.
-_SCRIPTS, _CORPUS, _SWEEP = 0.25, 0.4, 0.55
-_EARLY_SHARE = 0.12
+_REPROS, _CORPUS, _SWEEP = 0.15, 0.4, 0.55
+# Shares of the budget that a stage may take, wherever it starts.
+_SCRIPTS_SHARE, _EARLY_SHARE = 0.25, 0.12
 _SWEEP_TASKS_PER_ROUND = 8
 _FIRST_SHAPES = 24
 _IDLE_ROUNDS = 50  # with no new call, after which there is nothing left to try
@@ -88,6 +93,7 @@ class Explorer:
         self._sweep = Sweep(self._search_state, budget.seed)
         self._corpus = Corpus(folder and folder / "corpus", (budget.seed, bench.engine.release, budget.shard))
         self._unconfirmed: dict[Shrinker, list[RunResult]] = {}  # shrunk by warm calls alone
+        self._unreplayed: dict[int, Sequence[Planned]] = {}  # repros of the corpus
         self._interrupted = False
 
     def run(self, walks: list[Sequence[StepRecord]] | None = None) -> Run:
@@ -131,11 +137,14 @@ class Explorer:
         scripts = (
             partial(sweep.walk_script, scenario) for scenario in longest_first(self._bench.scenarios())
         )
-        self._work(self._until(_SCRIPTS, scripts))
+        self._unreplayed = dict(enumerate(self._in_shard(self._corpus.repros(loader))))
+        repros = iter([partial(self._replay, number) for number in self._unreplayed])
+        self._work(self._until(_REPROS, repros))
+        self._work(self._until(self._tracker.spent + _SCRIPTS_SHARE, scripts))
         with suppress(Stopped):
             sweep.collect_starts(loader.recipe("setup"))
-        known = (partial(sweep.replay, steps) for steps in self._corpus.walks(loader))
-        self._work(self._until(_CORPUS, self._in_shard(known)))
+        known = (partial(sweep.replay, steps) for steps in self._corpus.other_walks(loader))
+        self._work(self._until(_CORPUS, chain(repros, self._in_shard(known))))
         self._work(self._until(self._tracker.spent + _EARLY_SHARE, self._in_shard(sweep.with_early_share())))
         shapes = self._in_shard(sweep.shapes(seeds))
         first = in_turn(self._in_shard(sweep.early()), islice(shapes, _FIRST_SHAPES), ratio=6)
@@ -143,6 +152,10 @@ class Explorer:
         if self._search_state.scripted:
             later = in_turn(in_turn(first, self._in_shard(sweep.later()), ratio=2), shapes, ratio=20)
             self._work(in_turn(later, self._sequences(moves), ratio=_SWEEP_TASKS_PER_ROUND))
+
+    def _replay(self, number: int) -> None:
+        self._sweep.replay(self._unreplayed[number])
+        del self._unreplayed[number]
 
     def _sequences(self, moves: Mapping[str, Sequence[Planned]]) -> Iterator[Task]:
         from loopwalk.explore.machine import walk_sequences
@@ -241,9 +254,9 @@ class Explorer:
         while self._tracker.spent < share and (task := next(pending, None)):
             yield task
 
-    def _in_shard(self, tasks: Iterable[Task]) -> Iterator[Task]:
+    def _in_shard(self, items: Iterable[T]) -> Iterator[T]:
         index, total = self._budget.shard or (1, 1)
-        return (task for number, task in enumerate(tasks) if number % total == index - 1)
+        return (item for number, item in enumerate(items) if number % total == index - 1)
 
     def _save_corpus(self) -> None:
         for example in self._store.violations:
@@ -268,6 +281,11 @@ class Explorer:
             for doubt in {(doubt.oracle, doubt.message): doubt for doubt in (*blocks, *doubts)}.values()
         ]
         graded += self._not_confirmed()
+        if self._unreplayed:
+            left = counted(len(self._unreplayed), "repro")
+            graded.insert(
+                0, Doubt("", 0, f"the run did not replay {left} from earlier runs, which may still fail")
+            )
         return tuple(sorted(graded, key=lambda doubt: not doubt.blocking)[:_SHOWN_DOUBTS])
 
     def _not_confirmed(self) -> Iterator[Doubt]:
