@@ -58,13 +58,14 @@ class Tool:
         if self.script:
             with open(self.script, "rb") as stream:
                 source = stream.read()
-            loader = SourcelessFileLoader if self.script.endswith(".pyc") else SourceFileLoader
-            self.loader = loader("__main__", self.script)
-            self.code = (
-                self.loader.get_code("__main__")
-                if loader is SourcelessFileLoader
-                else compile(source, self.script, "exec", dont_inherit=True)  # `get_code` would write a cache
-            )
+            self.loader: SourceFileLoader | SourcelessFileLoader
+            if self.script.endswith(".pyc"):
+                self.loader = SourcelessFileLoader("__main__", self.script)
+                self.code = self.loader.get_code("__main__")
+            else:
+                self.loader = SourceFileLoader("__main__", self.script)
+                # `get_code` would write a cache.
+                self.code = compile(source, self.script, "exec", dont_inherit=True)
             self.is_launcher = len(source) < _LAUNCHER_BYTES
             self._entries = re.findall(r"(?m)^from (\w[\w.]*) import", source.decode("latin-1"))
 
