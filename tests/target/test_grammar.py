@@ -25,6 +25,8 @@ DECLARATIONS = {
         "task show all": {"effect": "read"},
         "note": {"run": "note {title}", "stdin": "{body}\n", "effect": "write"},
         "upstream": {"run": "name @{upstream!} {id}", "effect": "read"},
+        "stamp": {"run": "stamp {id}", "effect": "read"},
+        "stamp -w": {"run": "stamp -w {id} {day}", "effect": "write"},
         "stage": {"run": "stage -- {paths...}", "effect": "write"},
     },
 }
@@ -46,6 +48,7 @@ def match(text):
             "write",
             id="options",
         ),
+        pytest.param("task add -w", "task add", {"title": "-w"}, "write", id="a flag of another command"),
         pytest.param("query task.show 1", "task show", {"id": "1"}, "read", id="an alias"),
         pytest.param("task show all", "task show all", {}, "read", id="a literal before a slot"),
         pytest.param("task list --whatever 3", "task list", {}, "read", id="an open command"),
@@ -63,6 +66,7 @@ def test_a_call_that_fits_gets_its_declaration(text, name, args, effect):
     [
         pytest.param("task add", "task add", id="a missing argument"),
         pytest.param("task show 1 --delete", "task show", id="an unknown option"),
+        pytest.param("stamp -w", "stamp", id="a flag of another form of the command"),
         pytest.param("task drop 7", "task drop", id="an unknown subcommand"),
         pytest.param("purge task list", "purge", id="an unknown first word"),
         pytest.param("--version", "--version", id="only a flag"),

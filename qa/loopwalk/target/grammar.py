@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 
 import attrs
 
@@ -43,6 +44,7 @@ class Grammar:
         self._remembered = lru_cache(maxsize=20_000)(self._match)
         self._built = lru_cache(maxsize=4096)(self._build)
         self._slots_of = cache(self._find_slots)
+        self._flags_of = cache(self._find_flags)
 
     def words(self, name: str) -> tuple[str, ...]:
         run = self._spec.commands[name].run
@@ -55,6 +57,16 @@ class Grammar:
         command = self._spec.commands[name]
         required = [slot for word in (*self.words(name), command.stdin or "") for slot in _slots(word)]
         return slots_in_options(command.options) if optional else required
+
+    def _find_flags(self, name: str) -> frozenset[str]:
+        """Those of every command that has the same subcommand words. None of them is a value."""
+        return frozenset(
+            word
+            for other, command in self._spec.commands.items()
+            if _subcommand(self.words(other)) == _subcommand(self.words(name))
+            for word in (*self.words(other), *chain.from_iterable(map(_split, command.options)))
+            if word.startswith("-") and word != "-"
+        )
 
     def invocation(
         self, name: str, values: Mapping[str, str], options: tuple[str, ...] | None = None
@@ -132,7 +144,7 @@ class Grammar:
             return None
         required = list(_groups(self.words(name)))
         optional = [_split(option) for option in command.options]
-        reading, used = _Reading(words), []
+        reading, used = _Reading(words, self._flags_of(name)), []
         while reading.remaining:
             flags = [] if reading.past_flags else [*filter(_is_flag, [*required, *optional]), *self._flags]
             positional = [group for group in [*required, *optional] if not _is_flag(group)][:1]
@@ -190,8 +202,8 @@ class Grammar:
 class _Reading:
     """A cursor over an argv that collects slot values."""
 
-    def __init__(self, words: list[tuple[int, str]]) -> None:
-        self.remaining = words
+    def __init__(self, words: list[tuple[int, str]], flags: frozenset[str]) -> None:
+        self.remaining, self._flags = words, flags
         self.args: dict[str, str] = {}
         self.places: dict[str, tuple[int, int, str]] = {}
         self.skipped = self.past_flags = False
@@ -212,7 +224,8 @@ class _Reading:
         found = [_pattern(template).fullmatch(word) for template, (_, word) in zip(group, head, strict=False)]
         if len(head) < len(group) or not all(found):
             return False
-        if not _is_flag(group) and head[0][1].startswith("--") and not self.past_flags:
+        is_flag = head[0][1].startswith("--") or head[0][1] in self._flags
+        if is_flag and not _is_flag(group) and not self.past_flags:
             return False
         for template, (index, _), match in zip(group, head, found, strict=True):
             for slot, value in zip(_slots(template), match.groups() if match else (), strict=True):
@@ -290,6 +303,10 @@ def _lead(words: tuple[str, ...]) -> tuple[str, ...]:
     """The literal words that name the command."""
     end = next((at for at, word in enumerate(words) if _slots(word) or (at and word[:1] == "-")), len(words))
     return words[:end]
+
+
+def _subcommand(words: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word for word in _lead(words) if not word.startswith("-"))
 
 
 def _is_flag(group: Group) -> bool:
