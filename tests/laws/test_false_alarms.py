@@ -37,6 +37,19 @@ def test_an_option_that_lands_in_a_slot_need_not_be_read_back(tmp_path, value, f
     assert ("round-trip" in failed(run)) == fails
 
 
+@pytest.mark.parametrize(
+    ("edit", "fails"), [("s/^z/Z/", False), (r"s/^\(.\{8\}\).*/\1/", True)], ids=["capitalised", "cut"]
+)
+def test_a_similar_name_may_change_its_case_as_the_plain_one_does(tmp_path, edit, fails):
+    step = {
+        "run": ["put", "zanegatxs"],
+        "plain": {"text": "zupenumx"},
+        "probes": ["substitution/plain"],
+    }
+    run = walk(tmp_path, f"echo $2 | sed '{edit}' >>a", WRITES, step)
+    assert ("substitution" in failed(run)) == fails
+
+
 @pytest.mark.parametrize(("content", "groups"), [("", 1), ("x", 2)])
 def test_reads_that_each_make_an_empty_store_are_one_group(tmp_path, content, groups):
     declarations = 'commands.rows.effect = "read"\ncommands.schema.effect = "read"'

@@ -50,7 +50,9 @@ class Walks:
 
     def put_in(self, text: str) -> str:
         """A text of the plain walk, with the odd value."""
-        return re.sub(re.escape(self.usual), lambda _: self.value, text, flags=re.IGNORECASE)
+        # Similar names are told apart by their case, so a plain one that the tool respells is no control.
+        flags = re.NOFLAG if self.ingredient == SIMILAR else re.IGNORECASE
+        return re.sub(re.escape(self.usual), lambda _: self.value, text, flags=flags)
 
     @cached_property
     def first_files(self) -> list[FileVersions]:
