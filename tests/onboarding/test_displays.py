@@ -91,3 +91,20 @@ def test_a_removed_name_must_read_like_one_that_was_never_stored(tmp_path):
     commands = "set colour green\nset size large\nget colour\nunset size"
     [claim] = init(tmp_path, commands, "sh", "settings.sh").commands["unset"]["ensures"]
     assert (claim["read"], claim["value"]) == ("get", "null")
+
+
+DRAWERS = """
+case $1 in
+make) mkdir -p all; echo x > "all/$2"; echo "$2" > newest ;;
+open) test -f "all/$2" && echo "$2" > opened ;;
+list) ls all ;;
+which) test -f opened || exit 0; echo "$(cat opened)$(cmp -s opened newest && echo ' (newest)')" ;;
+esac
+"""
+
+
+def test_prose_may_put_a_remark_beside_the_name_of_an_item(tmp_path):
+    (tmp_path / "drawers.sh").write_text(DRAWERS)
+    learnt = init(tmp_path, "make socks\nmake shirts\nlist\nopen socks\nwhich", "sh", "drawers.sh")
+    [claim] = learnt.commands["open"]["reads_back"]
+    assert (claim["read"], claim.get("test")) == ("which", "contains")

@@ -204,7 +204,10 @@ def conditions(known: WriteStudy, reader: Reader) -> Claim:
 def declare_read_backs(known: WriteStudy) -> None:
     study, claims = known.study, []
     for slot, reader, claim in known.claims:
-        claims.append(reader.source | claim | conditions(known, reader))
+        # Prose may put a remark beside the name of an item, in a state that no sample had.
+        names_item = slot.role == "reference" and claim["select"] == "stdout"
+        in_prose = {"test": "contains"} if names_item and "test" not in claim else {}
+        claims.append(reader.source | claim | in_prose | conditions(known, reader))
         study.draft.remarks += [
             f"`{reader.read.name}` gives what `{known.write.name}` wrote {how}. "
             f"If that is a bug, take `{tidy}` out of its reads_back."
