@@ -108,3 +108,11 @@ def test_prose_may_put_a_remark_beside_the_name_of_an_item(tmp_path):
     learnt = init(tmp_path, "make socks\nmake shirts\nlist\nopen socks\nwhich", "sh", "drawers.sh")
     [claim] = learnt.commands["open"]["reads_back"]
     assert (claim["read"], claim.get("test")) == ("which", "contains")
+
+
+@pytest.mark.parametrize(("read", "run"), [("list", "list"), ("garden", "{name}")])
+def test_a_first_word_is_a_value_only_if_another_name_works_in_its_place(tmp_path, read, run):
+    script = 'case $1 in add) echo "$3" > "$2.txt" ;; list) cat *.txt ;; *) cat "$1.txt" ;; esac'
+    (tmp_path / "pad.sh").write_text(script)
+    learnt = init(tmp_path, f'add garden "Make a list"\n{read}', "sh", "pad.sh")
+    assert [command["run"] for command in learnt.commands.values() if command["effect"] == "read"] == [run]

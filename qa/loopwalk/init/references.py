@@ -113,7 +113,7 @@ def _confirmed(
             other
             for other in arguments.places
             if other not in kept
-            and not (other.word == 0 and arguments.may_be_subcommand(other) and step_of is not origin)
+            and not (other.word == 0 and arguments.may_be_subcommand(other) and step_of not in (origin, call))
             if arguments[other] == word
             or " " in arguments[other]
             or (step_of is origin and word not in map(arguments.__getitem__, arguments.places))
