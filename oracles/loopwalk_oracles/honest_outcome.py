@@ -176,7 +176,8 @@ def _no_effect_due(scene: Scene, result: RunResult) -> Verdicts:
         diff_in(effects),
         needs=(absent.readings[0].probe,) if absent else (),
         rests_on=(*promise, keys.MASKS, *keys.of_changes(scene.spec, effects)),
-        smell=smell or all(_is_set_up(change, result, declined=declined) for change in effects),
+        smell=smell
+        or all(_is_set_up(one, result, declined=declined) or _is_upkeep(scene, one) for one in effects),
         witnesses=[witness.exits(result) & changed for changed in files_change(result, effects)],
     )
 
@@ -188,6 +189,13 @@ def _is_set_up(change: FileChange, result: RunResult, *, declined: bool) -> bool
     is_hidden = change.path.rpartition("/")[2].startswith(".")
     holds_a_value = any(value in change.path + change.diff for value in result.args.values() if value)
     return not change.after.size or (declined and is_hidden and not holds_a_value)
+
+
+def _is_upkeep(scene: Scene, change: FileChange) -> bool:
+    """Where even reads rewrite files, a change to one whose bytes vary may be no more than that."""
+    kind = scene.spec.files.get(change.file_kind)
+    tidies = any(command.effect == "tidy" for command in scene.spec.commands.values())
+    return bool(tidies and kind and kind.volatile and change.after)
 
 
 def _repeats_itself(scene: Scene, result: RunResult) -> bool:

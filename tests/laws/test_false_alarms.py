@@ -19,6 +19,16 @@ def test_a_refusal_for_want_of_a_terminal_is_only_a_smell(tmp_path, message, fai
 
 
 @pytest.mark.parametrize(
+    ("changed", "effect", "fails"), [("index", "tidy", False), ("index", "read", True), ("log", "tidy", True)]
+)
+def test_a_refusal_that_rewrites_only_what_reads_rewrite_is_a_smell(tmp_path, changed, effect, fails):
+    declarations = f'commands.get.effect = "{effect}"\nfiles.index = {{ glob = "index", volatile = true }}'
+    step = {"run": ["put", "a"], "outcome": "any"}
+    run = walk(tmp_path, f"echo x >{changed}; echo no >&2; exit 1", WRITES + declarations, step)
+    assert [found.fails for found in run.findings if found.oracle == "honest-outcome"] == [fails]
+
+
+@pytest.mark.parametrize(
     ("error", "fails"), [("EOFError: EOF when reading a line", False), ("KeyError: 'x'", True)]
 )
 def test_a_traceback_at_a_prompt_is_only_a_smell(tmp_path, error, fails):
