@@ -1,5 +1,6 @@
 """What people give init: files of commands, a session at the prompt, and mistakes."""
 
+import contextlib
 import os
 import pty
 import re
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 
+import click
 import pytest
 
 from loopwalk.errors import InputError
@@ -15,6 +17,7 @@ from loopwalk.init.recording import Recorder
 from loopwalk.init.script import expand, parse
 from loopwalk.init.tool import Tool
 from onboarding.driving import DOCS, EXAMPLE, HERE, init, invoke, python
+from onboarding.recorded import record
 
 JAR = ("sh", str(HERE / "jar.sh"))
 
@@ -197,3 +200,25 @@ def test_a_script_that_was_saved_with_crlf_is_named_as_the_cause(tmp_path):
     script.chmod(0o755)
     with pytest.raises(InputError, match="jar:1: a #! line cannot end in CRLF"):
         init(tmp_path, "list\n", "./jar")
+
+
+def test_a_settings_file_among_the_tools_words_does_not_name_it(tmp_path):
+    (tool := tmp_path / "jot").write_text(
+        '#!/bin/sh\ncase $3 in add) echo "$4" >> db ;; list) cat db ;; *) exit 2 ;; esac'
+    )
+    tool.chmod(0o755)
+    (tmp_path / "settings.ini").touch()
+    made = init(tmp_path, "jot add kale\njot list", "--", "./jot", "--config", "settings.ini")
+    assert made.target["name"] == "jot" and set(made.commands) == {"add", "list"}
+
+
+def test_an_option_of_the_tool_is_told_where_to_go(tmp_path):
+    with pytest.raises(click.UsageError, match=r"after --: .* -- TOOL --config"):
+        init(tmp_path, "add kale", "jot", "--config", "settings.ini")
+
+
+def test_another_program_in_a_file_of_arguments_is_told_how_to_run(tmp_path, capsys):
+    with contextlib.chdir(tmp_path):
+        record("mkdir beds\nsow kale\nadd kale")
+    printed = capsys.readouterr().err
+    assert "write `!mkdir`" in printed and "!sow" not in printed

@@ -152,6 +152,8 @@ def test_the_readme_leads_from_a_tool_to_a_hold_a_lane_and_a_comparison(shell):
     setup, first, then = (block.strip().split("\n") for block in blocks("../README.md", "sh"))
     # The demo and the installation have tests of their own, and `make test` is running now.
     assert [line.split("#")[0].strip() for line in setup] == ["make demo", "make test", "pip install ."]
+    shown = blocks("../README.md", "text")[0].splitlines()
+    assert set(shown) <= set((EXAMPLE / "commands.txt").read_text().splitlines())
     learnt, explored = map(shell, first)
     assert (learnt.returncode, explored.returncode) == (0, 1) and "mangles pipes" in explored.stdout
     for command in then:

@@ -34,7 +34,17 @@ _FOR_DISCOVERY = 0.4  # of a budget; what it finds must be learnt too
 _FOR_HABITS = 0.5  # of what is left; the scenario must still be tried
 
 
-@click.command()
+class _Init(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            example = f"loopwalk init --commands FILE -- TOOL {printable(error.option_name)}"
+            fix = f"If the option is your tool's, put the tool last, after --: {example}"
+            raise click.UsageError(f"{error.format_message()}\n{fix}", ctx) from None
+
+
+@click.command(cls=_Init)
 @click.argument("words", nargs=-1, required=True, metavar="TOOL...")
 @click.option(
     "--commands",
@@ -125,8 +135,9 @@ def command(
     if contain:
         allowed = {"writable": list(map(literal, writable))} if writable else {}
         tool = attrs.evolve(tool, containment={"contain": True, **allowed})
-    check_free(out, tool)
     lines = [] if discovering and commands is None else _lines(commands, tool)
+    tool = tool.as_named_in(lines or ())
+    check_free(out, tool)
     bench = tool.bench({}, _say)
     tool = tool.at(bench.engine.release)
     with bench.calling(jobs, warm=warm) as searching:

@@ -80,7 +80,7 @@ def declare_effects(
             note = f'It shows the state, yet it changed {name}. If it must not, say "read".'
             study.draft.seen(table, "effect", "tidy", note)
             study.draft.remarks.append(
-                f"`{command.name}` seems to be a read, yet it changed {name}. "
+                f"`{command.name}` seems to be a read, yet it changed {name}, so its effect is `tidy`. "
                 'If that is a bug, say effect = "read".'
             )
         else:

@@ -1,6 +1,7 @@
 """Taking commands from a file, or one by one from a person."""
 
 import shlex
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -59,6 +60,12 @@ def play(recorder: Recorder, lines: Sequence[ScriptLine]) -> None:
                 click.echo(
                     f"    If it asks a question, give the answer like this: echo y | {spelt}", err=True
                 )
+            if bare and (program := _program_in(call)):
+                click.echo(
+                    f"    If you meant the program {program}, write `!{program}`, "
+                    f"or start each of the tool's own lines with `{one_line(recorder.tool.name)}`.",
+                    err=True,
+                )
     if not recorder.left_out and (failure := recorder.why_nothing_works()):
         raise InputError(failure)
 
@@ -83,6 +90,12 @@ def _failure(recorder: Recorder, call: RecordedCall) -> str:
 def _was_not_answered(call: RecordedCall) -> bool:
     failed = call.runs_tool and not call.ok
     return failed and call.step.stdin is None and bool(ASKS_FOR_INPUT.search(call.stdout + call.stderr))
+
+
+def _program_in(call: RecordedCall) -> str:
+    """The first argument of a failed call, if a program has that name."""
+    word = "".join(call.argv[:1]) if call.runs_tool and not call.ok else ""
+    return word if word.isalnum() and shutil.which(word) else ""
 
 
 def converse(recorder: Recorder) -> None:

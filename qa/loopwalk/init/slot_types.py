@@ -233,7 +233,8 @@ def declare_types(study: Study, commands: Sequence[CommandPattern], types: Types
 
 def _declare_listing(study: Study, table: tuple[str, str], listing: Listing) -> None:
     is_complete = listing.complete and not listing.read.is_capped
-    doubt = "" if is_complete else "the tool took an id that this listing left out. Name a fuller one."
+    fix = "Give init a read that lists every item, even the finished ones."
+    doubt = "" if is_complete else f"the tool took an id that this listing left out. {fix}"
     source = {"read": listing.read.name, "select": listing.select}
     study.confirm(table, "ids", source, "It lists every id that the tool took.", doubt)
 

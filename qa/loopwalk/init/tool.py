@@ -36,6 +36,7 @@ class Tool:
     pass_env: tuple[str, ...]
     timeout: float
     containment: dict[str, Any] = attrs.field(factory=dict)  # those keys of target.toml
+    is_program: bool = False  # its first word names it, even if a file follows
 
     @classmethod
     def of(
@@ -84,9 +85,16 @@ class Tool:
         """With the exact release in place of a range or a tag, since what is learnt is of that one."""
         return attrs.evolve(self, engine=self.engine | {"release": release}) if self.engine else self
 
+    def as_named_in(self, lines: Sequence[ScriptLine]) -> "Tool":
+        """A file among its words may be a script or settings. The user's commands tell which."""
+        program = attrs.evolve(self, is_program=True)
+        return program if not any(map(self.is_in, lines)) and any(map(program.is_in, lines)) else self
+
     @property
     def _entry(self) -> str:
         """The word that names it, which is not the first when an interpreter runs it."""
+        if self.is_program:
+            return self.typed[0]
         pairs = zip(self.typed, self.typed[1:], strict=False)
         return next((word for last, word in pairs if last == "-m" or os.path.isfile(word)), self.typed[0])
 
