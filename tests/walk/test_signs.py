@@ -15,6 +15,17 @@ DEATHS = {
     "stack": ("error: Maximum call stack size exceeded", "Maximum call stack size exceeded"),
     "path": ('The "path" argument must be of type string.', 'The "path" argument must be of type string'),
     "python": ("'int' object is not callable", "'int' object is not callable"),
+    "python, in a box": (
+        "╭─ Traceback (most recent call last) ─╮\n│ /a/t.py:3 in show                   │\n"
+        "│ ❱ 3 │   rank = int(text)            │\n│   4 │ except KeyError:              │\n"
+        "╰─────────────────────────────────────╯\nValueError: no rank\n",
+        "ValueError: no rank",
+    ),
+    "python, in an ASCII box": (
+        "+- Traceback (most recent call last) -+\n| /a/t.py:3 in show                   |\n"
+        "+-------------------------------------+\nOSError: gone\n",
+        "OSError: gone",
+    ),
     "go": ("panic: runtime error: no map\n\ngoroutine 1 [running]:\n", "panic: runtime error: no map"),
     "rust": ("thread 'main' panicked at src/main.rs:4:5:\nno task\n", "src/main.rs:4:5: no task"),
     "java": ('Exception in thread "main" java.io.IOException: gone\n', "java.io.IOException: gone"),

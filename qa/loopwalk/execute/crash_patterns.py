@@ -9,6 +9,7 @@ from loopwalk.model.selectors import regex
 # Group 1 is the message.
 _RUNTIME_ERRORS = (
     r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(\S.*)",
+    r"^[╭┌+][─-]* Traceback \(most recent call last\) .*\n(?:[│|].*\n)+[╰└+].*\n(\S.*)",  # as Rich draws it
     r"^(?:Uncaught )?(\w*(?:Error|Exception)\b.*)\n(?=(?:.*\n){0,3}?\s+at .*[(:]\d+)",
     r"\b((?:Type|Reference|Range|Attribute|Key|Index|Name|ZeroDivision|Recursion)Error: .*)",
     r"([\w$.\[\]()]{1,80} is not (?:a function|iterable|a constructor)\b)",
