@@ -108,6 +108,36 @@ def test_what_prose_escapes_is_decoded_and_what_it_cuts_is_not_judged(depot):
     assert re.fullmatch(pattern, 'a "b" \\ c') and not re.fullmatch(pattern, "long " * 20)
 
 
+ORCHARD = """
+import json, pathlib, sys
+store = pathlib.Path("tree.json")
+tree = json.loads(store.read_text()) if store.exists() else {}
+if sys.argv[1] == "graft":
+    branch = tree
+    for part in sys.argv[2].split("."):
+        branch = branch.setdefault(part, {})
+    store.write_text(json.dumps(tree))
+else:
+    print("Tree", SHOWN)
+"""
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_judged"),
+    [("tree", True), (r"str(tree).replace(r'\n', 'X')", False)],
+    ids=["escaped", "replaced"],
+)
+def test_a_line_break_between_words_that_are_read_back_is_decoded_or_not_judged(tmp_path, shown, is_judged):
+    (tool := tmp_path / "tree.py").write_text(ORCHARD.replace("SHOWN", shown))
+    commands = "tree graft pear.conference\ntree graft plum.victoria\ntree draw\n"
+    learnt = init(tmp_path, commands, "--", *python(tool))
+    [claim] = learnt.commands["graft"]["reads_back"]
+    assert (claim["normalize"], "unescape" in claim["select"]) == ("words", is_judged)
+    assert (
+        bool(re.fullmatch(learnt.target["types"]["name"].get("pattern", "(?s).*"), "ash\nelm")) == is_judged
+    )
+
+
 def test_a_key_is_shared_by_its_write_and_its_read(depot):
     assert [depot.commands[name]["run"] for name in ("set", "get")] == ["set {key}={value}", "get {key}"]
     [claim] = depot.commands["set"]["reads_back"]

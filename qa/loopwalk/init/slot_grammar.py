@@ -21,6 +21,7 @@ _CLASSES = {
     "$&$1%s{0}": "$&%{}",
     "éЯ水": r"\x80-\U0010ffff",
 }
+_TWO_LINES = "a\nyew"  # a claim about words skips shorter ones
 _LONG = 300
 _SURELY_SHORT = 40
 
@@ -132,19 +133,25 @@ def _learn_display(known: WriteStudy, slot: Slot, reader: Reader, claim: Claim, 
     classes = {text: excluded for text, excluded in _CLASSES.items() if excluded not in kind.excluded}
     everything = None if kind.longest else between_words(gap.join(classes))[0]
     for text, excluded in () if everything and known.holds(reader, claim, everything) else classes.items():
-        sample = between_words(text)[0]
-        if sample and "unescape" not in claim["select"] and known.holds(reader, claim, sample) is False:
-            decoded = (claim | {"select": f"{claim['select']} | unescape '{style}'"} for style in UNESCAPES)
-            fitting = (
-                one
-                for one in decoded
-                if all(known.holds(reader, one, each) for each in (sample, *known.given))
-            )
-            claim.update(next(fitting, {}))
+        _learn_escaping(known, reader, claim, between_words(text)[0])
         if is_altered(text):
             _exclude(known, slot, excluded, why)
-    if kind.spaces is not False and r"\n" not in kind.excluded and is_altered("a\nb"):
-        _exclude(known, slot, r"\n", why)
+    if kind.spaces is not False and r"\n" not in kind.excluded:
+        if claim["normalize"] == "words":  # no escape but that of a control character changes a word
+            _learn_escaping(known, reader, claim, between_words(_TWO_LINES)[0], everything)
+        if is_altered(_TWO_LINES):
+            _exclude(known, slot, r"\n", why)
+
+
+def _learn_escaping(
+    known: WriteStudy, reader: Reader, claim: Claim, sample: Sample | None, other: Sample | None = None
+) -> None:
+    """Adds the decoding that makes the claim hold for `sample`, if it then holds for the others too."""
+    if sample and "unescape" not in claim["select"] and known.holds(reader, claim, sample) is False:
+        samples = [sample, *known.given, *filter(None, [other])]
+        decoded = (claim | {"select": f"{claim['select']} | unescape '{style}'"} for style in UNESCAPES)
+        fitting = (one for one in decoded if all(known.holds(reader, one, each) for each in samples))
+        claim.update(next(fitting, {}))
 
 
 def _shown_length(known: WriteStudy, reader: Reader, sample: Sample, text: str) -> int:
