@@ -68,6 +68,7 @@ def test_a_range_on_conda_forge_is_reported_as_its_release(shell):
         "ripgrep-14.1.0"
     ]
     assert engine.release == "14.1.0"
+    assert (engine.root / "bin/rg").stat().st_nlink == 1  # so no later installation changes its ctime
 
 
 def test_pins_and_extras_are_installed_and_each_set_has_its_own_copy(shell):

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rattler import Gateway, MatchSpec, RepoDataRecord, VirtualPackage, install, solve
+from rattler import Config, Gateway, MatchSpec, RepoDataRecord, VirtualPackage, install, solve
 from rattler.exceptions import SolverError
 
 from loopwalk.errors import Exit
@@ -28,8 +28,15 @@ async def _install(asked: Namespace) -> None:
         beside = await solved(asked.pins) if asked.pins else []
         records = [own, *(record for record in beside if record.name != own.name)]
     packages = asked.downloads / "packages"
+    # Each new hard link changes a file's ctime, which would outdate the cached results of other engines.
+    copying = Config.from_toml("allow-hard-links = false")
     await install(
-        records, asked.prefix, cache_dir=packages, execute_link_scripts=asked.scripts, show_progress=False
+        records,
+        asked.prefix,
+        cache_dir=packages,
+        execute_link_scripts=asked.scripts,
+        show_progress=False,
+        config=copying,
     )
 
 
