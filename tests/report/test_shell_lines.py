@@ -92,4 +92,5 @@ def test_a_long_walk_points_to_shrinking_and_show_prints_one_finding(tmp_path):
     shown = loopwalk("show", finding.group)
     assert shown.code == 0 and f"`loopwalk shrink {finding.group}`" in shown.out and "mktemp" not in shown.out
     assert "mktemp" in loopwalk("shrink", finding.group).out
-    assert "no saved run" in loopwalk("show", "0123456789ab").err
+    unknown = loopwalk("show", "0123456789ab").err
+    assert "no saved run" in unknown and "`loopwalk changes`" in unknown

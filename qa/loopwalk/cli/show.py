@@ -25,7 +25,8 @@ def command(word: str, reports: tuple[Path, ...]) -> Exit:
     if not (occurrence := runs.find(name) or runs.find(name, former=True)):
         raise InputError(
             f"{name}: no saved run in {project_root()} has this finding. Run it again from here, or give "
-            f"a JSON report with --run. A held finding needs no run for `loopwalk replay {name}`."
+            f"a JSON report with --run. A held finding needs no run for `loopwalk replay {name}`. "
+            "For a change of behaviour that `compare` listed, use `loopwalk changes`."
         )
     show(Screen.of(sys.stdout, full=True).card(card(occurrence.run, occurrence.group)), sys.stdout)
     return Exit.PASSED
