@@ -6,7 +6,7 @@ READY := .venv/.ready
 # The tests start Python hundreds of times, and each start would compile loopwalk again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo validate test collect lint unit qa
+.PHONY: demo validate test lint unit qa
 
 demo: $(READY)
 	$(BIN)/loopwalk run gsd full-loop mutation-empty $(DEMO_REPRO) --html .loopwalk/demo.html
@@ -18,13 +18,8 @@ validate: $(READY)
 	$(BIN)/loopwalk validate $(ARGS)
 
 # In one session no core waits for a lane's last test, and the lanes share their fixtures and results.
-test: $(READY)
-	$(MAKE) --no-print-directory --jobs 2 lint collect
+test: lint
 	$(BIN)/pytest -q -n 4 --dist worksteal -m "qa or not qa"
-
-# This compiles the tests once, beside the lint. Otherwise each worker would compile them all.
-collect: $(READY)
-	$(BIN)/pytest -qqq --collect-only -m "qa or not qa"
 
 lint: $(READY)
 	$(BIN)/ruff check .
