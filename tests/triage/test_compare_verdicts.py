@@ -164,3 +164,25 @@ reads_back = [{ read = "view", value = "{text}", normalize = "trim" }]"""
     (tmp_path / "old.sh").write_text(script.replace("view)", "other)"))
     ended = loopwalk("compare", tmp_path, tmp_path, "--old-engine", tmp_path / "old.sh")
     assert ended.status == 0 and "Changed: `view`" in ended.out and "Fixed" not in ended.out, ended
+
+
+def test_steps_that_need_a_write_which_the_old_build_lacks_are_not_fixed(tmp_path):
+    declared = 'commands.view = { effect = "read", output = "text" }\ncommands.add.effect = "write"'
+    script = "case $1 in add) echo kale > note ;; view) cat note ;; *) exit 2 ;; esac"
+    planted.walk_script(tmp_path, script, declared, {"run": ["add"]}, {"run": ["view"]})
+    (tmp_path / "old.sh").write_text(script.replace("add)", "other)"))
+    ended = loopwalk("compare", tmp_path, tmp_path, "--old-engine", tmp_path / "old.sh")
+    assert ended.status == 0 and "Changed: `add`" in ended.out and "Fixed" not in ended.out, ended
+    assert "Could not tell (1)" in ended.out and "`add` was refused" not in ended.out, ended
+
+
+def test_a_new_read_or_a_command_of_neither_build_hides_no_fix(tmp_path):
+    declared = 'commands.view.effect = "read"\ncommands.count.effect = "read"'
+    script = 'case $1 in count) echo 0 ;; view) echo 1 ;; *) echo "no such command" >&2; exit 2 ;; esac'
+    steps = {"run": ["count"]}, {"run": ["nonsense"], "outcome": "error"}, {"run": ["view"]}
+    planted.walk_script(tmp_path, script, declared, *steps)
+    (tmp_path / "old.sh").write_text(
+        script.replace("count)", "other)").replace("echo 1", "echo no >&2; exit 1")
+    )
+    ended = loopwalk("compare", tmp_path, tmp_path, "--old-engine", tmp_path / "old.sh")
+    assert "Fixed (1)" in ended.out and "`view` was refused" in ended.out, ended

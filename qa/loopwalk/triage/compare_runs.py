@@ -1,13 +1,11 @@
 """Setting two runs of the same scenarios side by side."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal
 
 import attrs
 
 from loopwalk.execute.budget import BudgetTracker, Limits
-from loopwalk.judge.coverage import coverage_of
 from loopwalk.model.finding import Finding
 from loopwalk.model.release_comparison import Comparison, NotRun
 from loopwalk.model.run import Group, Run, grouped
@@ -15,12 +13,11 @@ from loopwalk.triage.changes import Behaviour
 from loopwalk.triage.cross_check import CrossCheck, Presence, Release, cross_check
 from loopwalk.triage.finding_locations import VisitedLocations, location_of
 from loopwalk.triage.matching import Matching, is_scripted
+from loopwalk.triage.missing_commands import MissingCommands
 
 _IN_BOTH = "the old release has it too"
 _TOO_RARE = "it shows too seldom to tell whether the old release has it"
 _PASSES = ". Its repro passes there, but it may show in what was left"
-_USAGE_ERRORS = (2, 64)
-_NO_COMMAND = re.compile(r"(?i)\b(?:unknown|no such|unrecogni[sz]ed|invalid) (?:sub)?command")
 _UNTRIED = "the budget ended before it was tried on the old release"
 
 
@@ -77,11 +74,14 @@ def compare(
     known = [group for group in others if _IN_BOTH in excuses[group.id]]
     rare = [group for group in others if _IN_BOTH not in excuses[group.id] and any(excuses[group.id])]
     gone: dict[Presence, list[Group]] = {presence: [] for presence in Presence}
-    lacking = _lacking(old)
+    missing = MissingCommands(old, new)
     for group in matching.only_old:
-        # A check that needs a command which the old release lacks found no defect, so none was fixed.
-        if not all(_reads_for(old, finding) & lacking for finding in group.findings):
-            gone[presence_of(group)].append(group)
+        if all(map(missing.explain, group.findings)):
+            continue
+        presence = presence_of(group)
+        if presence is Presence.ALONE and all(map(missing.may_explain, group.findings)):
+            presence = Presence.NOT_REACHED
+        gone[presence].append(group)
     open_new = grouped(finding for finding in new.findings if finding.excuse == _UNTRIED)
     untried = (
         *(f"whether the old release has {_named(group)}" for group in open_new),
@@ -114,20 +114,6 @@ def compare(
         checking=check.totals,
         going_back=tuple(matching.going_back),
     )
-
-
-def _lacking(run: Run) -> set[str]:
-    """The commands that never answered, and that a step was told do not exist or are misused."""
-    calls = (call for trace in run.traces for record in trace.steps for call in record.calls)
-    unknown = (call for call in calls if call.exit_code in _USAGE_ERRORS or _NO_COMMAND.search(call.stderr))
-    answered = {name for name, use in coverage_of(run).commands.items() if use.answered}
-    return {call.command for call in unknown if call.refused} - answered
-
-
-def _reads_for(run: Run, finding: Finding) -> set[str]:
-    """The other commands that its check called."""
-    probes = run.step_of(finding).probes
-    return {probe.result.command for probe in probes if probe.label in finding.needs} - {finding.command}
 
 
 def _is_cut_for(run: Run, other: Run, finding: Finding) -> bool:
