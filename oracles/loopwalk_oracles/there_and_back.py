@@ -1,17 +1,17 @@
 """Pairs of calls that must bring everything back: restore, rename and back, undo, export and import."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 import attrs
 
 from loopwalk import Invocation
-from loopwalk.properties import TRACER, Called, Experiment, FileVersions, PerturbationPoint, slots_of
+from loopwalk.properties import TRACER, Called, Experiment, FileVersions, PerturbationPoint, slots_of, tracer
 from loopwalk_oracles.habits import View, reads_to_try
 from loopwalk_oracles.items import FREE, Item, bind, commands, stores
 from loopwalk_oracles.laws import Check, Rule, Sight, has_word, label_for
-from loopwalk_oracles.texts import has_whole_word, lines_of, text_of, value_of, words_in
+from loopwalk_oracles.texts import has_whole_word, in_files, lines_of, text_of, value_of, words_in
 
 RETURNS = {
     "restore": Rule("`{0}` and then `{1}` bring back only a part", "data-loss"),
@@ -72,9 +72,25 @@ def _comes_back(experiment: Experiment, check: Check, item: Item, back: Called) 
     for file in experiment.versions(item.start, item.end):
         gone, now = _gone(file), text_of(file.path, ends.get(file.path, file.old))
         returned = [word for word in gone if has_word(now, word)]
-        if returned and (check.rule == "swap" or 2 * len(returned) >= len(gone)):
+        if not returned or (check.rule != "swap" and 2 * len(returned) < len(gone)):
+            continue
+        if returned == gone or not _is_fixed_wording(check, item, back, file.path, returned):
             control = Sight(text_of(file.path, file.old), item.start, file=file.path)
             check.includes(gone, control, Sight(now, back.end, file=file.path))
+
+
+def _is_fixed_wording(check: Check, item: Item, back: Called, path: str, words: Sequence[str]) -> bool:
+    """The second call writes these words even where the file had others, so it has restored nothing."""
+    experiment, label, content = check.experiment, check.needs[0], item.start.content(path) or b""
+    if b"\0" in content:
+        return False
+    stand_ins = {word: tracer(label, word) for word in words}
+    text = re.sub(r"[^\W_]+", lambda word: stand_ins.get(word[0], word[0]), content.decode(errors="replace"))
+    first = experiment.run(experiment.written(item.start, [path], text), item.result.invocation, label)
+    second = experiment.run(first.end, back.result.invocation, label)
+    now = in_files(experiment, first.end, second.end, [path]).text
+    is_rewritten = all(has_word(now, word) and not has_word(now, stand_ins[word]) for word in words)
+    return stores(first.result) and is_rewritten
 
 
 def _restore(experiment: Experiment, label: str, item: Item, name: str) -> None:

@@ -202,6 +202,8 @@ COMMANDS = {
     "rename": rename,
     "throw": throw,
     "restore": restore,
+    "eat": lambda name: note(name, "gone"),
+    "fill": lambda name: note(name, "crisp again"),
     "undo": lambda: save(FILE, text_of(UNDO)),
     "import": import_,
     "list": listing,

@@ -93,6 +93,16 @@ def test_the_clean_tool_is_quiet(tmp_path, step):
     assert run.oracles["surroundings"].checked
 
 
+def test_a_write_whose_fixed_wording_has_a_removed_word_is_not_taken_to_restore(tmp_path):
+    more = "".join(f'{name} = {{ run = "{name} {{jar}}", effect = "write" }}\n' for name in ("eat", "fill"))
+    folder = pantry(tmp_path, edit=lambda text: text + more)
+    stock = {"write": "pantry.ini", "text": "kale.text=Salted leaves\nkale.note=Crisp, green\n"}
+    eat = {"run": ["eat", "kale"], "probes": ["sequences/restore/fill"]}
+    run = planted.run(folder, planted.scenario(folder, "short", stock, eat))
+    assert run.findings == ()
+    assert "fill" in {probe.result.command for probe in run.traces[0].steps[-1].probes}
+
+
 def test_two_options_that_each_store_a_value_must_do_so_together(tmp_path):
     folder = pantry(
         tmp_path, "day-beats-shelf", edit=lambda text: text.replace("--day {day}", "--day {when}")
