@@ -19,6 +19,8 @@ FILE, DRUNK, LOCK, JOURNAL = "cellar.json", "drunk.json", "busy", "journal"
 def load(path=FILE):
     if path == FILE and os.path.exists(JOURNAL):
         os.replace(JOURNAL, FILE)
+    if "tidies" in WAYS and os.path.exists(path) and not os.path.getsize(path):
+        os.remove(path)
     if "lenient" in WAYS and not (os.path.exists(path) and os.path.getsize(path)):
         return []
     if path == DRUNK and not os.path.exists(path):
@@ -107,7 +109,14 @@ def add(name, early):
         time.sleep(0.01)
     if "scratch" in WAYS:
         in_place("draft.txt", f"last added: {name}\n")
+    if "racks" in WAYS:
+        os.makedirs("racks", exist_ok=True)
+        replace(f"racks/{name}", name)
     save([*(load() if early is None else early), name])
+
+
+def racks():
+    return [f"racks/{name}" for name in os.listdir("racks")] if os.path.isdir("racks") else ["no racks"]
 
 
 def drink(name, _):
@@ -122,7 +131,11 @@ def main(command, *names):
     early = load() if "reads-before-locking" in WAYS else None
     with locked(command):
         if command == "list":
-            print(json.dumps({"bottles": load(), "drunk": load(DRUNK)}))
+            print(
+                json.dumps(
+                    {"bottles": load(), "drunk": load(DRUNK)} | ({"in": racks()} if "racks" in WAYS else {})
+                )
+            )
         else:
             {"add": add, "drink": drink}[command](*names, early)
 

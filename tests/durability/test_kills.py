@@ -10,6 +10,7 @@ from triage.front import sh
 UNSAFE = {
     "in-place": (ADD, "leaves cellar.json half written", "cellar.json is empty"),
     "in-place lenient": (ADD, "leaves cellar.json half written", 'lost: "Chablis", "Rioja"'),
+    "in-place lenient tidies": (ADD, "leaves cellar.json half written", "cellar.json is empty"),
     "in-a-thread": (ADD, "leaves cellar.json half written", "no other file has that"),
     "in-a-child": (ADD, "leaves cellar.json half written", "killed before `write cellar.json`"),
     "removes-first": (ADD, "removed before it is replaced", ".tmp still has that"),
@@ -52,6 +53,11 @@ def test_a_journal_or_a_scratch_file_is_no_finding(tmp_path, ways):
 def test_a_state_that_is_neither_old_nor_new_and_has_lost_nothing_is_a_smell(tmp_path):
     [finding] = perturbed(cellar(tmp_path, ""), "kills", DRINK).findings
     assert (finding.severity, finding.title) == ("smell", "A kill during `drink` leaves it half done")
+
+
+def test_a_word_that_no_file_held_before_the_write_is_not_lost(tmp_path):
+    [finding] = perturbed(cellar(tmp_path, "racks"), "kills").findings
+    assert (finding.severity, finding.title) == ("smell", "A kill during `add` leaves it half done")
 
 
 def test_one_way_of_saving_is_one_group_for_all_commands(tmp_path):

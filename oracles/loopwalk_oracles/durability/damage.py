@@ -67,6 +67,8 @@ class Inspector:
         settled = answers[-1].end if answers else left
         halves = self._half_written(settled)
         loss = self._unreadable(settled, halves, broken) if broken else self._loss(settled, halves, answers)
+        if loss and loss.sort == "gap" and left.content(loss.path) is not None:
+            loss = loss._replace(sort="torn")  # a read removed it, and not the write
         if next_write and not (blocked or loss):
             blocked = self._next_write(left, leftovers)
         yield from filter(None, (loss, blocked))

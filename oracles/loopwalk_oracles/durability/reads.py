@@ -127,7 +127,16 @@ class Reads:
             for side in ([read.old for read in self.chosen], [read.new for read in self.chosen], answers)
         )
         lost |= set(words_in(*(old & new) - shown))
+        lost = set(filter(self._was_stored, lost))
         return sorted(lost and lost - self.newly_shown(snapshot))
+
+    def _was_stored(self, word: str) -> bool:
+        """A word that only the new files hold was the tool's prose in the old answer."""
+        old = self._experiment.before
+        changed = (text_of(file.path, file.old) for file in self._experiment.versions(old, self._new))
+        return any(word in text for text in changed) or any(
+            word in path or word.encode() in (old.content(path) or b"") for path in old.paths
+        )
 
     def newly_shown(self, snapshot: Snapshot) -> set[str]:
         """A tool that reports what a file has lost, as in a diff, still has it."""
