@@ -133,10 +133,14 @@ class Reads:
     def _was_stored(self, word: str) -> bool:
         """A word that only the new files hold was the tool's prose in the old answer."""
         old = self._experiment.before
-        changed = (text_of(file.path, file.old) for file in self._experiment.versions(old, self._new))
-        return any(word in text for text in changed) or any(
+        return word in self._old_text or any(
             word in path or word.encode() in (old.content(path) or b"") for path in old.paths
         )
+
+    @cached_property
+    def _old_text(self) -> str:
+        files = self._experiment.versions(self._experiment.before, self._new)
+        return "\n".join(text_of(file.path, file.old) for file in files)
 
     def newly_shown(self, snapshot: Snapshot) -> set[str]:
         """A tool that reports what a file has lost, as in a diff, still has it."""
